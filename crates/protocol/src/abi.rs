@@ -1,0 +1,103 @@
+//! The launch ABI: how the CPU device calls compiled code, and what that code may call back.
+
+use std::ffi::c_void;
+
+/// The one symbol that an object defines for the host. Its type is [`Entry`].
+pub const ENTRY_SYMBOL: &str = "__bh_entry";
+/// Undefined in objects: the block that holds the program's variables in the global address space.
+pub const GLOBALS_SYMBOL: &str = "__bh_globals";
+/// Undefined in objects: `int (const Launch *, const char *format, const PrintfArgument *, uint count)`.
+pub const PRINTF_SYMBOL: &str = "__bh_printf";
+
+/// Argument blocks, scratch blocks, program variables and buffers all have the alignment of `long16`.
+pub const ALIGNMENT: usize = 128;
+
+/// Runs every group or work-item of the tile, in order. The floating-point state is the caller's to set.
+pub type Entry = unsafe extern "C" fn(*const Launch, *const Scratch, *const Tile);
+
+/// One launch, shared by all its threads. Unused dimensions have size 1 and offset 0.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Launch {
+    pub work_dim: u64,
+    pub global_size: [u64; 3],
+    pub global_offset: [u64; 3],
+    /// As enqueued. The last group of a dimension is smaller if this does not divide the global size.
+    pub local_size: [u64; 3],
+    pub num_groups: [u64; 3],
+    /// Laid out as [`crate::signature::Argument`] says.
+    pub arguments: *const u8,
+    /// The device's own, for its printf.
+    pub printf_sink: *const c_void,
+}
+
+/// One thread's memory. Its content need not be initialised or kept.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Scratch {
+    /// [`crate::code::KernelCode::local_bytes`], then the memory of the `local` arguments.
+    pub local: *mut u8,
+    pub local_bytes: u64,
+    /// At least [`crate::code::KernelCode::private_bytes`].
+    pub private: *mut u8,
+    pub private_bytes: u64,
+    /// The bounds of the running thread's stack, which `to_private` has to recognise.
+    pub stack: *const u8,
+    pub stack_bytes: u64,
+}
+
+/// A box that is not empty, in the units of [`crate::code::Schedule`]. Offsets are not included.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Tile {
+    pub begin: [u64; 3],
+    pub end: [u64; 3],
+}
+
+/// One argument of a `printf` call, as the call passed it.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct PrintfArgument {
+    /// `lanes` consecutive elements.
+    pub data: *const u8,
+    /// One of the constants of this type.
+    pub kind: u16,
+    pub element_bytes: u16,
+    pub lanes: u32,
+}
+
+impl PrintfArgument {
+    pub const INTEGER: u16 = 0;
+    pub const FLOAT: u16 = 1;
+    pub const POINTER: u16 = 2;
+}
+
+/// What an image argument points to. Enumerations hold the API's values, which OpenCL C shares.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Image {
+    pub data: *mut u8,
+    pub row_pitch: u64,
+    /// The distance between slices of a 3D image, and between the layers of 1D and 2D arrays.
+    pub slice_pitch: u64,
+    /// Dimensions that the image lacks are 1.
+    pub width: u32,
+    pub height: u32,
+    pub depth: u32,
+    pub layers: u32,
+    pub channel_order: u32,
+    pub channel_type: u32,
+    pub pixel_bytes: u32,
+}
+
+/// A sampler is the union of these bits, which are those of OpenCL C's `CLK_*` constants.
+pub mod sampler {
+    pub const NORMALIZED_COORDS: u64 = 0x1;
+    pub const ADDRESS_NONE: u64 = 0x0;
+    pub const ADDRESS_CLAMP_TO_EDGE: u64 = 0x2;
+    pub const ADDRESS_CLAMP: u64 = 0x4;
+    pub const ADDRESS_REPEAT: u64 = 0x6;
+    pub const ADDRESS_MIRRORED_REPEAT: u64 = 0x8;
+    pub const FILTER_NEAREST: u64 = 0x10;
+    pub const FILTER_LINEAR: u64 = 0x20;
+}

@@ -1,0 +1,108 @@
+//! Machine code for one kernel: what it is made for, and what comes back.
+
+use serde::{Deserialize, Serialize};
+
+/// Buffers below this size let 32-bit indices be followed without a check for wrapping.
+pub const SMALL_BUFFER_BYTES: u64 = (1 << 31) - (1 << 24);
+/// Ids and sizes below this fit an `int`, even in the idle lanes past the end of a range.
+pub const NARROW_ID_LIMIT: u64 = (1 << 31) - (1 << 16);
+/// Extents from this one up all get the same layout of lanes.
+pub const LONG_EXTENT: u32 = 64;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Isa {
+    /// x86-64-v2.
+    Sse42,
+    /// x86-64-v3.
+    Avx2,
+    /// x86-64-v4.
+    Avx512,
+}
+
+impl Isa {
+    pub fn vector_bytes(self) -> u32 {
+        match self {
+            Self::Sse42 => 16,
+            Self::Avx2 => 32,
+            Self::Avx512 => 64,
+        }
+    }
+
+    pub fn has_fma(self) -> bool {
+        self != Self::Sse42
+    }
+}
+
+/// A step of the fallback ladder. All give the same results.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Rung {
+    /// The width that the cost model picks, optimised.
+    Full,
+    /// The least width, optimised.
+    Narrow,
+    /// The least width, not optimised.
+    Plain,
+}
+
+/// Facts about launches that code may rely on. The default promises nothing.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Variant {
+    /// Every group has exactly this size.
+    pub local_size: Option<[u32; 3]>,
+    pub zero_offset: bool,
+    /// In each dimension, offset plus global size is below [`NARROW_ID_LIMIT`].
+    pub narrow_ids: bool,
+    /// The kernel reaches no global memory but buffers smaller than [`SMALL_BUFFER_BYTES`].
+    pub small_buffers: bool,
+    /// No two buffer arguments overlap, and the kernel reaches them in no other way.
+    pub disjoint_buffers: bool,
+    /// The global size, each rounded up to a power of two and capped at [`LONG_EXTENT`].
+    /// It guides the layout of lanes; the code is right for any range.
+    pub extents: Option<[u32; 3]>,
+    /// Value and sampler arguments, by index, that hold these bytes.
+    pub constants: Vec<(u32, Vec<u8>)>,
+    /// Image arguments, by index, that have this channel order and channel type.
+    pub image_formats: Vec<(u32, [u32; 2])>,
+}
+
+/// The unit of a [`crate::abi::Tile`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Schedule {
+    Groups,
+    /// The kernel cannot tell which group a work-item is in, so tiles count work-items and ignore groups.
+    /// A tile begins at a multiple of [`KernelCode::step`]; long runs of dimension 0 are fastest.
+    Items,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct KernelCode {
+    /// A relocatable, position-independent ELF object.
+    #[serde(with = "serde_bytes")]
+    pub object: Vec<u8>,
+    /// The part of the requested variant that the code relies on. It serves every launch that satisfies this.
+    pub assumes: Variant,
+    pub schedule: Schedule,
+    /// The box of work-items that runs in step.
+    pub step: [u32; 3],
+    /// The kernel's own local memory, a multiple of [`crate::abi::ALIGNMENT`].
+    pub local_bytes: u64,
+    pub private_bytes_per_thread: u64,
+    pub private_bytes_per_item: u64,
+    /// A bound on the instructions that one work-item runs, if its loops allow one.
+    pub item_cost: Option<u64>,
+    /// The kernel waits for other work-items or for the host, so groups have to be started in order.
+    pub waits: bool,
+    /// A line for `BULKHEAD_LOG=compile`, which starts with the width.
+    pub summary: String,
+}
+
+impl KernelCode {
+    /// The private memory that one thread needs for groups of this size, unless the sum overflows.
+    pub fn private_bytes(&self, local_size: [u64; 3]) -> Option<u64> {
+        let mut bytes = self.private_bytes_per_item;
+        for (size, step) in local_size.into_iter().zip(self.step) {
+            bytes = bytes.checked_mul(size.checked_next_multiple_of(step.into())?)?;
+        }
+        bytes.checked_add(self.private_bytes_per_thread)
+    }
+}

@@ -1,0 +1,119 @@
+//! Requests to the worker, and its replies. Each request gets any number of `Stage`s, then one other reply.
+
+use serde::{Deserialize, Serialize};
+
+use crate::code::{Isa, KernelCode, Rung, Variant};
+use crate::signature::ProgramSignature;
+
+/// The worker's end of its socket.
+pub const WORKER_DESCRIPTOR: i32 = 3;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Request {
+    pub job: Job,
+    pub limits: Limits,
+}
+
+/// Past one of these, the worker replies [`Reply::OverLimit`] and exits.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Limits {
+    pub cpu_milliseconds: u64,
+    pub memory_bytes: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Job {
+    /// Source to a module.
+    Compile(Compile),
+    /// Modules to one module. With a single module, this checks it and recovers its signature.
+    Link { modules: Vec<Bitcode>, output: ModuleKind },
+    /// One entry of an executable module to machine code.
+    Generate(Generate),
+}
+
+/// A portable spir64 module: the front end's output, before any pass.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Bitcode(#[serde(with = "serde_bytes")] pub Vec<u8>);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum ModuleKind {
+    Object,
+    Library,
+    /// Checked for undefined symbols and recursion.
+    Executable,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Compile {
+    #[serde(with = "serde_bytes")]
+    pub source: Vec<u8>,
+    /// Embedded headers, by the name under which they are included.
+    pub headers: Vec<(String, Vec<u8>)>,
+    /// Arguments for Clang's `-cc1`, which the driver has made from the application's checked options.
+    pub arguments: Vec<Vec<u8>>,
+    /// The application's working directory, against which relative paths are resolved.
+    pub directory: Vec<u8>,
+    pub output: ModuleKind,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Generate {
+    pub module: Bitcode,
+    pub entry: EntryPoint,
+    pub isa: Isa,
+    pub variant: Variant,
+    pub rung: Rung,
+    /// Keep debug information in the object.
+    pub debug: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum EntryPoint {
+    Kernel(String),
+    /// Gives the program's variables their first values. It is run once, as a single work-item.
+    Initialiser,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Reply {
+    /// Names the stage that begins, so that the driver can say where a worker died.
+    Stage(String),
+    Module(Module),
+    Code(KernelCode),
+    /// The input is at fault.
+    Rejected {
+        log: String,
+    },
+    /// The compiler is at fault.
+    Failed {
+        log: String,
+    },
+    OverLimit(Limit),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Limit {
+    CpuTime,
+    Memory,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Module {
+    pub bitcode: Bitcode,
+    /// Empty unless the module is an executable.
+    pub signature: ProgramSignature,
+    /// Warnings.
+    pub log: String,
+    /// The files that the build read or looked for.
+    pub files: Vec<FileUse>,
+    /// The source used `__DATE__`, `__TIME__` or `__TIMESTAMP__`, so the result must not be cached.
+    pub uses_clock: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FileUse {
+    /// Absolute.
+    pub path: Vec<u8>,
+    /// The BLAKE3 hash of what was read; `None` if there was no such file.
+    pub hash: Option<[u8; 32]>,
+}

@@ -1,0 +1,13 @@
+//! What crosses the wall: requests, kernel signatures, artefacts and the launch ABI.
+//!
+//! The driver and the worker of one release always travel together, so these types may change freely.
+//! Formats that users store are versioned where they are written, and embed none of them.
+
+#![forbid(unsafe_code)]
+
+pub mod abi;
+pub mod code;
+pub mod features;
+pub mod job;
+pub mod signature;
+pub mod wire;
