@@ -1,0 +1,167 @@
+//! Values that are functions, and the attributes of functions and calls.
+
+use std::iter::successors;
+
+use llvm_sys::core::*;
+use llvm_sys::debuginfo::{LLVMGetSubprogram, LLVMSetSubprogram};
+use llvm_sys::prelude::*;
+
+use crate::text::c_string;
+use crate::{Block, Type, Value, shim};
+
+/// What an attribute describes.
+#[derive(Clone, Copy)]
+pub enum Place {
+    Function,
+    Return,
+    Parameter(u32),
+}
+
+impl Place {
+    fn index(self) -> u32 {
+        match self {
+            Self::Function => u32::MAX,
+            Self::Return => 0,
+            Self::Parameter(index) => index + 1,
+        }
+    }
+}
+
+fn attribute_kind(name: &str) -> u32 {
+    let kind = llvm!(LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()));
+    assert!(kind != 0, "LLVM has no attribute {name}");
+    kind
+}
+
+impl Value {
+    pub fn parameters(self) -> impl Iterator<Item = Value> {
+        (0..llvm!(LLVMCountParams(self.0))).map(move |index| self.parameter(index))
+    }
+
+    pub fn parameter(self, index: u32) -> Value {
+        Self(llvm!(LLVMGetParam(self.0, index)))
+    }
+
+    pub fn blocks(self) -> impl Iterator<Item = Block> {
+        let present = |block: LLVMBasicBlockRef| (!block.is_null()).then_some(Block(block));
+        successors(present(llvm!(LLVMGetFirstBasicBlock(self.0))), move |block| {
+            present(llvm!(LLVMGetNextBasicBlock(block.0)))
+        })
+    }
+
+    /// All instructions of a function. The current one may be erased.
+    pub fn instructions(self) -> impl Iterator<Item = Value> {
+        self.blocks().flat_map(Block::instructions)
+    }
+
+    pub fn entry_block(self) -> Block {
+        self.blocks().next().expect("a definition has a block")
+    }
+
+    pub fn append_block(self, name: &str) -> Block {
+        Block(llvm!(LLVMAppendBasicBlockInContext(self.ty().types().0, self.0, c_string(name).as_ptr())))
+    }
+
+    pub fn delete_function(self) {
+        llvm!(LLVMDeleteFunction(self.0));
+    }
+
+    /// Leaves an external declaration.
+    pub fn delete_body(self) {
+        llvm!(shim::bh_delete_body(self.0));
+    }
+
+    /// Of a function or a call.
+    pub fn calling_convention(self) -> u32 {
+        if self.is_function() {
+            llvm!(LLVMGetFunctionCallConv(self.0))
+        } else {
+            llvm!(LLVMGetInstructionCallConv(self.0))
+        }
+    }
+
+    pub fn set_calling_convention(self, convention: u32) {
+        if self.is_function() {
+            llvm!(LLVMSetFunctionCallConv(self.0, convention));
+        } else {
+            llvm!(LLVMSetInstructionCallConv(self.0, convention));
+        }
+    }
+
+    /// LLVM's number for this function, if it is one of its intrinsics.
+    pub fn intrinsic_id(self) -> Option<u32> {
+        Some(llvm!(LLVMGetIntrinsicID(self.0))).filter(|id| *id != 0)
+    }
+
+    /// Whether this is an intrinsic that does the same to each lane of vectors.
+    pub fn is_elementwise(self) -> bool {
+        self.intrinsic_id().is_some_and(|id| llvm!(shim::bh_is_elementwise(id)))
+    }
+
+    /// Whether an element-wise intrinsic takes this argument as a scalar even in its vector form.
+    pub fn takes_scalar_at(self, index: u32) -> bool {
+        self.intrinsic_id().is_some_and(|id| llvm!(shim::bh_takes_scalar_at(id, index)))
+    }
+
+    /// Hands this function's debug information to another.
+    pub fn move_subprogram_to(self, other: Value) {
+        llvm!(LLVMSetSubprogram(other.0, LLVMGetSubprogram(self.0)));
+        llvm!(LLVMSetSubprogram(self.0, std::ptr::null_mut()));
+    }
+
+    fn attach(self, place: Place, attribute: LLVMAttributeRef) {
+        if self.is_function() {
+            llvm!(LLVMAddAttributeAtIndex(self.0, place.index(), attribute));
+        } else {
+            llvm!(LLVMAddCallSiteAttribute(self.0, place.index(), attribute));
+        }
+    }
+
+    fn attribute(self, place: Place, name: &str) -> LLVMAttributeRef {
+        if self.is_function() {
+            llvm!(LLVMGetEnumAttributeAtIndex(self.0, place.index(), attribute_kind(name)))
+        } else {
+            llvm!(LLVMGetCallSiteEnumAttribute(self.0, place.index(), attribute_kind(name)))
+        }
+    }
+
+    /// Of a function or a call. Attributes that carry no number take 0.
+    pub fn add_attribute(self, place: Place, name: &str, number: u64) {
+        self.attach(place, llvm!(LLVMCreateEnumAttribute(self.ty().types().0, attribute_kind(name), number)));
+    }
+
+    pub fn add_text_attribute(self, place: Place, key: &str, value: &str) {
+        let (context, key_length, length) = (self.ty().types().0, key.len() as u32, value.len() as u32);
+        let (key, value) = (key.as_ptr().cast(), value.as_ptr().cast());
+        self.attach(place, llvm!(LLVMCreateStringAttribute(context, key, key_length, value, length)));
+    }
+
+    /// Promises that an integer result lies in `low..high`.
+    pub fn add_range(self, bits: u32, low: u64, high: u64) {
+        let (context, kind) = (self.ty().types().0, attribute_kind("range"));
+        self.attach(Place::Return, llvm!(LLVMCreateConstantRangeAttribute(context, kind, bits, &low, &high)));
+    }
+
+    pub fn has_attribute(self, place: Place, name: &str) -> bool {
+        !self.attribute(place, name).is_null()
+    }
+
+    /// The type that `byval` or `sret` names.
+    pub fn attribute_type(self, place: Place, name: &str) -> Option<Type> {
+        let attribute = self.attribute(place, name);
+        (!attribute.is_null()).then(|| Type(llvm!(LLVMGetTypeAttributeValue(attribute))))
+    }
+
+    pub fn remove_attribute(self, place: Place, name: &str) {
+        if self.is_function() {
+            llvm!(LLVMRemoveEnumAttributeAtIndex(self.0, place.index(), attribute_kind(name)));
+        } else {
+            llvm!(LLVMRemoveCallSiteEnumAttribute(self.0, place.index(), attribute_kind(name)));
+        }
+    }
+
+    /// Of a function.
+    pub fn remove_text_attribute(self, place: Place, key: &str) {
+        llvm!(LLVMRemoveStringAttributeAtIndex(self.0, place.index(), key.as_ptr().cast(), key.len() as u32));
+    }
+}

@@ -1,0 +1,229 @@
+//! Values that are instructions.
+
+use llvm_sys::core::*;
+use llvm_sys::debuginfo::*;
+use llvm_sys::{LLVMGEPFlagInBounds, LLVMOpcode::*};
+
+use crate::{
+    AtomicOp, Block, IntPredicate, Layout, Opcode, Ordering, RealPredicate, Type, TypeKind, Value, shim,
+};
+
+impl Value {
+    /// `None` unless this is an instruction.
+    pub fn opcode(self) -> Option<Opcode> {
+        self.is_instruction().then(|| llvm!(LLVMGetInstructionOpcode(self.0)))
+    }
+
+    pub fn is(self, opcode: Opcode) -> bool {
+        self.opcode() == Some(opcode)
+    }
+
+    pub fn block(self) -> Block {
+        Block(llvm!(LLVMGetInstructionParent(self.0)))
+    }
+
+    pub fn next_instruction(self) -> Option<Value> {
+        Self::new(llvm!(LLVMGetNextInstruction(self.0)))
+    }
+
+    pub fn erase(self) {
+        llvm!(LLVMInstructionEraseFromParent(self.0));
+    }
+
+    /// Redirects the uses, then erases the instruction.
+    pub fn replace_with(self, other: Value) {
+        self.replace_uses_with(other);
+        self.erase();
+    }
+
+    /// Takes the instruction out of its block, for [`crate::Builder::insert`].
+    pub fn detach(self) -> Value {
+        llvm!(LLVMInstructionRemoveFromParent(self.0));
+        self
+    }
+
+    /// A copy in no block, for [`crate::Builder::insert`].
+    pub fn duplicate(self) -> Value {
+        Self(llvm!(LLVMInstructionClone(self.0)))
+    }
+
+    /// Moves this instruction and those after it to a new block, to which the old one branches.
+    pub fn split_before(self) -> Block {
+        Block(llvm!(shim::bh_split_before(self.0)))
+    }
+
+    /// Takes over another instruction's wrap, exactness and fast-math flags. Constants ignore this.
+    pub fn with_flags_of(self, other: Value) -> Value {
+        if self.is_instruction() && other.is_instruction() {
+            llvm!(shim::bh_copy_flags(other.0, self.0));
+        }
+        self
+    }
+
+    pub fn drop_poison_flags(self) {
+        llvm!(shim::bh_drop_poison_flags(self.0));
+    }
+
+    pub fn has_no_signed_wrap(self) -> bool {
+        llvm!(LLVMGetNSW(self.0)) != 0
+    }
+
+    pub fn set_no_signed_wrap(self) {
+        llvm!(LLVMSetNSW(self.0, 1));
+    }
+
+    pub fn is_disjoint(self) -> bool {
+        llvm!(LLVMGetIsDisjoint(self.0)) != 0
+    }
+
+    pub fn is_non_negative(self) -> bool {
+        llvm!(LLVMGetNNeg(self.0)) != 0
+    }
+
+    pub fn is_in_bounds(self) -> bool {
+        llvm!(LLVMGEPGetNoWrapFlags(self.0)) & LLVMGEPFlagInBounds != 0
+    }
+
+    pub fn is_speculatable(self) -> bool {
+        llvm!(shim::bh_is_speculatable(self.0))
+    }
+
+    pub fn may_write(self) -> bool {
+        llvm!(shim::bh_may_write(self.0))
+    }
+
+    pub fn may_read(self) -> bool {
+        llvm!(shim::bh_may_read(self.0))
+    }
+
+    pub fn int_predicate(self) -> IntPredicate {
+        llvm!(LLVMGetICmpPredicate(self.0))
+    }
+
+    pub fn real_predicate(self) -> RealPredicate {
+        llvm!(LLVMGetFCmpPredicate(self.0))
+    }
+
+    pub fn is_volatile(self) -> bool {
+        llvm!(LLVMGetVolatile(self.0)) != 0
+    }
+
+    pub fn set_volatile(self, volatile: bool) {
+        llvm!(LLVMSetVolatile(self.0, volatile.into()));
+    }
+
+    /// Of a load, store or `atomicrmw`.
+    pub fn ordering(self) -> Ordering {
+        llvm!(LLVMGetOrdering(self.0))
+    }
+
+    pub fn set_ordering(self, ordering: Ordering) {
+        llvm!(LLVMSetOrdering(self.0, ordering));
+    }
+
+    pub fn atomic_op(self) -> AtomicOp {
+        llvm!(LLVMGetAtomicRMWBinOp(self.0))
+    }
+
+    /// The address of a load, store or atomic.
+    pub fn address(self) -> Option<Value> {
+        match self.opcode()? {
+            LLVMLoad | LLVMAtomicRMW | LLVMAtomicCmpXchg => Some(self.operand(0)),
+            LLVMStore => Some(self.operand(1)),
+            _ => None,
+        }
+    }
+
+    /// The type that a load reads or a store writes.
+    pub fn accessed_type(self) -> Type {
+        if self.is(LLVMStore) { self.operand(0).ty() } else { self.ty() }
+    }
+
+    pub fn allocated_type(self) -> Type {
+        Type(llvm!(LLVMGetAllocatedType(self.0)))
+    }
+
+    /// A `getelementptr`'s offset in bytes: each variable index with its scale, and a constant.
+    pub fn offset_terms(self, layout: Layout) -> (Vec<(Value, i64)>, i64) {
+        let mut ty = Type(llvm!(LLVMGetGEPSourceElementType(self.0)));
+        let (mut terms, mut constant) = (Vec::new(), 0i64);
+        for (position, index) in self.operands().skip(1).enumerate() {
+            if position > 0 && ty.kind() == TypeKind::Struct {
+                let field = index.as_int().unwrap_or_default() as u32;
+                constant = constant.wrapping_add(layout.offset(ty, field) as i64);
+                ty = ty.member(field);
+                continue;
+            }
+            ty = if position > 0 { ty.member(0) } else { ty };
+            let scale = layout.size(ty) as i64;
+            match index.as_int() {
+                Some(index) => constant = constant.wrapping_add(index.wrapping_mul(scale)),
+                None => terms.push((index, scale)),
+            }
+        }
+        (terms, constant)
+    }
+
+    /// The path of an `extractvalue` or `insertvalue`.
+    pub fn indices(self) -> Vec<u32> {
+        llvm!(std::slice::from_raw_parts(LLVMGetIndices(self.0), LLVMGetNumIndices(self.0) as usize)).to_vec()
+    }
+
+    /// Negative entries are poison.
+    pub fn shuffle_mask(self) -> Vec<i32> {
+        (0..llvm!(LLVMGetNumMaskElements(self.0))).map(|lane| llvm!(LLVMGetMaskValue(self.0, lane))).collect()
+    }
+
+    pub fn incoming(self) -> impl Iterator<Item = (Value, Block)> {
+        (0..llvm!(LLVMCountIncoming(self.0)))
+            .map(move |index| (self.operand(index), Block(llvm!(LLVMGetIncomingBlock(self.0, index)))))
+    }
+
+    pub fn add_incoming(self, mut value: Value, mut from: Block) {
+        llvm!(LLVMAddIncoming(self.0, &mut value.0, &mut from.0, 1));
+    }
+
+    /// The condition of a conditional branch.
+    pub fn condition(self) -> Option<Value> {
+        (self.is(LLVMBr) && self.operand_count() == 3).then(|| Self(llvm!(LLVMGetCondition(self.0))))
+    }
+
+    pub fn set_successor(self, index: u32, block: Block) {
+        llvm!(LLVMSetSuccessor(self.0, index, block.0));
+    }
+
+    /// The function that a direct call calls.
+    pub fn callee(self) -> Option<Value> {
+        self.is(LLVMCall)
+            .then(|| Self(llvm!(LLVMGetCalledValue(self.0))))
+            .filter(|callee| callee.is_function())
+    }
+
+    pub fn arguments(self) -> impl Iterator<Item = Value> {
+        (0..llvm!(LLVMGetNumArgOperands(self.0))).map(move |index| self.operand(index))
+    }
+
+    /// The source line, or 0.
+    pub fn line(self) -> u32 {
+        llvm!(LLVMGetDebugLocLine(self.0))
+    }
+
+    pub fn clear_location(self) {
+        llvm!(LLVMInstructionSetDebugLoc(self.0, std::ptr::null_mut()));
+    }
+
+    /// Attaches a node of constants, or with `None` removes the attachment.
+    pub fn set_metadata(self, kind: &str, constants: Option<&[Value]>) {
+        let context = self.ty().types().0;
+        let kind = llvm!(LLVMGetMDKindIDInContext(context, kind.as_ptr().cast(), kind.len() as u32));
+        let node = constants.map_or(std::ptr::null_mut(), |constants| {
+            let mut nodes: Vec<_> =
+                constants.iter().map(|value| llvm!(LLVMValueAsMetadata(value.0))).collect();
+            llvm!(LLVMMetadataAsValue(
+                context,
+                LLVMMDNodeInContext2(context, nodes.as_mut_ptr(), nodes.len())
+            ))
+        });
+        llvm!(LLVMSetMetadata(self.0, kind, node));
+    }
+}

@@ -1,0 +1,47 @@
+// What LLVM's C API lacks.
+
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/Analysis/VectorUtils.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/ReplaceConstant.h>
+
+using namespace llvm;
+
+extern "C" {
+
+void bh_copy_flags(LLVMValueRef from, LLVMValueRef to) { unwrap<Instruction>(to)->copyIRFlags(unwrap(from)); }
+
+void bh_drop_poison_flags(LLVMValueRef instruction) {
+    unwrap<Instruction>(instruction)->dropPoisonGeneratingAnnotations();
+}
+
+bool bh_is_speculatable(LLVMValueRef instruction) {
+    return isSafeToSpeculativelyExecute(unwrap<Instruction>(instruction));
+}
+
+bool bh_may_write(LLVMValueRef instruction) { return unwrap<Instruction>(instruction)->mayWriteToMemory(); }
+
+bool bh_may_read(LLVMValueRef instruction) { return unwrap<Instruction>(instruction)->mayReadFromMemory(); }
+
+bool bh_is_elementwise(unsigned intrinsic) { return isTriviallyVectorizable(intrinsic); }
+
+bool bh_takes_scalar_at(unsigned intrinsic, unsigned index) {
+    return isVectorIntrinsicWithScalarOpAtArg(intrinsic, index, nullptr);
+}
+
+LLVMValueRef bh_build_intrinsic(LLVMBuilderRef builder, LLVMTypeRef result, unsigned intrinsic,
+                                LLVMValueRef *arguments, size_t count) {
+    return wrap(unwrap(builder)->CreateIntrinsic(unwrap(result), intrinsic, ArrayRef(unwrap(arguments), count)));
+}
+
+LLVMBasicBlockRef bh_split_before(LLVMValueRef instruction) {
+    auto *at = unwrap<Instruction>(instruction);
+    return wrap(at->getParent()->splitBasicBlock(at));
+}
+
+void bh_expand_constant_users(LLVMValueRef constant) {
+    convertUsersOfConstantsToInstructions({unwrap<Constant>(constant)});
+}
+
+void bh_delete_body(LLVMValueRef function) { unwrap<Function>(function)->deleteBody(); }
+}

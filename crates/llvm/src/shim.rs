@@ -1,0 +1,23 @@
+//! The functions of `shim.cpp`.
+
+use llvm_sys::prelude::*;
+
+unsafe extern "C" {
+    pub fn bh_copy_flags(from: LLVMValueRef, to: LLVMValueRef);
+    pub fn bh_drop_poison_flags(instruction: LLVMValueRef);
+    pub fn bh_is_speculatable(instruction: LLVMValueRef) -> bool;
+    pub fn bh_may_write(instruction: LLVMValueRef) -> bool;
+    pub fn bh_may_read(instruction: LLVMValueRef) -> bool;
+    pub fn bh_is_elementwise(intrinsic: u32) -> bool;
+    pub fn bh_takes_scalar_at(intrinsic: u32, index: u32) -> bool;
+    pub fn bh_build_intrinsic(
+        builder: LLVMBuilderRef,
+        result: LLVMTypeRef,
+        intrinsic: u32,
+        arguments: *const LLVMValueRef,
+        count: usize,
+    ) -> LLVMValueRef;
+    pub fn bh_split_before(instruction: LLVMValueRef) -> LLVMBasicBlockRef;
+    pub fn bh_expand_constant_users(constant: LLVMValueRef);
+    pub fn bh_delete_body(function: LLVMValueRef);
+}
