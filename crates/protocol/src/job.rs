@@ -1,4 +1,4 @@
-//! Requests to the worker, and its replies. Each request gets any number of `Stage`s, then one other reply.
+//! Requests to the worker, and its replies. Each request gets `Stage`s and `Listing`s, then one other reply.
 
 use serde::{Deserialize, Serialize};
 
@@ -12,6 +12,30 @@ pub const WORKER_DESCRIPTOR: i32 = 3;
 pub struct Request {
     pub job: Job,
     pub limits: Limits,
+    pub fault: Option<Fault>,
+    /// Send a [`Reply::Listing`] after each stage.
+    pub listings: bool,
+}
+
+/// A failure on purpose, which the worker commits right after it has announced the stage.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fault {
+    pub stage: String,
+    pub kind: FaultKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum FaultKind {
+    /// A fatal signal.
+    Crash,
+    /// Sleeps for ever.
+    Hang,
+    /// Computes for ever.
+    Spin,
+    /// Allocates and touches memory for ever.
+    Memory,
+    /// Writes bytes that are no message to the socket.
+    Garbage,
 }
 
 /// Past one of these, the worker replies [`Reply::OverLimit`] and exits.
@@ -78,6 +102,8 @@ pub enum EntryPoint {
 pub enum Reply {
     /// Names the stage that begins, so that the driver can say where a worker died.
     Stage(String),
+    /// What the last announced stage made: LLVM IR as text, or assembly.
+    Listing(String),
     Module(Module),
     Code(KernelCode),
     /// The input is at fault.

@@ -1,0 +1,104 @@
+//! A portable module, and the form in which applications store it.
+//!
+//! | Bytes | Version 1 |
+//! |---|---|
+//! | 8 | `BULKHEAD` |
+//! | 4 | The version, little-endian |
+//! | 1 | The kind: 1 object, 2 library, 3 executable |
+//! | 1 | Flags: 1 keeps debug information, 2 is not to be optimised |
+//! | 2 | Zero |
+//! | 8 | The module's length, little-endian |
+//! | any | The module, as LLVM bitcode |
+//! | 32 | The BLAKE3 hash of all that precedes it |
+
+use std::sync::Arc;
+
+use bulkhead_protocol::job::{Bitcode, ModuleKind};
+
+use crate::{Error, ErrorKind};
+
+const MAGIC: &[u8; 8] = b"BULKHEAD";
+const VERSION: u32 = 1;
+const HEADER_BYTES: usize = 24;
+const KINDS: [(u8, ModuleKind); 3] =
+    [(1, ModuleKind::Object), (2, ModuleKind::Library), (3, ModuleKind::Executable)];
+
+/// The options that still matter when machine code is made.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Flags {
+    pub debug: bool,
+    pub unoptimised: bool,
+}
+
+impl Flags {
+    pub fn union(self, other: Self) -> Self {
+        Self { debug: self.debug || other.debug, unoptimised: self.unoptimised || other.unoptimised }
+    }
+}
+
+/// A compiled object, library or executable. Clones share their bytes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Binary {
+    kind: ModuleKind,
+    flags: Flags,
+    bytes: Arc<Vec<u8>>,
+}
+
+impl Binary {
+    pub(crate) fn new(kind: ModuleKind, flags: Flags, module: &Bitcode) -> Self {
+        let mut bytes = Vec::with_capacity(HEADER_BYTES + module.0.len() + blake3::OUT_LEN);
+        bytes.extend(MAGIC);
+        bytes.extend(VERSION.to_le_bytes());
+        bytes.extend(KINDS.iter().find(|known| known.1 == kind).map(|known| known.0));
+        bytes.extend([u8::from(flags.debug) | u8::from(flags.unoptimised) << 1, 0, 0]);
+        bytes.extend((module.0.len() as u64).to_le_bytes());
+        bytes.extend(&module.0);
+        let checksum = blake3::hash(&bytes);
+        bytes.extend(checksum.as_bytes());
+        Self { kind, flags, bytes: Arc::new(bytes) }
+    }
+
+    /// Checks what an application passes to `clCreateProgramWithBinary`. This starts no worker.
+    pub fn import(bytes: &[u8]) -> Result<Self, Error> {
+        let invalid =
+            |why: &str| Error::new(ErrorKind::InvalidBinary, format_args!("the program binary {why}"));
+        if !bytes.starts_with(MAGIC) {
+            return Err(invalid("was not made by Bulkhead"));
+        }
+        let (header, rest) =
+            bytes.split_first_chunk::<HEADER_BYTES>().ok_or_else(|| invalid("is cut short"))?;
+        let [.., v0, v1, v2, v3, kind, flags, _, _, l0, l1, l2, l3, l4, l5, l6, l7] = *header;
+        if u32::from_le_bytes([v0, v1, v2, v3]) != VERSION {
+            return Err(invalid("is damaged, or was made by a later release"));
+        }
+        let (module, checksum) =
+            rest.split_last_chunk::<{ blake3::OUT_LEN }>().ok_or_else(|| invalid("is cut short"))?;
+        if u64::from_le_bytes([l0, l1, l2, l3, l4, l5, l6, l7]) != module.len() as u64 {
+            return Err(invalid("has the wrong length"));
+        }
+        if blake3::hash(&bytes[..HEADER_BYTES + module.len()]) != *checksum {
+            return Err(invalid("is damaged"));
+        }
+        let kind =
+            KINDS.iter().find(|known| known.0 == kind).ok_or_else(|| invalid("is of an unknown kind"))?;
+        let flags = Flags { debug: flags & 1 != 0, unoptimised: flags & 2 != 0 };
+        Ok(Self { kind: kind.1, flags, bytes: Arc::new(bytes.to_vec()) })
+    }
+
+    /// The value of `CL_PROGRAM_BINARIES`.
+    pub fn export(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    pub fn kind(&self) -> ModuleKind {
+        self.kind
+    }
+
+    pub(crate) fn flags(&self) -> Flags {
+        self.flags
+    }
+
+    pub(crate) fn module(&self) -> Bitcode {
+        Bitcode(self.bytes[HEADER_BYTES..self.bytes.len() - blake3::OUT_LEN].to_vec())
+    }
+}

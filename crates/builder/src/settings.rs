@@ -1,0 +1,163 @@
+//! Every environment variable that Bulkhead reads. `docs/settings.md` describes them.
+
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use bulkhead_protocol::code::Isa;
+
+use crate::log::{Log, Topic};
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Settings {
+    pub log: Log,
+    /// A fallback is an error.
+    pub strict: bool,
+    /// The widest instruction set that the CPU device may use.
+    pub isa: Option<Isa>,
+    /// The number of threads that run kernels, in place of the number of usable cores.
+    pub threads: Option<usize>,
+    /// Name kernels in perf's map file.
+    pub perf_map: bool,
+    /// The worker's executable, in place of the one beside the library.
+    pub compiler: Option<PathBuf>,
+    /// Follow the application's options in every build and compile.
+    pub extra_options: Vec<u8>,
+    pub limits: BuildLimits,
+    /// One line for each variable that was ignored because its value makes no sense.
+    pub complaints: Vec<String>,
+}
+
+/// What one step of a build may take.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct BuildLimits {
+    pub cpu_time: Duration,
+    /// Catches a worker that sleeps. It is long, so that a busy machine causes no refusal.
+    pub wall_time: Duration,
+    pub memory_bytes: u64,
+    /// A program's source and embedded headers together.
+    pub source_bytes: u64,
+}
+
+impl Settings {
+    /// The settings of this process, read from its environment on the first call.
+    pub fn get() -> &'static Self {
+        static SETTINGS: OnceLock<Settings> = OnceLock::new();
+        SETTINGS.get_or_init(|| {
+            // A set-user-id program must not let its caller choose what it runs or where it writes.
+            let trusted = !crate::os::is_privileged();
+            let settings = Self::read(|name| std::env::var_os(name).filter(|_| trusted));
+            for complaint in &settings.complaints {
+                Log::ALL.print(Topic::Error, format_args!("{complaint}"));
+            }
+            settings
+        })
+    }
+
+    /// The settings that an environment with these variables gives.
+    pub fn read(lookup: impl Fn(&str) -> Option<OsString>) -> Self {
+        let mut variables = Variables { lookup: &lookup, complaints: Vec::new() };
+        let cpu_time = variables.parsed("BULKHEAD_LIMIT_TIME", DURATION).unwrap_or(Duration::from_secs(30));
+        let wall_time = variables.parsed("BULKHEAD_LIMIT_WALL_TIME", DURATION);
+        Self {
+            log: variables
+                .parsed("BULKHEAD_LOG", TOPICS)
+                .or_else(|| variables.pocl_log())
+                .unwrap_or_default(),
+            strict: variables.parsed("BULKHEAD_STRICT", SWITCH).unwrap_or(false),
+            isa: variables.parsed("BULKHEAD_ISA", ISA),
+            threads: variables.parsed("BULKHEAD_THREADS", COUNT).map(|count| count as usize),
+            perf_map: variables.parsed("BULKHEAD_PERF_MAP", SWITCH).unwrap_or(false),
+            compiler: variables.path("BULKHEAD_COMPILER"),
+            extra_options: variables.raw("BULKHEAD_BUILD_OPTIONS").unwrap_or_default().into_vec(),
+            limits: BuildLimits {
+                cpu_time,
+                wall_time: wall_time.unwrap_or(cpu_time.saturating_mul(20).max(Duration::from_secs(60))),
+                memory_bytes: variables.parsed("BULKHEAD_LIMIT_MEMORY", SIZE).unwrap_or(3 << 30),
+                source_bytes: variables.parsed("BULKHEAD_LIMIT_SOURCE", SIZE).unwrap_or(256 << 20),
+            },
+            complaints: variables.complaints,
+        }
+    }
+}
+
+/// How to read a value, and how to say what was expected.
+type Syntax<T> = (fn(&str) -> Option<T>, &'static str);
+
+const SWITCH: Syntax<bool> = (switch, "0 or 1");
+const COUNT: Syntax<u32> = (|text| text.parse().ok().filter(|count| *count > 0), "a positive whole number");
+const SIZE: Syntax<u64> = (size, "a size such as 512M or 3G");
+const DURATION: Syntax<Duration> = (duration, "a time such as 30s or 500ms");
+const ISA: Syntax<Isa> = (parse_isa, "sse4.2, avx2 or avx512");
+const TOPICS: Syntax<Log> = (Log::parse, "all, or a list of api, cache, compile, error, launch and worker");
+
+struct Variables<'a> {
+    lookup: &'a dyn Fn(&str) -> Option<OsString>,
+    complaints: Vec<String>,
+}
+
+impl Variables<'_> {
+    fn raw(&self, name: &str) -> Option<OsString> {
+        (self.lookup)(name).filter(|value| !value.is_empty())
+    }
+
+    /// Absolute, because the application may change its directory later.
+    fn path(&self, name: &str) -> Option<PathBuf> {
+        std::path::absolute(self.raw(name)?).ok()
+    }
+
+    fn parsed<T>(&mut self, name: &str, (parse, expected): Syntax<T>) -> Option<T> {
+        let text = self.raw(name)?;
+        let value = text.to_str().and_then(|text| parse(text.trim()));
+        if value.is_none() {
+            self.complaints.push(format!("{name}={text:?} is ignored: expected {expected}"));
+        }
+        value
+    }
+
+    fn pocl_log(&self) -> Option<Log> {
+        let list = self.raw("POCL_DEBUG")?.into_string().ok()?;
+        Some(list.split(',').fold(Log::default(), |log, name| match name {
+            "0" => log,
+            "1" | "all" => Log::ALL,
+            "llvm" => log.with(Topic::Compile),
+            "cache" => log.with(Topic::Cache),
+            "events" | "timing" => log.with(Topic::Launch),
+            _ => log.with(Topic::Api),
+        }))
+    }
+}
+
+fn switch(text: &str) -> Option<bool> {
+    match text.to_ascii_lowercase().as_str() {
+        "1" | "on" | "true" | "yes" => Some(true),
+        "0" | "off" | "false" | "no" => Some(false),
+        _ => None,
+    }
+}
+
+/// A positive number, scaled by the unit that follows it.
+fn quantity(text: &str, units: &[(&str, u64)]) -> Option<u64> {
+    let (digits, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
+    let scale = units.iter().find(|known| known.0.eq_ignore_ascii_case(unit))?.1;
+    digits.parse::<u64>().ok()?.checked_mul(scale).filter(|amount| *amount > 0)
+}
+
+fn size(text: &str) -> Option<u64> {
+    quantity(text, &[("", 1), ("K", 1 << 10), ("M", 1 << 20), ("G", 1 << 30)])
+}
+
+fn duration(text: &str) -> Option<Duration> {
+    quantity(text, &[("", 1000), ("s", 1000), ("ms", 1)]).map(Duration::from_millis)
+}
+
+const ISA_NAMES: [(&str, Isa); 3] = [("sse4.2", Isa::Sse42), ("avx2", Isa::Avx2), ("avx512", Isa::Avx512)];
+
+/// Reads an instruction set's name as `BULKHEAD_ISA` spells it.
+pub fn parse_isa(name: &str) -> Option<Isa> {
+    ISA_NAMES.iter().find(|known| known.0.eq_ignore_ascii_case(name)).map(|known| known.1)
+}

@@ -1,0 +1,79 @@
+//! One job's traffic with a worker: it never blocks past the wall time limit, and collects what is printed.
+
+use std::io::{self, ErrorKind, Read, Write};
+use std::time::{Duration, Instant};
+
+use crate::os::{Descriptor, wait_for};
+
+/// Time is counted in slices, so a host that was stopped for an hour loses only one of them.
+const SLICE: Duration = Duration::from_millis(250);
+const MAX_OUTPUT_BYTES: usize = 64 << 10;
+
+pub struct Channel<'a> {
+    socket: &'a Descriptor,
+    /// The worker's standard output and error, until it closes them.
+    output: Option<&'a Descriptor>,
+    printed: Vec<u8>,
+    time_left: Duration,
+    counted_until: Instant,
+}
+
+impl<'a> Channel<'a> {
+    pub fn new(socket: &'a Descriptor, output: &'a Descriptor, time_left: Duration) -> Self {
+        Self { socket, output: Some(output), printed: Vec::new(), time_left, counted_until: Instant::now() }
+    }
+
+    /// The start of what the worker has printed during this job.
+    pub fn printed(mut self) -> String {
+        while self.printed.len() < MAX_OUTPUT_BYTES && self.collect_output() {}
+        String::from_utf8_lossy(&self.printed).into_owned()
+    }
+
+    fn collect_output(&mut self) -> bool {
+        let mut chunk = vec![0; 16 << 10];
+        match self.output.map(|output| output.receive(&mut chunk)) {
+            Some(Ok(count @ 1..)) => {
+                self.printed.extend(&chunk[..count.min(MAX_OUTPUT_BYTES - self.printed.len())]);
+                return true;
+            }
+            Some(Err(error)) if error.kind() == ErrorKind::WouldBlock => {}
+            _ => self.output = None,
+        }
+        false
+    }
+
+    /// Repeats a transfer until the socket is ready for it.
+    fn transfer(&mut self, event: i16, mut attempt: impl FnMut() -> io::Result<usize>) -> io::Result<usize> {
+        loop {
+            let now = Instant::now();
+            let passed = now - std::mem::replace(&mut self.counted_until, now);
+            self.time_left = self.time_left.checked_sub(passed.min(SLICE)).ok_or(ErrorKind::TimedOut)?;
+            match attempt() {
+                Err(error) if error.kind() == ErrorKind::WouldBlock => {}
+                transferred => return transferred,
+            }
+            let wanted = [Some((self.socket, event)), self.output.map(|output| (output, libc::POLLIN))];
+            if let [_, true] = wait_for(wanted, SLICE.min(self.time_left)) {
+                self.collect_output();
+            }
+        }
+    }
+}
+
+impl Read for Channel<'_> {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        let socket = self.socket;
+        self.transfer(libc::POLLIN, || socket.receive(into))
+    }
+}
+
+impl Write for Channel<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let socket = self.socket;
+        self.transfer(libc::POLLOUT, || socket.send(bytes))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

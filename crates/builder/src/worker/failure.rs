@@ -1,0 +1,78 @@
+//! The ways in which a worker gives no answer.
+
+use std::fmt;
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
+use std::time::Duration;
+
+#[derive(Clone, Debug)]
+pub struct Failure {
+    pub cause: Cause,
+    /// The last stage that the worker announced.
+    pub stage: Option<String>,
+    /// What the worker printed or replied.
+    pub detail: String,
+}
+
+#[derive(Clone, Debug)]
+pub enum Cause {
+    NotStarted(String),
+    /// The status is missing if the host reaped the worker.
+    Died(Option<ExitStatus>),
+    /// The worker caught its own fault, such as IR that does not verify.
+    Reported,
+    Garbled(String),
+    CpuTime(Duration),
+    WallTime(Duration),
+    Memory(u64),
+}
+
+impl Failure {
+    pub fn new(cause: Cause) -> Self {
+        Self { cause, stage: None, detail: String::new() }
+    }
+
+    pub fn is_over_limit(&self) -> bool {
+        matches!(self.cause, Cause::CpuTime(_) | Cause::WallTime(_) | Cause::Memory(_))
+    }
+}
+
+/// One line, without the detail.
+impl fmt::Display for Failure {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "the compiler {}", self.cause)?;
+        self.stage.iter().try_for_each(|stage| write!(formatter, " in stage '{stage}'"))
+    }
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let time = |limit: &Duration| match limit.subsec_millis() {
+            0 => format!("{} s", limit.as_secs()),
+            _ => format!("{} ms", limit.as_millis()),
+        };
+        match self {
+            Self::NotStarted(why) => write!(formatter, "could not be started: {why}"),
+            Self::Died(Some(status)) if status.signal() == Some(libc::SIGKILL) => {
+                write!(formatter, "was killed ({status})")
+            }
+            Self::Died(Some(status)) => write!(formatter, "crashed ({status})"),
+            Self::Died(None) => write!(formatter, "crashed or was killed"),
+            Self::Reported => write!(formatter, "had an internal error"),
+            Self::Garbled(why) => write!(formatter, "sent a reply that makes no sense ({why})"),
+            Self::CpuTime(limit) => {
+                write!(formatter, "passed the time limit of {} (BULKHEAD_LIMIT_TIME)", time(limit))
+            }
+            Self::WallTime(limit) => {
+                write!(
+                    formatter,
+                    "hung past the wall time limit of {} (BULKHEAD_LIMIT_WALL_TIME)",
+                    time(limit)
+                )
+            }
+            Self::Memory(limit) => {
+                write!(formatter, "passed the memory limit of {} MiB (BULKHEAD_LIMIT_MEMORY)", limit >> 20)
+            }
+        }
+    }
+}
