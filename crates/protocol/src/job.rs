@@ -49,7 +49,12 @@ pub struct Limits {
 pub enum Job {
     /// Source to a module.
     Compile(Compile),
+    /// SPIR-V to a module. Constants are given by their `SpecId`.
+    Translate { il: Vec<u8>, constants: Vec<(u32, Vec<u8>)>, output: ModuleKind },
+    /// Validates SPIR-V, and replies [`Reply::Constants`].
+    Inspect { il: Vec<u8> },
     /// Modules to one module. With a single module, this checks it and recovers its signature.
+    /// A module may also be SPIR 1.2, or LLVM's text form.
     Link { modules: Vec<Bitcode>, output: ModuleKind },
     /// One entry of an executable module to machine code.
     Generate(Generate),
@@ -104,7 +109,12 @@ pub enum Reply {
     Stage(String),
     /// What the last announced stage made: LLVM IR as text, or assembly.
     Listing(String),
+    /// The absolute path of a file that the build is about to use, for a report should it fail.
+    Reading(Vec<u8>),
     Module(Module),
+    /// The `SpecId` and the size in bytes of each specialisation constant.
+    Constants(Vec<(u32, u32)>),
+    Text(String),
     Code(KernelCode),
     /// The input is at fault.
     Rejected {
