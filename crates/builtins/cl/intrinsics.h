@@ -41,3 +41,9 @@ __attribute__((convergent)) void __bh_sub_group_barrier(void);
 // The hardware's estimate of 1 / sqrt(x), for normal x, with a relative error below 2^-11.
 // It is the same at every width. Zero and subnormal x may give infinity.
 __attribute__((const)) float __bh_rsqrt_estimate(float x);
+
+// Facts about the target, 1 or 0, which the compiler replaces by constants. `noinline` functions may ask too.
+// A fused multiply-add is one instruction, and `llvm.fmuladd` becomes one.
+__attribute__((const)) uint __bh_has_fma(void);
+// The estimate above is within 2^-14, for subnormal x too.
+__attribute__((const)) uint __bh_has_fine_rsqrt(void);

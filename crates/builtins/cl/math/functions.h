@@ -1,0 +1,11 @@
+// The scalar functions, written once for `real`, which is float or double. Each part uses those before it.
+#include "exact.h"
+#include "remainders.h"
+#include "exponentials.h"
+#include "logarithms.h"
+#include "powers.h"
+#include "circular.h"
+#include "inverse_circular.h"
+#include "hyperbolic.h"
+#include "special.h"
+#include "vectors.h"

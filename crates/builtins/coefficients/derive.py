@@ -1,0 +1,133 @@
+"""Writes the constants and polynomials of `cl/math`. Needs mpmath, and takes no arguments."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from approximations import Approximation, approximations, limits
+from fit import fit, rounded
+from mpmath import mp, mpf
+
+OUTPUT = Path(__file__).resolve().parent.parent / "cl" / "math" / "derived"
+BANNER = "// Written by crates/builtins/coefficients/derive.py. Change that script, not this file."
+# Longer polynomials are evaluated as two chains, which halves their latency.
+LONGEST_CHAIN = 12
+# The lowest terms decide the rounding error, so they always follow Horner's rule.
+HORNER_TERMS = 3
+TWO_OVER_PI_WORDS = 19
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    bits: int
+    exponent_bits: int
+    suffix: str
+
+    def literal(self, value: mpf) -> str:
+        digits, exponent = float(rounded(value, self.bits)).hex().split("p")
+        return f"{digits.rstrip('0').rstrip('.')}p{exponent}{self.suffix}"
+
+
+FLOAT = Format("float", 24, 8, "f")
+DOUBLE = Format("double", 53, 11, "")
+
+
+def pieces(name: str, value: mpf, sizes: list[int]) -> dict[str, mpf]:
+    """Numbers of so many bits each, whose sum is `value`."""
+    found: dict[str, mpf] = {}
+    for size in sizes:
+        found[f"{name}_{len(found) + 1}"] = rounded(value - sum(found.values()), size)
+    return found
+
+
+def constants(form: Format) -> dict[str, mpf]:
+    # The product of a piece this short and an exponent is exact.
+    short = [form.bits - form.exponent_bits, form.bits]
+    return {
+        "PI": mp.pi,
+        "ONE_OVER_PI": 1 / mp.pi,
+        "LN2": mp.ln2,
+        "LOG2_E": 1 / mp.ln2,
+        "LOG2_10": mp.ln10 / mp.ln2,
+        "LOG10_2": mp.log10(2),
+        "SQRT_HALF": mp.sqrt(0.5),
+        "CBRT_2": mp.cbrt(2),
+        "LOG_SQRT_TWO_PI": mp.log(2 * mp.pi) / 2,
+        **pieces("LN2", +mp.ln2, short),
+        **pieces("LOG10_2", mp.log10(2), short),
+        **pieces("LOG10_E", 1 / mp.ln10, [form.bits] * 2),
+        **pieces("HALF_PI", mp.pi / 2, [form.bits] * 3),
+        **limits(form == FLOAT),
+    }
+
+
+def chain(form: Format, name: str, x: str, coefficients: list[mpf]) -> Iterator[str]:
+    yield f"    real {name} = {form.literal(coefficients[-1])};"
+    yield from continued(form, name, x, coefficients[:-1])
+
+
+def continued(form: Format, name: str, x: str, coefficients: list[mpf]) -> Iterator[str]:
+    for coefficient in reversed(coefficients):
+        yield f"    {name} = mul_add({name}, {x}, {form.literal(coefficient)});"
+
+
+def function(form: Format, approximation: Approximation) -> Iterator[str]:
+    problem = approximation.problem
+    found = fit(problem, approximation.terms, approximation.denominator_terms, form.bits)
+    error = mp.nstr(found.error * 2**form.bits, 2)
+    yield ""
+    yield f"// {approximation.formula}"
+    yield f"// for x from {mp.nstr(problem.low, 4)} to {mp.nstr(problem.high, 4)}, to {error} / 2^{form.bits}."
+    yield f"static real {approximation.name}(real x) {{"
+    if approximation.denominator_terms > 1:
+        yield from chain(form, "p", "x", found.numerator)
+        yield from chain(form, "q", "x", found.denominator)
+        yield "    return p / q;\n}"
+        return
+    if approximation.terms > LONGEST_CHAIN:
+        yield from chain(form, "even", "x * x", found.numerator[HORNER_TERMS::2])
+        yield from chain(form, "odd", "x * x", found.numerator[HORNER_TERMS + 1 :: 2])
+        yield "    real p = mul_add(odd, x, even);"
+        yield from continued(form, "p", "x", found.numerator[:HORNER_TERMS])
+    else:
+        yield from chain(form, "p", "x", found.numerator)
+    yield "    return p;\n}"
+
+
+def defines(form: Format, values: dict[str, mpf]) -> Iterator[str]:
+    return (f"#define {name} ({form.literal(value)})" for name, value in values.items())
+
+
+def header(form: Format) -> Iterator[str]:
+    yield from defines(form, constants(form))
+    for approximation in approximations(form == FLOAT):
+        yield from function(form, approximation)
+
+
+def reduction_header() -> Iterator[str]:
+    yield "// Pieces of pi / 2. The product of any but the last and an integer below 2^20 is exact."
+    yield from defines(DOUBLE, pieces("SHORT_HALF_PI", mp.pi / 2, [33, 33, 33, 53]))
+    yield ""
+    yield "// The bits of 2 / pi, with the binary point after the first word."
+    yield "static constant ulong TWO_OVER_PI[] = {"
+    with mp.workprec(64 * (TWO_OVER_PI_WORDS + 2)):
+        words = [int(mp.ldexp(2 / mp.pi, 64 * i)) % 2**64 for i in range(TWO_OVER_PI_WORDS + 1)]
+    for first in range(0, len(words), 4):
+        yield "    " + " ".join(f"{word:#018x}," for word in words[first : first + 4])
+    yield "};"
+
+
+def main() -> None:
+    mp.prec = 500
+    OUTPUT.mkdir(exist_ok=True)
+    for name, lines in {
+        "float": header(FLOAT),
+        "double": header(DOUBLE),
+        "reduction": reduction_header(),
+    }.items():
+        (OUTPUT / f"{name}.h").write_text("\n".join([BANNER, "", *lines, ""]))
+
+
+if __name__ == "__main__":
+    main()
