@@ -17,3 +17,6 @@ pub const LANGUAGE_EXTENSIONS: &[&str] = &[
 
 /// Optional features of OpenCL C 3.0.
 pub const LANGUAGE_FEATURES: &[&str] = &["__opencl_c_fp64", "__opencl_c_int64"];
+
+/// The channel order and channel type, in the API's values, of each image format that kernels can use.
+pub const IMAGE_FORMATS: &[[u32; 2]] = &[];

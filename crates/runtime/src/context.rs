@@ -1,0 +1,74 @@
+//! Contexts.
+
+use std::ptr;
+use std::sync::Arc;
+
+use bulkhead_builder::Builder;
+use opencl_sys::*;
+
+use crate::memory::SvmHeap;
+use crate::object::object;
+use crate::{ComputeDevice, Destructors, Header, Object, Platform, Result, require};
+
+/// Hears of errors that a code alone cannot explain.
+pub type Listener = Box<dyn Fn(&str) + Send + Sync>;
+
+#[repr(C)]
+pub struct Context {
+    header: Header,
+    pub destructors: Destructors,
+    /// At least one, and none twice.
+    pub devices: Vec<Arc<ComputeDevice>>,
+    /// As the application gave them.
+    pub properties: Vec<cl_context_properties>,
+    pub(crate) builder: &'static Builder,
+    pub(crate) svm: SvmHeap,
+    listener: Option<Listener>,
+}
+object!(Context, CL_INVALID_CONTEXT);
+
+impl Context {
+    pub fn new(
+        platform: &Platform,
+        listed: Vec<Arc<ComputeDevice>>,
+        properties: Vec<cl_context_properties>,
+        listener: Option<Listener>,
+    ) -> Result<Arc<Self>> {
+        require(!listed.is_empty(), CL_INVALID_VALUE)?;
+        let mut devices = Vec::new();
+        for device in listed {
+            if !devices.iter().any(|known| Arc::ptr_eq(known, &device)) {
+                devices.push(device);
+            }
+        }
+        Ok(Arc::new(Self {
+            header: platform.header().child::<Self>(),
+            destructors: Destructors::default(),
+            devices,
+            properties,
+            builder: platform.builder,
+            svm: SvmHeap::default(),
+            listener,
+        }))
+    }
+
+    /// Accepts the context's devices and their parts.
+    pub(crate) fn check_device(&self, device: &ComputeDevice) -> Result<()> {
+        let listed = |device: &ComputeDevice| self.devices.iter().any(|own| ptr::eq(&**own, device));
+        require(device.lineage().any(listed), CL_INVALID_DEVICE)
+    }
+
+    pub fn check_same(&self, other: &Self) -> Result<()> {
+        require(ptr::eq(self, other), CL_INVALID_CONTEXT)
+    }
+
+    pub(crate) fn can_allocate(&self, bytes: usize) -> bool {
+        bytes != 0 && self.devices.iter().any(|device| bytes as u64 <= device.max_allocation_bytes())
+    }
+
+    pub(crate) fn report(&self, message: &str) {
+        if let Some(listener) = &self.listener {
+            listener(message);
+        }
+    }
+}

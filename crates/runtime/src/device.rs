@@ -1,0 +1,140 @@
+//! What the runtime asks of a back end.
+//!
+//! The runtime validates everything first and orders all commands. A back end reports only what its caller
+//! could not foresee. Memory is the host's: addresses in an argument block can be used as they are.
+
+use std::any::Any;
+use std::ops::Range;
+use std::sync::Arc;
+
+use bulkhead_builder::Built;
+
+/// One compute device, or a part of one.
+pub trait Device: Any + Send + Sync {
+    /// Starts no thread or process.
+    fn description(&self) -> &Description;
+
+    /// Readies a built program, making no machine code yet. The result serves the device's parts too.
+    fn load(&self, executable: &Arc<Built>) -> Result<Arc<dyn LoadedProgram>, Failure>;
+
+    /// Has one of the device's threads run `task` soon, though nobody waits, and never the calling thread.
+    ///
+    /// Tasks start in order and overlap when threads are free. A task may call anything in this module.
+    fn spawn(&self, task: Task);
+
+    /// Calls `work` once for each index below `count`, on the calling thread and the device's idle ones.
+    fn for_each(&self, count: usize, work: &(dyn Fn(usize) + Sync));
+
+    /// Lends a thread that is waiting to a launch or `for_each` in progress, and says whether it found work.
+    ///
+    /// It is called in a spin loop, so it is cheap when there is none. It takes no spawned task, and no
+    /// work that could wait for the host.
+    fn assist(&self) -> bool;
+
+    /// A device made of these compute units of this one. The range is within bounds and not empty.
+    fn part(&self, units: Range<u32>) -> Arc<dyn Device>;
+}
+
+/// Work for [`Device::spawn`]. It does not unwind.
+pub type Task = Box<dyn FnOnce() + Send>;
+
+/// The facts that differ between devices. What the language offers is in `protocol::features`.
+#[derive(Clone, Debug)]
+pub struct Description {
+    pub kind: DeviceKind,
+    /// Short, and without `/`: applications make file names of it.
+    pub name: String,
+    /// The PCI id of the hardware's maker.
+    pub vendor_id: u32,
+    pub compute_units: u32,
+    pub clock_megahertz: u32,
+    pub vector_bytes: u32,
+    pub has_fma: bool,
+    pub memory_bytes: u64,
+    pub cache_bytes: u64,
+    pub cache_line_bytes: u32,
+    /// The most local memory that a group may use.
+    pub local_memory_bytes: u64,
+    pub printf_buffer_bytes: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DeviceKind {
+    Cpu,
+    Gpu,
+}
+
+/// Why a device could not do something. The text reaches the build log and the context's callback.
+#[derive(Clone, Debug)]
+pub struct Failure(pub String);
+
+/// A program on a device. It owns the program-scope variables.
+pub trait LoadedProgram: Send + Sync {
+    /// Finds or makes the code for a launch. It is called inside every enqueue, from any thread, so it is
+    /// quick and allocates nothing once the code exists.
+    fn prepare(&self, request: &LaunchRequest<'_>) -> Result<Prepared, Failure>;
+
+    /// The local size that `prepare` chooses when a request has none.
+    fn choose_local_size(&self, kernel: usize, range: &NdRange) -> [u64; 3];
+}
+
+/// The work-items of a launch, at least one. Unused dimensions have size 1 and offset 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct NdRange {
+    pub dimensions: u32,
+    pub size: [u64; 3],
+    pub offset: [u64; 3],
+}
+
+/// A launch that has passed the API's checks.
+#[derive(Clone, Copy, Debug)]
+pub struct LaunchRequest<'a> {
+    /// An index into the kernels of the program's signature.
+    pub kernel: usize,
+    pub range: NdRange,
+    /// The application's, or the kernel's required one. If it is absent, the device picks a divisor.
+    pub local_size: Option<[u64; 3]>,
+    /// Laid out as the kernel's signature says, and aligned to `abi::ALIGNMENT`.
+    pub arguments: &'a [u8],
+    /// The addresses behind each buffer and image argument that is not null.
+    pub buffers: &'a [Range<usize>],
+    /// The kernel may reach shared virtual memory that `buffers` does not list.
+    pub reaches_svm: bool,
+    /// Each image argument's index, channel order and channel type.
+    pub image_formats: &'a [(u32, [u32; 2])],
+}
+
+/// The answer to a [`LaunchRequest`].
+#[derive(Clone)]
+pub struct Prepared {
+    pub code: Arc<dyn Code>,
+    pub local_size: [u64; 3],
+    /// The launch provably ends within some microseconds, so it may run inside the enqueue.
+    pub brief: bool,
+}
+
+/// A prepared launch whose turn has come.
+#[derive(Clone, Copy)]
+pub struct Launch<'a> {
+    /// The device whose threads share the work: the one that loaded the program, or a part of it.
+    pub device: &'a dyn Device,
+    pub range: NdRange,
+    /// As prepared.
+    pub local_size: [u64; 3],
+    /// The same bytes as in the request, aligned likewise.
+    pub arguments: &'a [u8],
+    /// The memory of all `local` arguments together, a multiple of `abi::ALIGNMENT`.
+    pub local_argument_bytes: u64,
+}
+
+/// Machine code for one kernel. It keeps its program's variables alive.
+pub trait Code: Send + Sync {
+    /// Runs the launch to its end, with its printf output written, and the calling thread working too.
+    ///
+    /// That thread is the device's or the application's, whose stack may be small and whose floating-point
+    /// state is arbitrary and has to be kept.
+    ///
+    /// # Safety
+    /// The launch is the one that this code was prepared for, and all that its arguments point to is alive.
+    unsafe fn run(&self, launch: &Launch<'_>) -> Result<(), Failure>;
+}

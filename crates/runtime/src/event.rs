@@ -1,0 +1,263 @@
+//! Events: the nodes of the graph of commands.
+//!
+//! A command is `CL_QUEUED` while something blocks it, then `CL_SUBMITTED` until a thread claims it.
+//! Edges point forward only, and are dropped when their source ends, so no chain is ever freed recursively.
+//! A queue's lock is taken before an event's, and no callback or work runs under an event's lock.
+
+use std::mem;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64, AtomicUsize};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
+
+use opencl_sys::*;
+use smallvec::SmallVec;
+
+use crate::object::{lock, object};
+use crate::work::Work;
+use crate::{Context, Error, Header, Queue, Result, clock, require, schedule};
+
+#[repr(C)]
+pub struct Event {
+    header: Header,
+    pub context: Arc<Context>,
+    /// Absent for a user event.
+    pub queue: Option<Arc<Queue>>,
+    pub command_type: cl_command_type,
+    /// The command's place in its queue.
+    pub(crate) number: u64,
+    /// It only falls, and only under the lock of `links`.
+    status: AtomicI32,
+    /// The events that have yet to end, and one more until the enqueue has linked them all.
+    blockers: AtomicUsize,
+    /// An event of the wait list failed, so the work is skipped.
+    doomed: AtomicBool,
+    brief: bool,
+    /// When each status was reached, if the queue was profiling.
+    times: Option<[AtomicU64; 4]>,
+    links: Mutex<Links>,
+    ended: Condvar,
+}
+object!(Event, CL_INVALID_EVENT);
+
+#[derive(Default)]
+struct Links {
+    work: Option<Box<dyn Work>>,
+    dependents: SmallVec<[Dependent; 2]>,
+    callbacks: Vec<Callback>,
+    has_sleepers: bool,
+}
+
+struct Dependent {
+    event: Arc<Event>,
+    edge: Edge,
+}
+
+/// Why one command comes after an event.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Edge {
+    /// The command fails if the event does.
+    WaitList,
+    QueueOrder,
+}
+
+struct Callback {
+    status: cl_int,
+    call: Box<dyn FnOnce(cl_int) + Send>,
+}
+
+impl Callback {
+    fn fire(self, reached: cl_int) {
+        (self.call)(if reached < 0 { reached } else { self.status });
+    }
+}
+
+/// What is left to do, outside all locks, after an event has changed its status.
+#[must_use]
+pub(crate) struct Aftermath {
+    status: cl_int,
+    callbacks: Vec<Callback>,
+    dependents: SmallVec<[Dependent; 2]>,
+}
+
+impl Aftermath {
+    /// Runs the callbacks that are due, then passes on each command that nothing blocks any more.
+    pub(crate) fn settle(self, mut ready: impl FnMut(Arc<Event>)) {
+        self.callbacks.into_iter().for_each(|callback| callback.fire(self.status));
+        for Dependent { event, edge } in self.dependents {
+            event.inherit(self.status, edge);
+            if event.unblock() {
+                ready(event);
+            }
+        }
+    }
+}
+
+impl Event {
+    fn new(context: &Arc<Context>, command_type: cl_command_type, status: cl_int) -> Self {
+        Self {
+            header: crate::Object::header(&**context).child::<Self>(),
+            context: context.clone(),
+            queue: None,
+            command_type,
+            number: 0,
+            status: status.into(),
+            blockers: 1.into(),
+            doomed: false.into(),
+            brief: false,
+            times: None,
+            links: Mutex::default(),
+            ended: Condvar::new(),
+        }
+    }
+
+    pub fn user(context: &Arc<Context>) -> Arc<Self> {
+        Arc::new(Self::new(context, CL_COMMAND_USER, CL_SUBMITTED))
+    }
+
+    /// A command that is blocked until [`Self::unblock`].
+    pub(crate) fn command(
+        queue: &Arc<Queue>,
+        kind: cl_command_type,
+        number: u64,
+        work: impl Work,
+    ) -> Arc<Self> {
+        let mut event = Self::new(&queue.context, kind, CL_QUEUED);
+        event.queue = Some(queue.clone());
+        event.number = number;
+        event.brief = work.is_brief();
+        event.times = queue.is_profiling().then(|| [0, 0, 0, clock::now()].map(AtomicU64::new));
+        event.links = Mutex::new(Links { work: Some(Box::new(work)), ..Links::default() });
+        Arc::new(event)
+    }
+
+    /// A command that ran inside its enqueue, from `start` until now if it was timed.
+    pub(crate) fn completed(queue: &Arc<Queue>, kind: cl_command_type, start: Option<u64>) -> Arc<Self> {
+        let mut event = Self::new(&queue.context, kind, CL_COMPLETE);
+        event.queue = Some(queue.clone());
+        event.times = start.map(|start| [clock::now(), start, start, start].map(AtomicU64::new));
+        Arc::new(event)
+    }
+
+    pub fn status(&self) -> cl_int {
+        self.status.load(Acquire)
+    }
+
+    pub(crate) fn has_ended(&self) -> bool {
+        self.status() <= CL_COMPLETE
+    }
+
+    pub(crate) fn is_doomed(&self) -> bool {
+        self.doomed.load(Relaxed)
+    }
+
+    pub(crate) fn is_brief(&self) -> bool {
+        self.brief || self.is_doomed()
+    }
+
+    /// When the command reached `status`, in the nanoseconds of [`clock::now`].
+    pub fn time_of(&self, status: cl_int) -> Result<u64> {
+        let times = self.times.as_ref().filter(|_| self.status() == CL_COMPLETE);
+        Ok(times.ok_or(Error(CL_PROFILING_INFO_NOT_AVAILABLE))?[status as usize].load(Relaxed))
+    }
+
+    /// `call` gets `status` once that is reached, or the error that ended the event.
+    pub fn on_status(&self, status: cl_int, call: impl FnOnce(cl_int) + Send + 'static) -> Result<()> {
+        require(matches!(status, CL_SUBMITTED | CL_RUNNING | CL_COMPLETE), CL_INVALID_VALUE)?;
+        let callback = Callback { status, call: Box::new(call) };
+        let mut links = lock(&self.links);
+        let reached = self.status();
+        if reached > status {
+            links.callbacks.push(callback);
+        } else {
+            drop(links);
+            callback.fire(reached);
+        }
+        Ok(())
+    }
+
+    pub fn end_user_event(&self, status: cl_int) -> Result<()> {
+        require(self.queue.is_none(), CL_INVALID_EVENT)?;
+        require(status <= CL_COMPLETE, CL_INVALID_VALUE)?;
+        let mut links = lock(&self.links);
+        require(!self.has_ended(), CL_INVALID_OPERATION)?;
+        let aftermath = self.advance(&mut links, status);
+        drop(links);
+        schedule::follow_up(aftermath);
+        Ok(())
+    }
+
+    /// Makes this command, which is still being enqueued, come after `earlier`.
+    pub(crate) fn follow(self: &Arc<Self>, earlier: &Event, edge: Edge) {
+        let mut links = lock(&earlier.links);
+        if earlier.has_ended() {
+            self.inherit(earlier.status(), edge);
+        } else {
+            self.blockers.fetch_add(1, Relaxed);
+            links.dependents.push(Dependent { event: self.clone(), edge });
+        }
+    }
+
+    fn inherit(&self, earlier_status: cl_int, edge: Edge) {
+        if earlier_status < 0 && edge == Edge::WaitList {
+            self.doomed.store(true, Relaxed);
+        }
+    }
+
+    /// Removes one blocker. If it was the last, submits the command and says so.
+    pub(crate) fn unblock(&self) -> bool {
+        let last = self.blockers.fetch_sub(1, AcqRel) == 1;
+        if last {
+            self.set_status(CL_SUBMITTED).settle(drop);
+        }
+        last
+    }
+
+    /// Hands the work of a submitted command to the first thread that asks.
+    pub(crate) fn claim(&self) -> Option<Box<dyn Work>> {
+        if self.status() != CL_SUBMITTED {
+            return None;
+        }
+        let mut links = lock(&self.links);
+        let work = links.work.take()?;
+        if !self.is_doomed() {
+            let aftermath = self.advance(&mut links, CL_RUNNING);
+            drop(links);
+            aftermath.settle(drop);
+        }
+        Some(work)
+    }
+
+    pub(crate) fn set_status(&self, status: cl_int) -> Aftermath {
+        self.advance(&mut lock(&self.links), status)
+    }
+
+    fn advance(&self, links: &mut Links, status: cl_int) -> Aftermath {
+        if let (Some(times), Ok(index)) = (&self.times, usize::try_from(status)) {
+            times[index].store(clock::now(), Relaxed);
+        }
+        self.status.store(status, Release);
+        let ended = status <= CL_COMPLETE;
+        if ended && links.has_sleepers {
+            self.ended.notify_all();
+        }
+        Aftermath {
+            status,
+            callbacks: links.callbacks.extract_if(.., |callback| callback.status >= status).collect(),
+            dependents: if ended { mem::take(&mut links.dependents) } else { SmallVec::new() },
+        }
+    }
+
+    pub(crate) fn sleep_until_ended(&self) {
+        let mut links = lock(&self.links);
+        links.has_sleepers = true;
+        drop(self.ended.wait_while(links, |_| !self.has_ended()).unwrap_or_else(PoisonError::into_inner));
+    }
+
+    /// Waits for all the events, which share a context.
+    pub fn wait_for_all(events: &[Arc<Self>]) -> Result<()> {
+        events.iter().try_for_each(|event| event.context.check_same(&events[0].context))?;
+        events.iter().for_each(schedule::wait);
+        let succeeded = events.iter().all(|event| event.status() == CL_COMPLETE);
+        require(succeeded, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
+    }
+}

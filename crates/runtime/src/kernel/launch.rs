@@ -1,0 +1,144 @@
+//! From a kernel and a range to work for a queue.
+
+use std::sync::Arc;
+
+use bulkhead_protocol::signature::KernelSignature;
+use opencl_sys::*;
+use smallvec::SmallVec;
+
+use super::Kernel;
+use super::arguments::{Arguments, Binding};
+use crate::device::{Device, Failure, Launch, LaunchRequest, NdRange, Prepared};
+use crate::limits::MAX_GROUP_SIZE;
+use crate::object::lock;
+use crate::program::Executable;
+use crate::work::Work;
+use crate::{Error, Memory, Queue, Result, require};
+
+/// A range as the application gives it. All its lists have the same length, from 1 to 3.
+#[derive(Clone, Copy)]
+pub struct Shape<'a> {
+    pub offset: Option<&'a [usize]>,
+    pub global: &'a [usize],
+    pub local: Option<&'a [usize]>,
+}
+
+fn padded(values: &[usize], filler: u64) -> [u64; 3] {
+    [0, 1, 2].map(|axis| values.get(axis).map_or(filler, |value| *value as u64))
+}
+
+impl Shape<'_> {
+    /// Gives `None` if there are no work-items.
+    fn range(&self) -> Result<Option<NdRange>> {
+        let (size, offset) = (padded(self.global, 1), padded(self.offset.unwrap_or_default(), 0));
+        if size.contains(&0) {
+            return Ok(None);
+        }
+        require(size.into_iter().try_fold(1, u64::checked_mul).is_some(), CL_INVALID_GLOBAL_WORK_SIZE)?;
+        require((0..3).all(|axis| size[axis].checked_add(offset[axis]).is_some()), CL_INVALID_GLOBAL_OFFSET)?;
+        Ok(Some(NdRange { dimensions: self.global.len() as u32, size, offset }))
+    }
+
+    fn local_size(&self, signature: &KernelSignature, range: &NdRange) -> Result<Option<[u64; 3]>> {
+        let required = signature.required_local_size.map(|size| size.map(u64::from));
+        let Some(local) = self.local.map(|local| padded(local, 1)).or(required) else { return Ok(None) };
+        let items = local.into_iter().fold(1, u64::saturating_mul);
+        let divides = || (0..3).all(|axis| range.size[axis].is_multiple_of(local[axis]));
+        let valid = items != 0
+            && required.is_none_or(|required| required == local)
+            && local[self.global.len()..].iter().all(|size| *size == 1)
+            && (!signature.uniform_groups || divides());
+        require(valid, CL_INVALID_WORK_GROUP_SIZE)?;
+        require(local.iter().all(|size| *size <= MAX_GROUP_SIZE as u64), CL_INVALID_WORK_ITEM_SIZE)?;
+        require(items <= MAX_GROUP_SIZE as u64, CL_INVALID_WORK_GROUP_SIZE)?;
+        Ok(Some(local))
+    }
+}
+
+struct KernelLaunch {
+    prepared: Prepared,
+    range: NdRange,
+    arguments: Arc<Arguments>,
+    _memory: SmallVec<[Arc<Memory>; 8]>,
+}
+
+impl Work for KernelLaunch {
+    fn is_brief(&self) -> bool {
+        self.prepared.brief
+    }
+
+    fn run(&mut self, device: &dyn Device) -> std::result::Result<(), Failure> {
+        let launch = Launch {
+            device,
+            range: self.range,
+            local_size: self.prepared.local_size,
+            arguments: self.arguments.block(),
+            local_argument_bytes: self.arguments.padded_local_bytes,
+        };
+        // SAFETY: the code was prepared for this range and these arguments, whose objects `_memory` holds.
+        unsafe { self.prepared.code.run(&launch) }
+    }
+}
+
+impl Kernel {
+    fn target_of(&self, queue: &Queue) -> Result<(&Executable, usize)> {
+        queue.context.check_same(&self.program().context)?;
+        self.target(&queue.device).ok_or(Error(CL_INVALID_PROGRAM_EXECUTABLE))
+    }
+
+    /// Captures the arguments and gets the code, which may take a compile. An empty range gives no work.
+    pub fn launch(&self, queue: &Queue, shape: Shape) -> Result<Option<impl Work + use<>>> {
+        let (executable, kernel) = self.target_of(queue)?;
+        let signature = &executable.built.signature.kernels[kernel];
+        let arguments = lock(&self.arguments).clone();
+
+        let mut held = SmallVec::<[_; 8]>::new();
+        let mut image_formats = SmallVec::<[_; 4]>::new();
+        let mut reaches_svm = arguments.lists_svm_pointers || arguments.uses_system_svm;
+        for (index, binding) in (0..).zip(&arguments.bindings) {
+            match binding {
+                Binding::Unset => return Err(Error(CL_INVALID_KERNEL_ARGS)),
+                Binding::Plain | Binding::LocalBytes(_) => {}
+                Binding::Svm => reaches_svm = true,
+                Binding::Memory(memory) => {
+                    let memory = memory.upgrade().ok_or(Error(CL_INVALID_KERNEL_ARGS))?;
+                    reaches_svm |= memory.uses_svm();
+                    if let Some(image) = &memory.image {
+                        image_formats.push((index, [image.format.order, image.format.channel_type]));
+                    }
+                    held.push(memory);
+                }
+            }
+        }
+
+        let Some(range) = shape.range()? else { return Ok(None) };
+        let local_size = shape.local_size(signature, &range)?;
+        let local_bytes = signature.local_bytes.saturating_add(arguments.local_bytes);
+        require(local_bytes <= queue.device.description().local_memory_bytes, CL_OUT_OF_RESOURCES)?;
+        let buffers: SmallVec<[_; 8]> = held.iter().map(|memory| memory.addresses()).collect();
+        let request = LaunchRequest {
+            kernel,
+            range,
+            local_size,
+            arguments: arguments.block(),
+            buffers: &buffers,
+            reaches_svm,
+            image_formats: &image_formats,
+        };
+        let prepared = executable.loaded.prepare(&request).map_err(|failure| {
+            self.program().report(&queue.device, &failure);
+            Error(CL_OUT_OF_RESOURCES)
+        })?;
+        Ok(Some(KernelLaunch { prepared, range, arguments, _memory: held }))
+    }
+
+    /// The local size that a launch of this shape would get.
+    pub fn suggest_local_size(&self, queue: &Queue, shape: Shape) -> Result<[u64; 3]> {
+        let (executable, kernel) = self.target_of(queue)?;
+        let is_set = |binding: &Binding| !matches!(binding, Binding::Unset);
+        require(lock(&self.arguments).bindings.iter().all(is_set), CL_INVALID_KERNEL_ARGS)?;
+        let range = shape.range()?.ok_or(Error(CL_INVALID_GLOBAL_WORK_SIZE))?;
+        let fixed = shape.local_size(&executable.built.signature.kernels[kernel], &range)?;
+        Ok(fixed.unwrap_or_else(|| executable.loaded.choose_local_size(kernel, &range)))
+    }
+}

@@ -1,0 +1,163 @@
+//! Kernels.
+
+mod arguments;
+mod launch;
+
+use std::ptr;
+use std::sync::{Arc, Mutex};
+
+use bulkhead_protocol::signature::{Access, Argument, ArgumentKind, KernelSignature};
+use opencl_sys::*;
+
+use self::arguments::{Arguments, Binding};
+pub use self::launch::Shape;
+use crate::object::{lock, object};
+use crate::program::{Attachment, Executable};
+use crate::{ComputeDevice, Error, Header, Memory, Program, Result, Sampler, require};
+
+#[repr(C)]
+pub struct Kernel {
+    header: Header,
+    attachment: Attachment,
+    /// The kernel's index in each of the attachment's executables.
+    indices: Vec<usize>,
+    arguments: Mutex<Arc<Arguments>>,
+}
+object!(Kernel, CL_INVALID_KERNEL);
+
+impl Kernel {
+    pub fn new(program: &Arc<Program>, name: &[u8]) -> Result<Arc<Self>> {
+        let attachment = program.attach()?;
+        let found = attachment.executables.iter().filter_map(|executable| {
+            executable
+                .built
+                .signature
+                .kernels
+                .iter()
+                .enumerate()
+                .find(|(_, kernel)| kernel.name.as_bytes() == name)
+        });
+        let (indices, signatures): (Vec<_>, Vec<_>) = found.unzip();
+        let first = *signatures.first().ok_or(Error(CL_INVALID_KERNEL_NAME))?;
+        let layout = |argument: &Argument| (argument.kind, argument.offset, argument.bytes);
+        let agrees = |other: &&KernelSignature| {
+            other.arguments.iter().map(layout).eq(first.arguments.iter().map(layout))
+        };
+        let is_everywhere = indices.len() == attachment.executables.len();
+        require(is_everywhere && signatures.iter().all(agrees), CL_INVALID_KERNEL_DEFINITION)?;
+        let arguments = Mutex::new(Arc::new(Arguments::new(first)));
+        let header = crate::Object::header(&**program).child::<Self>();
+        Ok(Arc::new(Self { header, attachment, indices, arguments }))
+    }
+
+    /// Another kernel with the same arguments.
+    pub fn duplicate(&self) -> Result<Arc<Self>> {
+        let copy = Self::new(self.program(), self.signature().name.as_bytes())?;
+        *lock(&copy.arguments) = lock(&self.arguments).clone();
+        Ok(copy)
+    }
+
+    pub fn program(&self) -> &Arc<Program> {
+        &self.attachment.program
+    }
+
+    /// Its name and arguments are the same on all devices.
+    pub fn signature(&self) -> &KernelSignature {
+        &self.attachment.executables[0].built.signature.kernels[self.indices[0]]
+    }
+
+    /// The executable that serves a device, and the kernel's index in it.
+    fn target(&self, device: &ComputeDevice) -> Option<(&Executable, usize)> {
+        let targets = || self.attachment.executables.iter().zip(self.indices.iter().copied());
+        device
+            .lineage()
+            .find_map(|device| targets().find(|(executable, _)| ptr::eq(&*executable.device, device)))
+    }
+
+    /// The device may be left out if there is only one.
+    pub fn signature_on(&self, device: Option<&ComputeDevice>) -> Result<&KernelSignature> {
+        let only = (self.indices.len() == 1).then(|| &*self.attachment.executables[0].device);
+        let target = device.or(only).and_then(|device| self.target(device));
+        let (executable, index) = target.ok_or(Error(CL_INVALID_DEVICE))?;
+        Ok(&executable.built.signature.kernels[index])
+    }
+
+    pub fn argument(&self, index: u32) -> Result<&Argument> {
+        self.signature().arguments.get(index as usize).ok_or(Error(CL_INVALID_ARG_INDEX))
+    }
+
+    /// The memory of the `local` arguments that have been set.
+    pub fn local_argument_bytes(&self) -> u64 {
+        lock(&self.arguments).local_bytes
+    }
+
+    fn change(&self, change: impl FnOnce(&mut Arguments)) {
+        change(Arc::make_mut(&mut lock(&self.arguments)));
+    }
+
+    fn bind(&self, index: u32, bytes: &[u8], binding: Binding) -> Result<()> {
+        let argument = self.argument(index)?;
+        require(bytes.len() == argument.bytes as usize, CL_INVALID_ARG_SIZE)?;
+        self.change(|arguments| {
+            arguments.write(argument, bytes);
+            arguments.bindings[index as usize] = binding;
+            if argument.kind == ArgumentKind::Local {
+                arguments.lay_out_local_memory(self.signature());
+            }
+        });
+        Ok(())
+    }
+
+    fn expect(&self, index: u32, is_right: impl Fn(ArgumentKind) -> bool) -> Result<()> {
+        require(is_right(self.argument(index)?.kind), CL_INVALID_ARG_VALUE)
+    }
+
+    pub fn set_value(&self, index: u32, bytes: &[u8]) -> Result<()> {
+        self.expect(index, |kind| kind == ArgumentKind::Value)?;
+        self.bind(index, bytes, Binding::Plain)
+    }
+
+    pub fn set_local(&self, index: u32, bytes: usize) -> Result<()> {
+        self.expect(index, |kind| kind == ArgumentKind::Local)?;
+        require(bytes != 0, CL_INVALID_ARG_SIZE)?;
+        self.bind(index, &0u64.to_ne_bytes(), Binding::LocalBytes(bytes))
+    }
+
+    pub fn set_sampler(&self, index: u32, sampler: &Sampler) -> Result<()> {
+        self.expect(index, |kind| kind == ArgumentKind::Sampler)?;
+        self.bind(index, &sampler.bits.to_ne_bytes(), Binding::Plain)
+    }
+
+    /// Sets a pointer to shared virtual memory, or to null.
+    pub fn set_pointer(&self, index: u32, address: usize) -> Result<()> {
+        self.expect(index, |kind| matches!(kind, ArgumentKind::Global | ArgumentKind::Constant))?;
+        self.bind(index, &address.to_ne_bytes(), if address == 0 { Binding::Plain } else { Binding::Svm })
+    }
+
+    pub fn set_memory(&self, index: u32, memory: &Arc<Memory>) -> Result<()> {
+        let address = match (self.argument(index)?.kind, &memory.image) {
+            (ArgumentKind::Global | ArgumentKind::Constant, None) => memory.addresses().start,
+            (ArgumentKind::Image(kind, access), Some(image)) => {
+                let excluded = match access {
+                    Access::Read => CL_MEM_WRITE_ONLY,
+                    Access::Write => CL_MEM_READ_ONLY,
+                    Access::ReadWrite => 0,
+                };
+                require(kind == image.kind() && memory.flags & excluded == 0, CL_INVALID_ARG_VALUE)?;
+                image.descriptor_address()
+            }
+            _ => return Err(Error(CL_INVALID_MEM_OBJECT)),
+        };
+        self.bind(index, &address.to_ne_bytes(), Binding::Memory(Arc::downgrade(memory)))
+    }
+
+    /// Says whether the kernel follows pointers to allocations that are not its arguments.
+    pub fn set_lists_svm_pointers(&self, value: bool) {
+        self.change(|arguments| arguments.lists_svm_pointers = value);
+    }
+
+    /// Says whether the kernel follows pointers to any of the host's memory.
+    pub fn set_uses_system_svm(&self, value: bool) {
+        self.change(|arguments| arguments.uses_system_svm = value);
+    }
+}

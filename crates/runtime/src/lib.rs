@@ -1,0 +1,30 @@
+//! OpenCL's objects in safe Rust, above the back ends and below the C ABI.
+//!
+//! This crate never sees a raw handle and never names a back end.
+
+pub mod clock;
+mod context;
+pub mod device;
+mod error;
+mod event;
+mod kernel;
+pub mod limits;
+pub mod memory;
+mod object;
+mod platform;
+mod program;
+mod queue;
+mod sampler;
+mod schedule;
+pub mod work;
+
+pub use context::{Context, Listener};
+pub use error::{Error, Result, require};
+pub use event::Event;
+pub use kernel::{Kernel, Shape};
+pub use memory::Memory;
+pub use object::{Destructors, Header, Object};
+pub use platform::{ComputeDevice, Origin, Partition, Platform};
+pub use program::{BuildState, Content, Program};
+pub use queue::{QUEUE_MODES, Queue, Submission};
+pub use sampler::{Sampler, SamplerModes};

@@ -1,0 +1,20 @@
+//! Limits and abilities that all devices share.
+
+use bulkhead_protocol::features::{LANGUAGE_EXTENSIONS, LANGUAGE_FEATURES};
+
+pub const MAX_GROUP_SIZE: usize = bulkhead_protocol::features::MAX_WORK_GROUP_SIZE as usize;
+/// The width of 1D images, and the width and height of 2D ones.
+pub const MAX_PLANE_EXTENT: usize = 16384;
+pub const MAX_VOLUME_EXTENT: usize = 2048;
+pub const MAX_IMAGE_LAYERS: usize = 2048;
+/// The most pixels of an image made from a buffer. Even the widest pixels then lie within 2 GiB.
+pub const MAX_BUFFER_PIXELS: usize = 1 << 26;
+
+/// Whether OpenCL C offers the extension or feature with this macro.
+pub fn offers(name: &str) -> bool {
+    LANGUAGE_FEATURES.contains(&name) || LANGUAGE_EXTENSIONS.contains(&name)
+}
+
+pub fn has_images() -> bool {
+    offers("__opencl_c_images")
+}

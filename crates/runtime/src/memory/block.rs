@@ -1,0 +1,92 @@
+//! The allocator behind buffers, images and shared virtual memory.
+
+use std::alloc::{self, Layout};
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use bulkhead_protocol::abi::ALIGNMENT;
+
+const PAGE: usize = 4 << 10;
+const HUGE_PAGE: usize = 2 << 20;
+/// From this size up, a block is big enough for a page of padding not to matter.
+const STAGGERED_BYTES: usize = 64 << 10;
+
+/// Memory that is not initialised, aligned to [`ALIGNMENT`] at least.
+pub struct Block {
+    allocation: usize,
+    layout: Layout,
+    addresses: Range<usize>,
+}
+
+/// A different offset for each big block. Kernels walk several buffers in step, and equal offsets within
+/// a page or a huge page would make those streams compete for the same cache sets.
+fn stagger() -> usize {
+    static BLOCKS: AtomicUsize = AtomicUsize::new(0);
+    BLOCKS.fetch_add(1, Relaxed) % 32 * (PAGE + 9 * ALIGNMENT)
+}
+
+impl Block {
+    /// `alignment` is a power of two.
+    pub fn new(bytes: usize, alignment: usize) -> Option<Self> {
+        let (boundary, offset) = match bytes {
+            HUGE_PAGE.. => (HUGE_PAGE, stagger()),
+            STAGGERED_BYTES.. => (PAGE, stagger() % PAGE),
+            _ => (ALIGNMENT, 0),
+        };
+        let (boundary, offset) = (boundary.max(alignment), offset.next_multiple_of(alignment));
+        // Aligning by hand keeps to malloc's fast paths, which reuse memory; padding is never touched.
+        // The slack at the end spares the heap from kernels that overrun a buffer by a vector.
+        let layout = Layout::from_size_align(bytes.checked_add(boundary + offset + ALIGNMENT)?, 1).ok()?;
+        // SAFETY: the size is not zero.
+        let allocation = unsafe { alloc::alloc(layout) } as usize;
+        if allocation == 0 {
+            return None;
+        }
+        let base = allocation.next_multiple_of(boundary);
+        if bytes >= HUGE_PAGE {
+            let whole_pages = (offset + bytes) / HUGE_PAGE * HUGE_PAGE;
+            // SAFETY: the range lies within the allocation, and the advice changes no content.
+            unsafe { libc::madvise(base as *mut _, whole_pages, libc::MADV_HUGEPAGE) };
+        }
+        Some(Self { allocation, layout, addresses: base + offset..base + offset + bytes })
+    }
+
+    pub fn addresses(&self) -> Range<usize> {
+        self.addresses.clone()
+    }
+}
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        // SAFETY: `new` allocated it with this layout.
+        unsafe { alloc::dealloc(self.allocation as *mut u8, self.layout) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn blocks_are_aligned_and_inside_their_allocation() {
+        for bytes in [1, PAGE, STAGGERED_BYTES, HUGE_PAGE + 1] {
+            for alignment in [1, 256, 2 * PAGE] {
+                let block = Block::new(bytes, alignment).unwrap();
+                let Range { start, end } = block.addresses();
+                assert_eq!((start % alignment.max(ALIGNMENT), end - start), (0, bytes));
+                assert!(block.allocation <= start && end <= block.allocation + block.layout.size());
+            }
+        }
+    }
+
+    #[test]
+    fn big_blocks_do_not_all_share_an_offset() {
+        let blocks = [(); 4].map(|()| Block::new(HUGE_PAGE, 1).unwrap());
+        assert!(blocks.iter().any(|block| block.addresses.start % PAGE != blocks[0].addresses.start % PAGE));
+    }
+
+    #[test]
+    fn an_impossible_size_is_refused() {
+        assert!(Block::new(usize::MAX - 1, 1).is_none());
+    }
+}

@@ -1,0 +1,174 @@
+//! Memory objects. Each is one range of the host's addresses, which devices and maps use in place.
+
+mod block;
+mod flags;
+mod format;
+mod image;
+mod svm;
+mod transfer;
+mod view;
+
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
+
+use bulkhead_protocol::abi::ALIGNMENT;
+use opencl_sys::*;
+
+use self::block::Block;
+pub use self::flags::{check_flags, check_map_flags};
+pub use self::format::Format;
+pub use self::image::{Image, ImageRequest, ImageType};
+pub(crate) use self::svm::SvmHeap;
+pub use self::transfer::{Fill, Transfer};
+pub use self::view::{HostMemory, Rectangle, View};
+use crate::object::{lock, object};
+use crate::work::Work;
+use crate::{Context, Destructors, Error, Header, Result, require};
+
+/// A buffer or an image.
+#[repr(C)]
+pub struct Memory {
+    header: Header,
+    pub destructors: Destructors,
+    pub context: Arc<Context>,
+    pub flags: cl_mem_flags,
+    /// As the application gave them.
+    pub properties: Vec<cl_mem_properties>,
+    pub image: Option<Image>,
+    addresses: Range<usize>,
+    storage: Storage,
+    /// The address that each open map returned.
+    maps: Mutex<Vec<usize>>,
+}
+object!(Memory, CL_INVALID_MEM_OBJECT);
+
+enum Storage {
+    Own { _block: Block },
+    Host { is_svm: bool },
+    Parent(Arc<Memory>),
+}
+
+/// What buffers and images are both created from.
+pub struct MemoryRequest {
+    pub context: Arc<Context>,
+    pub flags: cl_mem_flags,
+    pub properties: Vec<cl_mem_properties>,
+    pub host: Option<HostMemory>,
+}
+
+impl MemoryRequest {
+    fn check(&self) -> Result<()> {
+        check_flags(self.flags)?;
+        flags::check_host_pointer(self.flags, self.host.is_some())
+    }
+
+    fn host_with(&self, flag: cl_mem_flags) -> Option<HostMemory> {
+        self.host.filter(|_| self.flags & flag != 0)
+    }
+
+    /// Finds a place for the object's bytes.
+    fn place(&self, bytes: usize) -> Result<(Range<usize>, Storage)> {
+        let Some(host) = self.host_with(CL_MEM_USE_HOST_PTR) else {
+            let block = Block::new(bytes, ALIGNMENT).ok_or(Error(CL_MEM_OBJECT_ALLOCATION_FAILURE))?;
+            return Ok((block.addresses(), Storage::Own { _block: block }));
+        };
+        let end = host.address().checked_add(bytes).ok_or(Error(CL_INVALID_HOST_PTR))?;
+        let svm = self.context.svm_around(host.address());
+        require(svm.as_ref().is_none_or(|svm| end <= svm.end), CL_INVALID_BUFFER_SIZE)?;
+        Ok((host.address()..end, Storage::Host { is_svm: svm.is_some() }))
+    }
+
+    fn into_memory(self, (addresses, storage): (Range<usize>, Storage), image: Option<Image>) -> Arc<Memory> {
+        Arc::new(Memory {
+            header: crate::Object::header(&*self.context).child::<Memory>(),
+            destructors: Destructors::default(),
+            context: self.context,
+            flags: self.flags,
+            properties: self.properties,
+            image,
+            addresses,
+            storage,
+            maps: Mutex::default(),
+        })
+    }
+
+    pub fn buffer(mut self, bytes: usize) -> Result<Arc<Memory>> {
+        self.check()?;
+        require(self.context.can_allocate(bytes), CL_INVALID_BUFFER_SIZE)?;
+        if self.flags == 0 {
+            self.flags = CL_MEM_READ_WRITE;
+        }
+        let (place, content) = (self.place(bytes)?, self.host_with(CL_MEM_COPY_HOST_PTR));
+        let buffer = self.into_memory(place, None);
+        if let Some(content) = content {
+            let whole = Rectangle::line(0, bytes);
+            buffer.initialise(content.view(&whole)?, buffer.view(&whole)?)?;
+        }
+        Ok(buffer)
+    }
+}
+
+impl Memory {
+    fn initialise(&self, from: View, to: View) -> Result<()> {
+        let device = &*self.context.devices[0].back_end;
+        Transfer::new(from, to).run(device).map_err(|_| Error(CL_OUT_OF_RESOURCES))
+    }
+
+    pub fn sub_buffer(
+        self: &Arc<Self>,
+        flags: cl_mem_flags,
+        offset: usize,
+        bytes: usize,
+    ) -> Result<Arc<Self>> {
+        require(self.image.is_none() && self.parent().is_none(), CL_INVALID_MEM_OBJECT)?;
+        let flags = flags::inherit(self.flags, flags)?;
+        require(bytes != 0, CL_INVALID_BUFFER_SIZE)?;
+        let start = self.view(&Rectangle::line(offset, bytes))?.address();
+        require(offset.is_multiple_of(ALIGNMENT), CL_MISALIGNED_SUB_BUFFER_OFFSET)?;
+        let request =
+            MemoryRequest { context: self.context.clone(), flags, properties: Vec::new(), host: None };
+        Ok(request.into_memory((start..start + bytes, Storage::Parent(self.clone())), None))
+    }
+
+    pub fn addresses(&self) -> Range<usize> {
+        self.addresses.clone()
+    }
+
+    /// The object whose memory this one shares.
+    pub fn parent(&self) -> Option<&Arc<Memory>> {
+        match &self.storage {
+            Storage::Parent(parent) => Some(parent),
+            _ => None,
+        }
+    }
+
+    pub fn uses_svm(&self) -> bool {
+        match &self.storage {
+            Storage::Own { .. } => false,
+            Storage::Host { is_svm } => *is_svm,
+            Storage::Parent(parent) => parent.uses_svm(),
+        }
+    }
+
+    pub fn check_host_access(&self, reads: bool, writes: bool) -> Result<()> {
+        let forbids = |only| self.flags & (only | CL_MEM_HOST_NO_ACCESS) != 0;
+        let refused =
+            (reads && forbids(CL_MEM_HOST_WRITE_ONLY)) || (writes && forbids(CL_MEM_HOST_READ_ONLY));
+        require(!refused, CL_INVALID_OPERATION)
+    }
+
+    pub fn open_map(&self, address: usize) {
+        lock(&self.maps).push(address);
+    }
+
+    pub fn close_map(&self, address: usize) -> Result<()> {
+        let mut maps = lock(&self.maps);
+        let index = maps.iter().rposition(|open| *open == address).ok_or(Error(CL_INVALID_VALUE))?;
+        maps.swap_remove(index);
+        Ok(())
+    }
+
+    pub fn map_count(&self) -> usize {
+        lock(&self.maps).len()
+    }
+}

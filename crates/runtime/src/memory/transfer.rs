@@ -1,0 +1,122 @@
+//! Copies and fills.
+
+use std::ops::Range;
+use std::ptr;
+
+use opencl_sys::*;
+
+use super::View;
+use crate::device::{Device, Failure};
+use crate::work::Work;
+use crate::{Result, require};
+
+/// Moving this much takes about as long as handing it to another thread.
+const BRIEF_BYTES: usize = 64 << 10;
+/// A thread's share of a big transfer is a multiple of this, and so of every pattern.
+const SHARE_BYTES: usize = 512 << 10;
+/// The size of `long16`.
+const MAX_PATTERN_BYTES: usize = 128;
+
+/// Calls `each` with the address in every view, and the length, of runs that together cover the views once.
+/// The views have the same extent.
+fn for_each_run<const N: usize>(
+    views: [&View; N],
+    device: &dyn Device,
+    each: impl Fn([usize; N], usize) + Sync,
+) {
+    let total = views[0].bytes();
+    let row_bytes = if views.iter().all(|view| view.is_contiguous()) { total } else { views[0].extent[0] };
+    let cover = |Range { mut start, end }: Range<usize>| {
+        while start < end {
+            let (row, column) = (start / row_bytes, start % row_bytes);
+            let length = (row_bytes - column).min(end - start);
+            each(views.map(|view| view.row(row) + column), length);
+            start += length;
+        }
+    };
+    if total <= 2 * SHARE_BYTES {
+        return cover(0..total);
+    }
+    // Few shares, so that each is long enough for the C library to stream it past the cache.
+    let share = total.div_ceil(4 * device.description().compute_units as usize).next_multiple_of(SHARE_BYTES);
+    device.for_each(total.div_ceil(share), &|index| cover(index * share..total.min((index + 1) * share)));
+}
+
+/// A copy between two boxes.
+pub struct Transfer {
+    from: View,
+    to: View,
+}
+
+impl Transfer {
+    /// The boxes have the same extent.
+    pub fn new(from: View, to: View) -> Self {
+        assert_eq!(from.extent, to.extent);
+        Self { from, to }
+    }
+
+    pub fn without_overlap(from: View, to: View) -> Result<Self> {
+        require(!from.overlaps(&to), CL_MEM_COPY_OVERLAP)?;
+        Ok(Self::new(from, to))
+    }
+}
+
+impl Work for Transfer {
+    fn is_brief(&self) -> bool {
+        self.to.bytes() <= BRIEF_BYTES
+    }
+
+    fn run(&mut self, device: &dyn Device) -> std::result::Result<(), Failure> {
+        for_each_run([&self.from, &self.to], device, |[from, to], length| {
+            // Applications read an object that uses their memory into that same memory.
+            if from != to {
+                // SAFETY: both runs lie within their views, and `copy` allows them to overlap.
+                unsafe { ptr::copy(from as *const u8, to as *mut u8, length) };
+            }
+        });
+        Ok(())
+    }
+}
+
+/// A pattern repeated over a box.
+pub struct Fill {
+    to: View,
+    repeated: [u8; MAX_PATTERN_BYTES],
+}
+
+impl Fill {
+    pub fn is_pattern_size(bytes: usize) -> bool {
+        bytes.is_power_of_two() && bytes <= MAX_PATTERN_BYTES
+    }
+
+    pub fn new(to: View, pattern: &[u8]) -> Result<Self> {
+        let fits = Self::is_pattern_size(pattern.len()) && to.extent[0].is_multiple_of(pattern.len());
+        require(fits, CL_INVALID_VALUE)?;
+        Ok(Self { to, repeated: std::array::from_fn(|index| pattern[index & (pattern.len() - 1)]) })
+    }
+}
+
+impl Work for Fill {
+    fn is_brief(&self) -> bool {
+        self.to.bytes() <= BRIEF_BYTES
+    }
+
+    fn run(&mut self, device: &dyn Device) -> std::result::Result<(), Failure> {
+        let repeated = self.repeated;
+        let is_one_byte = repeated == [repeated[0]; MAX_PATTERN_BYTES];
+        for_each_run([&self.to], device, |[to], length| {
+            let to = to as *mut u8;
+            if is_one_byte {
+                // SAFETY: the run lies within the view.
+                return unsafe { to.write_bytes(repeated[0], length) };
+            }
+            let (whole, rest) = (length / MAX_PATTERN_BYTES, length % MAX_PATTERN_BYTES);
+            // SAFETY: the writes cover exactly the run, which lies within the view.
+            unsafe {
+                (0..whole).for_each(|index| to.cast::<[u8; MAX_PATTERN_BYTES]>().add(index).write(repeated));
+                to.add(length - rest).copy_from_nonoverlapping(repeated.as_ptr(), rest);
+            }
+        });
+        Ok(())
+    }
+}

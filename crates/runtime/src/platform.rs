@@ -1,0 +1,118 @@
+//! The platform, its devices and their parts.
+
+use std::ffi::c_void;
+use std::iter;
+use std::sync::Arc;
+
+use bulkhead_builder::Builder;
+use opencl_sys::*;
+
+use crate::device::{Description, Device, DeviceKind};
+use crate::object::object;
+use crate::{Error, Header, Result, require};
+
+#[repr(C)]
+pub struct Platform {
+    header: Header,
+    pub(crate) builder: &'static Builder,
+    devices: Vec<Arc<ComputeDevice>>,
+}
+object!(Platform, CL_INVALID_PLATFORM);
+
+impl Platform {
+    /// The first back end is the default device. `dispatch` is stored at the start of every object.
+    pub fn new(
+        dispatch: *const c_void,
+        builder: &'static Builder,
+        back_ends: Vec<Arc<dyn Device>>,
+    ) -> Arc<Self> {
+        let header = Header::new::<Self>(dispatch);
+        let devices = back_ends.into_iter().map(|back_end| ComputeDevice::new(&header, back_end, None));
+        Arc::new(Self { devices: devices.collect(), header, builder })
+    }
+
+    /// The devices of these types, at least one.
+    pub fn devices(&self, types: cl_device_type) -> Result<Vec<Arc<ComputeDevice>>> {
+        const KNOWN: cl_device_type = (CL_DEVICE_TYPE_CUSTOM << 1) - 1;
+        require(types == CL_DEVICE_TYPE_ALL || (types != 0 && types & !KNOWN == 0), CL_INVALID_DEVICE_TYPE)?;
+        let defaults = iter::once(CL_DEVICE_TYPE_DEFAULT).chain(iter::repeat(0));
+        let matching = iter::zip(&self.devices, defaults)
+            .filter(|(device, default)| types & (device.device_type() | default) != 0);
+        let found: Vec<_> = matching.map(|(device, _)| device.clone()).collect();
+        require(!found.is_empty(), CL_DEVICE_NOT_FOUND)?;
+        Ok(found)
+    }
+}
+
+/// A back end as the application sees it.
+#[repr(C)]
+pub struct ComputeDevice {
+    header: Header,
+    pub(crate) back_end: Arc<dyn Device>,
+    pub origin: Option<Origin>,
+}
+object!(ComputeDevice, CL_INVALID_DEVICE);
+
+/// Where a sub-device comes from.
+pub struct Origin {
+    pub parent: Arc<ComputeDevice>,
+    pub partition: Partition,
+}
+
+/// A way to divide compute units among sub-devices.
+#[derive(Clone)]
+pub enum Partition {
+    Equally(u32),
+    ByCounts(Vec<u32>),
+}
+
+impl ComputeDevice {
+    fn new(relative: &Header, back_end: Arc<dyn Device>, origin: Option<Origin>) -> Arc<Self> {
+        Arc::new(Self { header: relative.child::<Self>(), back_end, origin })
+    }
+
+    pub fn description(&self) -> &Description {
+        self.back_end.description()
+    }
+
+    pub fn device_type(&self) -> cl_device_type {
+        match self.description().kind {
+            DeviceKind::Cpu => CL_DEVICE_TYPE_CPU,
+            DeviceKind::Gpu => CL_DEVICE_TYPE_GPU,
+        }
+    }
+
+    pub fn max_allocation_bytes(&self) -> u64 {
+        self.description().memory_bytes / 2
+    }
+
+    /// This device, then its parent, and so on.
+    pub(crate) fn lineage(&self) -> impl Iterator<Item = &Self> {
+        iter::successors(Some(self), |device| device.origin.as_ref().map(|origin| &*origin.parent))
+    }
+
+    /// 0 if the device cannot be divided.
+    pub fn max_parts(&self) -> u32 {
+        Some(self.description().compute_units).filter(|units| *units > 1).unwrap_or(0)
+    }
+
+    pub fn divide(self: &Arc<Self>, partition: &Partition) -> Result<Vec<Arc<Self>>> {
+        let units = self.max_parts();
+        require(units != 0, CL_INVALID_VALUE)?;
+        let counts = match partition {
+            Partition::Equally(0) => return Err(Error(CL_INVALID_VALUE)),
+            Partition::Equally(each) => vec![*each; (units / each) as usize],
+            Partition::ByCounts(counts) => counts.clone(),
+        };
+        require(!counts.is_empty(), CL_DEVICE_PARTITION_FAILED)?;
+        let total: u64 = counts.iter().copied().map(u64::from).sum();
+        require(total <= units.into() && !counts.contains(&0), CL_INVALID_DEVICE_PARTITION_COUNT)?;
+        let mut end = 0;
+        let parts = counts.iter().map(|count| {
+            end += count;
+            let origin = Origin { parent: self.clone(), partition: partition.clone() };
+            Self::new(&self.header, self.back_end.part(end - count..end), Some(origin))
+        });
+        Ok(parts.collect())
+    }
+}

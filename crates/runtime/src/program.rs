@@ -1,0 +1,318 @@
+//! Programs, and the state of their build for each device.
+
+use std::ptr;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+
+use bulkhead_builder::{Binary, Built, ErrorKind, Source};
+use bulkhead_protocol::job::ModuleKind;
+use opencl_sys::*;
+
+use crate::device::{Failure, LoadedProgram};
+use crate::object::{lock, object};
+use crate::{ComputeDevice, Context, Error, Header, Result, require};
+
+#[repr(C)]
+pub struct Program {
+    header: Header,
+    pub context: Arc<Context>,
+    pub devices: Vec<Arc<ComputeDevice>>,
+    pub content: Content,
+    /// One for each device.
+    states: Mutex<Vec<BuildState>>,
+    /// While any exist, the program cannot be built again. It rises only under the lock of `states`.
+    kernels: AtomicUsize,
+}
+object!(Program, CL_INVALID_PROGRAM);
+
+/// What a program was made from.
+pub enum Content {
+    Source(Vec<u8>),
+    /// One for each device.
+    Binaries(Vec<Binary>),
+    Linked,
+}
+
+/// The outcome of the latest build, compile or link for one device.
+#[derive(Clone)]
+pub struct BuildState {
+    pub status: cl_build_status,
+    pub options: Vec<u8>,
+    pub log: String,
+    pub binary: Option<Binary>,
+    executable: Option<Executable>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Executable {
+    pub device: Arc<ComputeDevice>,
+    pub built: Arc<Built>,
+    pub loaded: Arc<dyn LoadedProgram>,
+}
+
+impl BuildState {
+    fn new(status: cl_build_status, options: &[u8], binary: Option<Binary>) -> Self {
+        Self { status, options: options.to_vec(), log: String::new(), binary, executable: None }
+    }
+
+    pub fn globals_bytes(&self) -> u64 {
+        self.executable.as_ref().map_or(0, |executable| executable.built.signature.globals_bytes)
+    }
+}
+
+/// The error codes of one way to build.
+#[derive(Clone, Copy)]
+struct Codes {
+    options: cl_int,
+    failure: cl_int,
+}
+
+const BUILD: Codes = Codes { options: CL_INVALID_BUILD_OPTIONS, failure: CL_BUILD_PROGRAM_FAILURE };
+const COMPILE: Codes = Codes { options: CL_INVALID_COMPILER_OPTIONS, failure: CL_COMPILE_PROGRAM_FAILURE };
+const LINK: Codes = Codes { options: CL_INVALID_LINKER_OPTIONS, failure: CL_LINK_PROGRAM_FAILURE };
+
+type Outcome = std::result::Result<Arc<Built>, bulkhead_builder::Error>;
+
+impl Program {
+    fn new(context: Arc<Context>, devices: Vec<Arc<ComputeDevice>>, content: Content) -> Arc<Self> {
+        let states = (0..devices.len()).map(|slot| BuildState::new(CL_BUILD_NONE, &[], content.binary(slot)));
+        let (header, states) =
+            (crate::Object::header(&*context).child::<Self>(), Mutex::new(states.collect()));
+        Arc::new(Self { header, context, devices, content, states, kernels: 0.into() })
+    }
+
+    pub fn from_source(context: Arc<Context>, text: Vec<u8>) -> Arc<Self> {
+        let devices = context.devices.clone();
+        Self::new(context, devices, Content::Source(text))
+    }
+
+    pub fn import_binary(bytes: &[u8]) -> Result<Binary> {
+        require(!bytes.is_empty(), CL_INVALID_VALUE)?;
+        Binary::import(bytes).map_err(|_| Error(CL_INVALID_BINARY))
+    }
+
+    pub fn from_binaries(
+        context: Arc<Context>,
+        binaries: Vec<(Arc<ComputeDevice>, Binary)>,
+    ) -> Result<Arc<Self>> {
+        let (devices, binaries): (Vec<_>, _) = binaries.into_iter().unzip();
+        devices.iter().try_for_each(|device| context.check_device(device))?;
+        Ok(Self::new(context, devices, Content::Binaries(binaries)))
+    }
+
+    /// The index of a device, or else of its nearest ancestor, whose build serves it too.
+    fn slot(&self, device: &ComputeDevice) -> Result<usize> {
+        let position = |device: &ComputeDevice| self.devices.iter().position(|own| ptr::eq(&**own, device));
+        device.lineage().find_map(position).ok_or(Error(CL_INVALID_DEVICE))
+    }
+
+    /// No devices stand for all of them.
+    fn slots(&self, devices: &[Arc<ComputeDevice>]) -> Result<Vec<usize>> {
+        match devices {
+            [] => Ok((0..self.devices.len()).collect()),
+            _ => devices.iter().map(|device| self.slot(device)).collect(),
+        }
+    }
+
+    pub fn state(&self, device: &ComputeDevice) -> Result<BuildState> {
+        Ok(lock(&self.states)[self.slot(device)?].clone())
+    }
+
+    /// One for each device.
+    pub fn binaries(&self) -> Vec<Option<Binary>> {
+        lock(&self.states).iter().map(|state| state.binary.clone()).collect()
+    }
+
+    /// The outer error says that the build could not begin, the inner one how it ended.
+    pub fn build(&self, devices: &[Arc<ComputeDevice>], options: &[u8]) -> Result<Result<()>> {
+        let (builder, slots) = (self.context.builder, self.slots(devices)?);
+        match &self.content {
+            Content::Source(text) => {
+                let build = once(|| builder.build(Source { text, headers: &[] }, options));
+                self.run(&slots, options, BUILD, build)
+            }
+            Content::Binaries(binaries) => self.run(&slots, options, BUILD, |slot| {
+                builder.build_binary(&binaries[slot], options).map(Arc::new)
+            }),
+            Content::Linked => Err(Error(CL_INVALID_OPERATION)),
+        }
+    }
+
+    /// The errors are as for [`Self::build`].
+    pub fn compile(
+        &self,
+        devices: &[Arc<ComputeDevice>],
+        options: &[u8],
+        headers: &[(String, Arc<Program>)],
+    ) -> Result<Result<()>> {
+        let (slots, text) = (self.slots(devices)?, self.source()?);
+        let headers = headers.iter().map(|(name, header)| Ok((name.clone(), header.source()?.to_vec())));
+        let headers = &headers.collect::<Result<Vec<_>>>()?;
+        self.run(
+            &slots,
+            options,
+            COMPILE,
+            once(|| self.context.builder.compile(Source { text, headers }, options)),
+        )
+    }
+
+    /// A link that fails still gives a program, which holds the log.
+    pub fn link(
+        context: Arc<Context>,
+        devices: Vec<Arc<ComputeDevice>>,
+        options: &[u8],
+        inputs: &[Arc<Program>],
+    ) -> Result<(Arc<Self>, Result<()>)> {
+        let devices = if devices.is_empty() { context.devices.clone() } else { devices };
+        let mut objects = Vec::new();
+        for device in &devices {
+            context.check_device(device)?;
+            let found = inputs.iter().filter_map(|input| input.state(device).ok()?.binary);
+            let found: Vec<_> = found.filter(|binary| binary.kind() != ModuleKind::Executable).collect();
+            require(found.is_empty() || found.len() == inputs.len(), CL_INVALID_OPERATION)?;
+            objects.push(found);
+        }
+        let slots: Vec<_> = (0..devices.len()).filter(|slot| !objects[*slot].is_empty()).collect();
+        require(!slots.is_empty(), CL_INVALID_OPERATION)?;
+        let program = Self::new(context, devices, Content::Linked);
+        let link = |slot: usize| {
+            program.context.builder.link(&Vec::from_iter(&objects[slot]), options).map(Arc::new)
+        };
+        match program.run(&slots, options, LINK, link)? {
+            Err(Error(CL_INVALID_LINKER_OPTIONS)) => Err(Error(CL_INVALID_LINKER_OPTIONS)),
+            outcome => Ok((program, outcome)),
+        }
+    }
+
+    pub fn source(&self) -> Result<&[u8]> {
+        match &self.content {
+            Content::Source(text) => Ok(text),
+            _ => Err(Error(CL_INVALID_OPERATION)),
+        }
+    }
+
+    fn run(
+        &self,
+        slots: &[usize],
+        options: &[u8],
+        codes: Codes,
+        mut make: impl FnMut(usize) -> Outcome,
+    ) -> Result<Result<()>> {
+        let mut states = lock(&self.states);
+        let busy = slots.iter().any(|slot| states[*slot].status == CL_BUILD_IN_PROGRESS);
+        require(!busy && self.kernels.load(Relaxed) == 0, CL_INVALID_OPERATION)?;
+        let fresh = |slot, status| BuildState::new(status, options, self.content.binary(slot));
+        slots.iter().for_each(|&slot| states[slot] = fresh(slot, CL_BUILD_IN_PROGRESS));
+        drop(states);
+
+        let mut result = Ok(());
+        for &slot in slots {
+            let state = match make(slot).and_then(|built| Ok((self.load(slot, &built)?, built))) {
+                Ok((executable, built)) => {
+                    let (log, binary) = (built.log.clone(), Some(built.binary.clone()));
+                    BuildState { log, binary, executable, ..fresh(slot, CL_BUILD_SUCCESS) }
+                }
+                Err(error) => {
+                    result = Err(Error(match error.kind {
+                        ErrorKind::InvalidOptions => codes.options,
+                        ErrorKind::InvalidBinary => CL_INVALID_BINARY,
+                        ErrorKind::Rejected | ErrorKind::Internal => codes.failure,
+                    }));
+                    BuildState { log: error.log, ..fresh(slot, CL_BUILD_ERROR) }
+                }
+            };
+            lock(&self.states)[slot] = state;
+        }
+        Ok(result)
+    }
+
+    fn load(
+        &self,
+        slot: usize,
+        built: &Arc<Built>,
+    ) -> std::result::Result<Option<Executable>, bulkhead_builder::Error> {
+        if built.binary.kind() != ModuleKind::Executable {
+            return Ok(None);
+        }
+        let device = self.devices[slot].clone();
+        match device.back_end.load(built) {
+            Ok(loaded) => Ok(Some(Executable { device, built: built.clone(), loaded })),
+            Err(Failure(log)) => Err(bulkhead_builder::Error { kind: ErrorKind::Internal, log }),
+        }
+    }
+
+    /// The executables of all devices that have one, at least one.
+    fn executables(&self, states: &[BuildState]) -> Result<Vec<Executable>> {
+        let found: Vec<_> = states.iter().filter_map(|state| state.executable.clone()).collect();
+        require(!found.is_empty(), CL_INVALID_PROGRAM_EXECUTABLE)?;
+        Ok(found)
+    }
+
+    pub fn kernel_names(&self) -> Result<Vec<String>> {
+        self.build_if_ready_made();
+        let executables = self.executables(&lock(&self.states))?;
+        Ok(executables[0].built.signature.kernels.iter().map(|kernel| kernel.name.clone()).collect())
+    }
+
+    /// Some applications take kernels from an executable binary without building it.
+    fn build_if_ready_made(&self) {
+        let is_ready_made = |state: &BuildState| {
+            let kind = state.binary.as_ref().map(Binary::kind);
+            state.status == CL_BUILD_NONE && kind == Some(ModuleKind::Executable)
+        };
+        if lock(&self.states).iter().all(is_ready_made) {
+            // A failure is in the log, and the caller finds no executable.
+            let _ = self.build(&[], &[]);
+        }
+    }
+
+    /// Keeps the program from being built again while the result lives.
+    pub(crate) fn attach(self: &Arc<Self>) -> Result<Attachment> {
+        self.build_if_ready_made();
+        let states = lock(&self.states);
+        let executables = self.executables(&states)?;
+        self.kernels.fetch_add(1, Relaxed);
+        Ok(Attachment { program: self.clone(), executables })
+    }
+
+    /// Tells of a failure to make a kernel's machine code, which comes long after the build.
+    pub(crate) fn report(&self, device: &ComputeDevice, Failure(why): &Failure) {
+        if let Ok(slot) = self.slot(device) {
+            let log = &mut lock(&self.states)[slot].log;
+            if !log.contains(why) {
+                log.push_str(why.trim_end());
+                log.push('\n');
+            }
+        }
+        self.context.report(why);
+    }
+}
+
+impl Content {
+    fn binary(&self, slot: usize) -> Option<Binary> {
+        match self {
+            Self::Binaries(binaries) => Some(binaries[slot].clone()),
+            _ => None,
+        }
+    }
+}
+
+/// A module is portable, so one build serves every device.
+fn once(
+    make: impl Fn() -> std::result::Result<Built, bulkhead_builder::Error>,
+) -> impl FnMut(usize) -> Outcome {
+    let mut outcome = None;
+    move |_| outcome.get_or_insert_with(|| make().map(Arc::new)).clone()
+}
+
+/// A kernel's hold on its program.
+pub(crate) struct Attachment {
+    pub program: Arc<Program>,
+    pub executables: Vec<Executable>,
+}
+
+impl Drop for Attachment {
+    fn drop(&mut self) {
+        self.program.kernels.fetch_sub(1, Relaxed);
+    }
+}

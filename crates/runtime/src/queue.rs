@@ -1,0 +1,187 @@
+//! Command queues. They order commands by linking events, and hold nothing back, so a flush has no work.
+
+use std::collections::BTreeMap;
+use std::ptr;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+
+use opencl_sys::*;
+
+use crate::device::Failure;
+use crate::event::{Aftermath, Edge};
+use crate::object::{lock, object};
+use crate::work::Work;
+use crate::{ComputeDevice, Context, Error, Event, Header, Result, clock, require, schedule};
+
+/// The modes that a queue can have.
+pub const QUEUE_MODES: cl_command_queue_properties =
+    CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
+
+#[repr(C)]
+pub struct Queue {
+    header: Header,
+    pub context: Arc<Context>,
+    pub device: Arc<ComputeDevice>,
+    /// As the application gave them.
+    pub properties: Vec<cl_queue_properties>,
+    modes: AtomicU64,
+    pending: Mutex<Pending>,
+    /// The device failed a command, and no blocking call has said so yet.
+    failed: AtomicBool,
+}
+object!(Queue, CL_INVALID_COMMAND_QUEUE);
+
+#[derive(Default)]
+struct Pending {
+    /// Exactly the commands that have not ended, by number.
+    commands: BTreeMap<u64, Arc<Event>>,
+    next_number: u64,
+    latest_barrier: Option<u64>,
+}
+
+/// How a command is enqueued.
+pub struct Submission<'a> {
+    pub command_type: cl_command_type,
+    pub wait_list: &'a [Arc<Event>],
+    pub blocking: bool,
+    pub wants_event: bool,
+}
+
+impl Queue {
+    pub fn new(
+        context: Arc<Context>,
+        device: Arc<ComputeDevice>,
+        modes: cl_command_queue_properties,
+        properties: Vec<cl_queue_properties>,
+    ) -> Result<Arc<Self>> {
+        context.check_device(&device)?;
+        require(modes & !QUEUE_MODES == 0, CL_INVALID_VALUE)?;
+        Ok(Arc::new(Self {
+            header: crate::Object::header(&*context).child::<Self>(),
+            context,
+            device,
+            properties,
+            modes: modes.into(),
+            pending: Mutex::default(),
+            failed: false.into(),
+        }))
+    }
+
+    pub fn modes(&self) -> cl_command_queue_properties {
+        self.modes.load(Relaxed)
+    }
+
+    /// Switches modes on or off, and returns the old ones.
+    pub fn switch_modes(&self, modes: cl_command_queue_properties, on: bool) -> Result<u64> {
+        require(modes & !QUEUE_MODES == 0, CL_INVALID_VALUE)?;
+        if modes & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0 {
+            self.finish()?;
+        }
+        Ok(if on { self.modes.fetch_or(modes, Relaxed) } else { self.modes.fetch_and(!modes, Relaxed) })
+    }
+
+    pub(crate) fn is_profiling(&self) -> bool {
+        self.modes() & CL_QUEUE_PROFILING_ENABLE != 0
+    }
+
+    fn is_in_order(&self) -> bool {
+        self.modes() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0
+    }
+
+    /// Returns the command's event if the submission wants it.
+    pub fn enqueue(self: &Arc<Self>, how: &Submission, mut work: impl Work) -> Result<Option<Arc<Event>>> {
+        how.wait_list.iter().try_for_each(|event| self.context.check_same(&event.context))?;
+        let mut pending = lock(&self.pending);
+        let unblocked =
+            pending.commands.is_empty() && how.wait_list.iter().all(|e| e.status() == CL_COMPLETE);
+        let event = if unblocked && work.is_brief() {
+            // The lock stands in for an event: it keeps other threads' commands behind this one.
+            let start = (how.wants_event && self.is_profiling()).then(clock::now);
+            let outcome = work.run(&*self.device.back_end);
+            drop(pending);
+            outcome.map_err(|Failure(why)| {
+                self.context.report(&why);
+                Error(CL_OUT_OF_RESOURCES)
+            })?;
+            how.wants_event.then(|| Event::completed(self, how.command_type, start))
+        } else {
+            let event = Event::command(self, how.command_type, pending.next_number, work);
+            self.link(&mut pending, &event, how);
+            drop(pending);
+            // A blocking call claims the command itself, so no other thread needs waking.
+            if event.unblock() && !how.blocking {
+                schedule::start(event.clone());
+            }
+            if how.blocking {
+                schedule::wait(&event);
+                require(!event.is_doomed(), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)?;
+            }
+            how.wants_event.then_some(event)
+        };
+        if how.blocking {
+            self.take_failure()?;
+        }
+        Ok(event)
+    }
+
+    fn link(&self, pending: &mut Pending, event: &Arc<Event>, how: &Submission) {
+        how.wait_list.iter().for_each(|earlier| event.follow(earlier, Edge::WaitList));
+        let follow = |(_, earlier): (&u64, &Arc<Event>)| event.follow(earlier, Edge::QueueOrder);
+        let is_fence = matches!(how.command_type, CL_COMMAND_MARKER | CL_COMMAND_BARRIER);
+        if self.is_in_order() {
+            pending.commands.last_key_value().map(follow);
+        } else if is_fence && how.wait_list.is_empty() {
+            pending.commands.iter().for_each(follow);
+        } else {
+            pending.latest_barrier.and_then(|number| pending.commands.get_key_value(&number)).map(follow);
+        }
+        if how.command_type == CL_COMMAND_BARRIER {
+            pending.latest_barrier = Some(event.number);
+        }
+        pending.commands.insert(event.number, event.clone());
+        pending.next_number += 1;
+    }
+
+    /// Waits for the commands enqueued so far.
+    pub fn finish(&self) -> Result<()> {
+        let mut end = u64::MAX;
+        loop {
+            let pending = lock(&self.pending);
+            end = end.min(pending.next_number);
+            let mut unfinished = pending.commands.range(..end);
+            let awaited = if self.is_in_order() { unfinished.next_back() } else { unfinished.next() };
+            let Some(awaited) = awaited.map(|(_, event)| event.clone()) else { return self.take_failure() };
+            drop(pending);
+            schedule::wait(&awaited);
+        }
+    }
+
+    /// Ends a command of this queue.
+    pub(crate) fn retire(&self, event: &Event, status: cl_int) -> Aftermath {
+        let mut pending = lock(&self.pending);
+        pending.commands.remove(&event.number);
+        event.set_status(status)
+    }
+
+    /// Whether this queue is sure to run `command` no later than its command `target`.
+    pub(crate) fn runs_by(&self, command: &Event, target: &Event) -> bool {
+        let is_own = command.queue.as_deref().is_some_and(|queue| ptr::eq(queue, self));
+        is_own && (command.number == target.number || (self.is_in_order() && command.number < target.number))
+    }
+
+    /// The first command that has to end for `target` to, which may be `target` itself.
+    pub(crate) fn next_towards(&self, target: &Arc<Event>) -> Arc<Event> {
+        let pending = lock(&self.pending);
+        pending.commands.values().next().filter(|first| self.runs_by(first, target)).unwrap_or(target).clone()
+    }
+
+    /// Most applications never look at a launch's event, so the next blocking call fails too.
+    pub(crate) fn note_failure(&self, Failure(why): &Failure) {
+        self.failed.store(true, Relaxed);
+        self.context.report(why);
+    }
+
+    fn take_failure(&self) -> Result<()> {
+        require(!(self.failed.load(Relaxed) && self.failed.swap(false, Relaxed)), CL_OUT_OF_RESOURCES)
+    }
+}

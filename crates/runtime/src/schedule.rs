@@ -1,0 +1,121 @@
+//! Which thread runs a command that is ready, and how a thread waits.
+//!
+//! Brief commands run wherever they become ready. Any other goes to the device's threads, unless the thread
+//! that readied it is free to carry on with it. A waiting thread may claim it first, but only if it would
+//! have to wait for that command anyway: an unrelated one might be waiting for this very thread.
+
+use std::collections::VecDeque;
+use std::hint;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use opencl_sys::*;
+
+use crate::device::Failure;
+use crate::event::Aftermath;
+use crate::work::Work;
+use crate::{Event, Queue, clock};
+
+/// How long a waiting thread looks for work before it sleeps: about what a sleep and a wake-up cost.
+const SPIN_NANOSECONDS: u64 = 50_000;
+
+/// The ready commands that one thread has taken upon itself. Being a list, it never recurses.
+struct Runner<F> {
+    /// Whether this thread may run a command that is not brief.
+    accepts: F,
+    brief: VecDeque<Arc<Event>>,
+    long: Option<Arc<Event>>,
+}
+
+impl<F: Fn(&Event) -> bool> Runner<F> {
+    fn new(accepts: F) -> Self {
+        Self { accepts, brief: VecDeque::new(), long: None }
+    }
+
+    fn take(&mut self, event: Arc<Event>) {
+        if event.is_brief() {
+            self.brief.push_back(event);
+        } else if self.long.is_none() && (self.accepts)(&event) {
+            self.long = Some(event);
+        } else {
+            hand_to_device(event);
+        }
+    }
+
+    fn run(&mut self, event: &Event) {
+        let (Some(queue), Some(work)) = (&event.queue, event.claim()) else { return };
+        let status = perform(queue, event, work);
+        queue.retire(event, status).settle(|ready| self.take(ready));
+    }
+
+    fn drain(&mut self) {
+        while let Some(event) = self.brief.pop_front().or_else(|| self.long.take()) {
+            self.run(&event);
+        }
+    }
+}
+
+fn perform(queue: &Queue, event: &Event, mut work: Box<dyn Work>) -> cl_int {
+    if event.is_doomed() {
+        return CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+    }
+    let outcome = catch_unwind(AssertUnwindSafe(|| work.run(&*queue.device.back_end)));
+    match outcome.unwrap_or_else(|_| Err(Failure("internal error while running a command".into()))) {
+        Ok(()) => CL_COMPLETE,
+        Err(failure) => {
+            queue.note_failure(&failure);
+            CL_OUT_OF_RESOURCES
+        }
+    }
+}
+
+fn hand_to_device(event: Arc<Event>) {
+    let Some(device) = event.queue.as_ref().map(|queue| queue.device.clone()) else { return };
+    device.clone().back_end.spawn(Box::new(move || {
+        let same_device =
+            |next: &Event| next.queue.as_ref().is_some_and(|queue| Arc::ptr_eq(&queue.device, &device));
+        let mut runner = Runner::new(same_device);
+        runner.run(&event);
+        drop(event);
+        runner.drain();
+    }));
+}
+
+/// Starts a command that its own enqueue found ready.
+pub(crate) fn start(event: Arc<Event>) {
+    let mut runner = Runner::new(|_: &Event| false);
+    runner.take(event);
+    runner.drain();
+}
+
+/// Starts the commands that a user event has released.
+pub(crate) fn follow_up(aftermath: Aftermath) {
+    let mut runner = Runner::new(|_: &Event| false);
+    aftermath.settle(|ready| runner.take(ready));
+    runner.drain();
+}
+
+/// Returns once `target` has ended, having helped with the commands that its queue runs up to it.
+pub(crate) fn wait(target: &Arc<Event>) {
+    let Some(queue) = &target.queue else { return target.sleep_until_ended() };
+    let mut runner = Runner::new(|next: &Event| queue.runs_by(next, target));
+    while !target.has_ended() {
+        let next = queue.next_towards(target);
+        let mut idle_since = None;
+        while !next.has_ended() {
+            if next.status() == CL_SUBMITTED {
+                runner.run(&next);
+                runner.drain();
+            }
+            if next.has_ended() || queue.device.back_end.assist() {
+                idle_since = None;
+                continue;
+            }
+            let now = clock::now();
+            if now - *idle_since.get_or_insert(now) > SPIN_NANOSECONDS {
+                next.sleep_until_ended();
+            }
+            hint::spin_loop();
+        }
+    }
+}
