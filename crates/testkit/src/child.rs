@@ -1,0 +1,65 @@
+//! Runs part of a test in a process of its own, because the driver reads its settings only once.
+//!
+//! The child runs the same test from its start, passes over the earlier calls of these functions, runs the
+//! body that it was started for, and exits. So do little before the call, and make it on the test's thread.
+
+use std::cell::Cell;
+use std::process::{self, Command, Stdio};
+use std::{env, thread};
+
+/// Which call a child was started for.
+const CALL: &str = "TESTKIT_CALL";
+const BEGIN: &str = "--- the child's part begins ---\n";
+/// Neither the test harness nor a driver exits with this.
+const FINISHED: i32 = 77;
+
+/// What a body and the driver wrote.
+#[derive(Debug)]
+pub struct Printed {
+    pub stdout: String,
+    pub stderr: String,
+}
+
+/// Runs `body` in a child with these environment variables, then gives its output to `check`.
+#[track_caller]
+pub fn output_of(variables: &[(&str, &str)], body: impl FnOnce(), check: impl FnOnce(Printed)) {
+    thread_local!(static CALLS: Cell<u32> = const { Cell::new(0) });
+    let call = CALLS.replace(CALLS.get() + 1).to_string();
+    if let Ok(wanted) = env::var(CALL) {
+        if wanted == call {
+            print!("{BEGIN}");
+            body();
+            process::exit(FINISHED);
+        }
+        return;
+    }
+    crate::install();
+    let mut child = Command::new(env::current_exe().expect("the test's own path"));
+    child.args(["--exact", thread::current().name().expect("a test's thread"), "--nocapture"]);
+    child.env(CALL, call).envs(variables.iter().copied()).stdin(Stdio::null());
+    let output = child.output().expect("a child process");
+    let [stdout, stderr] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    let status = output.status;
+    assert!(status.code() == Some(FINISHED), "with {variables:?}, {status}\n{stdout}\n{stderr}");
+    let (_, stdout) = stdout.split_once(BEGIN).unwrap_or_default();
+    check(Printed { stdout: stdout.into(), stderr: stderr.into() });
+}
+
+/// Runs `body` in a child with these environment variables.
+#[track_caller]
+pub fn in_child(variables: &[(&str, &str)], body: impl FnOnce()) {
+    output_of(variables, body, |printed| print!("{}{}", printed.stdout, printed.stderr));
+}
+
+/// Runs `body` once for each instruction set that this processor has.
+#[track_caller]
+pub fn for_each_isa(body: impl Fn()) {
+    let sets = [
+        ("sse4.2", true),
+        ("avx2", is_x86_feature_detected!("avx2")),
+        ("avx512", is_x86_feature_detected!("avx512vl")),
+    ];
+    for (isa, _) in sets.into_iter().filter(|(_, present)| *present) {
+        in_child(&[("BULKHEAD_ISA", isa)], &body);
+    }
+}
