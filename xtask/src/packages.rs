@@ -1,0 +1,56 @@
+//! Installs the Debian packages that a chore needs and the machine lacks.
+
+use crate::shell::{Result, command, output, run};
+
+pub const BUILD: &[&str] = &[
+    "g++",
+    "clang-22",
+    "llvm-22-dev",
+    "libclang-22-dev",
+    "libzstd-dev",
+    "zlib1g-dev",
+    "spirv-tools",
+    "ocl-icd-libopencl1",
+];
+pub const TEST: &[&str] = &["ocl-icd-opencl-dev", "python3-numpy"];
+pub const BENCH: &[&str] = &["python3-numpy"];
+
+pub fn install(lists: &[&[&str]]) -> Result {
+    let wanted = lists.concat();
+    let mut query = command("dpkg-query --show --showformat=${Package}=${db:Status-Status}\\n");
+    let Some(known) = output(query.args(&wanted)) else {
+        eprintln!("This is not Debian. Install your system's equivalents of: {}", wanted.join(" "));
+        return Ok(());
+    };
+    let missing = missing(&wanted, &known);
+    if missing.is_empty() {
+        return Ok(());
+    }
+    eprintln!("Installing missing packages: {}", missing.join(" "));
+    let is_root = output(&mut command("id -u")).is_some_and(|id| id.trim() == "0");
+    let sudo = if is_root { "" } else { "sudo " };
+    let apt = |action| command(&format!("{sudo}env DEBIAN_FRONTEND=noninteractive apt-get -qq {action}"));
+    // One unreachable source fails the update, though the others may well have what is needed.
+    if let Err(why) = run(&mut apt("update")) {
+        eprintln!("warning: {why}");
+    }
+    run(apt("install --yes --no-install-recommends").args(&missing))
+        .map_err(|why| format!("{why}\nInstall these packages and try again: {}", missing.join(" ")))
+}
+
+fn missing<'a>(wanted: &[&'a str], known: &str) -> Vec<&'a str> {
+    let is_installed =
+        |package: &str| known.lines().any(|line| line.strip_suffix("=installed") == Some(package));
+    wanted.iter().copied().filter(|package| !is_installed(package)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn removed_and_unknown_packages_are_missing() {
+        let known = "a=installed\nb=config-files\nc=not-installed\ndd=installed\n";
+        assert_eq!(missing(&["a", "b", "c", "d"], known), ["b", "c", "d"]);
+    }
+}

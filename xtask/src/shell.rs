@@ -1,0 +1,42 @@
+//! Running other programs.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+pub type Result<T = ()> = std::result::Result<T, String>;
+
+pub fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask lies in the repository")
+}
+
+/// Where `cargo build --release` leaves its files. This program is built beside that folder.
+pub fn release_directory() -> Result<PathBuf> {
+    let own = env::current_exe().map_err(|error| format!("cannot find the target folder: {error}"))?;
+    Ok(own.ancestors().nth(2).ok_or("cannot find the target folder")?.join("release"))
+}
+
+/// A command that runs in the repository's root, made from words that hold no spaces.
+pub fn command(line: &str) -> Command {
+    let mut words = line.split(' ');
+    let mut command = Command::new(words.next().unwrap_or_default());
+    command.args(words).current_dir(root());
+    command
+}
+
+/// Shows a command, then runs it.
+pub fn run(command: &mut Command) -> Result {
+    let words = [command.get_program()].into_iter().chain(command.get_args());
+    let line = words.map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" ");
+    eprintln!("$ {line}");
+    match command.status() {
+        Ok(status) if status.success() => Ok(()),
+        Ok(status) => Err(format!("`{line}` ended with {status}")),
+        Err(error) => Err(format!("cannot run `{line}`: {error}")),
+    }
+}
+
+/// What a command prints, whether or not it succeeds. `None` if it cannot be started.
+pub fn output(command: &mut Command) -> Option<String> {
+    Some(String::from_utf8_lossy(&command.stderr(Stdio::null()).output().ok()?.stdout).into())
+}
