@@ -13,11 +13,14 @@
 
 use std::sync::Arc;
 
-use bulkhead_protocol::job::{Bitcode, ModuleKind};
+use bulkhead_protocol::job::ModuleKind;
 
+use crate::input::Origin;
 use crate::{Error, ErrorKind};
 
 const MAGIC: &[u8; 8] = b"BULKHEAD";
+/// LLVM bitcode, bare and wrapped.
+const SPIR_MAGICS: [&[u8]; 2] = [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"];
 const VERSION: u32 = 1;
 const HEADER_BYTES: usize = 24;
 const KINDS: [(u8, ModuleKind); 3] =
@@ -37,31 +40,38 @@ impl Flags {
 }
 
 /// A compiled object, library or executable. Clones share their bytes.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub struct Binary {
     kind: ModuleKind,
     flags: Flags,
     bytes: Arc<Vec<u8>>,
+    is_spir: bool,
+    /// What this process built it from, for a crash report.
+    pub(crate) origin: Option<Origin>,
 }
 
 impl Binary {
-    pub(crate) fn new(kind: ModuleKind, flags: Flags, module: &Bitcode) -> Self {
-        let mut bytes = Vec::with_capacity(HEADER_BYTES + module.0.len() + blake3::OUT_LEN);
+    pub(crate) fn new(kind: ModuleKind, flags: Flags, module: &[u8]) -> Self {
+        let mut bytes = Vec::with_capacity(HEADER_BYTES + module.len() + blake3::OUT_LEN);
         bytes.extend(MAGIC);
         bytes.extend(VERSION.to_le_bytes());
         bytes.extend(KINDS.iter().find(|known| known.1 == kind).map(|known| known.0));
         bytes.extend([u8::from(flags.debug) | u8::from(flags.unoptimised) << 1, 0, 0]);
-        bytes.extend((module.0.len() as u64).to_le_bytes());
-        bytes.extend(&module.0);
+        bytes.extend((module.len() as u64).to_le_bytes());
+        bytes.extend(module);
         let checksum = blake3::hash(&bytes);
         bytes.extend(checksum.as_bytes());
-        Self { kind, flags, bytes: Arc::new(bytes) }
+        Self { kind, flags, bytes: Arc::new(bytes), is_spir: false, origin: None }
     }
 
-    /// Checks what an application passes to `clCreateProgramWithBinary`. This starts no worker.
+    /// Checks what an application passes to `clCreateProgramWithBinary`. This starts no worker,
+    /// so a SPIR module is only recognised here, and is validated when it is built.
     pub fn import(bytes: &[u8]) -> Result<Self, Error> {
         let invalid =
             |why: &str| Error::new(ErrorKind::InvalidBinary, format_args!("the program binary {why}"));
+        if SPIR_MAGICS.iter().any(|magic| bytes.starts_with(magic)) {
+            return Ok(Self::from_spir(bytes));
+        }
         if !bytes.starts_with(MAGIC) {
             return Err(invalid("was not made by Bulkhead"));
         }
@@ -82,7 +92,17 @@ impl Binary {
         let kind =
             KINDS.iter().find(|known| known.0 == kind).ok_or_else(|| invalid("is of an unknown kind"))?;
         let flags = Flags { debug: flags & 1 != 0, unoptimised: flags & 2 != 0 };
-        Ok(Self { kind: kind.1, flags, bytes: Arc::new(bytes.to_vec()) })
+        Ok(Self { kind: kind.1, flags, bytes: Arc::new(bytes.to_vec()), is_spir: false, origin: None })
+    }
+
+    /// An object that holds a SPIR module, as bitcode or as text, which nothing has checked yet.
+    pub fn from_spir(module: &[u8]) -> Self {
+        Self { is_spir: true, ..Self::new(ModuleKind::Object, Flags::default(), module) }
+    }
+
+    /// Whether the type of this binary is `CL_PROGRAM_BINARY_TYPE_INTERMEDIATE`.
+    pub fn is_spir(&self) -> bool {
+        self.is_spir
     }
 
     /// The value of `CL_PROGRAM_BINARIES`.
@@ -98,7 +118,13 @@ impl Binary {
         self.flags
     }
 
-    pub(crate) fn module(&self) -> Bitcode {
-        Bitcode(self.bytes[HEADER_BYTES..self.bytes.len() - blake3::OUT_LEN].to_vec())
+    /// The portable module, as LLVM bitcode.
+    pub fn module(&self) -> &[u8] {
+        &self.bytes[HEADER_BYTES..self.bytes.len() - blake3::OUT_LEN]
+    }
+
+    /// Stands for the whole binary in a key.
+    pub(crate) fn checksum(&self) -> &[u8] {
+        &self.bytes[self.bytes.len() - blake3::OUT_LEN..]
     }
 }

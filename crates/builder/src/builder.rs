@@ -1,23 +1,29 @@
-//! The first step of a build: from what the application has to a portable module.
+//! What the runtime and the command ask for.
 
 use std::os::unix::ffi::OsStringExt;
+use std::path::Path;
 use std::sync::OnceLock;
 use std::time::Instant;
 
-use bulkhead_protocol::job::{Compile, Job, Limits, ModuleKind, Request};
+use bulkhead_protocol::job::ModuleKind;
 use bulkhead_protocol::signature::ProgramSignature;
 
-use crate::binary::Flags;
+use crate::cache::Cache;
+use crate::input::{Form, Origin, Unit};
 use crate::log::{Milliseconds, Topic};
 use crate::options::Options;
+use crate::report::Report;
 use crate::settings::Settings;
-use crate::worker::{Answer, Failure, Pool};
-use crate::{Binary, Error, ErrorKind};
+use crate::strikes::Strikes;
+use crate::worker::{Pool, Stop};
+use crate::{Binary, Error, ErrorKind, Listing};
 
 /// Builds programs and kernels, for any number of threads at once.
 pub struct Builder {
     pub(crate) settings: Settings,
-    pool: Pool,
+    pub(crate) pool: Pool,
+    pub(crate) cache: Option<Cache>,
+    pub(crate) strikes: Strikes,
 }
 
 /// OpenCL C, as the application passed it.
@@ -28,20 +34,33 @@ pub struct Source<'a> {
     pub headers: &'a [(String, Vec<u8>)],
 }
 
+/// A SPIR-V module.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Il<'a> {
+    pub module: &'a [u8],
+    /// The values of specialisation constants, by their ids.
+    pub constants: &'a [(u32, Vec<u8>)],
+}
+
 /// The result of a build, a compile or a link.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Built {
     pub binary: Binary,
     /// Empty unless the binary is an executable.
     pub signature: ProgramSignature,
     /// Warnings.
     pub log: String,
+    pub is_cached: bool,
+    /// Empty unless the settings ask for them.
+    pub listings: Vec<Listing>,
 }
 
 impl Builder {
     /// Starts no thread or process, and touches no file.
     pub fn new(settings: Settings) -> Self {
-        Self { pool: Pool::new(settings.compiler.clone(), settings.log), settings }
+        let pool = Pool::new(settings.compiler.clone(), settings.log);
+        Self { pool, cache: Cache::new(&settings), strikes: Strikes::default(), settings }
     }
 
     /// The builder of this process, which has [`Settings::get`]. It stays usable in a forked child.
@@ -50,100 +69,149 @@ impl Builder {
         BUILDER.get_or_init(|| Self::new(Settings::get().clone()))
     }
 
+    /// The worker's executable.
+    pub fn compiler(&self) -> &Path {
+        self.pool.program()
+    }
+
+    /// Starts a worker ahead of the first build if the cache cannot have its result, and does not wait for it.
+    pub fn warm_up(&self) {
+        if self.cache.as_ref().is_none_or(Cache::is_new) {
+            self.pool.warm_up();
+        }
+    }
+
     /// `clBuildProgram` on source: gives an executable.
     pub fn build(&self, source: Source<'_>, options: &[u8]) -> Result<Built, Error> {
-        self.logged("build", || self.translate(source, options, ModuleKind::Executable))
+        self.make("build", self.source_unit(source, options), ModuleKind::Executable)
     }
 
     /// `clCompileProgram` on source: gives an object.
     pub fn compile(&self, source: Source<'_>, options: &[u8]) -> Result<Built, Error> {
-        self.logged("compile", || self.translate(source, options, ModuleKind::Object))
+        self.make("compile", self.source_unit(source, options), ModuleKind::Object)
     }
 
-    /// `clBuildProgram` on a binary of any kind: gives an executable.
-    pub fn build_binary(&self, binary: &Binary, options: &[u8]) -> Result<Built, Error> {
-        self.logged("build from binary", || {
-            let options = Options::for_compile(options, &self.settings.extra_options)?;
-            self.combine(&[binary], options.flags, ModuleKind::Executable)
+    /// `clCreateProgramWithIL`: validates SPIR-V, and gives each specialisation constant's id and size.
+    pub fn inspect_il(&self, module: &[u8]) -> Result<Vec<(u32, u32)>, Error> {
+        self.inspect(module).map_err(|stop| {
+            let origin = Origin::of_unit(self.il_unit(Il { module, constants: &[] }, b""));
+            self.explain("validation", stop, origin, ModuleKind::Object)
         })
+    }
+
+    /// `clBuildProgram` on SPIR-V: gives an executable.
+    pub fn build_il(&self, il: Il<'_>, options: &[u8]) -> Result<Built, Error> {
+        self.make("build", self.il_unit(il, options), ModuleKind::Executable)
+    }
+
+    /// `clCompileProgram` on SPIR-V: gives an object.
+    pub fn compile_il(&self, il: Il<'_>, options: &[u8]) -> Result<Built, Error> {
+        self.make("compile", self.il_unit(il, options), ModuleKind::Object)
+    }
+
+    /// `clBuildProgram` on a binary of any kind, or on SPIR: gives an executable.
+    pub fn build_binary(&self, binary: &Binary, options: &[u8]) -> Result<Built, Error> {
+        let mut built = self.remake("build", binary, options, ModuleKind::Executable)?;
+        // The same bytes keep the kernels that the cache has for them.
+        if binary.kind() == ModuleKind::Executable && binary.flags() == built.binary.flags() {
+            built.binary = binary.clone();
+        }
+        Ok(built)
+    }
+
+    /// `clCompileProgram` on SPIR: gives an object.
+    pub fn compile_binary(&self, binary: &Binary, options: &[u8]) -> Result<Built, Error> {
+        self.remake("compile", binary, options, ModuleKind::Object)
     }
 
     /// `clLinkProgram`: gives an executable, or a library if the options ask for one.
     pub fn link(&self, inputs: &[&Binary], options: &[u8]) -> Result<Built, Error> {
-        self.logged("link", || {
-            let options = Options::for_link(options)?;
-            let output = if options.create_library { ModuleKind::Library } else { ModuleKind::Executable };
-            self.combine(inputs, options.flags, output)
-        })
-    }
-
-    fn translate(&self, source: Source<'_>, options: &[u8], output: ModuleKind) -> Result<Built, Error> {
-        let options = Options::for_compile(options, &self.settings.extra_options)?;
-        self.check_size(
-            source.text.len() + source.headers.iter().map(|header| header.1.len()).sum::<usize>(),
-        )?;
-        let job = Job::Compile(Compile {
-            source: source.text.to_vec(),
-            headers: source.headers.to_vec(),
-            arguments: options.arguments,
-            directory: std::env::current_dir().unwrap_or_else(|_| "/".into()).into_os_string().into_vec(),
-            output,
-        });
-        self.make_module(job, output, options.flags)
-    }
-
-    fn combine(&self, inputs: &[&Binary], flags: Flags, output: ModuleKind) -> Result<Built, Error> {
-        let job = Job::Link { modules: inputs.iter().map(|input| input.module()).collect(), output };
-        self.make_module(job, output, inputs.iter().fold(flags, |flags, input| flags.union(input.flags())))
-    }
-
-    fn check_size(&self, bytes: usize) -> Result<(), Error> {
-        let limit = self.settings.limits.source_bytes;
-        if bytes as u64 <= limit {
-            return Ok(());
-        }
-        let message = format!("{bytes} bytes pass the source size limit of {limit} (BULKHEAD_LIMIT_SOURCE)");
-        Err(Error::new(ErrorKind::Rejected, message))
-    }
-
-    fn make_module(&self, job: Job, kind: ModuleKind, flags: Flags) -> Result<Built, Error> {
-        match self.run(job) {
-            Ok(Answer::Module(module)) => Ok(Built {
-                binary: Binary::new(kind, flags, &module.bitcode),
-                signature: module.signature,
-                log: module.log,
-            }),
-            Ok(Answer::Rejected(log)) => Err(Error { kind: ErrorKind::Rejected, log }),
-            Ok(Answer::Code(_)) => Err(Error::new(ErrorKind::Internal, "the compiler sent no module")),
-            Err(failure) => {
-                let kind = if failure.is_over_limit() { ErrorKind::Rejected } else { ErrorKind::Internal };
-                Err(Error { kind, log: format!("error: {failure}\n{}", failure.detail) })
-            }
-        }
-    }
-
-    pub(crate) fn run(&self, job: Job) -> Result<Answer, Failure> {
-        let limits = self.settings.limits;
-        let cpu_milliseconds = limits.cpu_time.as_millis().try_into().unwrap_or(u64::MAX);
-        let request = Request {
-            job,
-            limits: Limits { cpu_milliseconds, memory_bytes: limits.memory_bytes },
-            fault: None,
-            listings: false,
-        };
-        self.pool.run(&request, limits.wall_time)
-    }
-
-    fn logged(&self, step: &str, work: impl FnOnce() -> Result<Built, Error>) -> Result<Built, Error> {
         let started = Instant::now();
-        let outcome = work();
-        let time = Milliseconds(started.elapsed());
-        match &outcome {
-            Ok(_) => self.settings.log.print(Topic::Compile, format_args!("{step}: {time}")),
-            Err(error) => {
-                self.settings.log.print(Topic::Error, format_args!("{step} failed in {time}:\n{error}"))
-            }
+        let parsed = Options::for_link(options);
+        let is_library = parsed.as_ref().is_ok_and(|parsed| parsed.create_library);
+        let output = if is_library { ModuleKind::Library } else { ModuleKind::Executable };
+        let outcome =
+            parsed.map_err(Stop::from).and_then(|parsed| self.combine(inputs, parsed.flags, output));
+        self.finish("link", started, outcome, Origin::of_link(inputs, options), output)
+    }
+
+    fn with_extra(&self, options: &[u8]) -> Vec<u8> {
+        match &self.settings.extra_options[..] {
+            [] => options.to_vec(),
+            extra => [options, b" ", extra].concat(),
         }
-        outcome
+    }
+
+    fn source_unit(&self, source: Source<'_>, options: &[u8]) -> Unit {
+        Unit {
+            bytes: source.text.to_vec(),
+            options: self.with_extra(options),
+            headers: source.headers.to_vec(),
+            // A directory that has been removed holds no headers.
+            directory: std::env::current_dir().unwrap_or_default().into_os_string().into_vec(),
+            ..Unit::default()
+        }
+    }
+
+    fn il_unit(&self, il: Il<'_>, options: &[u8]) -> Unit {
+        let (bytes, constants) = (il.module.to_vec(), il.constants.to_vec());
+        Unit { form: Form::SpirV, bytes, options: self.with_extra(options), constants, ..Unit::default() }
+    }
+
+    fn make(&self, step: &str, mut unit: Unit, output: ModuleKind) -> Result<Built, Error> {
+        let started = Instant::now();
+        let outcome = self.translate(&mut unit, output);
+        self.finish(step, started, outcome, Origin::of_unit(unit), output)
+    }
+
+    fn remake(
+        &self,
+        step: &str,
+        binary: &Binary,
+        options: &[u8],
+        output: ModuleKind,
+    ) -> Result<Built, Error> {
+        let started = Instant::now();
+        let options = self.with_extra(options);
+        let parsed = Options::for_compile(&options).map_err(Stop::from);
+        let outcome = parsed.and_then(|parsed| self.combine(&[binary], parsed.flags, output));
+        self.finish(step, started, outcome, Origin::of_link(&[binary], &options), output)
+    }
+
+    fn finish(
+        &self,
+        step: &str,
+        started: Instant,
+        outcome: Result<Built, Stop>,
+        origin: Origin,
+        output: ModuleKind,
+    ) -> Result<Built, Error> {
+        match outcome {
+            Ok(mut built) => {
+                built.binary.origin = Some(origin);
+                let (time, cached) =
+                    (Milliseconds(started.elapsed()), if built.is_cached { ", cached" } else { "" });
+                self.settings.log.print(Topic::Compile, format_args!("{step} ({time}{cached})"));
+                Ok(built)
+            }
+            Err(stop) => Err(self.explain(step, stop, origin, output)),
+        }
+    }
+
+    /// Leaves a report if the compiler is at fault.
+    fn explain(&self, step: &str, stop: Stop, origin: Origin, output: ModuleKind) -> Error {
+        let error = match stop {
+            Stop::Refused(error) => error,
+            Stop::Failed(failure) if failure.is_over_limit() => Error::new(ErrorKind::Rejected, failure),
+            Stop::Failed(failure) => {
+                let note = Report::file(self, &failure, origin, output, None);
+                Error {
+                    kind: ErrorKind::Internal,
+                    log: format!("error: {failure}\n{}{note}", failure.detail),
+                }
+            }
+        };
+        self.settings.log.print(Topic::Error, format_args!("{step} failed:\n{error}"));
+        error
     }
 }

@@ -3,23 +3,65 @@
 use std::time::Instant;
 
 use bulkhead_protocol::code::{Isa, KernelCode, Rung, Variant};
-use bulkhead_protocol::job::{EntryPoint, Generate, Job};
+use bulkhead_protocol::job::{Bitcode, EntryPoint, Generate, Job, ModuleKind};
 
+use crate::cache::Key;
+use crate::input::Origin;
+use crate::jobs::{Obtained, Task};
 use crate::log::{Milliseconds, Topic};
-use crate::worker::{Answer, Cause};
-use crate::{Binary, Builder, Error, ErrorKind};
+use crate::report::Report;
+use crate::temps::Temps;
+use crate::worker::{Cause, Notes, Stop};
+use crate::{Binary, Builder, Error, ErrorKind, Listing};
 
-const RUNGS: [(Rung, &str); 3] = [
-    (Rung::Full, "at full width"),
-    (Rung::Narrow, "at the least width"),
-    (Rung::Plain, "at the least width, unoptimised"),
-];
+const RUNGS: [Rung; 3] = [Rung::Full, Rung::Narrow, Rung::Plain];
+
+pub fn rung_name(rung: Rung) -> &'static str {
+    match rung {
+        Rung::Full => "full",
+        Rung::Narrow => "narrow",
+        Rung::Plain => "plain",
+    }
+}
+
+pub fn parse_rung(name: &str) -> Option<Rung> {
+    RUNGS.into_iter().find(|rung| rung_name(*rung) == name)
+}
+
+fn manner(rung: Rung) -> &'static str {
+    match rung {
+        Rung::Full => "at full width",
+        Rung::Narrow => "at the least width",
+        Rung::Plain => "at the least width, unoptimised",
+    }
+}
 
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Generated {
     pub code: KernelCode,
     /// Text to add to the program's build log. It is empty unless the code is a fallback.
     pub log: String,
+    /// Empty unless the settings ask for them.
+    pub listings: Vec<Listing>,
+}
+
+/// One attempt at machine code.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Target {
+    pub entry: EntryPoint,
+    pub isa: Isa,
+    pub variant: Variant,
+    pub rung: Rung,
+}
+
+impl Target {
+    fn name(&self) -> &str {
+        match &self.entry {
+            EntryPoint::Kernel(name) => name,
+            EntryPoint::Initialiser => "(initialiser)",
+        }
+    }
 }
 
 impl Builder {
@@ -31,49 +73,122 @@ impl Builder {
         isa: Isa,
         variant: &Variant,
     ) -> Result<Generated, Error> {
-        let started = Instant::now();
-        let name = match entry {
-            EntryPoint::Kernel(name) => format!("kernel {name}"),
-            EntryPoint::Initialiser => "the initialiser of the program's variables".into(),
-        };
         let flags = executable.flags();
         // Only someone with a debugger can tell that `-cl-opt-disable` was obeyed.
         let rungs = if flags.debug && flags.unoptimised { &RUNGS[2..] } else { &RUNGS };
+        let rungs = if self.settings.strict { &rungs[..1] } else { rungs };
+        let target = Target { entry: entry.clone(), isa, variant: variant.clone(), rung: rungs[0] };
         let mut log = String::new();
-        let mut kind = ErrorKind::Internal;
-        for (index, &(rung, manner)) in rungs.iter().enumerate() {
-            let (module, entry, variant) = (executable.module(), entry.clone(), variant.clone());
-            let job = Generate { module, entry, isa, variant, rung, debug: flags.debug };
-            let failure = match self.run(Job::Generate(job)) {
-                Ok(Answer::Code(code)) => {
-                    if index > 0 {
-                        log += &format!("warning: {name}: fell back to code compiled {manner}\n");
-                        self.settings.log.print(Topic::Error, format_args!("{log}"));
+        let outcome = self.descend(executable, target, rungs, &mut log);
+        if !log.is_empty() {
+            self.settings.log.print(Topic::Error, format_args!("{log}"));
+        }
+        match outcome {
+            Ok((code, listings)) => Ok(Generated { code, log, listings }),
+            Err(kind) => Err(Error { kind, log }),
+        }
+    }
+
+    fn descend(
+        &self,
+        executable: &Binary,
+        mut target: Target,
+        rungs: &[Rung],
+        log: &mut String,
+    ) -> Result<(KernelCode, Vec<Listing>), ErrorKind> {
+        let started = Instant::now();
+        let name = format!("kernel {}", target.name());
+        let cache = self.cache.as_ref();
+        let mut is_reported = false;
+        for (index, &rung) in rungs.iter().enumerate() {
+            target.rung = rung;
+            if rung == Rung::Plain {
+                target.variant = Variant::default();
+            }
+            let is_last = index + 1 == rungs.len();
+            let heading = format!("{}: {name}, {}", if is_last { "error" } else { "warning" }, manner(rung));
+            let key = self.strike_key(executable, &target);
+            let record = key.and_then(|key| self.strikes.get(cache, key));
+            if let Some(record) = record.as_ref().filter(|record| record.has_repeated()) {
+                *log += &format!("{heading}: not tried again after repeated failures: {}", record.summary);
+                is_reported = true;
+                continue;
+            }
+            let mut notes = Notes::default();
+            let failure = match self.attempt(executable, &target, &mut notes) {
+                Ok(Obtained { product: code, is_cached }) => {
+                    if let Some(key) = key.filter(|_| record.is_some() && !is_cached) {
+                        self.strikes.forget(cache, key);
                     }
-                    let time = Milliseconds(started.elapsed());
+                    if index > 0 {
+                        *log += &format!("warning: {name}: fell back to code compiled {}\n", manner(rung));
+                    }
+                    let (time, cached) =
+                        (Milliseconds(started.elapsed()), if is_cached { ", cached" } else { "" });
                     self.settings
                         .log
-                        .print(Topic::Compile, format_args!("{name}: {} ({time})", code.summary));
-                    return Ok(Generated { code, log });
+                        .print(Topic::Compile, format_args!("{name}: {} ({time}{cached})", code.summary));
+                    return Ok((code, notes.listings));
                 }
-                Ok(Answer::Rejected(why)) => {
-                    log += &why;
-                    kind = ErrorKind::Rejected;
+                Err(Stop::Refused(error)) => {
+                    *log += &error.log;
+                    return Err(error.kind);
+                }
+                Err(Stop::Failed(failure)) if matches!(failure.cause, Cause::NotStarted(_)) => {
+                    *log += &format!("error: {name}: {failure}\n");
                     break;
                 }
-                Ok(Answer::Module(_)) => break,
-                Err(failure) => failure,
+                Err(Stop::Failed(failure)) => failure,
             };
-            if self.settings.strict
-                || index + 1 == rungs.len()
-                || matches!(failure.cause, Cause::NotStarted(_))
-            {
-                log += &format!("error: {name}, {manner}: {failure}\n{}", failure.detail);
-                break;
+            let mut note = String::new();
+            if !std::mem::replace(&mut is_reported, true) {
+                let kernel = Some((executable.clone(), target.clone()));
+                note = Report::file(
+                    self,
+                    &failure,
+                    Origin::of_binary(executable),
+                    ModuleKind::Executable,
+                    kernel,
+                );
             }
-            log += &format!("warning: {name}, {manner}: {failure}\n");
+            *log += &format!("{heading}: {failure}\n{}{note}", if is_last { &failure.detail } else { "" });
+            if let Some(key) = key.filter(|_| failure.may_repeat()) {
+                self.strikes.add(cache, key, format!("{failure}\n{note}"));
+            }
         }
-        self.settings.log.print(Topic::Error, format_args!("{log}"));
-        Err(Error { kind, log })
+        Err(ErrorKind::Internal)
+    }
+
+    pub(crate) fn attempt(
+        &self,
+        executable: &Binary,
+        target: &Target,
+        notes: &mut Notes,
+    ) -> Result<Obtained<KernelCode>, Stop> {
+        let Target { entry, isa, variant, rung } = target;
+        let facts = ("generate", executable.checksum(), entry, isa, variant, rung);
+        let job = || {
+            let (module, debug) = (Bitcode(executable.module().to_vec()), executable.flags().debug);
+            let Target { entry, isa, variant, rung } = target.clone();
+            Job::Generate(Generate { module, entry, isa, variant, rung, debug })
+        };
+        let task =
+            Task::<KernelCode> { key: self.key(&facts), promise: variant, job: &job, may_store: &|_| true };
+        let outcome = self.obtain(&task, notes);
+        if let Some(temps) = Temps::new(&self.settings, &format!("kernel-{}", target.name()), &facts) {
+            temps.keep_listings(&notes.listings);
+            outcome.iter().for_each(|obtained| temps.keep("kernel.o", &obtained.product.object));
+        }
+        outcome
+    }
+
+    /// Leaves out the variant, so that a slow failure is not paid for once for each local size.
+    /// Higher limits deserve a new attempt.
+    fn strike_key(&self, executable: &Binary, target: &Target) -> Option<Key> {
+        let limits = self.settings.limits;
+        let conditions =
+            (limits.cpu_time, limits.wall_time, limits.memory_bytes, &self.settings.injection.text);
+        let facts = ("strikes", executable.checksum(), &target.entry, target.isa, target.rung, conditions);
+        self.key(&facts).or_else(|| Key::of(&facts))
     }
 }

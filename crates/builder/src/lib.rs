@@ -7,16 +7,27 @@
 
 mod binary;
 mod builder;
+pub mod cache;
 mod error;
+mod fault;
+mod files;
+mod front;
+mod input;
+mod jobs;
 mod ladder;
 pub mod log;
 mod options;
 #[allow(unsafe_code)]
 mod os;
+pub mod report;
 pub mod settings;
+mod strikes;
+mod temps;
 mod worker;
 
 pub use binary::Binary;
-pub use builder::{Builder, Built, Source};
+pub use builder::{Builder, Built, Il, Source};
 pub use error::{Error, ErrorKind};
 pub use ladder::Generated;
+pub use options::quote_option;
+pub use worker::Listing;

@@ -2,12 +2,13 @@
 
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::Duration;
 
 use bulkhead_protocol::code::Isa;
 
+use crate::fault::Injection;
 use crate::log::{Log, Topic};
 
 #[derive(Clone, Debug)]
@@ -27,6 +28,18 @@ pub struct Settings {
     /// Follow the application's options in every build and compile.
     pub extra_options: Vec<u8>,
     pub limits: BuildLimits,
+    /// Whether builds use the cache.
+    pub cache: bool,
+    /// Holds the cache and kept temporaries. `None` if the user has no home.
+    pub cache_directory: Option<PathBuf>,
+    pub cache_bytes: u64,
+    /// The places for a crash report, in the order in which they are tried.
+    pub report_directories: Vec<PathBuf>,
+    /// Write each stage's input and output to files.
+    pub keep_temps: bool,
+    /// Return each stage's output with the result. Only the command sets this.
+    pub listings: bool,
+    pub(crate) injection: Injection,
     /// One line for each variable that was ignored because its value makes no sense.
     pub complaints: Vec<String>,
 }
@@ -63,7 +76,20 @@ impl Settings {
         let mut variables = Variables { lookup: &lookup, complaints: Vec::new() };
         let cpu_time = variables.parsed("BULKHEAD_LIMIT_TIME", DURATION).unwrap_or(Duration::from_secs(30));
         let wall_time = variables.parsed("BULKHEAD_LIMIT_WALL_TIME", DURATION);
+        let cache_directory =
+            variables.path("BULKHEAD_CACHE_DIR").or_else(|| variables.default_cache_directory());
+        let cache = variables.parsed("BULKHEAD_CACHE", SWITCH);
+        let keep_temps = variables.parsed("BULKHEAD_KEEP_TEMPS", SWITCH);
         Self {
+            cache: cache.or_else(|| variables.pocl_switch("POCL_KERNEL_CACHE")).unwrap_or(true),
+            cache_bytes: variables.parsed("BULKHEAD_CACHE_SIZE", SIZE).unwrap_or(1 << 30),
+            report_directories: variables.report_directories(cache_directory.as_deref()),
+            cache_directory,
+            keep_temps: keep_temps
+                .or_else(|| variables.pocl_switch("POCL_LEAVE_KERNEL_COMPILER_TEMP_FILES"))
+                .unwrap_or(false),
+            listings: false,
+            injection: variables.parsed("BULKHEAD_INJECT_FAULT", FAULTS).unwrap_or_default(),
             log: variables
                 .parsed("BULKHEAD_LOG", TOPICS)
                 .or_else(|| variables.pocl_log())
@@ -92,6 +118,7 @@ const SWITCH: Syntax<bool> = (switch, "0 or 1");
 const COUNT: Syntax<u32> = (|text| text.parse().ok().filter(|count| *count > 0), "a positive whole number");
 const SIZE: Syntax<u64> = (size, "a size such as 512M or 3G");
 const DURATION: Syntax<Duration> = (duration, "a time such as 30s or 500ms");
+const FAULTS: Syntax<Injection> = (Injection::parse, "a fault such as crash@emit,rung=full");
 const ISA: Syntax<Isa> = (parse_isa, "sse4.2, avx2 or avx512");
 const TOPICS: Syntax<Log> = (Log::parse, "all, or a list of api, cache, compile, error, launch and worker");
 
@@ -117,6 +144,25 @@ impl Variables<'_> {
             self.complaints.push(format!("{name}={text:?} is ignored: expected {expected}"));
         }
         value
+    }
+
+    /// The XDG specification has relative paths ignored.
+    fn default_cache_directory(&self) -> Option<PathBuf> {
+        let absolute = |name| self.raw(name).map(PathBuf::from).filter(|path| path.is_absolute());
+        Some(absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")))?.join("bulkhead"))
+    }
+
+    fn report_directories(&self, cache_directory: Option<&Path>) -> Vec<PathBuf> {
+        let chosen = self.path("BULKHEAD_REPORT_DIR").or_else(|| Some(cache_directory?.join("reports")));
+        let temporary = self.path("TMPDIR").unwrap_or_else(|| "/tmp".into());
+        chosen
+            .into_iter()
+            .chain([temporary.join(format!("bulkhead-reports-{}", crate::os::user()))])
+            .collect()
+    }
+
+    fn pocl_switch(&self, name: &str) -> Option<bool> {
+        switch(self.raw(name)?.to_str()?)
     }
 
     fn pocl_log(&self) -> Option<Log> {
@@ -160,4 +206,8 @@ const ISA_NAMES: [(&str, Isa); 3] = [("sse4.2", Isa::Sse42), ("avx2", Isa::Avx2)
 /// Reads an instruction set's name as `BULKHEAD_ISA` spells it.
 pub fn parse_isa(name: &str) -> Option<Isa> {
     ISA_NAMES.iter().find(|known| known.0.eq_ignore_ascii_case(name)).map(|known| known.1)
+}
+
+pub fn isa_name(isa: Isa) -> &'static str {
+    ISA_NAMES.iter().find(|known| known.1 == isa).map_or("unknown", |known| known.0)
 }

@@ -4,6 +4,8 @@
 
 mod words;
 
+pub use words::quote as quote_option;
+
 use crate::binary::Flags;
 use crate::{Error, ErrorKind};
 
@@ -70,11 +72,10 @@ fn invalid(message: impl std::fmt::Display) -> Error {
 }
 
 impl Options {
-    /// The options of a build or a compile, followed by the user's extra ones.
-    pub fn for_compile(text: &[u8], extra: &[u8]) -> Result<Self, Error> {
+    /// The options of a build or a compile.
+    pub fn for_compile(text: &[u8]) -> Result<Self, Error> {
         let mut options = Self::default();
         options.add(text)?;
-        options.add(extra)?;
         match (options.create_library, options.enable_link_options) {
             (true, _) => Err(invalid("the option '-create-library' is only for linking")),
             (_, true) => Err(invalid("the option '-enable-link-options' is only for linking")),
@@ -90,6 +91,16 @@ impl Options {
             return Err(invalid("the option '-enable-link-options' needs '-create-library'"));
         }
         Ok(options)
+    }
+
+    /// The same options, but with these warnings certain to be shown, and none of them an error.
+    pub fn with_warnings(text: &[u8], warnings: &[&str]) -> Vec<u8> {
+        let words = words::split(text).unwrap_or_default();
+        let kept = words
+            .iter()
+            .filter(|word| !matches!(&word[..], b"-w" | b"-Werror"))
+            .map(|word| quote_option(word));
+        kept.chain(warnings.iter().map(|warning| warning.as_bytes().to_vec())).collect::<Vec<_>>().join(&b' ')
     }
 
     fn add(&mut self, text: &[u8]) -> Result<(), Error> {
@@ -126,7 +137,7 @@ impl Options {
             "-cl-opt-disable" => self.flags.unoptimised = true,
             "-g" => {
                 self.flags.debug = true;
-                self.pass("-debug-info-kind=limited");
+                self.pass("-debug-info-kind=standalone");
             }
             "-cl-denorms-are-zero" => self.pass("-fdenormal-fp-math-f32=preserve-sign,preserve-sign"),
             // The specification spells the linker's option in this way.

@@ -46,3 +46,14 @@ fn single_quoted<'a>(text: &'a [u8], word: &[u8]) -> (&'a [u8], &'a [u8]) {
         _ => text.split_at(1),
     }
 }
+
+/// Text that stands for exactly this word in an options string.
+pub fn quote(word: &[u8]) -> Vec<u8> {
+    let mut text = vec![b'"'];
+    for &byte in word {
+        text.extend(matches!(byte, b'"' | b'\\').then_some(b'\\'));
+        text.push(byte);
+    }
+    text.push(b'"');
+    text
+}

@@ -1,6 +1,8 @@
 //! File descriptors that are kept inside somebody else's program.
 
+use std::fs::File;
 use std::io;
+use std::mem::ManuallyDrop;
 use std::os::fd::{AsRawFd, FromRawFd, IntoRawFd, OwnedFd, RawFd};
 use std::sync::Once;
 use std::sync::atomic::{AtomicI32, AtomicU64, Ordering::SeqCst};
@@ -76,6 +78,14 @@ impl Descriptor {
     /// False in a forked child, and after the host has closed descriptors that it did not open.
     pub fn is_ours(&self) -> bool {
         self.process == std::process::id() && identity(self.number) == Some(self.identity)
+    }
+
+    pub fn with_file<T>(&self, work: impl FnOnce(&File) -> io::Result<T>) -> io::Result<T> {
+        if !self.is_ours() {
+            return Err(io::Error::from_raw_os_error(libc::EBADF));
+        }
+        // SAFETY: the descriptor is open, and the `File` is only lent and never closes it.
+        work(&ManuallyDrop::new(unsafe { File::from_raw_fd(self.number) }))
     }
 
     /// Never blocks, and never raises `SIGPIPE`.

@@ -26,3 +26,20 @@ pub fn is_privileged() -> bool {
     // SAFETY: this only reads the auxiliary vector.
     unsafe { libc::getauxval(libc::AT_SECURE) != 0 }
 }
+
+pub fn user() -> u32 {
+    // SAFETY: the call takes nothing and cannot fail.
+    unsafe { libc::geteuid() }
+}
+
+/// Whether a file may grow to this size. A write past the host's limit would kill it with `SIGXFSZ`.
+pub fn allows_file_size(bytes: u64) -> bool {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: the call writes only to `limit`.
+    unsafe { libc::getrlimit(libc::RLIMIT_FSIZE, &mut limit) == 0 && bytes <= limit.rlim_cur }
+}
+
+pub fn contains(text: &[u8], part: &[u8]) -> bool {
+    // SAFETY: each pointer and length are those of one slice.
+    !unsafe { libc::memmem(text.as_ptr().cast(), text.len(), part.as_ptr().cast(), part.len()) }.is_null()
+}

@@ -2,30 +2,73 @@
 
 use bulkhead_protocol::abi::ALIGNMENT;
 use bulkhead_protocol::code::{KernelCode, Variant};
-use bulkhead_protocol::job::{Job, Module, Reply};
+use bulkhead_protocol::job::{Module, Reply};
 use bulkhead_protocol::signature::{ArgumentKind, KernelSignature};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
-use super::Answer;
-
-type Verdict<T = ()> = Result<T, &'static str>;
+type Verdict = Result<(), &'static str>;
 
 fn require(holds: bool, otherwise: &'static str) -> Verdict {
     if holds { Ok(()) } else { Err(otherwise) }
 }
 
-pub fn answer(job: &Job, reply: Reply) -> Verdict<Answer> {
-    match (job, reply) {
-        (_, Reply::Rejected { log }) => Ok(Answer::Rejected(log)),
-        (Job::Generate(job), Reply::Code(made)) => code(&made, &job.variant).map(|()| Answer::Code(made)),
-        (Job::Generate(_), _) => Err("it is not machine code"),
-        (_, Reply::Module(made)) => module(&made).map(|()| Answer::Module(made)),
-        _ => Err("it is not a module"),
+/// What a job makes if its input is good.
+pub trait Product: Sized + Serialize + DeserializeOwned {
+    /// What the job promised the worker.
+    type Promise;
+
+    fn from_reply(reply: Reply) -> Option<Self>;
+
+    fn check(&self, promise: &Self::Promise) -> Verdict;
+
+    /// Whether the same job would make this again now.
+    fn is_current(&self) -> bool {
+        true
     }
 }
 
-fn module(module: &Module) -> Verdict {
-    require(module.bitcode.0.starts_with(b"BC\xc0\xde"), "the module is not bitcode")?;
-    module.signature.kernels.iter().try_for_each(kernel)
+impl Product for Module {
+    type Promise = ();
+
+    fn from_reply(reply: Reply) -> Option<Self> {
+        if let Reply::Module(module) = reply { Some(module) } else { None }
+    }
+
+    fn check(&self, (): &()) -> Verdict {
+        require(self.bitcode.0.starts_with(b"BC\xc0\xde"), "the module is not bitcode")?;
+        self.signature.kernels.iter().try_for_each(kernel)
+    }
+
+    fn is_current(&self) -> bool {
+        let hash = |path| crate::files::read_include(path).map(|text| *blake3::hash(&text).as_bytes());
+        self.files.iter().all(|file| hash(&file.path) == file.hash)
+    }
+}
+
+impl Product for KernelCode {
+    type Promise = Variant;
+
+    fn from_reply(reply: Reply) -> Option<Self> {
+        if let Reply::Code(code) = reply { Some(code) } else { None }
+    }
+
+    fn check(&self, offered: &Variant) -> Verdict {
+        code(self, offered)
+    }
+}
+
+/// The id and the size of each specialisation constant.
+impl Product for Vec<(u32, u32)> {
+    type Promise = ();
+
+    fn from_reply(reply: Reply) -> Option<Self> {
+        if let Reply::Constants(constants) = reply { Some(constants) } else { None }
+    }
+
+    fn check(&self, (): &()) -> Verdict {
+        require(self.iter().all(|(_, bytes)| (1..=8).contains(bytes)), "a constant is not a scalar")
+    }
 }
 
 fn kernel(kernel: &KernelSignature) -> Verdict {

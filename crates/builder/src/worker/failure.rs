@@ -32,8 +32,34 @@ impl Failure {
         Self { cause, stage: None, detail: String::new() }
     }
 
+    /// Whether the job had a part in it. A kill comes from outside.
+    pub fn may_repeat(&self) -> bool {
+        match self.cause {
+            Cause::NotStarted(_) => false,
+            Cause::Died(Some(status)) => status.signal() != Some(libc::SIGKILL),
+            // A worker that crashes says so first.
+            Cause::Died(None) => !self.detail.is_empty(),
+            _ => true,
+        }
+    }
+
     pub fn is_over_limit(&self) -> bool {
         matches!(self.cause, Cause::CpuTime(_) | Cause::WallTime(_) | Cause::Memory(_))
+    }
+}
+
+impl Cause {
+    /// The word for it in a report.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::NotStarted(_) => "start",
+            Self::Died(_) => "crash",
+            Self::Reported => "error",
+            Self::Garbled(_) => "garbage",
+            Self::CpuTime(_) => "time",
+            Self::WallTime(_) => "hang",
+            Self::Memory(_) => "memory",
+        }
     }
 }
 

@@ -1,31 +1,61 @@
-//! Worker supervision: whatever a worker does, a job ends with a checked answer or with a [`Failure`].
+//! Worker supervision: whatever a worker does, a job ends with a checked product or with a [`Failure`].
 
 mod channel;
 mod check;
 mod failure;
 mod pool;
 
+pub use check::Product;
 pub use failure::{Cause, Failure};
 pub use pool::Pool;
 
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, BufReader, ErrorKind, Write};
 use std::path::Path;
 use std::time::Duration;
 
-use bulkhead_protocol::code::KernelCode;
-use bulkhead_protocol::job::{Limit, Module, Reply, Request};
+use bulkhead_protocol::job::{Limit, Reply, Request};
 use bulkhead_protocol::wire;
 
+use crate::Error;
 use crate::os::{Descriptor, Process, wait_for};
 use channel::Channel;
 
-/// What a worker made of a job.
+/// More than any program includes.
+const MAX_NOTED_FILES: usize = 1 << 16;
+
+/// What a stage of the compiler made: LLVM IR as text, or assembly.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Listing {
+    pub stage: String,
+    pub text: String,
+}
+
+/// What a worker has said about a job on the way to its end.
+#[derive(Debug, Default)]
+pub struct Notes {
+    pub listings: Vec<Listing>,
+    /// The absolute paths of the files that it read.
+    pub files: Vec<Vec<u8>>,
+}
+
+/// Why a job made nothing.
 #[derive(Debug)]
-pub enum Answer {
-    Module(Module),
-    Code(KernelCode),
-    /// The input is at fault, as this log says.
-    Rejected(String),
+pub enum Stop {
+    /// The input is at fault, and the worker is well.
+    Refused(Error),
+    Failed(Failure),
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Refused(error)
+    }
+}
+
+pub struct Order<'a, T: Product> {
+    pub request: &'a Request,
+    pub promise: &'a T::Promise,
+    pub wall_time: Duration,
 }
 
 struct Worker {
@@ -50,42 +80,57 @@ impl Worker {
     }
 
     /// After a failure the worker is dead.
-    fn run(&mut self, request: &Request, wall_time: Duration) -> Result<Answer, Failure> {
-        let mut channel = Channel::new(&self.socket, &self.output, wall_time);
+    fn run<T: Product>(&mut self, order: &Order<'_, T>, notes: &mut Notes) -> Result<T, Stop> {
+        let limits = order.request.limits;
+        let mut channel = Channel::new(&self.socket, &self.output, order.wall_time);
         let mut stage = None;
         let mut detail = String::new();
-        let cause = match converse(&mut channel, request, &mut stage) {
+        let cause = match converse(&mut channel, order.request, &mut stage, notes) {
+            Ok(Reply::Rejected { log }) => return Err(Error { kind: crate::ErrorKind::Rejected, log }.into()),
             Ok(Reply::Failed { log }) => {
-                detail = log;
+                detail = format!("{}\n", log.trim_end());
                 Cause::Reported
             }
             Ok(Reply::OverLimit(Limit::CpuTime)) => {
-                Cause::CpuTime(Duration::from_millis(request.limits.cpu_milliseconds))
+                Cause::CpuTime(Duration::from_millis(limits.cpu_milliseconds))
             }
-            Ok(Reply::OverLimit(Limit::Memory)) => Cause::Memory(request.limits.memory_bytes),
-            Ok(reply) => match check::answer(&request.job, reply) {
-                Ok(answer) => return Ok(answer),
-                Err(why) => Cause::Garbled(why.into()),
-            },
-            Err(error) if error.kind() == ErrorKind::TimedOut => Cause::WallTime(wall_time),
+            Ok(Reply::OverLimit(Limit::Memory)) => Cause::Memory(limits.memory_bytes),
+            Ok(reply) => {
+                let product = T::from_reply(reply).ok_or("it answers another question");
+                match product.and_then(|product| product.check(order.promise).map(|()| product)) {
+                    Ok(product) => return Ok(product),
+                    Err(why) => Cause::Garbled(why.into()),
+                }
+            }
+            Err(error) if error.kind() == ErrorKind::TimedOut => Cause::WallTime(order.wall_time),
             Err(error) if error.kind() == ErrorKind::InvalidData => Cause::Garbled(error.to_string()),
             Err(_) => Cause::Died(self.process.end()),
         };
         self.process.end();
-        Err(Failure { cause, stage, detail: detail + &channel.printed() })
+        Err(Stop::Failed(Failure { cause, stage, detail: detail + &channel.printed() }))
     }
 }
 
 /// Sends a request, and returns the reply that ends it.
-fn converse(channel: &mut Channel<'_>, request: &Request, stage: &mut Option<String>) -> io::Result<Reply> {
+fn converse(
+    channel: &mut Channel<'_>,
+    request: &Request,
+    stage: &mut Option<String>,
+    notes: &mut Notes,
+) -> io::Result<Reply> {
     match channel.write_all(&wire::frame(request)?) {
         // A worker that hung up in the middle of the request may have said why.
         Err(error) if error.kind() == ErrorKind::BrokenPipe => {}
         sent => sent?,
     }
+    let mut replies = BufReader::new(channel);
     loop {
-        match wire::read(channel)? {
+        match wire::read(&mut replies)? {
             Reply::Stage(name) => *stage = Some(name),
+            Reply::Listing(text) if request.listings => {
+                notes.listings.push(Listing { stage: stage.clone().unwrap_or_default(), text });
+            }
+            Reply::Reading(path) => notes.files.extend((notes.files.len() < MAX_NOTED_FILES).then_some(path)),
             reply => return Ok(reply),
         }
     }

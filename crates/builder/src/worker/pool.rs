@@ -2,11 +2,8 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
-use std::time::Duration;
 
-use bulkhead_protocol::job::Request;
-
-use super::{Answer, Cause, Failure, Worker};
+use super::{Cause, Failure, Notes, Order, Product, Stop, Worker};
 use crate::log::{Log, Topic};
 
 const WORKER_NAME: &str = "bulkhead-compiler";
@@ -37,28 +34,42 @@ impl Pool {
         })
     }
 
+    /// Starts a worker unless one is idle, and does not wait for it.
+    pub fn warm_up(&self) {
+        if let Some(worker) = self.take().or_else(|| self.start().ok()) {
+            self.keep(worker);
+        }
+    }
+
     /// Runs a job on an idle worker, or on a new one.
-    pub fn run(&self, request: &Request, wall_time: Duration) -> Result<Answer, Failure> {
+    pub fn run<T: Product>(&self, order: &Order<'_, T>, notes: &mut Notes) -> Result<T, Stop> {
         if let Some(worker) = self.take() {
-            match self.run_on(worker, request, wall_time) {
+            match self.run_on(worker, order, notes) {
                 // It was dying before the job reached it.
-                Err(Failure { cause: Cause::Died(_), stage: None, .. }) => {}
+                Err(Stop::Failed(Failure { cause: Cause::Died(_), stage: None, .. })) => {}
                 outcome => return outcome,
             }
         }
-        self.run_on(self.start()?, request, wall_time)
+        self.run_on(self.start().map_err(Stop::Failed)?, order, notes)
     }
 
-    fn run_on(&self, mut worker: Worker, request: &Request, wall_time: Duration) -> Result<Answer, Failure> {
-        let outcome = worker.run(request, wall_time);
+    fn run_on<T: Product>(
+        &self,
+        mut worker: Worker,
+        order: &Order<'_, T>,
+        notes: &mut Notes,
+    ) -> Result<T, Stop> {
+        let outcome = worker.run(order, notes);
         let id = worker.process.id();
-        let most = MAX_IDLE_BYTES.min(request.limits.memory_bytes / 2);
+        let most = MAX_IDLE_BYTES.min(order.request.limits.memory_bytes / 2);
         match &outcome {
-            Err(failure) => self.log.print(Topic::Worker, format_args!("{id} ended: {failure}")),
-            Ok(_) if worker.process.resident_bytes().is_some_and(|bytes| bytes > most) => {
+            Err(Stop::Failed(failure)) => {
+                self.log.print(Topic::Worker, format_args!("{id} ended: {failure}"))
+            }
+            _ if worker.process.resident_bytes().is_some_and(|bytes| bytes > most) => {
                 self.log.print(Topic::Worker, format_args!("{id} ended: it had grown"));
             }
-            Ok(_) => self.keep(worker),
+            _ => self.keep(worker),
         }
         outcome
     }

@@ -1,0 +1,130 @@
+//! The first step of a build: from source, SPIR-V or binaries to one portable module.
+
+use std::os::unix::ffi::OsStrExt;
+
+use bulkhead_protocol::job::{Bitcode, Compile, Job, Module, ModuleKind};
+
+use crate::binary::Flags;
+use crate::input::{Form, Unit};
+use crate::jobs::{Obtained, Task};
+use crate::options::Options;
+use crate::os::contains;
+use crate::temps::Temps;
+use crate::worker::{Notes, Stop};
+use crate::{Binary, Builder, Built, Error, ErrorKind};
+
+impl Builder {
+    /// Builds source or SPIR-V, and notes in the unit which files that took.
+    pub(crate) fn translate(&self, unit: &mut Unit, output: ModuleKind) -> Result<Built, Stop> {
+        let mut options = Options::for_compile(&unit.options)?;
+        self.check_size(unit.bytes.len() + unit.headers.iter().map(|header| header.1.len()).sum::<usize>())?;
+        // A program that includes nothing is the same in every directory.
+        let directory = may_read_files(unit).then_some(&unit.directory);
+        let inputs = (Bytes(&unit.bytes), &unit.headers, &unit.constants);
+        let facts =
+            ("translate", unit.form == Form::Source, inputs, &options.arguments.clone(), directory, output);
+        let key = self.key(&facts);
+        let temps = Temps::new(&self.settings, "program", &facts);
+        if let Some(temps) = &temps {
+            keep_input(temps, unit);
+            // A debugger then finds the source.
+            options
+                .arguments
+                .push([b"-fdebug-compilation-dir=", temps.directory.as_os_str().as_bytes()].concat());
+        }
+        let job = || match unit.form {
+            Form::Source => Job::Compile(Compile {
+                source: unit.bytes.clone(),
+                headers: unit.headers.clone(),
+                arguments: options.arguments.clone(),
+                directory: unit.directory.clone(),
+                disk: unit.disk.clone(),
+                output,
+            }),
+            _ => Job::Translate { il: unit.bytes.clone(), constants: unit.constants.clone(), output },
+        };
+        let may_store =
+            |module: &Module| !module.uses_clock && (directory.is_some() || module.files.is_empty());
+        let mut notes = Notes::default();
+        let outcome = self.obtain(&Task { key, promise: &(), job: &job, may_store: &may_store }, &mut notes);
+        unit.paths = match &outcome {
+            Ok(obtained) => {
+                let read = obtained.product.files.iter().filter(|file| file.hash.is_some());
+                read.map(|file| file.path.clone()).collect()
+            }
+            Err(_) => std::mem::take(&mut notes.files),
+        };
+        temps.inspect(|temps| temps.keep_listings(&notes.listings));
+        Ok(built(outcome?, output, options.flags, notes))
+    }
+
+    pub(crate) fn combine(
+        &self,
+        inputs: &[&Binary],
+        flags: Flags,
+        output: ModuleKind,
+    ) -> Result<Built, Stop> {
+        inputs.iter().try_for_each(|input| self.check_size(input.module().len()))?;
+        let facts = ("link", inputs.iter().map(|input| input.checksum()).collect::<Vec<_>>(), output);
+        let job = || Job::Link {
+            modules: inputs.iter().map(|input| Bitcode(input.module().to_vec())).collect(),
+            output,
+        };
+        let mut notes = Notes::default();
+        let outcome = self.obtain(
+            &Task { key: self.key(&facts), promise: &(), job: &job, may_store: &|_| true },
+            &mut notes,
+        );
+        Temps::new(&self.settings, "link", &facts).inspect(|temps| temps.keep_listings(&notes.listings));
+        Ok(built(
+            outcome?,
+            output,
+            inputs.iter().fold(flags, |flags, input| flags.union(input.flags())),
+            notes,
+        ))
+    }
+
+    pub(crate) fn inspect(&self, il: &[u8]) -> Result<Vec<(u32, u32)>, Stop> {
+        self.check_size(il.len())?;
+        let (key, job) = (self.key(&("inspect", Bytes(il))), || Job::Inspect { il: il.to_vec() });
+        Ok(self
+            .obtain(&Task { key, promise: &(), job: &job, may_store: &|_| true }, &mut Notes::default())?
+            .product)
+    }
+
+    fn check_size(&self, bytes: usize) -> Result<(), Error> {
+        let limit = self.settings.limits.source_bytes;
+        if bytes as u64 <= limit {
+            return Ok(());
+        }
+        let message = format!("{bytes} bytes pass the source size limit of {limit} (BULKHEAD_LIMIT_SOURCE)");
+        Err(Error::new(ErrorKind::Rejected, message))
+    }
+}
+
+/// Serialises with one copy, where a plain slice goes byte by byte.
+struct Bytes<'a>(&'a [u8]);
+
+impl serde::Serialize for Bytes<'_> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(self.0)
+    }
+}
+
+/// A guess. A program that proves it wrong is not stored.
+fn may_read_files(unit: &Unit) -> bool {
+    let texts = [&unit.bytes, &unit.options].into_iter().chain(unit.headers.iter().map(|header| &header.1));
+    unit.form == Form::Source && { texts }.any(|text| contains(text, b"include"))
+}
+
+fn keep_input(temps: &Temps, unit: &Unit) {
+    unit.headers.iter().for_each(|(name, text)| temps.keep(name, text));
+    temps.keep(if unit.form == Form::Source { "program.cl" } else { "program.spv" }, &unit.bytes);
+    temps.keep("options.txt", &unit.options);
+}
+
+fn built(obtained: Obtained<Module>, kind: ModuleKind, flags: Flags, notes: Notes) -> Built {
+    let Obtained { product: module, is_cached } = obtained;
+    let binary = Binary::new(kind, flags, &module.bitcode.0);
+    Built { binary, signature: module.signature, log: module.log, is_cached, listings: notes.listings }
+}

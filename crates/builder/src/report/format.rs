@@ -1,0 +1,180 @@
+//! Version 1 of the report file. Users store these, so a change needs a new version beside this one.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bulkhead_protocol::code::Variant;
+use bulkhead_protocol::job::{EntryPoint, ModuleKind};
+
+use super::fields::{Parsed, Reader, Writer};
+use super::{Report, Symptom};
+use crate::input::{Form, Origin, Unit};
+use crate::ladder::{Target, parse_rung, rung_name};
+use crate::settings::{BuildLimits, isa_name, parse_isa};
+use crate::{Binary, Error, ErrorKind};
+
+const TITLE: &str = "Bulkhead crash report, version ";
+const VERSION: &str = "1\n";
+const FORMS: [(&str, Form); 3] =
+    [("source", Form::Source), ("spir-v", Form::SpirV), ("binary", Form::Binary)];
+const OUTPUTS: [(&str, ModuleKind); 3] = [
+    ("object", ModuleKind::Object),
+    ("library", ModuleKind::Library),
+    ("executable", ModuleKind::Executable),
+];
+
+fn name_of<T: PartialEq>(names: &[(&'static str, T)], value: T) -> &'static str {
+    names.iter().find(|known| known.1 == value).map_or("unknown", |known| known.0)
+}
+
+fn value_of<T: Copy>(names: &[(&str, T)], name: &[u8]) -> Option<T> {
+    names.iter().find(|known| known.0.as_bytes() == name).map(|known| known.1)
+}
+
+impl Report {
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut file = Writer([TITLE, VERSION].concat().into());
+        file.bytes("summary", &self.symptom.summary);
+        file.bytes("cause", &self.symptom.cause);
+        file.bytes("stage", &self.symptom.stage);
+        file.bytes("backtrace", &self.symptom.detail);
+        file.bytes("versions", &self.versions);
+        let BuildLimits { cpu_time, wall_time, memory_bytes, source_bytes } = self.limits;
+        file.words(
+            "limits",
+            [cpu_time.as_millis(), wall_time.as_millis(), memory_bytes.into(), source_bytes.into()],
+        );
+        file.bytes("injected", &self.injected);
+        file.bytes("output", name_of(&OUTPUTS, self.output));
+        self.target.iter().for_each(|target| write_target(&mut file, target));
+        self.origin.link_options.iter().for_each(|options| file.bytes("link-options", options));
+        self.origin.units.iter().for_each(|unit| write_unit(&mut file, unit));
+        self.executable.iter().for_each(|executable| file.bytes("executable", executable.export()));
+        file.bytes("end", "");
+        file.0
+    }
+
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
+        let invalid = |why: &str| Error::new(ErrorKind::Rejected, why);
+        let rest =
+            bytes.strip_prefix(TITLE.as_bytes()).ok_or_else(|| invalid("this is not a crash report"))?;
+        let rest = rest
+            .strip_prefix(VERSION.as_bytes())
+            .ok_or_else(|| invalid("a later release made this report"))?;
+        read_report(&mut Reader(rest))
+            .map_err(|field| invalid(&format!("the report is damaged before the end of its field '{field}'")))
+    }
+}
+
+fn read_report(file: &mut Reader<'_>) -> Parsed<Report> {
+    let (summary, cause) = (file.text("summary")?, file.text("cause")?);
+    let symptom = Symptom { summary, cause, stage: file.text("stage")?, detail: file.text("backtrace")? };
+    let versions = file.text("versions")?;
+    let [cpu_time, wall_time, memory_bytes, source_bytes] = file.words("limits")?.ok_or("limits")?;
+    let (cpu_time, wall_time) = (Duration::from_millis(cpu_time), Duration::from_millis(wall_time));
+    let limits = BuildLimits { cpu_time, wall_time, memory_bytes, source_bytes };
+    let injected = file.text("injected")?;
+    let output = file.named("output", |name| value_of(&OUTPUTS, name.as_bytes()))?;
+    let target = read_target(file)?;
+    let mut origin = Origin { link_options: file.optional("link-options").map(Vec::from), units: Vec::new() };
+    while let Some(form) = file.optional("unit") {
+        origin.units.push(Arc::new(read_unit(file, value_of(&FORMS, form).ok_or("unit")?)?));
+    }
+    let executable = file.optional("executable").map(Binary::import).transpose().map_err(|_| "executable")?;
+    file.bytes("end")?;
+    Ok(Report { symptom, versions, origin, output, target, executable, limits, injected })
+}
+
+fn write_unit(file: &mut Writer, unit: &Unit) {
+    file.bytes("unit", name_of(&FORMS, unit.form));
+    file.bytes("options", &unit.options);
+    file.bytes("directory", &unit.directory);
+    write_constants(file, &unit.constants);
+    file.bytes("content", &unit.bytes);
+    let headers = unit.headers.iter().map(|(name, text)| ("header", name.as_bytes(), text));
+    for (kind, name, text) in
+        headers.chain(unit.disk.iter().flatten().map(|(path, text)| ("file", &path[..], text)))
+    {
+        file.bytes(kind, name);
+        file.bytes("content", text);
+    }
+}
+
+fn read_unit(file: &mut Reader<'_>, form: Form) -> Parsed<Unit> {
+    let (options, directory) = (file.bytes("options")?, file.bytes("directory")?);
+    let (constants, bytes) = (read_constants(file)?, file.bytes("content")?);
+    let mut unit =
+        Unit { form, options, directory, constants, bytes, disk: Some(Vec::new()), ..Unit::default() };
+    while let Some(name) = file.optional("header") {
+        unit.headers.push((String::from_utf8_lossy(name).into_owned(), file.bytes("content")?));
+    }
+    while let Some(path) = file.optional("file") {
+        unit.disk.get_or_insert_default().push((path.to_vec(), file.bytes("content")?));
+    }
+    Ok(unit)
+}
+
+fn write_constants(file: &mut Writer, constants: &[(u32, Vec<u8>)]) {
+    for (number, value) in constants {
+        file.words("constant", [number]);
+        file.bytes("value", value);
+    }
+}
+
+fn read_constants(file: &mut Reader<'_>) -> Parsed<Vec<(u32, Vec<u8>)>> {
+    let mut constants = Vec::new();
+    while let Some([number]) = file.words("constant")? {
+        constants.push((number, file.bytes("value")?));
+    }
+    Ok(constants)
+}
+
+/// The facts of a variant that are either promised or not, by name.
+fn promises(variant: &mut Variant) -> [(&'static str, &mut bool); 4] {
+    [
+        ("zero-offset", &mut variant.zero_offset),
+        ("narrow-ids", &mut variant.narrow_ids),
+        ("small-buffers", &mut variant.small_buffers),
+        ("disjoint-buffers", &mut variant.disjoint_buffers),
+    ]
+}
+
+fn write_target(file: &mut Writer, target: &Target) {
+    match &target.entry {
+        EntryPoint::Kernel(name) => file.bytes("kernel", name),
+        EntryPoint::Initialiser => file.bytes("initialiser", ""),
+    }
+    file.bytes("isa", isa_name(target.isa));
+    file.bytes("rung", rung_name(target.rung));
+    let mut variant = target.variant.clone();
+    file.words(
+        "promises",
+        promises(&mut variant).into_iter().filter_map(|(name, holds)| holds.then_some(name)),
+    );
+    variant.local_size.iter().for_each(|size| file.words("local-size", size));
+    variant.extents.iter().for_each(|extents| file.words("extents", extents));
+    for (argument, [order, channel_type]) in variant.image_formats {
+        file.words("image-format", [argument, order, channel_type]);
+    }
+    write_constants(file, &variant.constants);
+}
+
+fn read_target(file: &mut Reader<'_>) -> Parsed<Option<Target>> {
+    let kernel =
+        file.optional("kernel").map(|name| EntryPoint::Kernel(String::from_utf8_lossy(name).into_owned()));
+    let Some(entry) = kernel.or_else(|| file.optional("initialiser").map(|_| EntryPoint::Initialiser)) else {
+        return Ok(None);
+    };
+    let (isa, rung) = (file.named("isa", parse_isa)?, file.named("rung", parse_rung)?);
+    let mut variant = Variant::default();
+    let promised = file.text("promises")?;
+    for (name, holds) in promises(&mut variant) {
+        *holds = promised.split(' ').any(|word| word == name);
+    }
+    (variant.local_size, variant.extents) = (file.words("local-size")?, file.words("extents")?);
+    while let Some([argument, order, channel_type]) = file.words("image-format")? {
+        variant.image_formats.push((argument, [order, channel_type]));
+    }
+    variant.constants = read_constants(file)?;
+    Ok(Some(Target { entry, isa, variant, rung }))
+}
