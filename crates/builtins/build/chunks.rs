@@ -28,6 +28,7 @@ pub fn from_bitcode(bitcode: &[u8]) -> Result<Vec<Chunk>> {
     let context = Context::new();
     let mut module = context.parse(bitcode)?;
     for function in module.definitions() {
+        function.freeze_casts_to_integers();
         if !function.is_external() && !function.has_attribute("noinline") {
             function.add_attribute("alwaysinline");
         }

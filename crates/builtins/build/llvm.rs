@@ -13,6 +13,7 @@ type Ref = *mut c_void;
 
 const EXTERNAL_LINKAGE: c_int = 0;
 const AVAILABLE_EXTERNALLY_LINKAGE: c_int = 1;
+const FLOAT_TO_INTEGER_OPCODES: [c_int; 2] = [33, 34];
 const FUNCTION_ATTRIBUTES: c_uint = c_uint::MAX;
 
 #[link(name = "LLVM-22")]
@@ -37,6 +38,13 @@ unsafe extern "C" {
     fn LLVMGetNextBasicBlock(block: Ref) -> Ref;
     fn LLVMGetFirstInstruction(block: Ref) -> Ref;
     fn LLVMGetNextInstruction(instruction: Ref) -> Ref;
+    fn LLVMGetInstructionOpcode(instruction: Ref) -> c_int;
+    fn LLVMCreateBuilderInContext(context: Ref) -> Ref;
+    fn LLVMDisposeBuilder(builder: Ref);
+    fn LLVMPositionBuilderBefore(builder: Ref, instruction: Ref);
+    fn LLVMBuildFreeze(builder: Ref, value: Ref, name: *const c_char) -> Ref;
+    fn LLVMReplaceAllUsesWith(old: Ref, new: Ref);
+    fn LLVMSetOperand(user: Ref, index: c_uint, value: Ref);
     fn LLVMIsDeclaration(global: Ref) -> c_int;
     fn LLVMGetLinkage(global: Ref) -> c_int;
     fn LLVMSetLinkage(global: Ref, linkage: c_int);
@@ -155,19 +163,43 @@ impl Function<'_> {
     pub fn add_attribute(&self, name: &str) {
         // SAFETY: the function is live, and the attribute is made in its context.
         unsafe {
-            let context = LLVMGetTypeContext(LLVMTypeOf(self.0));
-            let attribute = LLVMCreateEnumAttribute(context, attribute_kind(name), 0);
+            let attribute = LLVMCreateEnumAttribute(self.context(), attribute_kind(name), 0);
             LLVMAddAttributeAtIndex(self.0, FUNCTION_ATTRIBUTES, attribute);
         }
     }
 
     pub fn instruction_count(&self) -> usize {
-        // SAFETY: the function is live and does not change during the count.
+        self.instructions().count()
+    }
+
+    /// Makes a cast of a float that is out of range give some integer, where LLVM would give poison.
+    pub fn freeze_casts_to_integers(&self) {
+        // SAFETY: instructions are only added, and a cast is never the last of its block.
+        unsafe {
+            let builder = LLVMCreateBuilderInContext(self.context());
+            for cast in self.instructions() {
+                if FLOAT_TO_INTEGER_OPCODES.contains(&LLVMGetInstructionOpcode(cast)) {
+                    LLVMPositionBuilderBefore(builder, LLVMGetNextInstruction(cast));
+                    let frozen = LLVMBuildFreeze(builder, cast, c"".as_ptr());
+                    LLVMReplaceAllUsesWith(cast, frozen);
+                    LLVMSetOperand(frozen, 0, cast);
+                }
+            }
+            LLVMDisposeBuilder(builder);
+        }
+    }
+
+    fn instructions(&self) -> impl Iterator<Item = Ref> {
+        // SAFETY: the iterator borrows the function, and only passes remove instructions.
         unsafe {
             list(LLVMGetFirstBasicBlock(self.0), LLVMGetNextBasicBlock)
-                .map(|block| list(LLVMGetFirstInstruction(block), LLVMGetNextInstruction).count())
-                .sum()
+                .flat_map(|block| list(LLVMGetFirstInstruction(block), LLVMGetNextInstruction))
         }
+    }
+
+    fn context(&self) -> Ref {
+        // SAFETY: the function is live.
+        unsafe { LLVMGetTypeContext(LLVMTypeOf(self.0)) }
     }
 }
 

@@ -1,0 +1,145 @@
+// The formats of `IMAGE_FORMATS` in `crates/protocol/src/features.rs`.
+#include "pixel.h"
+
+static uint channel_bits(Image image) {
+    uint type = image->channel_type;
+    bool bytes = (type == CLK_UNORM_INT8) | (type == CLK_SNORM_INT8) | (type == CLK_UNSIGNED_INT8) |
+                 (type == CLK_SIGNED_INT8);
+    bool words = (type == CLK_FLOAT) | (type == CLK_UNSIGNED_INT32) | (type == CLK_SIGNED_INT32);
+    return bytes ? 8 : words ? 32 : 16;
+}
+
+// The first of the pixel's `count` units of type `T`. Within a slice their index fits an `int`, as
+// `Image::MOST_SLICE_UNITS` demands, which lets one instruction gather twice as many.
+#define UNITS(T, count)                                           \
+    ((global T *)(image->data + at.z * image->slice_pitch) +      \
+     (at.y * (int)(image->row_pitch / sizeof(T)) + at.x * count))
+
+static uint4 load_words(Image image, int3 at) {
+    uint bytes = image->pixel_bytes;
+    if (bytes == 4)
+        return (uint4)(*UNITS(uint, 1), 0, 0, 0);
+    if (bytes == 16)
+        return vload4(0, UNITS(uint, 4));
+    if (bytes == 8)
+        return (uint4)(vload2(0, UNITS(uint, 2)), 0, 0);
+    return (uint4)(bytes == 1 ? *UNITS(uchar, 1) : *UNITS(ushort, 1), 0, 0, 0);
+}
+
+static void store_words(Image image, int3 at, uint4 words) {
+    uint bytes = image->pixel_bytes;
+    if (bytes == 4)
+        *UNITS(uint, 1) = words.x;
+    else if (bytes == 16)
+        vstore4(words, 0, UNITS(uint, 4));
+    else if (bytes == 8)
+        vstore2(words.xy, 0, UNITS(uint, 2));
+    else if (bytes == 1)
+        *UNITS(uchar, 1) = words.x;
+    else
+        *UNITS(ushort, 1) = words.x;
+}
+
+uint4 __image_load_unsigned(Image image, int3 at, bool inside) {
+    uint bits = channel_bits(image);
+    uint4 words = inside ? load_words(image, at) : 0;
+    if (bits == 8)
+        return words.xxxx >> (uint4)(0, 8, 16, 24) & 0xff;
+    if (bits == 16)
+        return words.xxyy >> (uint4)(0, 16, 0, 16) & 0xffff;
+    return words;
+}
+
+static int4 extend_sign(Image image, uint4 channels) {
+    uint spare = 32 - channel_bits(image);
+    return as_int4(channels << spare) >> spare;
+}
+
+int4 __image_load_signed(Image image, int3 at, bool inside) {
+    return extend_sign(image, __image_load_unsigned(image, at, inside));
+}
+
+static bool is_unsigned_normalised(uint type) { return (type == CLK_UNORM_INT8) | (type == CLK_UNORM_INT16); }
+
+// The integer that stands for 1 in a normalised channel.
+static float unit(uint type) {
+    return type == CLK_UNORM_INT8 ? 255 : type == CLK_UNORM_INT16 ? 65535 : type == CLK_SNORM_INT8 ? 127 : 32767;
+}
+
+float4 __image_load_float(Image image, int3 at, bool inside) {
+    uint type = image->channel_type;
+    uint4 channels = __image_load_unsigned(image, at, inside);
+    // Each unit times its rounded reciprocal is exactly 1.
+    if (is_unsigned_normalised(type))
+        return CAST(float, 4, as_int4(channels)) * (1 / unit(type));
+    if (type == CLK_FLOAT)
+        return as_float4(channels);
+    if (type == CLK_HALF_FLOAT)
+        return CAST(float, 4, as_half4(CAST(ushort, 4, channels)));
+    return max(CAST(float, 4, extend_sign(image, channels)) * (1 / unit(type)), -1.0f);
+}
+
+uint4 __image_colour(Image image, uint4 channels, uint opaque) {
+    switch (image->channel_order) {
+    case CLK_RGBA: return channels;
+    case CLK_BGRA: return channels.zyxw;
+    case CLK_ARGB: return channels.yzwx;
+    case CLK_ABGR: return channels.wzyx;
+    case CLK_RG: return (uint4)(channels.xy, 0, opaque);
+    case CLK_RA: return (uint4)(channels.x, 0, 0, channels.y);
+    case CLK_A: return (uint4)(0, 0, 0, channels.x);
+    case CLK_INTENSITY: return channels.xxxx;
+    case CLK_LUMINANCE: return (uint4)(channels.xxx, opaque);
+    default: return (uint4)(channels.x, 0, 0, opaque);
+    }
+}
+
+static uint4 in_stored_order(Image image, uint4 colour) {
+    switch (image->channel_order) {
+    case CLK_BGRA: return colour.zyxw;
+    case CLK_ARGB: return colour.wxyz;
+    case CLK_ABGR: return colour.wzyx;
+    case CLK_RA: return colour.xwzw;
+    case CLK_A: return colour.wyzw;
+    default: return colour;
+    }
+}
+
+// Each channel of `colour` is already in the range of its type.
+static void store(Image image, int3 at, bool inside, uint4 colour) {
+    uint bits = channel_bits(image);
+    uint4 words = in_stored_order(image, colour);
+    if (bits == 8)
+        words.x = (words.x & 0xff) | (words.y & 0xff) << 8 | (words.z & 0xff) << 16 | words.w << 24;
+    else if (bits == 16)
+        words.xy = (words.xz & 0xffff) | words.yw << 16;
+    if (inside)
+        store_words(image, at, words);
+}
+
+void __image_store_unsigned(Image image, int3 at, bool inside, uint4 colour) {
+    store(image, at, inside, min(colour, UINT_MAX >> (32 - channel_bits(image))));
+}
+
+void __image_store_signed(Image image, int3 at, bool inside, int4 colour) {
+    int greatest = INT_MAX >> (32 - channel_bits(image));
+    store(image, at, inside, as_uint4(clamp(colour, ~greatest, greatest)));
+}
+
+static uint4 encode(uint type, float4 colour) {
+    if (type == CLK_FLOAT)
+        return as_uint4(colour);
+    if (type == CLK_HALF_FLOAT)
+        return CAST(uint, 4, as_ushort4(CAST(half, 4, colour)));
+    float4 scaled = colour * unit(type);
+    // Not a number becomes 0.
+    if (is_unsigned_normalised(type))
+        scaled = scaled > 0 ? scaled : 0;
+    else
+        scaled = max(scaled == scaled ? scaled : 0, -unit(type) - 1);
+    return as_uint4(convert_int4_rte(scaled < unit(type) ? scaled : unit(type)));
+}
+
+void __image_store_float(Image image, int3 at, bool inside, float4 colour) {
+    store(image, at, inside, encode(image->channel_type, colour));
+}
