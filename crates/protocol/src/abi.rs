@@ -90,6 +90,11 @@ pub struct Image {
     pub pixel_bytes: u32,
 }
 
+impl Image {
+    /// Kernels index a slice with 32 bits: `row_pitch * height / min(pixel_bytes, 4)` may not exceed this.
+    pub const MOST_SLICE_UNITS: u64 = i32::MAX as u64;
+}
+
 /// A sampler is the union of these bits, which are those of OpenCL C's `CLK_*` constants.
 pub mod sampler {
     pub const NORMALIZED_COORDS: u64 = 0x1;

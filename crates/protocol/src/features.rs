@@ -19,4 +19,60 @@ pub const LANGUAGE_EXTENSIONS: &[&str] = &[
 pub const LANGUAGE_FEATURES: &[&str] = &["__opencl_c_fp64", "__opencl_c_int64"];
 
 /// The channel order and channel type, in the API's values, of each image format that kernels can use.
-pub const IMAGE_FORMATS: &[[u32; 2]] = &[];
+pub const IMAGE_FORMATS: &[[u32; 2]] = &formats::ALL;
+
+mod formats {
+    const R: u32 = 0x10B0;
+    const A: u32 = 0x10B1;
+    const RG: u32 = 0x10B2;
+    const RA: u32 = 0x10B3;
+    const RGBA: u32 = 0x10B5;
+    const BGRA: u32 = 0x10B6;
+    const ARGB: u32 = 0x10B7;
+    const INTENSITY: u32 = 0x10B8;
+    const LUMINANCE: u32 = 0x10B9;
+    const DEPTH: u32 = 0x10BD;
+    const ABGR: u32 = 0x10C3;
+
+    const SNORM_INT8: u32 = 0x10D0;
+    const SNORM_INT16: u32 = 0x10D1;
+    const UNORM_INT8: u32 = 0x10D2;
+    const UNORM_INT16: u32 = 0x10D3;
+    const SIGNED_INT8: u32 = 0x10D7;
+    const SIGNED_INT16: u32 = 0x10D8;
+    const SIGNED_INT32: u32 = 0x10D9;
+    const UNSIGNED_INT8: u32 = 0x10DA;
+    const UNSIGNED_INT16: u32 = 0x10DB;
+    const UNSIGNED_INT32: u32 = 0x10DC;
+    const HALF_FLOAT: u32 = 0x10DD;
+    const FLOAT: u32 = 0x10DE;
+
+    /// Each of the orders goes with each of the types.
+    const FAMILIES: [(&[u32], &[u32]); 5] = [
+        (
+            &[R, A, RG, RA, RGBA, INTENSITY, LUMINANCE],
+            &[UNORM_INT8, UNORM_INT16, SNORM_INT8, SNORM_INT16, HALF_FLOAT, FLOAT],
+        ),
+        (&[R, A, RG, RA, RGBA], &[UNSIGNED_INT8, UNSIGNED_INT16, UNSIGNED_INT32]),
+        (&[R, A, RG, RA, RGBA], &[SIGNED_INT8, SIGNED_INT16, SIGNED_INT32]),
+        (&[BGRA, ARGB, ABGR], &[UNORM_INT8, SNORM_INT8, UNSIGNED_INT8, SIGNED_INT8]),
+        (&[DEPTH], &[UNORM_INT16, FLOAT]),
+    ];
+
+    pub const ALL: [[u32; 2]; 86] = {
+        let mut all = [[0; 2]; _];
+        let (mut family, mut count) = (0, 0);
+        while family < FAMILIES.len() {
+            let (orders, types) = FAMILIES[family];
+            let mut pair = 0;
+            while pair < orders.len() * types.len() {
+                all[count + pair] = [orders[pair / types.len()], types[pair % types.len()]];
+                pair += 1;
+            }
+            count += pair;
+            family += 1;
+        }
+        assert!(count == all.len());
+        all
+    };
+}
