@@ -63,6 +63,10 @@ impl Builder {
         Self { pool, cache: Cache::new(&settings), strikes: Strikes::default(), settings }
     }
 
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
     /// The builder of this process, which has [`Settings::get`]. It stays usable in a forked child.
     pub fn get() -> &'static Self {
         static BUILDER: OnceLock<Builder> = OnceLock::new();

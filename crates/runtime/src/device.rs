@@ -76,6 +76,9 @@ pub trait LoadedProgram: Send + Sync {
 
     /// The local size that `prepare` chooses when a request has none.
     fn choose_local_size(&self, kernel: usize, range: &NdRange) -> [u64; 3];
+
+    /// Warnings from the making of machine code so far, which belong at the end of the build log.
+    fn log(&self) -> String;
 }
 
 /// The work-items of a launch, at least one. Unused dimensions have size 1 and offset 0.

@@ -1,0 +1,190 @@
+//! One variant of a kernel, in memory, and how a launch of it is shared out.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+use std::{array, ptr, thread};
+
+use bulkhead_protocol::abi;
+use bulkhead_protocol::code::{KernelCode, Schedule, Variant};
+use bulkhead_runtime::device::{Code, Description, Failure, Launch, NdRange};
+
+use crate::float_state::FloatState;
+use crate::loader::Image;
+use crate::pool::{self, Order};
+use crate::printf::Sink;
+use crate::program::Variables;
+use crate::scratch::Layout;
+use crate::threads;
+use crate::tiling::Tiling;
+
+/// A launch of at most this many scalar instructions is over sooner than it could be handed to a helper.
+const BRIEF_INSTRUCTIONS: u64 = 1 << 16;
+/// More parts balance the threads better, and fewer cost less to hand out.
+const PARTS_PER_THREAD: Range<u64> = 4..64;
+const SHORTEST_PART: Duration = Duration::from_micros(1);
+const UNMEASURED: u64 = u64::MAX;
+
+pub struct LoadedCode {
+    /// Without its object, which `image` has replaced.
+    pub about: KernelCode,
+    pub requested: Variant,
+    pub flushes_denormals: bool,
+    /// What one thread recently took for a work-item, erring on the long side.
+    picoseconds_per_item: AtomicU64,
+    /// Processor time that launches have taken since [`Self::forget_time`].
+    nanoseconds: AtomicU64,
+    image: Image,
+    /// Kept alive for as long as the code can reach them.
+    pub variables: Option<Arc<Variables>>,
+}
+
+impl LoadedCode {
+    /// `image` holds the code that `about` describes.
+    pub fn new(about: KernelCode, requested: Variant, image: Image) -> Self {
+        Self {
+            about: KernelCode { object: Vec::new(), ..about },
+            requested,
+            flushes_denormals: false,
+            picoseconds_per_item: UNMEASURED.into(),
+            nanoseconds: 0.into(),
+            image,
+            variables: None,
+        }
+    }
+
+    pub fn is_brief(&self, range: &NdRange) -> bool {
+        let bound = self.about.item_cost.map(|cost| cost.max(1).saturating_mul(items(range)));
+        !self.about.waits && bound.is_some_and(|instructions| instructions <= BRIEF_INSTRUCTIONS)
+    }
+
+    /// How long one thread would take, going by earlier launches.
+    pub fn expected_time(&self, range: &NdRange) -> Option<Duration> {
+        let rate = self.picoseconds_per_item.load(Relaxed);
+        (rate != UNMEASURED).then(|| Duration::from_nanos(rate.saturating_mul(items(range)) / 1000))
+    }
+
+    pub fn time_taken(&self) -> Duration {
+        Duration::from_nanos(self.nanoseconds.load(Relaxed))
+    }
+
+    pub fn forget_time(&self) {
+        self.nanoseconds.store(0, Relaxed);
+    }
+
+    /// The scratch memory of each thread, if the device has that much for all of them.
+    pub fn layout(
+        &self,
+        local_size: [u64; 3],
+        local_argument_bytes: u64,
+        device: &Description,
+    ) -> Result<Layout, Failure> {
+        let limit = device.memory_bytes / u64::from(device.compute_units);
+        let local_bytes = self.about.local_bytes.saturating_add(local_argument_bytes);
+        let private_bytes = self.about.private_bytes(local_size).unwrap_or(u64::MAX);
+        Layout::new(local_bytes, private_bytes, limit).ok_or_else(|| {
+            Failure(format!(
+                "a work-group needs {private_bytes} bytes of private memory and {local_bytes} of local memory, \
+                 and a thread may have {limit}"
+            ))
+        })
+    }
+
+    fn record(&self, range: &NdRange, time: Duration) {
+        let nanoseconds = time.as_nanos() as u64;
+        self.nanoseconds.fetch_add(nanoseconds, Relaxed);
+        let rate = nanoseconds.saturating_mul(1000) / items(range).max(1);
+        // Where long and short launches alternate, the long ones must not be taken for brief.
+        let remembered = Some(self.picoseconds_per_item.load(Relaxed)).filter(|old| *old != UNMEASURED);
+        self.picoseconds_per_item.store(rate.max(remembered.unwrap_or(0) / 2), Relaxed);
+    }
+
+    /// The number of parts to cut a launch into, and their order.
+    fn plan(&self, range: &NdRange, threads: u32) -> (u32, Order) {
+        if self.about.waits {
+            return (u32::MAX, Order::Ascending);
+        }
+        let time = self.expected_time(range).unwrap_or(Duration::MAX);
+        let affordable =
+            u64::try_from((time / threads).as_nanos() / SHORTEST_PART.as_nanos()).unwrap_or(u64::MAX);
+        let parts = threads * affordable.clamp(PARTS_PER_THREAD.start, PARTS_PER_THREAD.end) as u32;
+        (parts, if time < pool::BRIEF { Order::AnyAndBrief } else { Order::Any })
+    }
+
+    /// # Safety
+    /// As for [`Code::run`], and the calling thread's stack has room.
+    unsafe fn run_from_here(&self, launch: &Launch<'_>) -> Result<(), Failure> {
+        let (device, range) = (launch.device.description(), &launch.range);
+        let layout = self.layout(launch.local_size, launch.local_argument_bytes, device)?;
+        let sink = Sink::default();
+        let shared = SharedLaunch(abi::Launch {
+            work_dim: range.dimensions.into(),
+            global_size: range.size,
+            global_offset: range.offset,
+            local_size: launch.local_size,
+            num_groups: array::from_fn(|axis| range.size[axis].div_ceil(launch.local_size[axis])),
+            arguments: launch.arguments.as_ptr(),
+            printf_sink: ptr::from_ref(&sink).cast(),
+        });
+        let (extent, cell) = match self.about.schedule {
+            Schedule::Groups => (shared.0.num_groups, [1; 3]),
+            Schedule::Items => (range.size, self.about.step.map(u64::from)),
+        };
+        // SAFETY: the entry of an object has this type.
+        let entry = unsafe { std::mem::transmute::<usize, abi::Entry>(self.image.entry) };
+        let in_kernel_state = |run: &dyn Fn(&abi::Scratch)| {
+            let _state = FloatState::enter(self.flushes_denormals);
+            layout.with_scratch(run).is_ok()
+        };
+        // SAFETY: the caller answers for the launch, the scratch memory fits it, and tiles lie within it.
+        let call = |scratch: &abi::Scratch, tile: &abi::Tile| unsafe { entry(shared.get(), scratch, tile) };
+
+        let succeeded = if self.is_brief(range) {
+            in_kernel_state(&|scratch| call(scratch, &abi::Tile { begin: [0; 3], end: extent }))
+        } else {
+            let (parts, order) = self.plan(range, device.compute_units);
+            let tiling =
+                Tiling::new(extent, cell, parts).ok_or_else(|| Failure("too many work-items".into()))?;
+            let work = |parts: Range<u32>| {
+                in_kernel_state(&|scratch| tiling.for_each_tile(parts.clone(), |tile| call(scratch, tile)))
+            };
+            let time = pool::run(tiling.parts(), device.compute_units as usize, order, &work);
+            time.inspect(|time| self.record(range, *time)).is_some()
+        };
+        succeeded
+            .then_some(())
+            .ok_or_else(|| Failure("no memory is left for a work-group's variables".into()))
+    }
+}
+
+impl Code for LoadedCode {
+    unsafe fn run(&self, launch: &Launch<'_>) -> Result<(), Failure> {
+        // SAFETY: the caller's promise, and each path below sees to the stack.
+        let run = || unsafe { self.run_from_here(launch) };
+        if threads::has_room_for_a_kernel() {
+            return run();
+        }
+        thread::scope(|scope| {
+            let deputy = threads::spawn_with("bulkhead-cpu", |thread| thread.spawn_scoped(scope, run));
+            let deputy = deputy.map_err(|error| Failure(format!("cannot start a thread: {error}")))?;
+            deputy.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })
+    }
+}
+
+pub fn items(range: &NdRange) -> u64 {
+    range.size.into_iter().fold(1, u64::saturating_mul)
+}
+
+struct SharedLaunch(abi::Launch);
+
+// SAFETY: the arguments are only read, and the sink has a lock.
+unsafe impl Sync for SharedLaunch {}
+
+impl SharedLaunch {
+    fn get(&self) -> &abi::Launch {
+        &self.0
+    }
+}

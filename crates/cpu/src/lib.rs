@@ -1,0 +1,85 @@
+//! The CPU device: it chooses, loads and runs machine code. It never parses IR.
+//!
+//! It also does no floating-point arithmetic under the application's modes, whose traps may be unmasked.
+
+mod code;
+mod facts;
+mod float_state;
+mod history;
+mod host;
+mod kernel;
+mod loader;
+mod local_size;
+mod mapping;
+mod pool;
+mod printf;
+mod program;
+mod scratch;
+mod threads;
+mod tiling;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use bulkhead_builder::{Builder, Built};
+use bulkhead_protocol::code::Isa;
+use bulkhead_runtime::device::{Description, Device, Failure, LoadedProgram, Task};
+
+use pool::Order;
+use program::Program;
+
+/// The cores that the process may use, or some of them.
+#[derive(Clone)]
+pub struct Cpu {
+    builder: &'static Builder,
+    isa: Isa,
+    description: Description,
+    /// The compute units of the whole device, of which this may be a part.
+    all_threads: usize,
+}
+
+impl Cpu {
+    /// `None` on a processor older than x86-64-v2. Starts no thread.
+    pub fn new(builder: &'static Builder) -> Option<Self> {
+        let settings = builder.settings();
+        let isa = host::isa()?.min(settings.isa.unwrap_or(Isa::Avx512));
+        let description = host::describe(isa, settings.threads);
+        Some(Self { builder, isa, all_threads: description.compute_units as usize, description })
+    }
+}
+
+impl Device for Cpu {
+    fn description(&self) -> &Description {
+        &self.description
+    }
+
+    fn load(&self, executable: &Arc<Built>) -> Result<Arc<dyn LoadedProgram>, Failure> {
+        Ok(Arc::new(Program::new(self, executable)))
+    }
+
+    fn spawn(&self, task: Task) {
+        pool::spawn(self.all_threads, task);
+    }
+
+    fn for_each(&self, count: usize, work: &(dyn Fn(usize) + Sync)) {
+        let per_part = count.div_ceil(u32::MAX as usize).max(1);
+        let first_index = |part: u32| count.min(part as usize * per_part);
+        let run_parts = |parts: Range<u32>| {
+            (first_index(parts.start)..first_index(parts.end)).for_each(work);
+            true
+        };
+        let threads = self.description.compute_units as usize;
+        let finished = pool::run(count.div_ceil(per_part) as u32, threads, Order::Any, &run_parts);
+        assert!(finished.is_some(), "shared work panicked");
+    }
+
+    fn assist(&self) -> bool {
+        pool::assist()
+    }
+
+    fn part(&self, units: Range<u32>) -> Arc<dyn Device> {
+        let mut part = self.clone();
+        part.description.compute_units = units.len() as u32;
+        Arc::new(part)
+    }
+}

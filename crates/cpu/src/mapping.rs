@@ -1,0 +1,62 @@
+//! Anonymous pages, for code and for scratch memory.
+
+use std::io;
+use std::ptr::{self, NonNull};
+
+pub const PAGE_BYTES: usize = 4096;
+
+/// Zeroed, writable pages that are returned to the system on drop.
+pub struct Mapping {
+    start: NonNull<u8>,
+    bytes: usize,
+}
+
+// SAFETY: a mapping owns its pages, and lends them only as raw pointers.
+unsafe impl Send for Mapping {}
+// SAFETY: as above.
+unsafe impl Sync for Mapping {}
+
+impl Mapping {
+    pub fn new(bytes: usize) -> io::Result<Self> {
+        let bytes = bytes.max(1).checked_next_multiple_of(PAGE_BYTES).ok_or(io::ErrorKind::OutOfMemory)?;
+        let (access, kind) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+        // SAFETY: a new anonymous mapping touches no existing memory.
+        let start = unsafe { libc::mmap(ptr::null_mut(), bytes, access, kind, -1, 0) };
+        match NonNull::new(start.cast()) {
+            Some(first) if start != libc::MAP_FAILED => Ok(Self { start: first, bytes }),
+            _ => Err(io::Error::last_os_error()),
+        }
+    }
+
+    /// Fills new pages, then makes the first `code_bytes` of them executable and no longer writable.
+    pub fn with_code<E: From<io::Error>>(
+        bytes: usize,
+        code_bytes: usize,
+        fill: impl FnOnce(&mut [u8]) -> Result<(), E>,
+    ) -> Result<Self, E> {
+        let mapping = Self::new(bytes)?;
+        // SAFETY: the pages are writable, and nothing else knows of them yet.
+        fill(unsafe { std::slice::from_raw_parts_mut(mapping.start(), mapping.bytes) })?;
+        let (code_bytes, access) = (code_bytes.min(mapping.bytes), libc::PROT_READ | libc::PROT_EXEC);
+        // SAFETY: the range lies within the mapping.
+        if unsafe { libc::mprotect(mapping.start().cast(), code_bytes, access) } != 0 {
+            return Err(io::Error::last_os_error().into());
+        }
+        Ok(mapping)
+    }
+
+    pub fn start(&self) -> *mut u8 {
+        self.start.as_ptr()
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+}
+
+impl Drop for Mapping {
+    fn drop(&mut self) {
+        // SAFETY: this is the range that `mmap` returned.
+        unsafe { libc::munmap(self.start().cast(), self.bytes) };
+    }
+}

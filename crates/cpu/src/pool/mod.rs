@@ -1,0 +1,173 @@
+//! The process's helper threads, which run tasks and share in jobs.
+//!
+//! The thread that owns a job works on it too, and could finish it alone. So helpers that are asleep,
+//! busy or impossible to start cost a job speed, never progress.
+
+mod crew;
+mod idle;
+mod job;
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use bulkhead_runtime::device::Task;
+
+use crew::Crew;
+use job::Job;
+
+/// Work shorter than this is over before a helper could take a useful part of it.
+pub const BRIEF: Duration = Duration::from_micros(5);
+
+/// Runs some parts and tells whether that succeeded.
+pub type Work<'a> = dyn Fn(Range<u32>) -> bool + Sync + 'a;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    Any,
+    /// In any order, and expected to take less than [`BRIEF`]: help is called only if it does not.
+    AnyAndBrief,
+    /// One part at a time, none before all lower ones have been started. The work may wait for the host.
+    Ascending,
+}
+
+/// Runs parts `0..parts` on at most `threads` threads, this one included.
+///
+/// If all succeed, returns an estimate of the time that one thread would have taken.
+pub fn run(parts: u32, threads: usize, order: Order, work: &Work<'_>) -> Option<Duration> {
+    let start = Instant::now();
+    let scaled = |time: Duration, done: u32| time.saturating_mul(parts) / done.max(1);
+    let mut done = 0;
+    let mut alone = parts <= 1 || threads <= 1;
+    if !alone && order == Order::AnyAndBrief {
+        // A small sample shows a wrong guess before much is lost.
+        done = parts.div_ceil(8);
+        work(0..done).then_some(())?;
+        alone = scaled(start.elapsed(), done) < 4 * BRIEF;
+    }
+    if alone {
+        return work(done..parts).then(|| start.elapsed());
+    }
+    let crew = Crew::get(threads);
+    let threads = threads.min((parts - done) as usize);
+    // SAFETY: nothing below unwinds or returns before `wait`.
+    let job = Arc::new(unsafe { Job::new(work, done..parts, threads, order) });
+    crew.offer(&job, threads - 1);
+    let start = Instant::now();
+    let own_parts = job.take_part();
+    let own_time = start.elapsed();
+    crew.withdraw(&job);
+    job.wait().then(|| if own_parts > 0 { scaled(own_time, own_parts) } else { start.elapsed() })
+}
+
+/// Has a helper run `task`. The pool grows to `threads` helpers if tasks keep that many busy.
+pub fn spawn(threads: usize, task: Task) {
+    // Even on one core, a task that waits must not hold up every other.
+    Crew::get(threads.max(2)).spawn(task);
+}
+
+/// Has the calling thread share in a job, if one has room. Tells whether it did.
+pub fn assist() -> bool {
+    Crew::get(0).assist()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::AtomicU32;
+    use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+    use std::sync::{Barrier, mpsc};
+    use std::thread;
+
+    use super::*;
+
+    fn each_part_runs_once(parts: u32, threads: usize, order: Order) -> bool {
+        let runs: Vec<_> = (0..parts).map(|_| AtomicU32::new(0)).collect();
+        let count =
+            |parts: Range<u32>| parts.into_iter().all(|part| runs[part as usize].fetch_add(1, Relaxed) == 0);
+        run(parts, threads, order, &count).is_some() && runs.iter().all(|runs| runs.load(Relaxed) == 1)
+    }
+
+    /// Returns only if `threads` threads are inside the job at the same time.
+    fn meet(threads: usize, order: Order) -> bool {
+        // Tests that run side by side must not hold each other's helpers.
+        Crew::get(32);
+        let barrier = Barrier::new(threads);
+        run(threads as u32, threads, order, &|parts| {
+            barrier.wait();
+            parts.len() == 1
+        })
+        .is_some()
+    }
+
+    #[test]
+    fn jobs_from_several_threads_run_each_part_once() {
+        thread::scope(|scope| {
+            for order in [Order::Any, Order::AnyAndBrief, Order::Ascending] {
+                scope.spawn(move || {
+                    for parts in 0..300 {
+                        assert!(each_part_runs_once(parts, 1 + parts as usize % 7, order));
+                    }
+                });
+            }
+        });
+    }
+
+    #[test]
+    fn sleeping_helpers_all_come_back() {
+        for order in [Order::Any, Order::Ascending] {
+            assert!(meet(7, order));
+            thread::sleep(20 * idle::SPIN);
+        }
+    }
+
+    #[test]
+    fn an_ascending_part_may_wait_for_the_one_before() {
+        let next = AtomicU32::new(0);
+        assert!(
+            run(50, 3, Order::Ascending, &|parts| {
+                while next.load(Acquire) != parts.start {
+                    thread::yield_now();
+                }
+                next.swap(parts.end, AcqRel) == parts.start
+            })
+            .is_some()
+        );
+    }
+
+    #[test]
+    fn a_failure_or_panic_in_any_part_is_reported() {
+        assert_eq!(run(64, 3, Order::Any, &|parts| !parts.contains(&63)), None);
+        assert_eq!(run(64, 3, Order::Any, &|parts| !parts.contains(&40) || panic!("expected")), None);
+    }
+
+    #[test]
+    fn tasks_overlap_and_may_share_their_work() {
+        let (barrier, (sender, results)) = (std::sync::Arc::new(Barrier::new(2)), mpsc::channel());
+        for _ in 0..2 {
+            let (barrier, sender) = (barrier.clone(), sender.clone());
+            let task = move || {
+                barrier.wait();
+                sender.send(each_part_runs_once(100, 2, Order::Any)).unwrap();
+            };
+            spawn(2, Box::new(task));
+        }
+        assert_eq!(results.iter().take(2).collect::<Vec<_>>(), [true, true]);
+    }
+
+    #[test]
+    fn a_forked_child_gets_helpers_of_its_own() {
+        assert!(meet(3, Order::Any));
+        let mut status = -1;
+        // SAFETY: the child leaves through `_exit`, and an alarm ends it if it hangs.
+        unsafe {
+            match libc::fork() {
+                0 => {
+                    libc::alarm(60);
+                    libc::_exit(i32::from(!meet(3, Order::Any)))
+                }
+                child => libc::waitpid(child, &mut status, 0),
+            }
+        };
+        assert_eq!(status, 0);
+    }
+}

@@ -1,0 +1,133 @@
+//! A program on the CPU: its variables, and the way from its module to loaded code.
+
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use bulkhead_builder::{Binary, Built};
+use bulkhead_protocol::abi::{ALIGNMENT, GLOBALS_SYMBOL, PRINTF_SYMBOL};
+use bulkhead_protocol::code::Variant;
+use bulkhead_protocol::job::EntryPoint;
+use bulkhead_protocol::signature::KernelSignature;
+use bulkhead_runtime::device::{Code, Failure, Launch, LaunchRequest, LoadedProgram, NdRange, Prepared};
+
+use crate::code::LoadedCode;
+use crate::kernel::Kernel;
+use crate::loader::{Image, imports};
+use crate::mapping::Mapping;
+use crate::{Cpu, local_size, printf};
+
+pub struct Program {
+    module: Arc<Module>,
+    kernels: Vec<Arc<Kernel>>,
+}
+
+impl Program {
+    pub fn new(cpu: &Cpu, executable: &Built) -> Self {
+        let module = Arc::new(Module {
+            cpu: cpu.clone(),
+            binary: executable.binary.clone(),
+            globals_bytes: executable.signature.globals_bytes,
+            variables: OnceLock::new(),
+            log: Mutex::default(),
+        });
+        let kernel =
+            |signature: &KernelSignature| Arc::new(Kernel::new(signature.clone(), Arc::clone(&module)));
+        Self { kernels: executable.signature.kernels.iter().map(kernel).collect(), module }
+    }
+}
+
+impl LoadedProgram for Program {
+    fn prepare(&self, request: &LaunchRequest<'_>) -> Result<Prepared, Failure> {
+        let local_size = request.local_size.unwrap_or_else(|| local_size::choose(request.range.size));
+        let code = self.kernels[request.kernel].code_for(request, local_size)?;
+        // Here the application can still be told by the enqueue's own result.
+        code.layout(local_size, 0, &self.module.cpu.description)?;
+        Ok(Prepared { brief: code.is_brief(&request.range), code, local_size })
+    }
+
+    fn choose_local_size(&self, _kernel: usize, range: &NdRange) -> [u64; 3] {
+        local_size::choose(range.size)
+    }
+
+    fn log(&self) -> String {
+        self.module.log.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+}
+
+/// What all the kernels of a program share.
+pub struct Module {
+    cpu: Cpu,
+    binary: Binary,
+    pub globals_bytes: u64,
+    variables: OnceLock<Result<Arc<Variables>, Failure>>,
+    /// Warnings from the making of machine code.
+    log: Mutex<String>,
+}
+
+/// A program's variables in the global address space.
+#[derive(Default)]
+pub struct Variables {
+    block: Option<Mapping>,
+    /// Variables may point into its constants.
+    _initialiser: Option<Box<LoadedCode>>,
+}
+
+impl Module {
+    pub fn load_kernel(&self, signature: &KernelSignature, variant: Variant) -> Result<LoadedCode, Failure> {
+        let variables = self.variables.get_or_init(|| self.initialise().map(Arc::new)).clone()?;
+        let entry = EntryPoint::Kernel(signature.name.clone());
+        let mut code = self.load(&entry, variant, variables.block.as_ref())?;
+        code.flushes_denormals = signature.flushes_denormals;
+        code.variables = Some(variables);
+        Ok(code)
+    }
+
+    fn initialise(&self) -> Result<Variables, Failure> {
+        #[repr(align(128))]
+        struct NoArguments([u8; ALIGNMENT]);
+
+        if self.globals_bytes == 0 {
+            return Ok(Variables::default());
+        }
+        let block = Mapping::new(self.globals_bytes as usize).map_err(|error| {
+            Failure(format!(
+                "cannot allocate {} bytes for the program's variables: {error}",
+                self.globals_bytes
+            ))
+        })?;
+        let initialiser = self.load(&EntryPoint::Initialiser, Variant::default(), Some(&block))?;
+        let launch = Launch {
+            device: &self.cpu,
+            range: NdRange { dimensions: 1, size: [1; 3], offset: [0; 3] },
+            local_size: [1; 3],
+            arguments: &NoArguments([0; _]).0,
+            local_argument_bytes: 0,
+        };
+        // SAFETY: the code assumes nothing, takes no arguments and touches only `block`.
+        unsafe { initialiser.run(&launch) }?;
+        Ok(Variables { block: Some(block), _initialiser: Some(Box::new(initialiser)) })
+    }
+
+    fn load(
+        &self,
+        entry: &EntryPoint,
+        variant: Variant,
+        globals: Option<&Mapping>,
+    ) -> Result<LoadedCode, Failure> {
+        let Cpu { builder, isa, .. } = self.cpu;
+        let made =
+            builder.generate(&self.binary, entry, isa, &variant).map_err(|error| Failure(error.log))?;
+        self.log.lock().unwrap_or_else(PoisonError::into_inner).push_str(&made.log);
+        let name = match entry {
+            EntryPoint::Kernel(name) => name,
+            EntryPoint::Initialiser => "initialiser",
+        };
+        let resolve = |symbol: &str| match symbol {
+            GLOBALS_SYMBOL => globals.map(|block| block.start().addr()),
+            PRINTF_SYMBOL => Some(printf::printf as *const () as usize),
+            _ => imports::find(symbol),
+        };
+        let image = Image::load(&made.code.object, &resolve, builder.settings().perf_map.then_some(name))
+            .map_err(|error| Failure(format!("error: cannot load the code of {name}: {error}\n")))?;
+        Ok(LoadedCode::new(made.code, variant, image))
+    }
+}
