@@ -75,9 +75,10 @@ impl Builder {
     ) -> Result<Generated, Error> {
         let flags = executable.flags();
         // Only someone with a debugger can tell that `-cl-opt-disable` was obeyed.
-        let rungs = if flags.debug && flags.unoptimised { &RUNGS[2..] } else { &RUNGS };
+        let first = if flags.debug && flags.unoptimised { Rung::Plain } else { self.settings.first_rung };
+        let rungs = &RUNGS[RUNGS.partition_point(|rung| *rung < first)..];
         let rungs = if self.settings.strict { &rungs[..1] } else { rungs };
-        let target = Target { entry: entry.clone(), isa, variant: variant.clone(), rung: rungs[0] };
+        let target = Target { entry: entry.clone(), isa, variant: variant.clone(), rung: first };
         let mut log = String::new();
         let outcome = self.descend(executable, target, rungs, &mut log);
         if !log.is_empty() {
@@ -102,7 +103,7 @@ impl Builder {
         let mut is_reported = false;
         for (index, &rung) in rungs.iter().enumerate() {
             target.rung = rung;
-            if rung == Rung::Plain {
+            if rung == Rung::Plain && index > 0 {
                 target.variant = Variant::default();
             }
             let is_last = index + 1 == rungs.len();

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use bulkhead_protocol::code::Isa;
+use bulkhead_protocol::code::{Isa, Rung};
 
 use crate::fault::Injection;
+use crate::ladder::parse_rung;
 use crate::log::{Log, Topic};
 
 #[derive(Clone, Debug)]
@@ -17,6 +18,8 @@ pub struct Settings {
     pub log: Log,
     /// A fallback is an error.
     pub strict: bool,
+    /// Where the ladder begins.
+    pub first_rung: Rung,
     /// The widest instruction set that the CPU device may use.
     pub isa: Option<Isa>,
     /// The number of threads that run kernels, in place of the number of usable cores.
@@ -95,6 +98,7 @@ impl Settings {
                 .or_else(|| variables.pocl_log())
                 .unwrap_or_default(),
             strict: variables.parsed("BULKHEAD_STRICT", SWITCH).unwrap_or(false),
+            first_rung: variables.parsed("BULKHEAD_RUNG", RUNG).unwrap_or(Rung::Full),
             isa: variables.parsed("BULKHEAD_ISA", ISA),
             threads: variables.parsed("BULKHEAD_THREADS", COUNT).map(|count| count as usize),
             perf_map: variables.parsed("BULKHEAD_PERF_MAP", SWITCH).unwrap_or(false),
@@ -119,6 +123,7 @@ const COUNT: Syntax<u32> = (|text| text.parse().ok().filter(|count| *count > 0),
 const SIZE: Syntax<u64> = (size, "a size such as 512M or 3G");
 const DURATION: Syntax<Duration> = (duration, "a time such as 30s or 500ms");
 const FAULTS: Syntax<Injection> = (Injection::parse, "a fault such as crash@emit,rung=full");
+const RUNG: Syntax<Rung> = (parse_rung, "full, narrow or plain");
 const ISA: Syntax<Isa> = (parse_isa, "sse4.2, avx2 or avx512");
 const TOPICS: Syntax<Log> = (Log::parse, "all, or a list of api, cache, compile, error, launch and worker");
 
