@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
+from mpmath import mp, mpf  # type: ignore[import-untyped]
+
 from fit import Curve, Problem
-from mpmath import mp, mpf
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from mpmath import mp, mpf  # type: ignore[import-untyped]
+
 from approximations import Approximation, approximations, limits
 from fit import fit, rounded
-from mpmath import mp, mpf
 
 OUTPUT = Path(__file__).resolve().parent.parent / "cl" / "math" / "derived"
 BANNER = "// Written by crates/builtins/coefficients/derive.py. Change that script, not this file."

@@ -1,21 +1,8 @@
 // Functions whose result is exact or correctly rounded.
 
-OVERLOAD real fabs(real x) { return magnitude(x); }
-OVERLOAD real copysign(real x, real y) { return with_sign_of(x, y); }
-OVERLOAD real sqrt(real x) { return square_root(x); }
-OVERLOAD real fma(real a, real b, real c) { return __builtin_elementwise_fma(a, b, c); }
-OVERLOAD real mad(real a, real b, real c) { return mul_add(a, b, c); }
-
-OVERLOAD real ceil(real x) { return __builtin_elementwise_ceil(x); }
-OVERLOAD real floor(real x) { return round_down(x); }
-OVERLOAD real trunc(real x) { return whole_part(x); }
-OVERLOAD real rint(real x) { return nearest_integer(x); }
-
 // Adding a whole half would carry the number just below one half up to 1.
 OVERLOAD real round(real x) { return whole_part(x + with_sign_of(R(0.5) - EPSILON / 4, x)); }
 
-OVERLOAD real fmax(real x, real y) { return __builtin_elementwise_maxnum(x, y); }
-OVERLOAD real fmin(real x, real y) { return __builtin_elementwise_minnum(x, y); }
 OVERLOAD real fdim(real x, real y) { return x <= y ? 0 : x - y; }
 
 OVERLOAD real maxmag(real x, real y) {
@@ -28,7 +15,10 @@ OVERLOAD real minmag(real x, real y) {
     return magnitude(x) < magnitude(y) ? x : magnitude(y) < magnitude(x) ? y : tie;
 }
 
-OVERLOAD real nan(word code) { return from_bits(to_bits(INFINITY) | (FRACTION_MASK + 1) / 2 | (code & FRACTION_MASK)); }
+OVERLOAD real nan(word code) {
+    const word quiet = (FRACTION_MASK + 1) / 2;
+    return from_bits(to_bits(INFINITY) | quiet | (code & FRACTION_MASK));
+}
 
 OVERLOAD real nextafter(real x, real y) {
     real neighbour = from_bits(to_bits(x) + ((x < y) == (x > 0) ? 1 : -1));

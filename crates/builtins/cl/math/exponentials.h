@@ -67,6 +67,7 @@ OVERLOAD real expm1(real x) {
     Exponent n = nearest_exponent(bounded, LOG2_E);
     // 2^n itself may overflow where the result does not.
     real half_power = power_from(n, -1);
-    real result = 2 * mul_add(half_power, expm1_near_zero(minus_ln2_times(bounded, n.value)), half_power - R(0.5));
+    real r = minus_ln2_times(bounded, n.value);
+    real result = 2 * mul_add(half_power, expm1_near_zero(r), half_power - R(0.5));
     return magnitude(x) < EPSILON / 4 ? x : result;
 }

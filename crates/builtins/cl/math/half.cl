@@ -27,7 +27,6 @@ WITH_SECOND_RESULT(lgamma_r, int, int)
 OVERLOAD int ilogb(half x) { return ilogb((float)x); }
 OVERLOAD half nan(ushort code) { return AS(half, (ushort)(0x7e00 | (code & 0x1ff))); }
 OVERLOAD half remquo(half x, half y, private int *low_bits) { return remquo((float)x, (float)y, low_bits); }
-OVERLOAD half mad(half a, half b, half c) { return (float)a * b + c; }
 
 // The product is exact in single precision. An inexact sum is rounded to an odd number, so that it cannot
 // look like a tie when it is rounded again.
@@ -37,6 +36,7 @@ OVERLOAD half fma(half a, half b, half c) {
     uint odd = (AS(uint, sum) - ((lost < 0) != (sum < 0))) | 1;
     return __builtin_islessgreater(lost, 0.0f) ? AS(float, odd) : sum;
 }
+SPLIT3(half, fma, half, half, half)
 
 OVERLOAD half fract(half x, private half *whole) {
     const float below_one = 1 - 0x1p-11f;

@@ -17,8 +17,13 @@ BOTH(OF_ONE, exp10, exp10(x))
 BOTH(OF_ONE, log, log(x))
 BOTH(OF_ONE, log2, log2(x))
 BOTH(OF_ONE, log10, log(x) * LOG10_E_1)
-BOTH(OF_ONE, recip, 1 / x)
 BOTH(OF_ONE, rsqrt, rsqrt(x))
-BOTH(OF_ONE, sqrt, square_root(x))
-BOTH(OF_TWO, divide, x / y)
 BOTH(OF_TWO, powr, exp2(y * log2(x)))
+
+#define ELEMENTWISE(T, N, prefix)                              \
+    OVERLOAD T##N prefix##recip(T##N x) { return 1 / x; }      \
+    OVERLOAD T##N prefix##sqrt(T##N x) { return sqrt(x); }     \
+    OVERLOAD T##N prefix##divide(T##N x, T##N y) { return x / y; }
+
+EACH_WIDTH(float, ELEMENTWISE, native_)
+EACH_WIDTH(float, ELEMENTWISE, half_)
