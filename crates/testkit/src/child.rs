@@ -51,15 +51,20 @@ pub fn in_child(variables: &[(&str, &str)], body: impl FnOnce()) {
     output_of(variables, body, |printed| print!("{}{}", printed.stdout, printed.stderr));
 }
 
-/// Runs `body` once for each instruction set that this processor has.
-#[track_caller]
-pub fn for_each_isa(body: impl Fn()) {
+/// The instruction sets that this processor has, as `BULKHEAD_ISA` names them.
+pub fn isas() -> impl Iterator<Item = &'static str> {
     let sets = [
         ("sse4.2", true),
         ("avx2", is_x86_feature_detected!("avx2")),
         ("avx512", is_x86_feature_detected!("avx512vl")),
     ];
-    for (isa, _) in sets.into_iter().filter(|(_, present)| *present) {
+    sets.into_iter().filter_map(|(isa, present)| present.then_some(isa))
+}
+
+/// Runs `body` once for each instruction set that this processor has.
+#[track_caller]
+pub fn for_each_isa(body: impl Fn()) {
+    for isa in isas() {
         in_child(&[("BULKHEAD_ISA", isa)], &body);
     }
 }

@@ -1,0 +1,200 @@
+//! Seeded kernels whose results the specification fixes to the last bit.
+//!
+//! - No race: a work-item writes only its own slots, or uses atomics whose order does not matter, and a local
+//!   array is written only between two barriers, where nobody reads it.
+//! - Every work-item of a group reaches the same barriers: see [`Scope`].
+//! - Every loop has a counter of its own, which bounds it.
+//! - Nothing is undefined: arithmetic is unsigned, indices are in range, and floating-point values are bounded.
+
+mod control;
+mod expression;
+mod statement;
+
+use fastrand::Rng;
+
+use crate::draft::{Draft, optional};
+use crate::launch::{INPUT_WORDS, Launch};
+
+const MOST_ITEMS: usize = 1500;
+const MOST_GROUP_ITEMS: usize = 256;
+const VARIABLES: usize = 5;
+const UNIFORM_VARIABLES: usize = 2;
+const LOCAL_ARRAYS: [&str; 2] = ["first", "second"];
+
+const PRELUDE: &str = include_str!("prelude.cl");
+
+/// What is allowed at a place in the kernel.
+#[derive(Clone, Default)]
+struct Scope {
+    depth: u32,
+    /// The whole group gets here, equally often.
+    convergent: bool,
+    exits: Vec<Exit>,
+    /// The counters of the loops around this place, and whether each is the same for the whole group.
+    counters: Vec<(String, bool)>,
+    /// The local array that is being written, and so must not be read.
+    written: Option<&'static str>,
+}
+
+/// A statement that jumps out of an enclosing construct.
+#[derive(Clone)]
+struct Exit {
+    statement: String,
+    /// It may skip a barrier, so the whole group has to take it, or nobody.
+    together: bool,
+}
+
+impl Scope {
+    fn inner(&self, convergent: bool) -> Self {
+        let mut inner = Self { depth: self.depth + 1, convergent, ..self.clone() };
+        inner.exits.retain(|exit| convergent || !exit.together);
+        inner
+    }
+
+    fn with_exit(mut self, statement: &str) -> Self {
+        self.exits.retain(|exit| exit.statement != statement);
+        self.exits.push(Exit { statement: statement.into(), together: self.convergent });
+        self
+    }
+}
+
+struct Generator {
+    rng: Rng,
+    /// The kernel may know about groups. Drivers schedule the others more freely.
+    grouped: bool,
+    dimensions: usize,
+    counters: usize,
+    labels: usize,
+    statements_left: u32,
+}
+
+pub fn kernel(seed: u64) -> Draft {
+    let mut rng = Rng::with_seed(seed);
+    let (grouped, dimensions) = (rng.u32(0..5) < 3, [1, 1, 2, 2, 3][rng.usize(0..5)]);
+    let mut generator = Generator { rng, grouped, dimensions, counters: 0, labels: 0, statements_left: 0 };
+    let launch = generator.launch();
+    let (opening, body) = (generator.opening(&launch), generator.body());
+    let counters: String = (0..generator.counters).map(|n| format!(", i{n} = 0")).collect();
+    let closing = generator.closing();
+    Draft(format!(
+        "{launch}\n#define INPUT_WORDS {INPUT_WORDS}u\n{PRELUDE}\
+         kernel void generated(global const uint *in, global uint *columns, global uint *rows, \
+         global uchar *packed, global uint *common, uint small, uint medium, uint large) {{\n\
+         uint t = 0{counters};\n{opening}{body}{closing}}}\n"
+    ))
+}
+
+impl Generator {
+    fn below(&mut self, limit: usize) -> usize {
+        self.rng.usize(0..limit)
+    }
+
+    fn percent(&mut self, chance: usize) -> bool {
+        self.below(100) < chance
+    }
+
+    fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
+        choices[self.below(choices.len())].clone()
+    }
+
+    fn launch(&mut self) -> Launch {
+        const SIDES: [usize; 16] = [1, 1, 2, 3, 4, 5, 7, 8, 8, 13, 16, 17, 32, 33, 64, 100];
+        let (local, global) = loop {
+            let local: Vec<_> = (0..self.dimensions).map(|_| self.pick(&SIDES)).collect();
+            let global: Vec<_> = local.iter().map(|side| side * self.pick(&[1, 1, 2, 3, 5, 9])).collect();
+            if local.iter().product::<usize>() <= MOST_GROUP_ITEMS
+                && global.iter().product::<usize>() <= MOST_ITEMS
+            {
+                break (local, global);
+            }
+        };
+        // The largest offsets make 32-bit ids wrap in the middle of the range.
+        let offsets: &[usize] = match self.below(10) {
+            0 => &[0, (1 << 31) - 5, (1 << 32) - 11],
+            1..4 => &[0, 1, 3, 16, 250],
+            _ => &[0],
+        };
+        Launch {
+            local: if self.grouped || self.percent(60) { local } else { Vec::new() },
+            offset: (0..self.dimensions).map(|_| self.pick(offsets)).collect(),
+            scalars: vec![self.below(6), 1 + self.below(global[0] + 8), u32::MAX as usize - self.below(40)],
+            global,
+        }
+    }
+
+    /// The linear form of an id that has a value in each dimension.
+    fn linear(&self, id: impl Fn(usize) -> String, size: &str) -> String {
+        (0..self.dimensions - 1)
+            .rev()
+            .fold(id(self.dimensions - 1), |outer, d| format!("({outer}) * {size}({d}) + {}", id(d)))
+    }
+
+    fn product(&self, size: &str) -> String {
+        (0..self.dimensions).map(|d| format!("{size}({d})")).collect::<Vec<_>>().join(" * ")
+    }
+
+    /// Declares the ids, which mean the same in each of the index types, and the variables.
+    fn opening(&mut self, launch: &Launch) -> String {
+        let index = self.pick(&["int", "int", "uint", "uint", "size_t"]);
+        let id = |d| match launch.offset.get(d) {
+            Some(1..) => format!("(get_global_id({d}) - get_global_offset({d}))"),
+            _ => format!("get_global_id({d})"),
+        };
+        let (item, items) = (self.linear(id, "get_global_size"), self.product("get_global_size"));
+        let mut text = format!(
+            "const {index} item = {item}, items = {items};\nconst {index} x = {}, y = {}, width = get_global_size(0);\n",
+            id(0),
+            id(1)
+        );
+        if self.grouped {
+            let lid = self.linear(|d| format!("get_local_id({d})"), "get_local_size");
+            let group = self.linear(|d| format!("get_group_id({d})"), "get_num_groups");
+            text += &format!(
+                "const {index} lid = {lid}, size = {};\nconst {index} group = {group};\n\
+                 local uint first[{MOST_GROUP_ITEMS}], second[{MOST_GROUP_ITEMS}];\n\
+                 first[lid] = item;\nsecond[lid] = in[item];\nbarrier(CLK_LOCAL_MEM_FENCE);\n",
+                self.product("get_local_size")
+            );
+        }
+        text += "uint u0 = small, u1 = medium;\n";
+        for n in 0..VARIABLES {
+            let start = self.pick(&["item", "x", "in[item]", "in[item] % 7", "small", "0", "item * 3 + y"]);
+            text += &format!("uint v{n} = {};\n", optional(start, "0"));
+        }
+        text + "uchar tiny = v0;\nshort narrow = v1;\nulong wide = v2;\nfloat single = 0;\ndouble precise = 1;\n\
+                uint array[6] = {1, v0, 3, v1, 5, 6};\nuint4 q0 = (uint4)(v2, 1, v3, 2), q1 = 7;\n\
+                Record r0 = {1, 2, {3, 4, 5}, (uint2)(6, 7)}, r1 = {v4, v3};\n"
+    }
+
+    /// A work-item may return on its own only after the last barrier.
+    fn body(&mut self) -> String {
+        let whole = Scope { convergent: true, ..Scope::default() };
+        let parts = [
+            whole.clone().with_exit("goto end;"),
+            Scope::default().with_exit("goto end;").with_exit("return;"),
+        ];
+        let mut text = String::new();
+        for scope in parts {
+            self.statements_left = self.pick(&[3, 8, 15, 30]);
+            while self.statements_left > 0 {
+                text += &self.statement(&scope);
+            }
+        }
+        text
+    }
+
+    /// Stores a digest of most variables. The others may die early.
+    fn closing(&mut self) -> String {
+        let fixed = "u0 u1 tiny narrow wide wide>>32 as_uint(single) as_ulong(precise)>>20 array[v0%6] array[2] \
+                     q0.x^q0.z q0.y+q0.w q1.x-q1.y q1.z^q1.w digest(r0) digest(r1)";
+        let numbered =
+            (0..VARIABLES).map(|n| format!("v{n}")).chain((0..self.counters).map(|n| format!("i{n}")));
+        let mut text = String::from("end:\nt = 0;\n");
+        for value in fixed.split(' ').map(String::from).chain(numbered) {
+            if self.percent(if value.starts_with('v') { 90 } else { 60 }) {
+                text += &optional(&format!("t = t * 31 + (uint)({value});\n"), "");
+            }
+        }
+        text + "columns[7 * items + item] = t;\n"
+    }
+}

@@ -1,0 +1,8 @@
+#pragma OPENCL FP_CONTRACT OFF
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+typedef struct { uchar tag; uint value; ushort parts[3]; uint2 pair; } Record;
+uint digest(Record r) { return r.tag + r.value * 3 + r.parts[0] + r.parts[1] * 5 + r.parts[2] * 7 + (r.pair.x ^ r.pair.y * 9); }
+uint guarded(global const uint *in, uint at) { return at < INPUT_WORDS ? in[at] : at; }
+uint quotient(uint a, uint b) { if (b == 0) return a; return a / b; }
+uint search(global const uint *in, uint from, uint key) { for (uint n = 0; n < 5; n++) if (in[from % 999 + n] % 4 == key % 4) return n; return 9; }
+void order(uint *a, uint *b) { if (*a <= *b) return; uint t = *a; *a = *b; *b = t; }
