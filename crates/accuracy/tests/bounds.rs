@@ -1,0 +1,46 @@
+//! Every math function keeps to its error bound, on every instruction set.
+
+use std::env;
+
+use bulkhead_accuracy::{Format, Function, Probe, Worst, functions, hardest_floats, samples};
+use bulkhead_testkit::{Device, for_each_isa};
+
+const QUICK_SAMPLES: usize = 4000;
+
+fn is_chosen(function: &Function) -> bool {
+    env::var("ACCURACY_FUNCTIONS").map_or(true, |names| names.split(',').any(|name| name == function.name))
+}
+
+fn worst(device: &Device, function: &Function, format: Format) -> Worst {
+    let count = env::var("ACCURACY_SAMPLES").map_or(Ok(QUICK_SAMPLES), |count| count.parse());
+    let mut samples = samples(function, format, count.expect("ACCURACY_SAMPLES should be a number"));
+    if format == Format::FLOAT && env::var_os("ACCURACY_EVERY_FLOAT").is_some() {
+        samples.extend(hardest_floats(device, function));
+    }
+    Probe::new(device, function, format).worst(&samples)
+}
+
+fn check(format: Format) {
+    for_each_isa(|| {
+        let (device, isa) = (Device::open(), env::var("BULKHEAD_ISA").unwrap_or_default());
+        let mut failures = Vec::new();
+        for function in functions(format).into_iter().filter(is_chosen) {
+            let Worst { error, sample } = worst(&device, &function, format);
+            let Function { name, bound, .. } = function;
+            let line = format!("{isa} {} {name}: {error:.2} of {bound} ulp at {sample:?}", format.name);
+            println!("{line}");
+            failures.extend((error > bound).then_some(line));
+        }
+        assert!(failures.is_empty(), "{failures:#?}");
+    });
+}
+
+#[test]
+fn float() {
+    check(Format::FLOAT);
+}
+
+#[test]
+fn double() {
+    check(Format::DOUBLE);
+}
