@@ -86,16 +86,8 @@ impl Program {
         Self::new(context, devices, Content::Source(text))
     }
 
-    pub fn import_binary(bytes: &[u8]) -> Result<Binary> {
-        require(!bytes.is_empty(), CL_INVALID_VALUE)?;
-        Binary::import(bytes).map_err(|_| Error(CL_INVALID_BINARY))
-    }
-
-    pub fn from_binaries(
-        context: Arc<Context>,
-        binaries: Vec<(Arc<ComputeDevice>, Binary)>,
-    ) -> Result<Arc<Self>> {
-        let (devices, binaries): (Vec<_>, _) = binaries.into_iter().unzip();
+    /// There is one binary for each device.
+    pub fn from_binaries(context: Arc<Context>, devices: Vec<Arc<ComputeDevice>>, binaries: Vec<Binary>) -> Result<Arc<Self>> {
         devices.iter().try_for_each(|device| context.check_device(device))?;
         Ok(Self::new(context, devices, Content::Binaries(binaries)))
     }
@@ -115,7 +107,9 @@ impl Program {
     }
 
     pub fn state(&self, device: &ComputeDevice) -> Result<BuildState> {
-        Ok(lock(&self.states)[self.slot(device)?].clone())
+        let mut state = lock(&self.states)[self.slot(device)?].clone();
+        state.log.extend(state.executable.as_ref().map(|executable| executable.loaded.log()));
+        Ok(state)
     }
 
     /// One for each device.

@@ -96,11 +96,6 @@ impl Format {
         self.channel_type == other.channel_type && (paired || self.order == other.order)
     }
 
-    /// How many 32-bit components a fill colour has.
-    pub fn colour_components(self) -> usize {
-        if self.order == CL_DEPTH { 1 } else { 4 }
-    }
-
     /// The pixel for a colour, whose components are floats or integers as the channel type implies.
     pub fn pack(self, colour: [u32; 4]) -> Vec<u8> {
         if let Some(widths) = packed_widths(self.channel_type) {
