@@ -87,7 +87,11 @@ impl Program {
     }
 
     /// There is one binary for each device.
-    pub fn from_binaries(context: Arc<Context>, devices: Vec<Arc<ComputeDevice>>, binaries: Vec<Binary>) -> Result<Arc<Self>> {
+    pub fn from_binaries(
+        context: Arc<Context>,
+        devices: Vec<Arc<ComputeDevice>>,
+        binaries: Vec<Binary>,
+    ) -> Result<Arc<Self>> {
         devices.iter().try_for_each(|device| context.check_device(device))?;
         Ok(Self::new(context, devices, Content::Binaries(binaries)))
     }

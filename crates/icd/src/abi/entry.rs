@@ -1,0 +1,214 @@
+//! Makes C entry points of Rust functions, at compile time.
+//!
+//! An entry point accepts each [`Parameter`] in order, calls the function under a guard against panics,
+//! and hands the result back. Its C type follows from the function's, so the compiler checks every slot of
+//! the dispatch table. There is one form for each way in which the API's functions end:
+//!
+//! | Form | The function | C parameters that the form adds |
+//! |---|---|---|
+//! | [`plain`] | returns a status, a pointer or nothing | |
+//! | [`creation`] | returns an object | the status, last |
+//! | [`query`] | returns an [`Info`] | capacity, value and size, last |
+//! | [`command`] | takes an [`Enqueue`] first | the queue, first; the wait list and the event, last |
+//! | [`mapping`] | does too, and returns an address | as for a command, then the status |
+
+use std::any::type_name;
+use std::ffi::c_void;
+use std::marker::PhantomData;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::{mem, ptr};
+
+use bulkhead_builder::log::Topic;
+use bulkhead_builder::settings::Settings;
+use bulkhead_runtime::{Error, Object, Result};
+use opencl_sys::*;
+
+use super::parameter::Parameter;
+use super::{Enqueue, Info, handle};
+
+/// A function that can be an entry point of the form `Form`.
+pub trait Entry<Form, Parameters> {
+    type Pointer;
+    const POINTER: Self::Pointer;
+}
+
+pub struct Plain<R>(PhantomData<R>);
+pub struct Creation<R>(PhantomData<R>);
+pub struct Query;
+pub struct Command;
+pub struct Mapping;
+
+pub const fn plain<F: Entry<Plain<R>, P> + Copy, R, P>(_: F) -> F::Pointer {
+    F::POINTER
+}
+
+pub const fn creation<F: Entry<Creation<R>, P> + Copy, R, P>(_: F) -> F::Pointer {
+    F::POINTER
+}
+
+pub const fn query<F: Entry<Query, P> + Copy, P>(_: F) -> F::Pointer {
+    F::POINTER
+}
+
+pub const fn command<F: Entry<Command, P> + Copy, P>(_: F) -> F::Pointer {
+    F::POINTER
+}
+
+pub const fn mapping<F: Entry<Mapping, P> + Copy, P>(_: F) -> F::Pointer {
+    F::POINTER
+}
+
+/// The success of a [`plain`] function.
+pub trait Returned: Sized {
+    type Raw;
+
+    fn raw(result: Result<Self>) -> Self::Raw;
+}
+
+impl Returned for () {
+    type Raw = cl_int;
+
+    fn raw(result: Result<()>) -> cl_int {
+        result.map_or_else(|Error(code)| code, |()| CL_SUCCESS)
+    }
+}
+
+/// An error gives null.
+impl Returned for *mut c_void {
+    type Raw = Self;
+
+    fn raw(result: Result<Self>) -> Self {
+        result.unwrap_or(ptr::null_mut())
+    }
+}
+
+/// The result of a C function that cannot tell of an error.
+pub struct Void;
+
+impl Returned for Void {
+    type Raw = ();
+
+    fn raw(_: Result<Self>) {}
+}
+
+/// The success of a [`creation`] or a [`mapping`].
+pub trait Created {
+    fn raw(self) -> (*mut c_void, Result<()>);
+}
+
+impl<T: Object> Created for Arc<T> {
+    fn raw(self) -> (*mut c_void, Result<()>) {
+        (handle::give(self), Ok(()))
+    }
+}
+
+/// A pointer that may come with an error all the same.
+impl Created for (*mut c_void, Result<()>) {
+    fn raw(self) -> Self {
+        self
+    }
+}
+
+/// # Safety
+/// `status` is null or writable.
+pub(super) unsafe fn hand_over(made: Result<impl Created>, status: *mut cl_int) -> *mut c_void {
+    let (pointer, outcome) = made.map_or_else(|error| (ptr::null_mut(), Err(error)), Created::raw);
+    // SAFETY: the caller's promise.
+    if let Some(status) = unsafe { status.as_mut() } {
+        *status = Returned::raw(outcome);
+    }
+    pointer
+}
+
+/// Passes the function `F` to `call`. A panic is our bug: it becomes an error, and the application lives on.
+#[inline]
+fn guard<F: Copy, T>(call: impl FnOnce(F) -> Result<T>) -> Result<T> {
+    const { assert!(size_of::<F>() == 0, "an entry point needs a function item") };
+    // SAFETY: `F` has no bytes, and the constructors above were given a value of it, which this copies.
+    let function: F = unsafe { mem::zeroed() };
+    let result = catch_unwind(AssertUnwindSafe(|| call(function))).unwrap_or(Err(Error(CL_OUT_OF_RESOURCES)));
+    result.inspect_err(|error| log_error(type_name::<F>(), *error))
+}
+
+#[cold]
+fn log_error(function: &str, Error(code): Error) {
+    let function = function.trim_start_matches("bulkhead::api::");
+    Settings::get().log.print(Topic::Api, format_args!("{function} returns {code}"));
+}
+
+/// Implements [`Entry`] in one form for one list of parameters. `$body` runs with the application's promise
+/// that all arguments are as the specification demands.
+macro_rules! form {
+    (
+        $form:ty, [$($extra:ident: $bound:ident)?], [$($P:ident)*], Fn($($takes:ty),*) -> $gives:ty,
+        fn($($name:ident: $raw:ty),*) -> $returned:ty $body:block
+    ) => {
+        impl<F, $($extra: $bound,)? $($P: Parameter),*> Entry<$form, ($($P,)*)> for F
+        where
+            F: Fn($($takes),*) -> Result<$gives> + Copy,
+        {
+            type Pointer = unsafe extern "C" fn($($raw),*) -> $returned;
+            const POINTER: Self::Pointer = {
+                #[allow(unused_unsafe, reason = "an entry point without parameters has nothing to accept")]
+                unsafe extern "C" fn entry<F, $($extra: $bound,)? $($P: Parameter),*>($($name: $raw),*) -> $returned
+                where
+                    F: Fn($($takes),*) -> Result<$gives> + Copy,
+                {
+                    // SAFETY: the application passes what the specification demands.
+                    unsafe { $body }
+                }
+                entry::<F, $($extra,)? $($P),*>
+            };
+        }
+    };
+}
+
+/// Implements every form for these parameters, and for each shorter list.
+macro_rules! forms {
+    (@each $($p:ident: $P:ident)*) => {
+        form!(Plain<R>, [R: Returned], [$($P)*], Fn($($P),*) -> R, fn($($p: $P::Raw),*) -> R::Raw {
+            R::raw(guard(|function: F| function($($P::accept($p)?),*)))
+        });
+        form!(Creation<R>, [R: Created], [$($P)*], Fn($($P),*) -> R,
+            fn($($p: $P::Raw,)* status: *mut cl_int) -> *mut c_void {
+                hand_over(guard(|function: F| function($($P::accept($p)?),*)), status)
+            }
+        );
+        form!(Query, [], [$($P)*], Fn($($P),*) -> Info,
+            fn($($p: $P::Raw,)* capacity: usize, value: *mut c_void, size: *mut usize) -> cl_int {
+                Returned::raw(guard(|function: F| {
+                    function($($P::accept($p)?),*)?.deliver(capacity, Parameter::accept(value)?, Parameter::accept(size)?)
+                }))
+            }
+        );
+        form!(Command, [], [$($P)*], Fn(&Enqueue $(, $P)*) -> (),
+            fn(queue: cl_command_queue, $($p: $P::Raw,)* count: cl_uint, list: *const cl_event, event: *mut cl_event)
+            -> cl_int {
+                Returned::raw(guard(|function: F| {
+                    function(&Enqueue::accept(queue, count, list, event)? $(, $P::accept($p)?)*)
+                }))
+            }
+        );
+        form!(Mapping, [], [$($P)*], Fn(&Enqueue $(, $P)*) -> usize,
+            fn(
+                queue: cl_command_queue, $($p: $P::Raw,)* count: cl_uint, list: *const cl_event,
+                event: *mut cl_event, status: *mut cl_int
+            ) -> *mut c_void {
+                let address = guard(|function: F| {
+                    function(&Enqueue::accept(queue, count, list, event)? $(, $P::accept($p)?)*)
+                });
+                hand_over(address.map(|address| (address as *mut c_void, Ok(()))), status)
+            }
+        );
+    };
+    () => {
+        forms!(@each);
+    };
+    ($first:ident: $First:ident $($p:ident: $P:ident)*) => {
+        forms!(@each $first: $First $($p: $P)*);
+        forms!($($p: $P)*);
+    };
+}
+
+forms!(p0: P0 p1: P1 p2: P2 p3: P3 p4: P4 p5: P5 p6: P6 p7: P7 p8: P8 p9: P9);

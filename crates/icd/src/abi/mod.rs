@@ -1,0 +1,12 @@
+//! The crossing between C and Rust.
+
+pub mod absent;
+mod enqueue;
+pub mod entry;
+pub mod handle;
+mod info;
+mod parameter;
+
+pub use enqueue::Enqueue;
+pub use info::Info;
+pub use parameter::{Array, ArrayMut, Buffer, Text, UserData};

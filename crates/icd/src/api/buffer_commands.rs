@@ -1,0 +1,158 @@
+//! Commands on buffers.
+
+use std::ffi::c_void;
+use std::sync::Arc;
+
+use bulkhead_runtime::memory::{Fill, Rectangle, Transfer, View};
+use bulkhead_runtime::{Error, Result, require};
+use opencl_sys::*;
+
+use super::memory;
+use crate::abi::{Array, ArrayMut, Buffer, Enqueue};
+
+fn view(enqueue: &Enqueue, Buffer(buffer): &Buffer, rectangle: &Rectangle) -> Result<View> {
+    enqueue.admit(buffer)?;
+    buffer.view(rectangle)
+}
+
+fn rectangle(origin: [usize; 3], region: [usize; 3], pitches: [usize; 2]) -> Result<Rectangle> {
+    let rectangle = Rectangle::new(origin, region, pitches)?;
+    let [row, slice] = rectangle.pitches();
+    require(slice.is_multiple_of(row), CL_INVALID_VALUE)?;
+    Ok(rectangle)
+}
+
+pub fn read(
+    enqueue: &Enqueue,
+    buffer: Buffer,
+    blocking: bool,
+    offset: usize,
+    bytes: usize,
+    host: ArrayMut<c_void>,
+) -> Result<()> {
+    let from = view(enqueue, &buffer, &Rectangle::line(offset, bytes))?;
+    let to = host.as_const().host()?.view(&Rectangle::line(0, bytes))?;
+    buffer.0.check_host_access(true, false)?;
+    enqueue.submit_or_block(CL_COMMAND_READ_BUFFER, blocking, Transfer::new(from, to))
+}
+
+pub fn write(
+    enqueue: &Enqueue,
+    buffer: Buffer,
+    blocking: bool,
+    offset: usize,
+    bytes: usize,
+    host: Array<c_void>,
+) -> Result<()> {
+    let to = view(enqueue, &buffer, &Rectangle::line(offset, bytes))?;
+    let from = host.host()?.view(&Rectangle::line(0, bytes))?;
+    buffer.0.check_host_access(false, true)?;
+    enqueue.submit_or_block(CL_COMMAND_WRITE_BUFFER, blocking, Transfer::new(from, to))
+}
+
+pub fn copy(
+    enqueue: &Enqueue,
+    source: Buffer,
+    target: Buffer,
+    source_offset: usize,
+    target_offset: usize,
+    bytes: usize,
+) -> Result<()> {
+    let from = view(enqueue, &source, &Rectangle::line(source_offset, bytes))?;
+    let to = view(enqueue, &target, &Rectangle::line(target_offset, bytes))?;
+    enqueue.submit(CL_COMMAND_COPY_BUFFER, Transfer::without_overlap(from, to)?)
+}
+
+pub fn read_rect(
+    enqueue: &Enqueue,
+    buffer: Buffer,
+    blocking: bool,
+    origin: [usize; 3],
+    host_origin: [usize; 3],
+    region: [usize; 3],
+    row_pitch: usize,
+    slice_pitch: usize,
+    host_row_pitch: usize,
+    host_slice_pitch: usize,
+    host: ArrayMut<c_void>,
+) -> Result<()> {
+    let from = view(enqueue, &buffer, &rectangle(origin, region, [row_pitch, slice_pitch])?)?;
+    let to =
+        host.as_const().host()?.view(&rectangle(host_origin, region, [host_row_pitch, host_slice_pitch])?)?;
+    buffer.0.check_host_access(true, false)?;
+    enqueue.submit_or_block(CL_COMMAND_READ_BUFFER_RECT, blocking, Transfer::new(from, to))
+}
+
+pub fn write_rect(
+    enqueue: &Enqueue,
+    buffer: Buffer,
+    blocking: bool,
+    origin: [usize; 3],
+    host_origin: [usize; 3],
+    region: [usize; 3],
+    row_pitch: usize,
+    slice_pitch: usize,
+    host_row_pitch: usize,
+    host_slice_pitch: usize,
+    host: Array<c_void>,
+) -> Result<()> {
+    let to = view(enqueue, &buffer, &rectangle(origin, region, [row_pitch, slice_pitch])?)?;
+    let from = host.host()?.view(&rectangle(host_origin, region, [host_row_pitch, host_slice_pitch])?)?;
+    buffer.0.check_host_access(false, true)?;
+    enqueue.submit_or_block(CL_COMMAND_WRITE_BUFFER_RECT, blocking, Transfer::new(from, to))
+}
+
+pub fn copy_rect(
+    enqueue: &Enqueue,
+    source: Buffer,
+    target: Buffer,
+    source_origin: [usize; 3],
+    target_origin: [usize; 3],
+    region: [usize; 3],
+    source_row_pitch: usize,
+    source_slice_pitch: usize,
+    target_row_pitch: usize,
+    target_slice_pitch: usize,
+) -> Result<()> {
+    let from = rectangle(source_origin, region, [source_row_pitch, source_slice_pitch])?;
+    let to = rectangle(target_origin, region, [target_row_pitch, target_slice_pitch])?;
+    let shares_a_pitch = from.pitches().into_iter().zip(to.pitches()).any(|(from, to)| from == to);
+    require(shares_a_pitch || !Arc::ptr_eq(&source.0, &target.0), CL_INVALID_VALUE)?;
+    let transfer = Transfer::without_overlap(view(enqueue, &source, &from)?, view(enqueue, &target, &to)?)?;
+    enqueue.submit(CL_COMMAND_COPY_BUFFER_RECT, transfer)
+}
+
+/// # Safety
+/// `bytes` is the size that the application gave for `pattern`.
+pub unsafe fn repeat(to: View, pattern: Array<c_void>, bytes: usize) -> Result<Fill> {
+    require(Fill::is_pattern_size(bytes), CL_INVALID_VALUE)?;
+    // SAFETY: the caller's promise.
+    Fill::new(to, unsafe { pattern.bytes(bytes) }.ok_or(Error(CL_INVALID_VALUE))?)
+}
+
+pub fn fill(
+    enqueue: &Enqueue,
+    buffer: Buffer,
+    pattern: Array<c_void>,
+    pattern_bytes: usize,
+    offset: usize,
+    bytes: usize,
+) -> Result<()> {
+    let to = view(enqueue, &buffer, &Rectangle::line(offset, bytes))?;
+    require(offset.is_multiple_of(pattern_bytes), CL_INVALID_VALUE)?;
+    // SAFETY: `pattern_bytes` is the size of `pattern`.
+    enqueue.submit(CL_COMMAND_FILL_BUFFER, unsafe { repeat(to, pattern, pattern_bytes) }?)
+}
+
+pub fn map(
+    enqueue: &Enqueue,
+    buffer: Buffer,
+    blocking: bool,
+    flags: cl_map_flags,
+    offset: usize,
+    bytes: usize,
+) -> Result<usize> {
+    let address = view(enqueue, &buffer, &Rectangle::line(offset, bytes))?.address();
+    require(bytes != 0, CL_INVALID_VALUE)?;
+    memory::map(enqueue, CL_COMMAND_MAP_BUFFER, &buffer.0, blocking, flags, address)
+}

@@ -1,0 +1,233 @@
+//! What a device says of itself. All that concerns the language follows from `protocol::features`.
+
+#![expect(non_upper_case_globals, reason = "the specification names the queries")]
+
+use std::sync::Arc;
+
+use bulkhead_protocol::abi::ALIGNMENT;
+use bulkhead_protocol::features::{LANGUAGE_EXTENSIONS, LANGUAGE_FEATURES, SUB_GROUP_SIZE};
+use bulkhead_runtime::device::Description;
+use bulkhead_runtime::limits::*;
+use bulkhead_runtime::{ComputeDevice, Error, QUEUE_MODES, Result, clock};
+use opencl_sys::*;
+
+use super::device::spell;
+use super::platform::{self, PLATFORM, with_version};
+use crate::abi::Info;
+
+const FP_BASICS: cl_device_fp_config = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA;
+
+pub fn info(device: Arc<ComputeDevice>, name: cl_device_info) -> Result<Info> {
+    let groups = [identity, hardware, partitions, execution, numbers, language, images];
+    groups.iter().find_map(|group| group(&device, name)).ok_or(Error(CL_INVALID_VALUE))
+}
+
+/// `value` if the language offers the feature, and otherwise zero.
+fn with<T: Default>(feature: &str, value: T) -> T {
+    if offers(feature) { value } else { T::default() }
+}
+
+/// Enough work-items to fill the widest code, which is four registers of 32-bit lanes.
+pub fn preferred_group_multiple(description: &Description) -> usize {
+    description.vector_bytes as usize
+}
+
+pub fn max_sub_groups() -> usize {
+    with("__opencl_c_subgroups", MAX_GROUP_SIZE / SUB_GROUP_SIZE as usize)
+}
+
+fn identity(device: &ComputeDevice, name: cl_device_info) -> Option<Info> {
+    let extensions = || platform::EXTENSIONS.iter().chain(LANGUAGE_EXTENSIONS).copied();
+    Some(match name {
+        CL_DEVICE_TYPE => Info::of(device.device_type()),
+        CL_DEVICE_NAME => Info::text(&device.description().name),
+        CL_DEVICE_VENDOR => Info::text(platform::NAME),
+        CL_DEVICE_VENDOR_ID => Info::of::<cl_uint>(device.description().vendor_id),
+        CL_DEVICE_PLATFORM => Info::handle(&PLATFORM),
+        CL_DEVICE_PROFILE => Info::text(platform::PROFILE),
+        CL_DEVICE_VERSION => Info::text(platform::VERSION),
+        CL_DEVICE_NUMERIC_VERSION => Info::of(platform::NUMERIC_VERSION),
+        CL_DRIVER_VERSION => Info::text(env!("CARGO_PKG_VERSION")),
+        CL_DEVICE_EXTENSIONS => Info::text(Vec::from_iter(extensions()).join(" ")),
+        CL_DEVICE_EXTENSIONS_WITH_VERSION => Info::versions(extensions().map(with_version)),
+        // The form is prescribed. No version has been submitted to Khronos.
+        CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => Info::text("v0000-01-01-00"),
+        CL_DEVICE_AVAILABLE | CL_DEVICE_COMPILER_AVAILABLE | CL_DEVICE_LINKER_AVAILABLE => Info::flag(true),
+        _ => return None,
+    })
+}
+
+fn hardware(device: &ComputeDevice, name: cl_device_info) -> Option<Info> {
+    let description = device.description();
+    Some(match name {
+        CL_DEVICE_MAX_COMPUTE_UNITS => Info::of::<cl_uint>(description.compute_units),
+        CL_DEVICE_MAX_CLOCK_FREQUENCY => Info::of::<cl_uint>(description.clock_megahertz),
+        CL_DEVICE_ADDRESS_BITS => Info::of::<cl_uint>(usize::BITS),
+        CL_DEVICE_ENDIAN_LITTLE | CL_DEVICE_HOST_UNIFIED_MEMORY => Info::flag(true),
+        CL_DEVICE_ERROR_CORRECTION_SUPPORT => Info::flag(false),
+        CL_DEVICE_GLOBAL_MEM_SIZE => Info::of::<cl_ulong>(description.memory_bytes),
+        CL_DEVICE_MAX_MEM_ALLOC_SIZE => Info::of::<cl_ulong>(device.max_allocation_bytes()),
+        CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => Info::of(CL_READ_WRITE_CACHE),
+        CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => Info::of::<cl_ulong>(description.cache_bytes),
+        CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE => Info::of::<cl_uint>(description.cache_line_bytes),
+        CL_DEVICE_LOCAL_MEM_TYPE => Info::of(CL_GLOBAL),
+        CL_DEVICE_LOCAL_MEM_SIZE => Info::of::<cl_ulong>(description.local_memory_bytes),
+        CL_DEVICE_MEM_BASE_ADDR_ALIGN => Info::of(8 * ALIGNMENT as cl_uint),
+        CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE => Info::of(ALIGNMENT as cl_uint),
+        CL_DEVICE_PROFILING_TIMER_RESOLUTION => Info::of(clock::resolution() as usize),
+        CL_DEVICE_SVM_CAPABILITIES => Info::of(
+            CL_DEVICE_SVM_COARSE_GRAIN_BUFFER
+                | CL_DEVICE_SVM_FINE_GRAIN_BUFFER
+                | CL_DEVICE_SVM_FINE_GRAIN_SYSTEM
+                | with("__opencl_c_atomic_scope_all_devices", CL_DEVICE_SVM_ATOMICS),
+        ),
+        _ => return None,
+    })
+}
+
+fn partitions(device: &ComputeDevice, name: cl_device_info) -> Option<Info> {
+    let origin = device.origin.as_ref();
+    Some(match name {
+        CL_DEVICE_PARENT_DEVICE => Info::handle_or_null(origin.map(|origin| &origin.parent)),
+        CL_DEVICE_PARTITION_MAX_SUB_DEVICES => Info::of::<cl_uint>(device.max_parts()),
+        CL_DEVICE_PARTITION_PROPERTIES if device.max_parts() == 0 => {
+            Info::of::<cl_device_partition_property>(0)
+        }
+        CL_DEVICE_PARTITION_PROPERTIES => {
+            Info::list([CL_DEVICE_PARTITION_EQUALLY, CL_DEVICE_PARTITION_BY_COUNTS])
+        }
+        CL_DEVICE_PARTITION_AFFINITY_DOMAIN => Info::of::<cl_device_affinity_domain>(0),
+        CL_DEVICE_PARTITION_TYPE => Info::list(origin.map_or(vec![0], |origin| spell(&origin.partition))),
+        CL_DEVICE_REFERENCE_COUNT if origin.is_none() => Info::of::<cl_uint>(1),
+        CL_DEVICE_REFERENCE_COUNT => Info::reference_count(device),
+        _ => return None,
+    })
+}
+
+/// The limits on arguments and constants are promises of what works. Larger ones are not refused.
+fn execution(device: &ComputeDevice, name: cl_device_info) -> Option<Info> {
+    Some(match name {
+        CL_DEVICE_EXECUTION_CAPABILITIES => Info::of(CL_EXEC_KERNEL | CL_EXEC_NATIVE_KERNEL),
+        CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => Info::of(QUEUE_MODES),
+        CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => Info::of::<cl_uint>(3),
+        CL_DEVICE_MAX_WORK_ITEM_SIZES => Info::list([MAX_GROUP_SIZE; 3]),
+        CL_DEVICE_MAX_WORK_GROUP_SIZE => Info::of(MAX_GROUP_SIZE),
+        CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => {
+            Info::of(preferred_group_multiple(device.description()))
+        }
+        CL_DEVICE_MAX_NUM_SUB_GROUPS => Info::of(max_sub_groups() as cl_uint),
+        CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT | CL_DEVICE_PREFERRED_INTEROP_USER_SYNC => Info::flag(true),
+        CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS | CL_DEVICE_PIPE_SUPPORT => Info::flag(false),
+        CL_DEVICE_MAX_PARAMETER_SIZE => Info::of::<usize>(4096),
+        CL_DEVICE_MAX_CONSTANT_ARGS => Info::of::<cl_uint>(64),
+        CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => Info::of::<cl_ulong>(16 << 20),
+        CL_DEVICE_PRINTF_BUFFER_SIZE => Info::of(device.description().printf_buffer_bytes as usize),
+        CL_DEVICE_BUILT_IN_KERNELS => Info::text(""),
+        CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => Info::versions([]),
+        CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => {
+            Info::of::<cl_bitfield>(0)
+        }
+        CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE
+        | CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE
+        | CL_DEVICE_MAX_ON_DEVICE_QUEUES
+        | CL_DEVICE_MAX_ON_DEVICE_EVENTS
+        | CL_DEVICE_MAX_PIPE_ARGS
+        | CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS
+        | CL_DEVICE_PIPE_MAX_PACKET_SIZE => Info::of::<cl_uint>(0),
+        _ => return None,
+    })
+}
+
+fn numbers(device: &ComputeDevice, name: cl_device_info) -> Option<Info> {
+    let lanes = |bytes: cl_uint| device.description().vector_bytes / bytes;
+    Some(match name {
+        // Work-items are the lanes, so kernels need no vectors of their own.
+        CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR
+        | CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT
+        | CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT
+        | CL_DEVICE_PREFERRED_VECTOR_WIDTH_LONG
+        | CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT => Info::of::<cl_uint>(1),
+        CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE => Info::of::<cl_uint>(with("cl_khr_fp64", 1)),
+        CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF => Info::of::<cl_uint>(with("cl_khr_fp16", 1)),
+        CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR => Info::of(lanes(1)),
+        CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT => Info::of(lanes(2)),
+        CL_DEVICE_NATIVE_VECTOR_WIDTH_INT | CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT => Info::of(lanes(4)),
+        CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG => Info::of(lanes(8)),
+        CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE => Info::of(with("cl_khr_fp64", lanes(8))),
+        // Halves are computed as floats.
+        CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF => Info::of(with("cl_khr_fp16", lanes(4))),
+        CL_DEVICE_SINGLE_FP_CONFIG => Info::of(FP_BASICS | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
+        CL_DEVICE_DOUBLE_FP_CONFIG => Info::of(with("cl_khr_fp64", FP_BASICS)),
+        CL_DEVICE_HALF_FP_CONFIG => Info::of(with("cl_khr_fp16", FP_BASICS)),
+        CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES => Info::of(
+            with("__opencl_c_integer_dot_product_input_4x8bit", CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT)
+                | with(
+                    "__opencl_c_integer_dot_product_input_4x8bit_packed",
+                    CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED,
+                ),
+        ),
+        CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT
+        | CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED => Info::list([CL_FALSE; 6]),
+        _ => return None,
+    })
+}
+
+fn language(_: &ComputeDevice, name: cl_device_info) -> Option<Info> {
+    let atomics = CL_DEVICE_ATOMIC_ORDER_RELAXED
+        | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP
+        | with("__opencl_c_atomic_order_acq_rel", CL_DEVICE_ATOMIC_ORDER_ACQ_REL)
+        | with("__opencl_c_atomic_order_seq_cst", CL_DEVICE_ATOMIC_ORDER_SEQ_CST)
+        | with("__opencl_c_atomic_scope_device", CL_DEVICE_ATOMIC_SCOPE_DEVICE)
+        | with("__opencl_c_atomic_scope_all_devices", CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES);
+    Some(match name {
+        // A 3.0 device names here the latest version that has no optional features.
+        CL_DEVICE_OPENCL_C_VERSION => Info::text("OpenCL C 1.2 Bulkhead"),
+        CL_DEVICE_OPENCL_C_ALL_VERSIONS => Info::versions(
+            [(1, 0), (1, 1), (1, 2), (3, 0)]
+                .map(|(major, minor)| ("OpenCL C", make_version(major, minor, 0))),
+        ),
+        CL_DEVICE_OPENCL_C_FEATURES => {
+            Info::versions(LANGUAGE_FEATURES.iter().map(|feature| (*feature, platform::NUMERIC_VERSION)))
+        }
+        CL_DEVICE_IL_VERSION => Info::text(""),
+        CL_DEVICE_ILS_WITH_VERSION => Info::versions([]),
+        CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => Info::of(atomics),
+        CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => {
+            Info::of(atomics | CL_DEVICE_ATOMIC_ORDER_ACQ_REL | CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM)
+        }
+        // 0 stands for the type's own alignment.
+        CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT
+        | CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT
+        | CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT => Info::of::<cl_uint>(0),
+        CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => Info::flag(offers("__opencl_c_generic_address_space")),
+        CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT => {
+            Info::flag(offers("__opencl_c_work_group_collective_functions"))
+        }
+        CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => {
+            Info::of::<usize>(with("__opencl_c_program_scope_global_variables", 1 << 20))
+        }
+        _ => return None,
+    })
+}
+
+fn images(_: &ComputeDevice, name: cl_device_info) -> Option<Info> {
+    let size = |value: usize| Info::of(with("__opencl_c_images", value));
+    let count = |feature, value: cl_uint| Info::of(with(feature, value));
+    Some(match name {
+        CL_DEVICE_IMAGE_SUPPORT => Info::flag(has_images()),
+        CL_DEVICE_IMAGE2D_MAX_WIDTH | CL_DEVICE_IMAGE2D_MAX_HEIGHT => size(MAX_PLANE_EXTENT),
+        CL_DEVICE_IMAGE3D_MAX_WIDTH | CL_DEVICE_IMAGE3D_MAX_HEIGHT | CL_DEVICE_IMAGE3D_MAX_DEPTH => {
+            size(MAX_VOLUME_EXTENT)
+        }
+        CL_DEVICE_IMAGE_MAX_BUFFER_SIZE => size(MAX_BUFFER_PIXELS),
+        CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => size(MAX_IMAGE_LAYERS),
+        CL_DEVICE_MAX_READ_IMAGE_ARGS => count("__opencl_c_images", 128),
+        CL_DEVICE_MAX_WRITE_IMAGE_ARGS => count("__opencl_c_images", 64),
+        CL_DEVICE_MAX_SAMPLERS => count("__opencl_c_images", 16),
+        CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS => count("__opencl_c_read_write_images", 64),
+        CL_DEVICE_IMAGE_PITCH_ALIGNMENT | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT => {
+            count("cl_khr_image2d_from_buffer", 1)
+        }
+        _ => return None,
+    })
+}

@@ -1,0 +1,90 @@
+//! Creating kernels, and setting their arguments.
+
+use std::ffi::c_void;
+use std::sync::Arc;
+
+use bulkhead_protocol::signature::ArgumentKind;
+use bulkhead_runtime::{Error, Kernel, Program, Result, Sampler, require};
+use opencl_sys::*;
+
+use super::give_all;
+use crate::abi::handle::{self, Handle};
+use crate::abi::{Array, ArrayMut, Text};
+
+pub fn create(program: Arc<Program>, name: Text) -> Result<Arc<Kernel>> {
+    Kernel::new(&program, name.bytes().ok_or(Error(CL_INVALID_VALUE))?)
+}
+
+pub fn create_all(
+    program: Arc<Program>,
+    capacity: cl_uint,
+    kernels: ArrayMut<cl_kernel>,
+    count: ArrayMut<cl_uint>,
+) -> Result<()> {
+    // A kernel that differs between devices is left out.
+    let names = program.kernel_names()?;
+    let all = names.iter().filter_map(|name| Kernel::new(&program, name.as_bytes()).ok());
+    // SAFETY: `capacity` is that of `kernels`.
+    unsafe { give_all(all.collect(), capacity, kernels, count) }
+}
+
+pub fn duplicate(kernel: Arc<Kernel>) -> Result<Arc<Kernel>> {
+    kernel.duplicate()
+}
+
+pub fn set_argument(kernel: Arc<Kernel>, index: cl_uint, bytes: usize, value: Array<c_void>) -> Result<()> {
+    let argument = kernel.argument(index)?;
+    let object = || {
+        require(bytes == size_of::<Handle>(), CL_INVALID_ARG_SIZE)?;
+        Ok(value.cast::<Handle>().first().unwrap_or_default())
+    };
+    match argument.kind {
+        ArgumentKind::Value => {
+            require(bytes == argument.bytes as usize, CL_INVALID_ARG_SIZE)?;
+            // SAFETY: `bytes` is the size of `value`.
+            kernel.set_value(index, unsafe { value.bytes(bytes) }.ok_or(Error(CL_INVALID_ARG_VALUE))?)
+        }
+        ArgumentKind::Local => {
+            require(value.is_null(), CL_INVALID_ARG_VALUE)?;
+            kernel.set_local(index, bytes)
+        }
+        ArgumentKind::Global | ArgumentKind::Constant if object()?.is_null() => kernel.set_pointer(index, 0),
+        ArgumentKind::Image(..) if value.is_null() => Err(Error(CL_INVALID_ARG_VALUE)),
+        ArgumentKind::Global | ArgumentKind::Constant | ArgumentKind::Image(..) => {
+            // SAFETY: the application passes null or a live object.
+            kernel.set_memory(index, &unsafe { handle::resolve(object()?) }?)
+        }
+        ArgumentKind::Sampler => {
+            // SAFETY: as above.
+            kernel.set_sampler(index, &*unsafe { handle::resolve::<Sampler>(object()?) }?)
+        }
+    }
+}
+
+pub fn set_svm_argument(kernel: Arc<Kernel>, index: cl_uint, pointer: Array<c_void>) -> Result<()> {
+    kernel.set_pointer(index, pointer.address())
+}
+
+pub fn set_execution_info(
+    kernel: Arc<Kernel>,
+    name: cl_kernel_exec_info,
+    bytes: usize,
+    value: Array<c_void>,
+) -> Result<()> {
+    match name {
+        CL_KERNEL_EXEC_INFO_SVM_PTRS => {
+            require(
+                bytes.is_multiple_of(size_of::<usize>()) && (bytes == 0 || !value.is_null()),
+                CL_INVALID_VALUE,
+            )?;
+            kernel.set_lists_svm_pointers(bytes != 0);
+        }
+        CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => {
+            require(bytes == size_of::<cl_bool>(), CL_INVALID_VALUE)?;
+            let value: cl_bool = value.cast().first().ok_or(Error(CL_INVALID_VALUE))?;
+            kernel.set_uses_system_svm(value != CL_FALSE);
+        }
+        _ => return Err(Error(CL_INVALID_VALUE)),
+    }
+    Ok(())
+}

@@ -1,0 +1,117 @@
+//! Queries about kernels.
+
+use std::ffi::c_void;
+use std::sync::Arc;
+
+use bulkhead_protocol::features::SUB_GROUP_SIZE;
+use bulkhead_protocol::signature::{Access, ArgumentKind};
+use bulkhead_runtime::limits::MAX_GROUP_SIZE;
+use bulkhead_runtime::{ComputeDevice, Error, Kernel, Result, require};
+use opencl_sys::*;
+
+use super::device_info::{max_sub_groups, preferred_group_multiple};
+use crate::abi::{Array, ArrayMut, Info};
+
+pub fn info(kernel: Arc<Kernel>, name: cl_kernel_info) -> Result<Info> {
+    let signature = kernel.signature();
+    Ok(match name {
+        CL_KERNEL_FUNCTION_NAME => Info::text(&signature.name),
+        CL_KERNEL_NUM_ARGS => Info::of(signature.arguments.len() as cl_uint),
+        CL_KERNEL_REFERENCE_COUNT => Info::reference_count(&*kernel),
+        CL_KERNEL_CONTEXT => Info::handle(&kernel.program().context),
+        CL_KERNEL_PROGRAM => Info::handle(kernel.program()),
+        CL_KERNEL_ATTRIBUTES => Info::text(&signature.attributes),
+        _ => return Err(Error(CL_INVALID_VALUE)),
+    })
+}
+
+pub fn argument_info(kernel: Arc<Kernel>, index: cl_uint, name: cl_kernel_arg_info) -> Result<Info> {
+    let argument = kernel.argument(index)?;
+    let info = argument.info.as_ref().ok_or(Error(CL_KERNEL_ARG_INFO_NOT_AVAILABLE))?;
+    Ok(match name {
+        CL_KERNEL_ARG_ADDRESS_QUALIFIER => Info::of(match argument.kind {
+            ArgumentKind::Global | ArgumentKind::Image(..) => CL_KERNEL_ARG_ADDRESS_GLOBAL,
+            ArgumentKind::Constant => CL_KERNEL_ARG_ADDRESS_CONSTANT,
+            ArgumentKind::Local => CL_KERNEL_ARG_ADDRESS_LOCAL,
+            ArgumentKind::Value | ArgumentKind::Sampler => CL_KERNEL_ARG_ADDRESS_PRIVATE,
+        }),
+        CL_KERNEL_ARG_ACCESS_QUALIFIER => Info::of(match argument.kind {
+            ArgumentKind::Image(_, Access::Read) => CL_KERNEL_ARG_ACCESS_READ_ONLY,
+            ArgumentKind::Image(_, Access::Write) => CL_KERNEL_ARG_ACCESS_WRITE_ONLY,
+            ArgumentKind::Image(_, Access::ReadWrite) => CL_KERNEL_ARG_ACCESS_READ_WRITE,
+            _ => CL_KERNEL_ARG_ACCESS_NONE,
+        }),
+        CL_KERNEL_ARG_TYPE_QUALIFIER => Info::of(
+            (u64::from(info.is_const) * u64::from(CL_KERNEL_ARG_TYPE_CONST))
+                | (u64::from(info.is_restrict) * u64::from(CL_KERNEL_ARG_TYPE_RESTRICT))
+                | (u64::from(info.is_volatile) * u64::from(CL_KERNEL_ARG_TYPE_VOLATILE)),
+        ),
+        CL_KERNEL_ARG_TYPE_NAME => Info::text(&info.type_name),
+        CL_KERNEL_ARG_NAME => Info::text(&info.name),
+        _ => return Err(Error(CL_INVALID_VALUE)),
+    })
+}
+
+pub fn work_group_info(
+    kernel: Arc<Kernel>,
+    device: Option<Arc<ComputeDevice>>,
+    name: cl_kernel_work_group_info,
+) -> Result<Info> {
+    let signature = kernel.signature_on(device.as_deref())?;
+    let device = device.as_ref().unwrap_or(&kernel.program().devices[0]);
+    Ok(match name {
+        CL_KERNEL_WORK_GROUP_SIZE => {
+            let required = signature.required_local_size.map(|size| size.map(|size| size as usize));
+            let items = required.map_or(usize::MAX, |size| size.into_iter().fold(1, usize::saturating_mul));
+            Info::of(items.min(MAX_GROUP_SIZE))
+        }
+        CL_KERNEL_COMPILE_WORK_GROUP_SIZE => {
+            Info::list(signature.required_local_size.unwrap_or_default().map(|size| size as usize))
+        }
+        CL_KERNEL_LOCAL_MEM_SIZE => {
+            Info::of(signature.local_bytes.saturating_add(kernel.local_argument_bytes()))
+        }
+        CL_KERNEL_PRIVATE_MEM_SIZE => Info::of::<cl_ulong>(signature.private_bytes),
+        CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => {
+            Info::of(preferred_group_multiple(device.description()))
+        }
+        _ => return Err(Error(CL_INVALID_VALUE)),
+    })
+}
+
+pub fn sub_group_info(
+    kernel: Arc<Kernel>,
+    device: Option<Arc<ComputeDevice>>,
+    name: cl_kernel_sub_group_info,
+    input_bytes: usize,
+    input: Array<c_void>,
+    capacity: usize,
+    value: ArrayMut<c_void>,
+    size: ArrayMut<usize>,
+) -> Result<()> {
+    const WIDTH: usize = SUB_GROUP_SIZE as usize;
+    let required = kernel.signature_on(device.as_deref())?.required_local_size;
+    require(max_sub_groups() != 0, CL_INVALID_OPERATION)?;
+    let dimensions = |bytes: usize| (1..=3).find(|count| count * size_of::<usize>() == bytes);
+    let input = input.cast::<usize>();
+    // SAFETY: `input_bytes` is the size of `input`.
+    let input = dimensions(input_bytes).and_then(|count| unsafe { input.slice(count) });
+    let product = |sizes: &[usize]| sizes.iter().copied().fold(1, usize::saturating_mul);
+    let info = match (name, input) {
+        (CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, Some(local)) => Info::of(product(local).min(WIDTH)),
+        (CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, Some(local)) => Info::of(product(local).div_ceil(WIDTH)),
+        (CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT, Some(&[count])) => {
+            let dimensions = if value.is_null() { Some(3) } else { dimensions(capacity) };
+            let dimensions = dimensions.ok_or(Error(CL_INVALID_VALUE))?;
+            let items = count.saturating_mul(WIDTH);
+            let local = required.map_or([items, 1, 1], |size| size.map(|size| size as usize));
+            let is_possible = (1..=MAX_GROUP_SIZE).contains(&items) && product(&local[..dimensions]) == items;
+            Info::list(if is_possible { local } else { [0; 3] }.into_iter().take(dimensions))
+        }
+        (CL_KERNEL_MAX_NUM_SUB_GROUPS, _) => Info::of(max_sub_groups()),
+        (CL_KERNEL_COMPILE_NUM_SUB_GROUPS, _) => Info::of::<usize>(0),
+        _ => return Err(Error(CL_INVALID_VALUE)),
+    };
+    // SAFETY: `capacity` is that of `value`.
+    unsafe { info.deliver(capacity, value, size) }
+}

@@ -1,0 +1,99 @@
+//! Commands that run kernels.
+
+use std::ffi::c_void;
+use std::iter::zip;
+use std::ptr;
+use std::sync::Arc;
+
+use bulkhead_runtime::work::{HostCall, Nothing};
+use bulkhead_runtime::{Error, Kernel, Memory, Queue, Result, Shape, require};
+use opencl_sys::*;
+
+use crate::abi::{Array, ArrayMut, Enqueue};
+
+fn submit(enqueue: &Enqueue, command_type: cl_command_type, kernel: &Kernel, shape: Shape) -> Result<()> {
+    match kernel.launch(&enqueue.queue, shape)? {
+        Some(work) => enqueue.submit(command_type, work),
+        None => enqueue.submit(command_type, Nothing),
+    }
+}
+
+/// A missing global size is an empty range.
+///
+/// # Safety
+/// `dimensions` is the length that the application gave for the lists.
+unsafe fn shape<'a>(
+    dimensions: cl_uint,
+    offset: &'a Array<usize>,
+    global: &'a Array<usize>,
+) -> Result<Shape<'a>> {
+    require((1..=3).contains(&dimensions), CL_INVALID_WORK_DIMENSION)?;
+    // SAFETY: the caller's promise.
+    let [offset, global] = [offset, global].map(|list| unsafe { list.slice(dimensions as usize) });
+    Ok(Shape { offset, global: global.unwrap_or(&[0; 3][..dimensions as usize]), local: None })
+}
+
+pub fn nd_range(
+    enqueue: &Enqueue,
+    kernel: Arc<Kernel>,
+    dimensions: cl_uint,
+    offset: Array<usize>,
+    global: Array<usize>,
+    local: Array<usize>,
+) -> Result<()> {
+    // SAFETY: `dimensions` is the length of all three lists.
+    let (shape, local) = unsafe { (shape(dimensions, &offset, &global)?, local.slice(dimensions as usize)) };
+    submit(enqueue, CL_COMMAND_NDRANGE_KERNEL, &kernel, Shape { local, ..shape })
+}
+
+pub fn task(enqueue: &Enqueue, kernel: Arc<Kernel>) -> Result<()> {
+    submit(enqueue, CL_COMMAND_TASK, &kernel, Shape { offset: None, global: &[1], local: Some(&[1]) })
+}
+
+pub fn suggest_local_size(
+    queue: Arc<Queue>,
+    kernel: Arc<Kernel>,
+    dimensions: cl_uint,
+    offset: Array<usize>,
+    global: Array<usize>,
+    suggestion: ArrayMut<usize>,
+) -> Result<()> {
+    // SAFETY: `dimensions` is the length of both lists.
+    let local = kernel.suggest_local_size(&queue, unsafe { shape(dimensions, &offset, &global) }?)?;
+    require(!suggestion.is_null(), CL_INVALID_VALUE)?;
+    // SAFETY: `dimensions` is the length of `suggestion` too.
+    unsafe { suggestion.fill(local[..dimensions as usize].iter().map(|size| *size as usize)) };
+    Ok(())
+}
+
+pub fn native(
+    enqueue: &Enqueue,
+    function: Option<unsafe extern "C" fn(*mut c_void)>,
+    arguments: ArrayMut<c_void>,
+    bytes: usize,
+    count: cl_uint,
+    buffers: Array<cl_mem>,
+    places: ArrayMut<*const c_void>,
+) -> Result<()> {
+    let function = function.ok_or(Error(CL_INVALID_VALUE))?;
+    let (arguments, places) = (arguments.as_const(), places.as_const());
+    require(arguments.is_null() == (bytes == 0) && places.is_null() == (count == 0), CL_INVALID_VALUE)?;
+    // SAFETY: `bytes` is the size of `arguments`, and `count` that of the lists.
+    let (mut block, buffers, places) = unsafe {
+        let block = arguments.bytes(bytes).unwrap_or_default().to_vec();
+        (block, buffers.objects::<Memory>(count)?, places.slice(count as usize).unwrap_or_default())
+    };
+    for (buffer, place) in zip(&buffers, places) {
+        require(buffer.image.is_none(), CL_INVALID_MEM_OBJECT)?;
+        enqueue.admit(buffer)?;
+        let field = block.get_mut((*place as usize).wrapping_sub(arguments.address())..);
+        *field.and_then(<[u8]>::first_chunk_mut).ok_or(Error(CL_INVALID_VALUE))? =
+            buffer.addresses().start.to_ne_bytes();
+    }
+    let call = move || {
+        let _held = &buffers;
+        // SAFETY: the application gave the function for this call. The copy is aligned as malloc aligns.
+        unsafe { function(if block.is_empty() { ptr::null_mut() } else { block.as_mut_ptr().cast() }) }
+    };
+    enqueue.submit(CL_COMMAND_NATIVE_KERNEL, HostCall(call))
+}

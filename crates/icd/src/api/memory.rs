@@ -1,0 +1,121 @@
+//! Creating buffers, and what buffers and images share.
+
+use std::ffi::c_void;
+use std::sync::Arc;
+
+use bulkhead_runtime::memory::MemoryRequest;
+use bulkhead_runtime::work::Nothing;
+use bulkhead_runtime::{Context, Error, Memory, Result, require};
+use opencl_sys::*;
+
+use super::properties::Properties;
+use super::{Notify, add_destructor};
+use crate::abi::{Array, ArrayMut, Buffer, Enqueue, Info, UserData};
+
+pub fn request(context: Arc<Context>, flags: cl_mem_flags, host: ArrayMut<c_void>) -> MemoryRequest {
+    MemoryRequest { context, flags, properties: Vec::new(), host: host.as_const().host().ok() }
+}
+
+/// Only extensions that the driver lacks define any.
+pub fn read_properties(properties: Array<cl_mem_properties>) -> Result<Vec<cl_mem_properties>> {
+    // SAFETY: it is a property list.
+    Ok(unsafe { Properties::read(properties, &[], CL_INVALID_PROPERTY) }?.0)
+}
+
+pub fn create_buffer(
+    context: Arc<Context>,
+    flags: cl_mem_flags,
+    bytes: usize,
+    host: ArrayMut<c_void>,
+) -> Result<Arc<Memory>> {
+    request(context, flags, host).buffer(bytes)
+}
+
+pub fn create_buffer_with_properties(
+    context: Arc<Context>,
+    properties: Array<cl_mem_properties>,
+    flags: cl_mem_flags,
+    bytes: usize,
+    host: ArrayMut<c_void>,
+) -> Result<Arc<Memory>> {
+    MemoryRequest { properties: read_properties(properties)?, ..request(context, flags, host) }.buffer(bytes)
+}
+
+pub fn create_sub_buffer(
+    Buffer(buffer): Buffer,
+    flags: cl_mem_flags,
+    kind: cl_buffer_create_type,
+    region: Array<c_void>,
+) -> Result<Arc<Memory>> {
+    require(kind == CL_BUFFER_CREATE_TYPE_REGION, CL_INVALID_VALUE)?;
+    let region: cl_buffer_region = region.cast().first().ok_or(Error(CL_INVALID_VALUE))?;
+    buffer.sub_buffer(flags, region.origin, region.size)
+}
+
+pub fn info(memory: Arc<Memory>, name: cl_mem_info) -> Result<Info> {
+    let start = memory.addresses().start;
+    Ok(match name {
+        CL_MEM_TYPE => {
+            Info::of(memory.image.as_ref().map_or(CL_MEM_OBJECT_BUFFER, |image| image.image_type as u32))
+        }
+        CL_MEM_FLAGS => Info::of(memory.flags),
+        CL_MEM_SIZE => Info::of(memory.addresses().len()),
+        CL_MEM_HOST_PTR => Info::of(if memory.flags & CL_MEM_USE_HOST_PTR != 0 { start } else { 0 }),
+        CL_MEM_MAP_COUNT => Info::of(memory.map_count() as cl_uint),
+        CL_MEM_REFERENCE_COUNT => Info::reference_count(&*memory),
+        CL_MEM_CONTEXT => Info::handle(&memory.context),
+        CL_MEM_ASSOCIATED_MEMOBJECT => Info::handle_or_null(memory.parent()),
+        CL_MEM_OFFSET => Info::of(memory.parent().map_or(0, |parent| start - parent.addresses().start)),
+        CL_MEM_USES_SVM_POINTER => Info::flag(memory.uses_svm()),
+        CL_MEM_PROPERTIES => Info::list(memory.properties.iter().copied()),
+        _ => return Err(Error(CL_INVALID_VALUE)),
+    })
+}
+
+pub fn set_destructor(memory: Arc<Memory>, notify: Notify, data: UserData) -> Result<()> {
+    add_destructor(&memory, &memory.destructors, notify, data)
+}
+
+/// Maps are the object's own memory, so the command only has to take its turn.
+pub fn map(
+    enqueue: &Enqueue,
+    command_type: cl_command_type,
+    memory: &Memory,
+    blocking: bool,
+    flags: cl_map_flags,
+    address: usize,
+) -> Result<usize> {
+    let (reads, writes) = bulkhead_runtime::memory::check_map_flags(flags)?;
+    memory.check_host_access(reads, writes)?;
+    enqueue.submit_or_block(command_type, blocking, Nothing)?;
+    memory.open_map(address);
+    Ok(address)
+}
+
+pub fn unmap(enqueue: &Enqueue, memory: Arc<Memory>, mapped: ArrayMut<c_void>) -> Result<()> {
+    enqueue.admit(&memory)?;
+    let address = mapped.as_const().address();
+    memory.close_map(address)?;
+    enqueue.submit(CL_COMMAND_UNMAP_MEM_OBJECT, Nothing).inspect_err(|_| memory.open_map(address))
+}
+
+pub fn check_migration_flags(flags: cl_mem_migration_flags) -> Result<()> {
+    require(
+        flags & !(CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED) == 0,
+        CL_INVALID_VALUE,
+    )
+}
+
+/// The host and the devices share one memory, so nothing has to move.
+pub fn migrate(
+    enqueue: &Enqueue,
+    count: cl_uint,
+    objects: Array<cl_mem>,
+    flags: cl_mem_migration_flags,
+) -> Result<()> {
+    require(count != 0, CL_INVALID_VALUE)?;
+    // SAFETY: `count` is that of `objects`.
+    unsafe { objects.objects::<Memory>(count) }?.iter().try_for_each(|memory| enqueue.admit(memory))?;
+    check_migration_flags(flags)?;
+    enqueue.submit(CL_COMMAND_MIGRATE_MEM_OBJECTS, Nothing)
+}

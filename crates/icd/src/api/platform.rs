@@ -1,0 +1,89 @@
+//! The platform.
+
+use std::ffi::c_void;
+use std::panic;
+use std::sync::{Arc, LazyLock};
+
+use bulkhead_builder::Builder;
+use bulkhead_builder::log::Topic;
+use bulkhead_builder::settings::Settings;
+use bulkhead_cpu::Cpu;
+use bulkhead_runtime::device::Device;
+use bulkhead_runtime::{Error, Platform, Result, clock, require};
+use opencl_sys::*;
+
+use super::{enumerate, launch, queue};
+use crate::abi::entry::{creation, plain, query};
+use crate::abi::{ArrayMut, Info, Text, handle};
+use crate::dispatch::DISPATCH;
+
+pub const NAME: &str = "Bulkhead";
+pub const PROFILE: &str = "FULL_PROFILE";
+pub const VERSION: &str = concat!("OpenCL 3.0 Bulkhead ", env!("CARGO_PKG_VERSION"));
+pub const NUMERIC_VERSION: cl_version = make_version(3, 0, 0);
+
+/// Extensions of the API alone. The platform and every device have them.
+pub const EXTENSIONS: &[&str] = &[
+    "cl_khr_create_command_queue",
+    "cl_khr_extended_versioning",
+    "cl_khr_icd",
+    "cl_khr_suggested_local_work_size",
+];
+
+/// It is never dropped, so work may still be running when the process exits.
+pub static PLATFORM: LazyLock<Arc<Platform>> = LazyLock::new(|| {
+    // The library has a standard library of its own, so the hook of a Rust application is not touched.
+    panic::set_hook(Box::new(|panic| {
+        Settings::get().log.print(Topic::Error, format_args!("internal error: {panic}"))
+    }));
+    let builder = Builder::get();
+    let cpu = Cpu::new(builder).map(|cpu| Arc::new(cpu) as Arc<dyn Device>);
+    Platform::new((&raw const DISPATCH).cast(), builder, cpu.into_iter().collect())
+});
+
+pub fn with_version(extension: &str) -> (&str, cl_version) {
+    (extension, make_version(if extension == "cl_khr_integer_dot_product" { 2 } else { 1 }, 0, 0))
+}
+
+pub fn list(capacity: cl_uint, platforms: ArrayMut<cl_platform_id>, count: ArrayMut<cl_uint>) -> Result<()> {
+    require(!platforms.is_null() || !count.is_null(), CL_INVALID_VALUE)?;
+    // SAFETY: `capacity` is that of `platforms`.
+    unsafe { enumerate([handle::lend(&PLATFORM)].into_iter(), capacity, platforms, count) }
+}
+
+pub fn info(_: Option<Arc<Platform>>, name: cl_platform_info) -> Result<Info> {
+    Ok(match name {
+        CL_PLATFORM_PROFILE => Info::text(PROFILE),
+        CL_PLATFORM_VERSION => Info::text(VERSION),
+        CL_PLATFORM_NUMERIC_VERSION => Info::of(NUMERIC_VERSION),
+        CL_PLATFORM_NAME | CL_PLATFORM_VENDOR => Info::text(NAME),
+        CL_PLATFORM_EXTENSIONS => Info::text(EXTENSIONS.join(" ")),
+        CL_PLATFORM_EXTENSIONS_WITH_VERSION => Info::versions(EXTENSIONS.iter().copied().map(with_version)),
+        CL_PLATFORM_HOST_TIMER_RESOLUTION => Info::of::<cl_ulong>(clock::resolution()),
+        CL_PLATFORM_ICD_SUFFIX_KHR => Info::text("BULKHEAD"),
+        _ => return Err(Error(CL_INVALID_VALUE)),
+    })
+}
+
+pub fn function_address(name: Text) -> Result<*mut c_void> {
+    Ok(match name.bytes().unwrap_or_default() {
+        b"clIcdGetPlatformIDsKHR" => plain(list) as _,
+        b"clGetPlatformInfo" => query(info) as _,
+        b"clCreateCommandQueueWithPropertiesKHR" => creation(queue::create_with_properties) as _,
+        b"clGetKernelSuggestedLocalWorkSizeKHR" => plain(launch::suggest_local_size) as _,
+        _ => std::ptr::null_mut(),
+    })
+}
+
+pub fn function_address_for(_: Arc<Platform>, name: Text) -> Result<*mut c_void> {
+    function_address(name)
+}
+
+/// It is a hint, and the compiler is not in the application's process.
+pub fn unload_any_compiler() -> Result<()> {
+    Ok(())
+}
+
+pub fn unload_compiler(_: Arc<Platform>) -> Result<()> {
+    unload_any_compiler()
+}

@@ -1,0 +1,88 @@
+//! Command queues, and the commands that only order others.
+
+use std::sync::Arc;
+
+use bulkhead_runtime::work::Nothing;
+use bulkhead_runtime::{ComputeDevice, Context, Error, Queue, Result, require};
+use opencl_sys::*;
+
+use super::properties::Properties;
+use crate::abi::{Array, ArrayMut, Enqueue, Info};
+
+pub fn create(
+    context: Arc<Context>,
+    device: Arc<ComputeDevice>,
+    modes: cl_command_queue_properties,
+) -> Result<Arc<Queue>> {
+    Queue::new(context, device, modes, Vec::new())
+}
+
+pub fn create_with_properties(
+    context: Arc<Context>,
+    device: Arc<ComputeDevice>,
+    properties: Array<cl_queue_properties>,
+) -> Result<Arc<Queue>> {
+    let [modes, size] = [CL_QUEUE_PROPERTIES, CL_QUEUE_SIZE].map(u64::from);
+    // SAFETY: it is a property list.
+    let properties = unsafe { Properties::read(properties, &[modes, size], CL_INVALID_VALUE) }?;
+    let modes = properties.get(modes).unwrap_or(0);
+    let on_device = CL_QUEUE_ON_DEVICE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+    let is_valid_on_device = modes & !(CL_QUEUE_ON_DEVICE_DEFAULT | CL_QUEUE_PROFILING_ENABLE) == on_device;
+    require(!is_valid_on_device, CL_INVALID_QUEUE_PROPERTIES)?;
+    require(properties.get(size).is_none(), CL_INVALID_VALUE)?;
+    Queue::new(context, device, modes, properties.0)
+}
+
+pub fn info(queue: Arc<Queue>, name: cl_command_queue_info) -> Result<Info> {
+    Ok(match name {
+        CL_QUEUE_CONTEXT => Info::handle(&queue.context),
+        CL_QUEUE_DEVICE => Info::handle(&queue.device),
+        CL_QUEUE_REFERENCE_COUNT => Info::reference_count(&*queue),
+        CL_QUEUE_PROPERTIES => Info::of(queue.modes()),
+        CL_QUEUE_PROPERTIES_ARRAY => Info::list(queue.properties.iter().copied()),
+        CL_QUEUE_DEVICE_DEFAULT => Info::handle_or_null::<Queue>(None),
+        CL_QUEUE_SIZE => return Err(Error(CL_INVALID_COMMAND_QUEUE)),
+        _ => return Err(Error(CL_INVALID_VALUE)),
+    })
+}
+
+pub fn set_property(
+    queue: Arc<Queue>,
+    modes: cl_command_queue_properties,
+    on: bool,
+    old: ArrayMut<cl_command_queue_properties>,
+) -> Result<()> {
+    queue.switch_modes(modes, on).map(|modes| old.set(modes))
+}
+
+/// A queue holds nothing back.
+pub fn flush(_: Arc<Queue>) -> Result<()> {
+    Ok(())
+}
+
+pub fn finish(queue: Arc<Queue>) -> Result<()> {
+    queue.finish()
+}
+
+pub fn marker(enqueue: &Enqueue) -> Result<()> {
+    enqueue.submit(CL_COMMAND_MARKER, Nothing)
+}
+
+pub fn barrier(enqueue: &Enqueue) -> Result<()> {
+    enqueue.submit(CL_COMMAND_BARRIER, Nothing)
+}
+
+pub fn old_marker(queue: Arc<Queue>, event: ArrayMut<cl_event>) -> Result<()> {
+    require(!event.is_null(), CL_INVALID_VALUE)?;
+    marker(&Enqueue { event: Some(event), ..Enqueue::on(queue) })
+}
+
+pub fn old_barrier(queue: Arc<Queue>) -> Result<()> {
+    barrier(&Enqueue::on(queue))
+}
+
+pub fn wait_for_events(queue: Arc<Queue>, count: cl_uint, events: Array<cl_event>) -> Result<()> {
+    require(count != 0, CL_INVALID_VALUE)?;
+    // SAFETY: `count` is that of `events`.
+    barrier(&Enqueue { wait_list: unsafe { events.objects(count) }?, ..Enqueue::on(queue) })
+}

@@ -1,0 +1,123 @@
+//! Shared virtual memory.
+
+use std::ffi::c_void;
+use std::sync::Arc;
+
+use bulkhead_runtime::memory::{Rectangle, Transfer, View, check_map_flags};
+use bulkhead_runtime::work::{HostCall, Nothing};
+use bulkhead_runtime::{Context, Error, Result, require};
+use opencl_sys::*;
+
+use super::{buffer_commands, memory};
+use crate::abi::entry::Void;
+use crate::abi::{Array, ArrayMut, Enqueue, UserData, handle};
+
+pub fn allocate(
+    context: Arc<Context>,
+    flags: cl_svm_mem_flags,
+    bytes: usize,
+    alignment: cl_uint,
+) -> Result<*mut c_void> {
+    let address = context.allocate_svm(flags, bytes, alignment).ok_or(Error(CL_INVALID_VALUE))?;
+    Ok(address as *mut c_void)
+}
+
+pub fn free(context: Arc<Context>, pointer: ArrayMut<c_void>) -> Result<Void> {
+    context.free_svm(pointer.as_const().address());
+    Ok(Void)
+}
+
+pub fn enqueue_free(
+    enqueue: &Enqueue,
+    count: cl_uint,
+    pointers: ArrayMut<*mut c_void>,
+    custom: Option<unsafe extern "C" fn(cl_command_queue, cl_uint, *mut *mut c_void, *mut c_void)>,
+    data: UserData,
+) -> Result<()> {
+    require((count == 0) == pointers.is_null(), CL_INVALID_VALUE)?;
+    let pointers = pointers.as_const();
+    // SAFETY: `count` is that of `pointers`.
+    let pointers = unsafe { pointers.slice(count as usize) }.unwrap_or_default();
+    let mut addresses = Vec::from_iter(pointers.iter().map(|pointer| *pointer as usize));
+    let queue = enqueue.queue.clone();
+    let free = move || match custom {
+        // SAFETY: the application gave the function for this call.
+        Some(free) => unsafe { free(handle::lend(&queue), count, addresses.as_mut_ptr().cast(), data.get()) },
+        None => addresses.iter().for_each(|address| queue.context.free_svm(*address)),
+    };
+    enqueue.submit(CL_COMMAND_SVM_FREE, HostCall(free))
+}
+
+/// A range that starts in an allocation has to end there. Any other is the host's own memory.
+fn check_range(enqueue: &Enqueue, address: usize, bytes: usize) -> Result<()> {
+    let allocation = enqueue.queue.context.svm_around(address);
+    require(
+        address != 0 && allocation.is_none_or(|allocation| bytes <= allocation.end - address),
+        CL_INVALID_VALUE,
+    )
+}
+
+fn view(enqueue: &Enqueue, pointer: Array<c_void>, bytes: usize) -> Result<View> {
+    check_range(enqueue, pointer.address(), bytes)?;
+    pointer.host()?.view(&Rectangle::line(0, bytes))
+}
+
+pub fn copy(
+    enqueue: &Enqueue,
+    blocking: bool,
+    to: ArrayMut<c_void>,
+    from: Array<c_void>,
+    bytes: usize,
+) -> Result<()> {
+    let transfer =
+        Transfer::without_overlap(view(enqueue, from, bytes)?, view(enqueue, to.as_const(), bytes)?)?;
+    enqueue.submit_or_block(CL_COMMAND_SVM_MEMCPY, blocking, transfer)
+}
+
+pub fn fill(
+    enqueue: &Enqueue,
+    to: ArrayMut<c_void>,
+    pattern: Array<c_void>,
+    pattern_bytes: usize,
+    bytes: usize,
+) -> Result<()> {
+    let to = view(enqueue, to.as_const(), bytes)?;
+    require(to.address().is_multiple_of(pattern_bytes), CL_INVALID_VALUE)?;
+    // SAFETY: `pattern_bytes` is the size of `pattern`.
+    enqueue.submit(CL_COMMAND_SVM_MEMFILL, unsafe { buffer_commands::repeat(to, pattern, pattern_bytes) }?)
+}
+
+pub fn map(
+    enqueue: &Enqueue,
+    blocking: bool,
+    flags: cl_map_flags,
+    pointer: ArrayMut<c_void>,
+    bytes: usize,
+) -> Result<()> {
+    check_range(enqueue, pointer.as_const().address(), bytes)?;
+    require(bytes != 0, CL_INVALID_VALUE)?;
+    check_map_flags(flags)?;
+    enqueue.submit_or_block(CL_COMMAND_SVM_MAP, blocking, Nothing)
+}
+
+pub fn unmap(enqueue: &Enqueue, pointer: ArrayMut<c_void>) -> Result<()> {
+    require(!pointer.is_null(), CL_INVALID_VALUE)?;
+    enqueue.submit(CL_COMMAND_SVM_UNMAP, Nothing)
+}
+
+pub fn migrate(
+    enqueue: &Enqueue,
+    count: cl_uint,
+    pointers: ArrayMut<*const c_void>,
+    sizes: Array<usize>,
+    flags: cl_mem_migration_flags,
+) -> Result<()> {
+    let pointers = pointers.as_const();
+    // SAFETY: `count` is that of both lists.
+    let (pointers, sizes) = unsafe { (pointers.required(count)?, sizes.slice(count as usize)) };
+    for (index, pointer) in pointers.iter().enumerate() {
+        check_range(enqueue, *pointer as usize, sizes.map_or(0, |sizes| sizes[index]))?;
+    }
+    memory::check_migration_flags(flags)?;
+    enqueue.submit(CL_COMMAND_SVM_MIGRATE_MEM, Nothing)
+}
