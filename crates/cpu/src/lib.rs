@@ -25,6 +25,7 @@ use bulkhead_builder::{Builder, Built};
 use bulkhead_protocol::code::Isa;
 use bulkhead_runtime::device::{Description, Device, Failure, LoadedProgram, Task};
 
+pub use host::isa as host_isa;
 use pool::Order;
 use program::Program;
 
