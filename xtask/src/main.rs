@@ -1,5 +1,7 @@
 //! The project's chores. It has no dependencies, so that it builds before anything is installed.
 
+mod bench;
+mod clients;
 mod packages;
 mod shell;
 
@@ -7,7 +9,7 @@ use std::env;
 use std::ffi::OsString;
 use std::process::{Command, ExitCode};
 
-use shell::{Result, command, release_directory, run};
+use shell::{Result, command, library, python, run};
 
 const USAGE: &str = "\
 Usage: cargo xtask COMMAND
@@ -15,8 +17,10 @@ Usage: cargo xtask COMMAND
   demo           Build the driver, run a computation on it and check the result
   test           Run all the tests: Rust's, then the cases in tests/cases
   cases [ARGS]   Run only the cases; `cases --help` lists the options
+  clients [NAME [ARGS]]
+                 Run a real application's tests on the driver; see tests/clients/README.md
   bench [ARGS]   Measure the driver beside its peers; see bench/README.md
-  lint           Check formatting, and run Clippy
+  lint           Check formatting, and run Clippy, Ruff and mypy
   setup          Only install the packages
 
 Each command first installs the Debian packages that it needs, and says which.";
@@ -28,7 +32,8 @@ fn main() -> ExitCode {
         (Some("demo"), true) => demo(),
         (Some("test"), true) => test(),
         (Some("cases"), _) => build(packages::TEST).and_then(|()| cases(&rest)),
-        (Some("bench"), _) => bench(&rest),
+        (Some("bench"), _) => build(packages::BENCH).and_then(|()| bench::measure(&rest)),
+        (Some("clients"), _) => build(&[]).and_then(|()| clients::check(&rest)),
         (Some("lint"), true) => lint(),
         (Some("setup"), true) => packages::install(&[packages::BUILD, packages::TEST]),
         (Some("help" | "--help" | "-h"), _) => {
@@ -58,8 +63,7 @@ fn with_built_driver(line: &str) -> Command {
 fn demo() -> Result {
     build(&[])?;
     run(&mut with_built_driver("cargo run --release --quiet --package bulkhead-testkit --example demo"))?;
-    let library = release_directory()?.join("libbulkhead.so");
-    println!("To run any OpenCL program on Bulkhead: OCL_ICD_VENDORS={} PROGRAM", library.display());
+    println!("To run any OpenCL program on Bulkhead: OCL_ICD_VENDORS={} PROGRAM", library()?.display());
     Ok(())
 }
 
@@ -70,30 +74,17 @@ fn test() -> Result {
     cases(&[])
 }
 
-/// Debian's own Python, which sees Debian's NumPy, whatever else is on the path.
-fn python(script: &str) -> Command {
-    let mut python = command("/usr/bin/python3");
-    python.arg(shell::root().join(script));
-    python
-}
-
 fn cases(options: &[OsString]) -> Result {
-    let library = release_directory()?.join("libbulkhead.so");
-    run(python("tests/cases/run").args(options).env("OCL_ICD_VENDORS", library).env("BULKHEAD_STRICT", "1"))
-}
-
-fn bench(options: &[OsString]) -> Result {
-    build(packages::BENCH)?;
-    let mut bench = python("bench/yardstick");
-    let mut ours = OsString::from("bulkhead=");
-    ours.push(release_directory()?.join("libbulkhead.so"));
-    // Paths among the options are relative to where the user is.
-    bench.current_dir(".").arg("--icd").arg(ours).args(options);
-    run(bench.env("BULKHEAD_STRICT", "1"))
+    run(python("tests/cases/run").args(options).env("OCL_ICD_VENDORS", library()?))
 }
 
 fn lint() -> Result {
     packages::install(&[packages::BUILD])?;
     run(&mut command("cargo fmt --all --check"))?;
-    run(&mut command("cargo clippy --workspace --all-targets -- -D warnings"))
+    run(&mut command("cargo clippy --workspace --all-targets -- -D warnings"))?;
+    let tools = packages::python_environment("lint", &["ruff==0.17.8", "mypy==2.5.0", "numpy==2.4.6"])?;
+    for check in ["ruff check .", "mypy --disallow-untyped-defs bench"] {
+        run(Command::new(&tools).arg("-m").args(check.split(' ')).current_dir(shell::root()))?;
+    }
+    Ok(())
 }

@@ -1,6 +1,9 @@
-//! Installs the Debian packages that a chore needs and the machine lacks.
+//! Installs the Debian and Python packages that a chore needs and the machine lacks.
 
-use crate::shell::{Result, command, output, run};
+use std::path::PathBuf;
+use std::process::Command;
+
+use crate::shell::{Result, command, output, run, target_directory};
 
 pub const BUILD: &[&str] = &[
     "g++",
@@ -36,6 +39,18 @@ pub fn install(lists: &[&[&str]]) -> Result {
     }
     run(apt("install --yes --no-install-recommends").args(&missing))
         .map_err(|why| format!("{why}\nInstall these packages and try again: {}", missing.join(" ")))
+}
+
+/// Makes a Python environment with these packages in the target folder, and returns its interpreter.
+pub fn python_environment(name: &str, requirements: &[&str]) -> Result<PathBuf> {
+    let folder = target_directory()?.join("python").join(name);
+    let interpreter = folder.join("bin/python");
+    if !folder.join("bin/pip").exists() {
+        install(&[&["python3-venv"]])?;
+        run(command("/usr/bin/python3 -m venv").arg(folder))?;
+    }
+    run(Command::new(&interpreter).args(["-m", "pip", "install", "--quiet"]).args(requirements))?;
+    Ok(interpreter)
 }
 
 fn missing<'a>(wanted: &[&'a str], known: &str) -> Vec<&'a str> {

@@ -10,10 +10,24 @@ pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask lies in the repository")
 }
 
-/// Where `cargo build --release` leaves its files. This program is built beside that folder.
-pub fn release_directory() -> Result<PathBuf> {
+/// Cargo's target folder, in which this program was built.
+pub fn target_directory() -> Result<PathBuf> {
     let own = env::current_exe().map_err(|error| format!("cannot find the target folder: {error}"))?;
-    Ok(own.ancestors().nth(2).ok_or("cannot find the target folder")?.join("release"))
+    Ok(own.ancestors().nth(2).ok_or("cannot find the target folder")?.into())
+}
+
+/// What `cargo build --release` makes.
+pub fn library() -> Result<PathBuf> {
+    Ok(target_directory()?.join("release/libbulkhead.so"))
+}
+
+/// Runs a script of the repository from the user's directory, with fallbacks as errors.
+///
+/// It takes Debian's own Python, which sees Debian's packages, whatever else is on the path.
+pub fn python(script: &str) -> Command {
+    let mut python = Command::new("/usr/bin/python3");
+    python.arg(root().join(script)).env("BULKHEAD_STRICT", "1");
+    python
 }
 
 /// A command that runs in the repository's root, made from words that hold no spaces.

@@ -1,0 +1,116 @@
+"""The command line."""
+
+import argparse
+import re
+import tempfile
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+from . import build, kernels, latency, report
+from .platforms import ROOT, Platform
+from .results import Row, SetupError
+
+# Each section's rounds, and its rounds with --quick.
+SECTIONS = {"kernels": (10, 3), "applications": (10, 3), "build": (5, 2), "latency": (5, 2)}
+
+
+def icd(text: str) -> tuple[str, Path]:
+    name, _, path = text.partition("=")
+    if not re.fullmatch(r"\w[\w.-]*", name) or not path:
+        raise argparse.ArgumentTypeError(f"expected NAME=PATH, got {text!r}")
+    if not Path(path).exists():
+        raise argparse.ArgumentTypeError(f"{path} does not exist")
+    return name, Path(path).absolute()
+
+
+def sections(text: str) -> list[str]:
+    names = list(SECTIONS) if text == "all" else text.split(",")
+    if not set(names) <= set(SECTIONS):
+        raise argparse.ArgumentTypeError(f"choose from {', '.join(SECTIONS)}, or all")
+    return names
+
+
+def pattern(text: str) -> re.Pattern[str]:
+    try:
+        return re.compile(text)
+    except re.error as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def positive(kind: Callable[[str], float]) -> Callable[[str], float]:
+    def number(text: str) -> float:
+        if not kind(text) > 0:
+            raise argparse.ArgumentTypeError("must be greater than 0")
+        return kind(text)
+
+    return number
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="yardstick", description="Measure OpenCL drivers side by side.")
+    add = parser.add_argument
+    add(
+        "--icd",
+        type=icd,
+        action="append",
+        required=True,
+        metavar="NAME=PATH",
+        help="a vendors folder, .icd file or driver library; the first is compared with the best of the rest",
+    )
+    add(
+        "--section",
+        type=sections,
+        default=["kernels"],
+        metavar="LIST",
+        help="comma-separated: kernels (the default), applications, build, latency; or all",
+    )
+    add("--only", type=pattern, default="", metavar="REGEX", help="only the rows whose name matches")
+    add("--suite", type=Path, default=ROOT / "kernels", metavar="DIR", help="workloads of the kernels section")
+    add("--device-type", choices=["cpu", "gpu"], default="cpu")
+    add("--scale", type=positive(float), default=1.0, help="multiply the work of each kernel workload")
+    add("--quick", action="store_true", help="fewer rounds of the same workloads")
+    add("--rounds", type=positive(int), help="timed rounds, instead of each section's default")
+    add(
+        "--timeout",
+        type=positive(float),
+        default=60.0,
+        metavar="SECONDS",
+        help="a single step that takes longer counts as a hang (default 60)",
+    )
+    add("--json", type=Path, metavar="FILE", help="also write every sample to FILE")
+    add("--chart", type=Path, metavar="FILE", help="also draw the ratios in FILE, as SVG")
+    return parser
+
+
+def main() -> int:
+    parser = make_parser()
+    options = parser.parse_args()
+    names = [name for name, _ in options.icd]
+    if len(set(names)) != len(names):
+        parser.error("each --icd needs its own name")
+    for output in filter(None, [options.json, options.chart]):
+        if not output.parent.is_dir():
+            parser.error(f"{output.parent} is not a folder")
+    try:
+        with tempfile.TemporaryDirectory(prefix="yardstick-") as scratch:
+            return measure(options, Path(scratch))
+    except SetupError as error:
+        parser.exit(2, f"yardstick: {error}\n")
+    except KeyboardInterrupt:
+        return 130
+
+
+def measure(options: argparse.Namespace, scratch: Path) -> int:
+    platforms = [Platform(name, path, options.device_type, scratch) for name, path in options.icd]
+    table = report.Report({p.name: p.describe(options.timeout) for p in platforms}, options)
+    runners: dict[str, Callable[..., Iterator[Row]]] = {
+        "kernels": partial(kernels.run, suite=options.suite),
+        "applications": partial(kernels.run, suite=ROOT / "applications"),
+        "build": build.run,
+        "latency": latency.run,
+    }
+    for name in options.section:
+        rounds = options.rounds or SECTIONS[name][options.quick]
+        table.add_section(name, rounds, runners[name](platforms, options, rounds, scratch))
+    return table.finish()
