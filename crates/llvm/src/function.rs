@@ -146,6 +146,12 @@ impl Value {
         !self.attribute(place, name).is_null()
     }
 
+    /// The number that an attribute such as `align` carries.
+    pub fn attribute_number(self, place: Place, name: &str) -> Option<u64> {
+        let attribute = self.attribute(place, name);
+        (!attribute.is_null()).then(|| llvm!(LLVMGetEnumAttributeValue(attribute)))
+    }
+
     /// The type that `byval` or `sret` names.
     pub fn attribute_type(self, place: Place, name: &str) -> Option<Type> {
         let attribute = self.attribute(place, name);

@@ -116,7 +116,6 @@ pub enum Reply {
     Module(Module),
     /// The `SpecId` and the size in bytes of each specialisation constant.
     Constants(Vec<(u32, u32)>),
-    Text(String),
     Code(KernelCode),
     /// The input is at fault.
     Rejected {

@@ -1,0 +1,158 @@
+// Runs Clang on files that Rust supplies. `src/front/clang.rs` declares the other side.
+
+#include "clang/Basic/Stack.h"
+#include "clang/CodeGen/ModuleBuilder.h"
+#include "clang/Frontend/CompilerInstance.h"
+#include "clang/Frontend/FrontendActions.h"
+#include "clang/Frontend/TextDiagnosticPrinter.h"
+#include "clang/Frontend/Utils.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+
+extern "C" {
+// Stays valid until the job ends. A NUL follows the text.
+struct BhFile {
+    const char *text;
+    size_t bytes;
+    uint64_t identity;
+};
+
+struct BhHost {
+    void *self;
+    bool (*open)(void *self, const char *path, size_t path_bytes, BhFile *file);
+    void (*log)(void *self, const char *text, size_t bytes);
+    void (*preprocessed)(void *self, const char *text, size_t bytes);
+};
+}
+
+namespace {
+
+vfs::Status statusOf(StringRef path, sys::fs::UniqueID id, size_t bytes, sys::fs::file_type type) {
+    return vfs::Status(path, id, {}, 0, 0, bytes, type, sys::fs::perms::all_all);
+}
+
+class HostFile final : public vfs::File {
+    std::string path;
+    BhFile file;
+
+public:
+    HostFile(std::string path, BhFile file) : path(std::move(path)), file(file) {}
+
+    ErrorOr<vfs::Status> status() override {
+        return statusOf(path, {1, file.identity}, file.bytes, sys::fs::file_type::regular_file);
+    }
+    ErrorOr<std::unique_ptr<MemoryBuffer>> getBuffer(const Twine &, int64_t, bool, bool) override {
+        return MemoryBuffer::getMemBuffer(StringRef(file.text, file.bytes), path);
+    }
+    std::error_code close() override { return {}; }
+};
+
+class HostFiles final : public vfs::FileSystem {
+    const BhHost &host;
+    uint64_t directories = 0;
+
+public:
+    explicit HostFiles(const BhHost &host) : host(host) {}
+
+    // Clang opens files, and asks only about directories. All are said to exist, so that it goes on to
+    // look for each file, and the cache learns every path at which a new one would change the build.
+    ErrorOr<vfs::Status> status(const Twine &path) override {
+        return statusOf(path.str(), {2, ++directories}, 0, sys::fs::file_type::directory_file);
+    }
+    ErrorOr<std::unique_ptr<vfs::File>> openFileForRead(const Twine &name) override {
+        std::string path = name.str();
+        BhFile file;
+        if (!host.open(host.self, path.data(), path.size(), &file))
+            return std::make_error_code(std::errc::no_such_file_or_directory);
+        return std::make_unique<HostFile>(std::move(path), file);
+    }
+    vfs::directory_iterator dir_begin(const Twine &, std::error_code &error) override {
+        error = std::make_error_code(std::errc::operation_not_supported);
+        return {};
+    }
+    std::error_code setCurrentWorkingDirectory(const Twine &) override { return {}; }
+    ErrorOr<std::string> getCurrentWorkingDirectory() const override { return std::string("/"); }
+};
+
+class Preprocess final : public clang::PreprocessorFrontendAction {
+    void ExecuteAction() override {
+        raw_string_ostream out(text);
+        clang::CompilerInstance &compiler = getCompilerInstance();
+        compiler.getPreprocessorOutputOpts().ShowCPP = true;
+        compiler.getPreprocessorOutputOpts().ShowLineMarkers = false;
+        clang::DoPrintPreprocessedInput(compiler.getPreprocessor(), &out, compiler.getPreprocessorOutputOpts());
+    }
+
+public:
+    std::string text;
+};
+
+// Unlike Clang's own action, this sets up no pass pipeline.
+class EmitModule final : public clang::ASTFrontendAction {
+    LLVMContext &context;
+    clang::CodeGenerator *generator = nullptr;
+
+    std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler, StringRef name) override {
+        auto consumer = clang::CreateLLVMCodeGen(compiler, name, context);
+        generator = consumer.get();
+        return consumer;
+    }
+    void EndSourceFileAction() override {
+        if (generator)
+            module = generator->ReleaseModule();
+    }
+
+public:
+    std::unique_ptr<Module> module;
+
+    explicit EmitModule(LLVMContext &context) : context(context) {}
+};
+
+[[gnu::noinline]] bool compile(const BhHost &host, ArrayRef<const char *> arguments, LLVMContext &context,
+                               LLVMModuleRef *module, raw_ostream &log) {
+    auto invocation = std::make_shared<clang::CompilerInvocation>();
+    {
+        clang::DiagnosticOptions options;
+        clang::TextDiagnosticPrinter printer(log, options);
+        clang::DiagnosticsEngine diagnostics(clang::DiagnosticIDs::create(), options, &printer, false);
+        if (!clang::CompilerInvocation::CreateFromArgs(*invocation, arguments, diagnostics))
+            return false;
+    }
+    clang::TextDiagnosticPrinter printer(log, invocation->getDiagnosticOpts());
+    clang::CompilerInstance compiler(invocation);
+    compiler.setVirtualFileSystem(makeIntrusiveRefCnt<HostFiles>(host));
+    compiler.createDiagnostics(&printer, false);
+    compiler.setVerboseOutputStream(log);
+
+    if (!module) {
+        Preprocess action;
+        bool succeeded = compiler.ExecuteAction(action);
+        host.preprocessed(host.self, action.text.data(), action.text.size());
+        return succeeded;
+    }
+    context.setDiscardValueNames(true);
+    EmitModule action(context);
+    if (!compiler.ExecuteAction(action))
+        return false;
+    *module = wrap(action.module.release());
+    return *module != nullptr;
+}
+
+} // namespace
+
+// With a null `module`, this only preprocesses.
+extern "C" bool bh_clang(const BhHost *host, const char *const *arguments, size_t count, LLVMContextRef context,
+                         LLVMModuleRef *module) {
+    // Near what it takes for the end of the stack, Clang moves to a new thread with a small one.
+    // Starting beyond that point keeps it on ours.
+    clang::noteBottomOfStack(true);
+    void *skipped = __builtin_alloca(clang::DesiredStackSize + (1 << 16));
+    asm volatile("" : : "r"(skipped));
+
+    std::string text;
+    raw_string_ostream log(text);
+    bool succeeded = compile(*host, {arguments, count}, *unwrap(context), module, log);
+    host->log(host->self, text.data(), text.size());
+    return succeeded;
+}

@@ -1,0 +1,45 @@
+//! The front end for OpenCL C and C++ for OpenCL.
+
+mod arguments;
+mod clang;
+mod files;
+mod prelude;
+
+use bulkhead_llvm::{Context, Linkage, Module};
+use bulkhead_protocol::job::{self, Compile, Reply};
+
+use crate::portable;
+use crate::progress::{Progress, Result, Stop};
+use files::Files;
+
+pub fn compile(context: &Context, job: &Compile, progress: &mut Progress) -> Result<job::Module> {
+    if progress.wants_listings {
+        progress.begin("preprocess");
+        let text = clang::preprocess(context, &arguments::command_line(job)?, Files::new(job, &mut |_| {}));
+        let own_part = text.split_once(prelude::END).map_or(&text[..], |(_, rest)| rest.trim_start());
+        progress.send(Reply::Listing(own_part.to_owned()));
+    }
+    progress.begin("source");
+    let mut reading = |path: &[u8]| progress.send(Reply::Reading(path.to_vec()));
+    let (module, log, files) =
+        clang::compile(context, &arguments::command_line(job)?, Files::new(job, &mut reading));
+    let Some(module) = module else { return Err(Stop::Rejected(log)) };
+    let uses_clock =
+        files.mention_the_clock() || job.arguments.iter().any(|word| files::mentions_the_clock(word));
+    let files = files.used;
+    keep_inline_functions(&module);
+    match portable::finish(&module, job.output, progress) {
+        Ok(made) => Ok(job::Module { log, files, uses_clock, ..made }),
+        Err(Stop::Rejected(errors)) => Err(Stop::Rejected(log + &errors)),
+        Err(failure) => Err(failure),
+    }
+}
+
+/// In C99, a plain `inline` function needs another definition elsewhere. Nobody writes that in a kernel.
+fn keep_inline_functions(module: &Module) {
+    for function in module.functions() {
+        if function.linkage() == Linkage::LLVMAvailableExternallyLinkage {
+            function.set_linkage(Linkage::LLVMLinkOnceAnyLinkage);
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! From the portable module to an object that runs one kernel.
+
+mod attributes;
+mod division;
+mod library;
+mod load;
+mod printf;
+mod target;
+
+use bulkhead_llvm::{Context, Output};
+use bulkhead_protocol::code::KernelCode;
+use bulkhead_protocol::job::{Generate, Reply};
+
+use crate::portable::calls;
+use crate::progress::{Progress, Result, Stop, verify};
+use crate::shim;
+
+pub fn generate(context: &Context, job: &Generate, progress: &mut Progress) -> Result<KernelCode> {
+    progress.begin("load");
+    if !progress.wants_listings {
+        context.discard_names();
+    }
+    let (module, signature) = load::entry(context, job)?;
+    // What concerns only the program's own code comes before the library joins it.
+    attributes::distrust(&module);
+    division::guard(&module);
+    printf::lower(&module)?;
+
+    progress.advance(&module, "builtins");
+    library::link(&module)?;
+
+    progress.advance(&module, "normalise");
+    let machine = target::machine(job.isa, job.rung)?;
+    shim::lower_opaque_types(&module);
+    attributes::normalise(&module);
+    library::lower_casts(&module);
+    calls::reconcile(&module)?;
+    target::adapt(&module, &machine, job.isa);
+    verify(&module)?;
+
+    let kernel = module.function(load::KERNEL).ok_or_else(|| Stop::Failed("the kernel was lost".into()))?;
+    progress.list(&module);
+    let code: std::result::Result<KernelCode, _> =
+        Err(format!("no vectoriser is linked for {} ({})", signature.name, kernel.name()));
+    let code = code.map_err(Stop::Failed)?;
+    verify(&module)?;
+
+    progress.advance(&module, "emit");
+    target::protect_stack(&module, job.debug);
+    if progress.wants_listings {
+        // Code generation changes the IR.
+        let assembly = machine.emit(&module.clone(), Output::Assembly).map_err(Stop::Failed)?;
+        progress.send(Reply::Listing(String::from_utf8_lossy(&assembly).into_owned()));
+    }
+    Ok(KernelCode { object: machine.emit(&module, Output::Object).map_err(Stop::Failed)?, ..code })
+}

@@ -1,0 +1,58 @@
+//! What depends on the processor.
+
+use bulkhead_llvm::{Builder, Module, Opcode, Place, TargetMachine, Value};
+use bulkhead_protocol::code::{Isa, Rung};
+
+use crate::portable::calls;
+use crate::progress::{Result, Stop};
+
+pub fn machine(isa: Isa, rung: Rung) -> Result<TargetMachine> {
+    let (cpu, features) = match isa {
+        Isa::Sse42 => ("x86-64-v2", ""),
+        Isa::Avx2 => ("x86-64-v3", ""),
+        Isa::Avx512 => ("x86-64-v4", "-prefer-256-bit"),
+    };
+    TargetMachine::new("x86_64-unknown-linux-gnu", cpu, features, rung != Rung::Plain).map_err(Stop::Failed)
+}
+
+/// x86-64 lays out every type of OpenCL as spir64 does, and treats all its address spaces alike.
+/// Whatever could change a result is settled here, so that all variants and rungs agree.
+pub fn adapt(module: &Module, machine: &TargetMachine, isa: Isa) {
+    machine.claim(module);
+    for (question, answer) in [("__bh_has_fma", isa.has_fma()), ("__bh_has_fine_rsqrt", isa == Isa::Avx512)] {
+        if let Some(function) = module.function(question) {
+            calls::to(function)
+                .into_iter()
+                .for_each(|call| call.replace_with(call.ty().constant(answer.into())));
+            function.delete_function();
+        }
+    }
+    for function in
+        module.functions().into_iter().filter(|function| function.name().starts_with("llvm.fmuladd."))
+    {
+        calls::to(function).into_iter().for_each(|call| settle_multiply_add(call, isa.has_fma()));
+        function.delete_function();
+    }
+}
+
+fn settle_multiply_add(call: Value, fuse: bool) {
+    let builder = Builder::before(call);
+    let [a, b, c] = [0, 1, 2].map(|index| call.operand(index));
+    let result = if fuse {
+        builder.intrinsic("llvm.fma", call.ty(), &[a, b, c])
+    } else {
+        builder.binary(Opcode::LLVMFAdd, builder.binary(Opcode::LLVMFMul, a, b).with_flags_of(call), c)
+    };
+    call.replace_with(result.with_flags_of(call));
+}
+
+/// A large frame must hit the guard page, not jump over it into other memory.
+pub fn protect_stack(module: &Module, keep_frame_pointers: bool) {
+    for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
+        function.add_text_attribute(Place::Function, "probe-stack", "inline-asm");
+        function.add_attribute(Place::Function, "nounwind", 0);
+        if keep_frame_pointers {
+            function.add_text_attribute(Place::Function, "frame-pointer", "all");
+        }
+    }
+}

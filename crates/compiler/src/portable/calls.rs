@@ -1,0 +1,65 @@
+//! Calls whose types differ from their callee's. Front ends disagree on what an image, a sampler or an
+//! event is, so a cast is allowed between any of the forms that these take.
+
+use bulkhead_llvm::{Builder, Module, Opcode, Type, TypeKind, Value};
+
+use crate::progress::{Result, Stop};
+
+fn is_castable(from: Type, to: Type) -> bool {
+    use TypeKind::{Integer, Pointer, Target};
+    from == to
+        || matches!(
+            (from.kind(), to.kind()),
+            (Pointer | Target, Pointer | Target | Integer) | (Integer, Pointer | Target)
+        )
+}
+
+pub fn can_reconcile(call: Value, callee: Value) -> bool {
+    call.called_type() == callee.value_type()
+        || call.arguments().count() == callee.parameters().count()
+            && call
+                .arguments()
+                .zip(callee.parameters())
+                .all(|(given, wanted)| is_castable(given.ty(), wanted.ty()))
+            && (call.ty().is_void() || is_castable(callee.value_type().return_type(), call.ty()))
+}
+
+/// The same address or bits as another kind of pointer or integer.
+pub fn cast(builder: &Builder, value: Value, to: Type) -> Value {
+    match (value.ty().is_pointer(), to.is_pointer()) {
+        _ if value.ty() == to => value,
+        (true, true) => builder.cast(Opcode::LLVMAddrSpaceCast, value, to),
+        (true, false) => builder.cast(Opcode::LLVMPtrToInt, value, to),
+        (false, true) => builder.cast(Opcode::LLVMIntToPtr, value, to),
+        (false, false) => builder.resize(value, to, false),
+    }
+}
+
+/// The calls to a function, as opposed to its other uses.
+pub fn to(function: Value) -> Vec<Value> {
+    let mut calls = function.users();
+    calls.retain(|user| user.callee() == Some(function));
+    calls.dedup();
+    calls
+}
+
+/// Gives every call its callee's type. There must be no `target` types left.
+pub fn reconcile(module: &Module) -> Result<()> {
+    for callee in module.functions() {
+        for call in to(callee).into_iter().filter(|call| call.called_type() != callee.value_type()) {
+            if !can_reconcile(call, callee) {
+                return Err(Stop::rejected(format!("'{}' is declared with the wrong types", callee.name())));
+            }
+            let builder = Builder::before(call);
+            let arguments = call.arguments().zip(callee.parameters());
+            let arguments: Vec<Value> =
+                arguments.map(|(given, wanted)| cast(&builder, given, wanted.ty())).collect();
+            let result = builder.call(callee, &arguments);
+            if call.is_used() {
+                call.replace_uses_with(cast(&builder, result, call.ty()));
+            }
+            call.erase();
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,63 @@
+//! The portable module, which every front end makes and a program binary stores.
+//!
+//! It is spir64 IR as Clang writes it, before any pass. Kernels have the `spir_kernel` convention and
+//! describe their parameters in `!kernel_arg_*` nodes. Built-ins are declarations with Clang's mangled
+//! names. An image, sampler or event may have a `target` type, or be a pointer or an integer.
+
+pub mod calls;
+mod check;
+pub mod globals;
+pub mod references;
+pub mod signature;
+
+use bulkhead_llvm::{Module, Value};
+use bulkhead_protocol::job::{self, Bitcode, ModuleKind};
+use bulkhead_protocol::signature::ProgramSignature;
+
+use crate::progress::{Progress, Result, verify};
+use references::References;
+
+pub const TRIPLE: &str = "spir64-unknown-unknown";
+pub const KERNEL_CONVENTION: u32 = 76;
+pub const PRINTF: &str = "printf";
+/// Clang calls this for a sampler that the program defines.
+pub const MAKE_SAMPLER: &str = "__translate_sampler_initializer";
+
+pub mod space {
+    pub const PRIVATE: u32 = 0;
+    pub const GLOBAL: u32 = 1;
+    pub const CONSTANT: u32 = 2;
+    pub const LOCAL: u32 = 3;
+    pub const GENERIC: u32 = 4;
+}
+
+/// Ends a front end's last stage: checks its module, and packs it for the driver.
+pub fn finish(module: &Module, output: ModuleKind, progress: &mut Progress) -> Result<job::Module> {
+    verify(module)?;
+    progress.advance(module, "check");
+    let signature = match output {
+        ModuleKind::Executable => program_signature(module)?,
+        ModuleKind::Object | ModuleKind::Library => ProgramSignature::default(),
+    };
+    progress.list(module);
+    let bitcode = Bitcode(module.to_bitcode());
+    Ok(job::Module { bitcode, signature, log: String::new(), files: Vec::new(), uses_clock: false })
+}
+
+fn program_signature(module: &Module) -> Result<ProgramSignature> {
+    let constructors = globals::constructors(module);
+    let is_kernel = |function: &Value| {
+        function.calling_convention() == KERNEL_CONVENTION
+            && !function.is_declaration()
+            && !constructors.contains(function)
+    };
+    let kernels: Vec<Value> = module.functions().into_iter().filter(is_kernel).collect();
+    let block = globals::Block::of(module);
+    let variables = block.places.iter().map(|(variable, _)| *variable);
+    let roots: Vec<Value> = kernels.iter().chain(&constructors).copied().chain(variables).collect();
+    let references = References::from(module, &roots);
+    check::executable(&references)?;
+    let kernels =
+        kernels.iter().map(|kernel| signature::of(module, *kernel, &references)).collect::<Result<_>>()?;
+    Ok(ProgramSignature { kernels, globals_bytes: block.bytes })
+}
