@@ -38,7 +38,9 @@ pub fn distrust(module: &Module) {
     for function in module.functions().into_iter().filter(|function| function.intrinsic_id().is_none()) {
         MODES.iter().for_each(|mode| function.remove_text_attribute(Place::Function, mode));
         for (site, parameters) in sites(function) {
-            for name in ["optnone", "noinline", "noduplicate", "memory", "nosync", "speculatable"] {
+            for name in
+                ["optnone", "noinline", "noduplicate", "memory", "nosync", "speculatable", "willreturn"]
+            {
                 site.remove_attribute(Place::Function, name);
             }
             for place in parameters.into_iter().chain([Place::Return]) {

@@ -1,5 +1,5 @@
 // A buffer may be the application's memory, at any address, and at a barrier other work-items write to it.
-// normalise has: @__bh_kernel(ptr addrspace(1) align 8 %0)
+// normalise has: @__bh_kernel(ptr addrspace(1) align 8 %p)
 // load lacks: noinline
 // load lacks: noundef
 // load lacks: memory(none)
