@@ -18,6 +18,9 @@ pub const LANGUAGE_EXTENSIONS: &[&str] = &[
 /// Optional features of OpenCL C 3.0.
 pub const LANGUAGE_FEATURES: &[&str] = &["__opencl_c_fp64", "__opencl_c_int64"];
 
+/// The major and minor number of each version of SPIR-V that the compiler reads.
+pub const SPIRV_VERSIONS: &[(u32, u32)] = &[];
+
 /// The channel order and channel type, in the API's values, of each image format that kernels can use.
 pub const IMAGE_FORMATS: &[[u32; 2]] = &formats::ALL;
 

@@ -4,13 +4,13 @@ use std::ptr;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-use bulkhead_builder::{Binary, Built, ErrorKind, Source};
+use bulkhead_builder::{Binary, Built, ErrorKind, Il, Source};
 use bulkhead_protocol::job::ModuleKind;
 use opencl_sys::*;
 
 use crate::device::{Failure, LoadedProgram};
 use crate::object::{lock, object};
-use crate::{ComputeDevice, Context, Error, Header, Result, require};
+use crate::{ComputeDevice, Context, Error, Header, IlModule, Result, require};
 
 #[repr(C)]
 pub struct Program {
@@ -28,6 +28,7 @@ object!(Program, CL_INVALID_PROGRAM);
 /// What a program was made from.
 pub enum Content {
     Source(Vec<u8>),
+    Il(IlModule),
     /// One for each device.
     Binaries(Vec<Binary>),
     Linked,
@@ -86,6 +87,17 @@ impl Program {
         Self::new(context, devices, Content::Source(text))
     }
 
+    pub fn from_il(context: Arc<Context>, module: &[u8]) -> Result<Arc<Self>> {
+        let devices = context.devices.clone();
+        Ok(Self::new(context, devices, Content::Il(IlModule::new(module)?)))
+    }
+
+    /// Sets a specialisation constant for later builds.
+    pub fn specialise(&self, id: u32, value: &[u8]) -> Result<()> {
+        let Content::Il(module) = &self.content else { return Err(Error(CL_INVALID_PROGRAM)) };
+        module.specialise(self.context.builder, id, value)
+    }
+
     /// There is one binary for each device.
     pub fn from_binaries(
         context: Arc<Context>,
@@ -129,6 +141,11 @@ impl Program {
                 let build = once(|| builder.build(Source { text, headers: &[] }, options));
                 self.run(&slots, options, BUILD, build)
             }
+            Content::Il(il) => {
+                let build =
+                    once(|| builder.build_il(Il { module: &il.bytes, constants: &il.constants() }, options));
+                self.run(&slots, options, BUILD, build)
+            }
             Content::Binaries(binaries) => self.run(&slots, options, BUILD, |slot| {
                 builder.build_binary(&binaries[slot], options).map(Arc::new)
             }),
@@ -143,15 +160,31 @@ impl Program {
         options: &[u8],
         headers: &[(String, Arc<Program>)],
     ) -> Result<Result<()>> {
-        let (slots, text) = (self.slots(devices)?, self.source()?);
-        let headers = headers.iter().map(|(name, header)| Ok((name.clone(), header.source()?.to_vec())));
-        let headers = &headers.collect::<Result<Vec<_>>>()?;
-        self.run(
-            &slots,
-            options,
-            COMPILE,
-            once(|| self.context.builder.compile(Source { text, headers }, options)),
-        )
+        let (builder, slots) = (self.context.builder, self.slots(devices)?);
+        match &self.content {
+            Content::Source(text) => {
+                let headers =
+                    headers.iter().map(|(name, header)| Ok((name.clone(), header.source()?.to_vec())));
+                let headers = &headers.collect::<Result<Vec<_>>>()?;
+                self.run(
+                    &slots,
+                    options,
+                    COMPILE,
+                    once(|| builder.compile(Source { text, headers }, options)),
+                )
+            }
+            Content::Il(il) => {
+                let compile = once(|| {
+                    builder.compile_il(Il { module: &il.bytes, constants: &il.constants() }, options)
+                });
+                self.run(&slots, options, COMPILE, compile)
+            }
+            Content::Binaries(binaries) if binaries.iter().all(Binary::is_spir) => {
+                let compile = |slot: usize| builder.compile_binary(&binaries[slot], options).map(Arc::new);
+                self.run(&slots, options, COMPILE, compile)
+            }
+            Content::Binaries(_) | Content::Linked => Err(Error(CL_INVALID_OPERATION)),
+        }
     }
 
     /// A link that fails still gives a program, which holds the log.

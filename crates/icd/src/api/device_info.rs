@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use bulkhead_protocol::abi::ALIGNMENT;
-use bulkhead_protocol::features::{LANGUAGE_EXTENSIONS, LANGUAGE_FEATURES, SUB_GROUP_SIZE};
+use bulkhead_protocol::features::{LANGUAGE_EXTENSIONS, LANGUAGE_FEATURES, SPIRV_VERSIONS, SUB_GROUP_SIZE};
 use bulkhead_runtime::device::Description;
 use bulkhead_runtime::limits::*;
 use bulkhead_runtime::{ComputeDevice, Error, QUEUE_MODES, Result, clock};
@@ -37,7 +37,7 @@ pub fn max_sub_groups() -> usize {
 }
 
 fn identity(device: &ComputeDevice, name: cl_device_info) -> Option<Info> {
-    let extensions = || platform::EXTENSIONS.iter().chain(LANGUAGE_EXTENSIONS).copied();
+    let extensions = || platform::extensions().chain(LANGUAGE_EXTENSIONS.iter().copied());
     Some(match name {
         CL_DEVICE_TYPE => Info::of(device.device_type()),
         CL_DEVICE_NAME => Info::text(&device.description().name),
@@ -189,8 +189,18 @@ fn language(_: &ComputeDevice, name: cl_device_info) -> Option<Info> {
         CL_DEVICE_OPENCL_C_FEATURES => {
             Info::versions(LANGUAGE_FEATURES.iter().map(|feature| (*feature, platform::NUMERIC_VERSION)))
         }
-        CL_DEVICE_IL_VERSION => Info::text(""),
-        CL_DEVICE_ILS_WITH_VERSION => Info::versions([]),
+        CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => Info::of(make_version(1, 2, 0)),
+        CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT if offers("cl_ext_cxx_for_opencl") => {
+            Info::of(make_version(1, 0, 0))
+        }
+        CL_DEVICE_SPIR_VERSIONS if offers("cl_khr_spir") => Info::text("1.2"),
+        CL_DEVICE_IL_VERSION => {
+            let names = SPIRV_VERSIONS.iter().map(|(major, minor)| format!("SPIR-V_{major}.{minor}"));
+            Info::text(Vec::from_iter(names).join(" "))
+        }
+        CL_DEVICE_ILS_WITH_VERSION => Info::versions(
+            SPIRV_VERSIONS.iter().map(|&(major, minor)| ("SPIR-V", make_version(major, minor, 0))),
+        ),
         CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => Info::of(atomics),
         CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => {
             Info::of(atomics | CL_DEVICE_ATOMIC_ORDER_ACQ_REL | CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM)

@@ -8,11 +8,12 @@ use bulkhead_builder::Builder;
 use bulkhead_builder::log::Topic;
 use bulkhead_builder::settings::Settings;
 use bulkhead_cpu::Cpu;
+use bulkhead_protocol::features::SPIRV_VERSIONS;
 use bulkhead_runtime::device::Device;
 use bulkhead_runtime::{Error, Platform, Result, clock, require};
 use opencl_sys::*;
 
-use super::{enumerate, launch, queue};
+use super::{enumerate, launch, program, queue};
 use crate::abi::entry::{creation, plain, query};
 use crate::abi::{ArrayMut, Info, Text, handle};
 use crate::dispatch::DISPATCH;
@@ -23,12 +24,15 @@ pub const VERSION: &str = concat!("OpenCL 3.0 Bulkhead ", env!("CARGO_PKG_VERSIO
 pub const NUMERIC_VERSION: cl_version = make_version(3, 0, 0);
 
 /// Extensions of the API alone. The platform and every device have them.
-pub const EXTENSIONS: &[&str] = &[
-    "cl_khr_create_command_queue",
-    "cl_khr_extended_versioning",
-    "cl_khr_icd",
-    "cl_khr_suggested_local_work_size",
-];
+pub fn extensions() -> impl Iterator<Item = &'static str> {
+    let always = [
+        "cl_khr_create_command_queue",
+        "cl_khr_extended_versioning",
+        "cl_khr_icd",
+        "cl_khr_suggested_local_work_size",
+    ];
+    always.into_iter().chain(SPIRV_VERSIONS.first().map(|_| "cl_khr_il_program"))
+}
 
 /// It is never dropped, so work may still be running when the process exits.
 pub static PLATFORM: LazyLock<Arc<Platform>> = LazyLock::new(|| {
@@ -57,8 +61,8 @@ pub fn info(_: Option<Arc<Platform>>, name: cl_platform_info) -> Result<Info> {
         CL_PLATFORM_VERSION => Info::text(VERSION),
         CL_PLATFORM_NUMERIC_VERSION => Info::of(NUMERIC_VERSION),
         CL_PLATFORM_NAME | CL_PLATFORM_VENDOR => Info::text(NAME),
-        CL_PLATFORM_EXTENSIONS => Info::text(EXTENSIONS.join(" ")),
-        CL_PLATFORM_EXTENSIONS_WITH_VERSION => Info::versions(EXTENSIONS.iter().copied().map(with_version)),
+        CL_PLATFORM_EXTENSIONS => Info::text(Vec::from_iter(extensions()).join(" ")),
+        CL_PLATFORM_EXTENSIONS_WITH_VERSION => Info::versions(extensions().map(with_version)),
         CL_PLATFORM_HOST_TIMER_RESOLUTION => Info::of::<cl_ulong>(clock::resolution()),
         CL_PLATFORM_ICD_SUFFIX_KHR => Info::text("BULKHEAD"),
         _ => return Err(Error(CL_INVALID_VALUE)),
@@ -70,6 +74,7 @@ pub fn function_address(name: Text) -> Result<*mut c_void> {
         b"clIcdGetPlatformIDsKHR" => plain(list) as _,
         b"clGetPlatformInfo" => query(info) as _,
         b"clCreateCommandQueueWithPropertiesKHR" => creation(queue::create_with_properties) as _,
+        b"clCreateProgramWithILKHR" => creation(program::create_with_il) as _,
         b"clGetKernelSuggestedLocalWorkSizeKHR" => plain(launch::suggest_local_size) as _,
         _ => std::ptr::null_mut(),
     })

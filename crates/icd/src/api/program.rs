@@ -6,8 +6,9 @@ use std::slice;
 use std::sync::Arc;
 
 use bulkhead_builder::Binary;
+use bulkhead_protocol::features::SPIRV_VERSIONS;
 use bulkhead_protocol::job::ModuleKind;
-use bulkhead_runtime::{ComputeDevice, Context, Error, Program, Result, require};
+use bulkhead_runtime::{ComputeDevice, Content, Context, Error, Program, Result, require};
 use opencl_sys::*;
 
 use super::Notify;
@@ -47,6 +48,17 @@ pub fn create_with_source(
         source.extend_from_slice(text);
     }
     Ok(Program::from_source(context, source))
+}
+
+pub fn create_with_il(context: Arc<Context>, module: Array<c_void>, bytes: usize) -> Result<Arc<Program>> {
+    // SAFETY: `bytes` is the size of `module`.
+    Program::from_il(context, unsafe { module.bytes(bytes) }.unwrap_or_default())
+}
+
+pub fn specialise(program: Arc<Program>, id: cl_uint, bytes: usize, value: Array<c_void>) -> Result<()> {
+    require(!SPIRV_VERSIONS.is_empty(), CL_INVALID_OPERATION)?;
+    // SAFETY: `bytes` is the size of `value`.
+    program.specialise(id, unsafe { value.bytes(bytes) }.unwrap_or_default())
 }
 
 pub fn create_with_binary(
@@ -199,7 +211,10 @@ fn plain_info(program: &Program, name: cl_program_info) -> Result<Info> {
         CL_PROGRAM_NUM_DEVICES => Info::of(program.devices.len() as cl_uint),
         CL_PROGRAM_DEVICES => Info::handles(&program.devices),
         CL_PROGRAM_SOURCE => Info::text(program.source().unwrap_or_default()),
-        CL_PROGRAM_IL => Info::list::<u8>([]),
+        CL_PROGRAM_IL => match &program.content {
+            Content::Il(module) => Info::list(module.bytes.iter().copied()),
+            _ => Info::list::<u8>([]),
+        },
         CL_PROGRAM_BINARY_SIZES => Info::list(
             program.binaries().iter().map(|binary| binary.as_ref().map_or(0, |it| it.export().len())),
         ),
@@ -220,6 +235,9 @@ pub fn build_info(
         CL_PROGRAM_BUILD_STATUS => Info::of(state.status),
         CL_PROGRAM_BUILD_OPTIONS => Info::text(state.options),
         CL_PROGRAM_BUILD_LOG => Info::text(state.log),
+        CL_PROGRAM_BINARY_TYPE if state.binary.as_ref().is_some_and(Binary::is_spir) => {
+            Info::of(CL_PROGRAM_BINARY_TYPE_INTERMEDIATE)
+        }
         CL_PROGRAM_BINARY_TYPE => Info::of(match state.binary.as_ref().map(Binary::kind) {
             None => CL_PROGRAM_BINARY_TYPE_NONE,
             Some(ModuleKind::Object) => CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT,

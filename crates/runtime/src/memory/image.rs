@@ -81,7 +81,10 @@ impl ImageRequest {
         let whole = Rectangle::new([0; 3], [width * pixel_bytes, height, slices], [row, slice]).ok();
         let regular =
             |whole: &Rectangle| whole.pitches().iter().all(|pitch| pitch.is_multiple_of(pixel_bytes));
-        whole.filter(regular).ok_or(Error(CL_INVALID_IMAGE_DESCRIPTOR))
+        let whole = whole.filter(regular).ok_or(Error(CL_INVALID_IMAGE_DESCRIPTOR))?;
+        let slice_units = whole.pitches()[0] * height / pixel_bytes.min(4);
+        require(slice_units as u64 <= abi::Image::MOST_SLICE_UNITS, CL_INVALID_IMAGE_SIZE)?;
+        Ok(whole)
     }
 
     /// The layout within the parent's memory.
