@@ -36,6 +36,13 @@ def can_import(python, *modules):
         return False
 
 
+def loads(library):
+    try:
+        return bool(ctypes.CDLL(library))
+    except OSError:
+        return False
+
+
 def print_platforms():
     cl = ctypes.CDLL("libOpenCL.so.1")
     ids, count = (ctypes.c_void_p * 16)(), ctypes.c_uint(0)

@@ -12,8 +12,11 @@ const PYOPENCL: &str = "2026.1.5";
 
 /// Each runner in `tests/clients`, and its Debian packages.
 const CLIENTS: &[(&str, &[&str])] = &[
+    ("clblas", &["python3-pyopencl"]),
     ("clblast", &["clblast-tests"]),
     ("clfft", &["libclfft2", "python3-pyopencl"]),
+    ("darktable", &["darktable", "python3-numpy"]),
+    ("ffmpeg", &["ffmpeg"]),
     ("hashcat", &["hashcat"]),
     ("opencv", &["python3-opencv"]),
     ("piglit", &["piglit"]),
