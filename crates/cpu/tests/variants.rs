@@ -1,0 +1,86 @@
+//! Which variants get compiled, and that a launch never runs on code whose assumptions it breaks.
+
+use bulkhead_testkit::{Device, Printed, output_of};
+
+const LOGGED: &[(&str, &str)] = &[("BULKHEAD_LOG", "compile"), ("BULKHEAD_CACHE", "0")];
+
+fn compiles(printed: &Printed) -> usize {
+    printed.stderr.lines().filter(|line| line.contains("compile: kernel ")).count()
+}
+
+#[test]
+fn many_small_local_sizes_cost_two_compiles() {
+    let body = || {
+        let device = Device::open();
+        let source =
+            "kernel void k(global int *v) { v[get_global_id(0)] = get_local_size(0) - get_local_id(0); }";
+        let (program, values) = (device.build(source, "").unwrap(), device.buffer(&[0; 80]));
+        for local in 1..40 {
+            program.launch("k", &[2 * local], &[local], &[&values]).unwrap();
+            let expected = (0..2 * local).map(|id| (local - id % local) as i32);
+            assert!(values.read().into_iter().take(2 * local).eq(expected));
+        }
+    };
+    output_of(LOGGED, body, |printed| assert_eq!(compiles(&printed), 2, "{}", printed.stderr));
+}
+
+#[test]
+fn a_kernel_that_ignores_groups_is_compiled_once_and_only_if_launched() {
+    let body = || {
+        let device = Device::open();
+        let source = "kernel void k(global int *v) { v[get_global_id(0)]++; } kernel void unused(void) {}";
+        let (program, values) = (device.build(source, "").unwrap(), device.buffer(&[0; 240]));
+        for local in [1, 3, 16, 240] {
+            program.launch("k", &[240], &[local], &[&values]).unwrap();
+        }
+        assert_eq!(values.read(), [4; 240]);
+    };
+    output_of(LOGGED, body, |printed| assert_eq!(compiles(&printed), 1, "{}", printed.stderr));
+}
+
+#[test]
+fn buffers_may_begin_to_overlap() {
+    let device = Device::open();
+    let source = "kernel void k(global int *a, global int *b) { *a = 1; *b = 2; *a += 10; }";
+    let (program, one, other) = (device.build(source, "").unwrap(), device.buffer(&[0]), device.buffer(&[0]));
+    for (second, expected) in [(&other, 11), (&one, 12), (&other, 11)] {
+        program.launch("k", &[1], &[], &[&one, second]).unwrap();
+        assert_eq!(one.read(), [expected]);
+    }
+}
+
+#[test]
+fn a_hot_kernel_is_remade_and_its_constant_may_still_change() {
+    let body = || {
+        let device = Device::open();
+        let source = "kernel void k(global uint *v, uint rounds) {
+            uint x = get_global_id(0);
+            for (uint i = 0; i < rounds; i++) x = (x ^ x >> 3) * 5 + i;
+            v[get_global_id(0)] = x;
+        }";
+        let (program, values) = (device.build(source, "").unwrap(), device.buffer(&[0u32; 4096]));
+        let check = |rounds: u32| {
+            program.launch("k", &[4096], &[], &[&values, &rounds]).unwrap();
+            let expected = (0..rounds).fold(77u32, |x, i| (x ^ x >> 3).wrapping_mul(5).wrapping_add(i));
+            assert_eq!(values.read()[77], expected);
+        };
+        // The cache shows when the background compile has ended.
+        let entries = || files_under(std::env::var("BULKHEAD_CACHE_DIR").unwrap().as_ref());
+        check(20_000);
+        let before = entries();
+        assert!((0..20_000).any(|_| {
+            check(20_000);
+            entries() > before
+        }));
+        [20_000, 20_000, 20_000, 7, 20_000].into_iter().for_each(check);
+    };
+    let cache = format!("{}/hot-{}", env!("CARGO_TARGET_TMPDIR"), std::process::id());
+    output_of(&[LOGGED[0], ("BULKHEAD_CACHE_DIR", &cache)], body, |printed| {
+        std::fs::remove_dir_all(&cache).unwrap();
+        assert_eq!(compiles(&printed), 2, "{}", printed.stderr);
+    });
+}
+
+fn files_under(path: &std::path::Path) -> usize {
+    path.read_dir().map_or(1, |entries| entries.flatten().map(|entry| files_under(&entry.path())).sum())
+}
