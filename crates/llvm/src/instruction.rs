@@ -84,6 +84,10 @@ impl Value {
         llvm!(LLVMGEPGetNoWrapFlags(self.0)) & LLVMGEPFlagInBounds != 0
     }
 
+    pub fn set_in_bounds(self) {
+        llvm!(LLVMSetIsInBounds(self.0, 1));
+    }
+
     pub fn is_speculatable(self) -> bool {
         llvm!(shim::bh_is_speculatable(self.0))
     }
@@ -225,5 +229,32 @@ impl Value {
             ))
         });
         llvm!(LLVMSetMetadata(self.0, kind, node));
+    }
+}
+
+/// Profile weights.
+impl Value {
+    /// How often a conditional branch is expected to go each way, if it says.
+    pub fn branch_weights(self) -> Option<[u64; 2]> {
+        let kind = llvm!(LLVMGetMDKindIDInContext(self.ty().types().0, c"prof".as_ptr(), 4));
+        let node = Self::new(llvm!(LLVMGetMetadata(self.0, kind)))?;
+        let mut operands = vec![std::ptr::null_mut(); llvm!(LLVMGetMDNodeNumOperands(node.0)) as usize];
+        llvm!(LLVMGetMDNodeOperands(node.0, operands.as_mut_ptr()));
+        let weights: Vec<u64> = operands.into_iter().filter_map(|raw| Self::new(raw)?.as_uint()).collect();
+        weights.try_into().ok()
+    }
+
+    /// Tells code generation that a conditional branch nearly always goes one way.
+    pub fn expect_branch(self, taken: bool) {
+        let types = self.ty().types();
+        let name = "branch_weights";
+        let [then, otherwise] = if taken { [200, 1] } else { [1, 200] };
+        let mut nodes = [
+            llvm!(LLVMMDStringInContext2(types.0, name.as_ptr().cast(), name.len())),
+            llvm!(LLVMValueAsMetadata(types.i32(then).0)),
+            llvm!(LLVMValueAsMetadata(types.i32(otherwise).0)),
+        ];
+        let node = llvm!(LLVMMetadataAsValue(types.0, LLVMMDNodeInContext2(types.0, nodes.as_mut_ptr(), 3)));
+        llvm!(LLVMSetMetadata(self.0, LLVMGetMDKindIDInContext(types.0, c"prof".as_ptr(), 4), node));
     }
 }

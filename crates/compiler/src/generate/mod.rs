@@ -39,9 +39,15 @@ pub fn generate(context: &Context, job: &Generate, progress: &mut Progress) -> R
     verify(&module)?;
 
     let kernel = module.function(load::KERNEL).ok_or_else(|| Stop::Failed("the kernel was lost".into()))?;
-    progress.list(&module);
-    let code: std::result::Result<KernelCode, _> =
-        Err(format!("no vectoriser is linked for {} ({})", signature.name, kernel.name()));
+    let work = bulkhead_spmd::Job {
+        kernel,
+        signature: &signature,
+        isa: job.isa,
+        variant: &job.variant,
+        rung: job.rung,
+    };
+    let code =
+        bulkhead_spmd::compile(&module, &machine, &work, &mut |stage| progress.advance(&module, stage));
     let code = code.map_err(Stop::Failed)?;
     verify(&module)?;
 

@@ -1,0 +1,25 @@
+//! Questions about a scalar function. Nothing here changes IR.
+
+pub mod access;
+pub mod cfg;
+pub mod control;
+pub mod guards;
+pub mod shape;
+pub mod shapes;
+mod transfer;
+pub mod waiting;
+
+use bulkhead_llvm::{Opcode::*, Ordering, Value};
+
+pub fn is_atomic(instruction: Value) -> bool {
+    match instruction.opcode() {
+        Some(LLVMAtomicRMW | LLVMAtomicCmpXchg | LLVMFence) => true,
+        Some(LLVMLoad | LLVMStore) => instruction.ordering() != Ordering::LLVMAtomicOrderingNotAtomic,
+        _ => false,
+    }
+}
+
+/// Whether the instruction may be talking to another work-item.
+pub fn is_atomic_or_volatile(instruction: Value) -> bool {
+    is_atomic(instruction) || instruction.address().is_some() && instruction.is_volatile()
+}

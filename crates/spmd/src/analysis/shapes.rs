@@ -1,0 +1,101 @@
+//! The shape of every value and the divergence of every branch, found together as a fixed point.
+
+use bulkhead_llvm::{Layout, Opcode::LLVMPHI, Value};
+use rustc_hash::FxHashMap;
+
+use super::cfg::Cfg;
+use super::control::Control;
+use super::shape::{Shape, Spread, Stride};
+
+/// What the launch lets the analysis take for granted.
+#[derive(Clone, Copy)]
+pub struct Premises {
+    pub layout: Layout,
+    pub small_buffers: bool,
+    /// In each dimension, a number of which the global id of each group's (or the range's) first item is a multiple.
+    pub origin_multiple: [u32; 3],
+}
+
+pub struct Shapes {
+    pub spread: Spread,
+    pub premises: Premises,
+    /// The items compared are all those of a group, rather than those of a box.
+    pub(super) whole_group: bool,
+    pub control: Control,
+    known: FxHashMap<Value, Shape>,
+}
+
+impl Shapes {
+    pub fn of_box(cfg: &Cfg, spread: Spread, premises: Premises) -> Self {
+        Self::solve(cfg, spread, premises, false)
+    }
+
+    /// Only tells what is the same for a whole group from what is not.
+    pub fn of_group(cfg: &Cfg, premises: Premises) -> Self {
+        Self::solve(cfg, Spread::single(2, 0), premises, true)
+    }
+
+    fn solve(cfg: &Cfg, spread: Spread, premises: Premises, whole_group: bool) -> Self {
+        let mut shapes =
+            Self { spread, premises, whole_group, control: Control::new(cfg), known: FxHashMap::default() };
+        // Without loops, everything that a block depends on comes before it.
+        while shapes.sweep(cfg) && !cfg.loops.is_empty() {}
+        shapes
+    }
+
+    fn sweep(&mut self, cfg: &Cfg) -> bool {
+        let mut changed = false;
+        for (number, block) in cfg.blocks.iter().enumerate() {
+            for instruction in block.instructions() {
+                let found = match instruction.is(LLVMPHI) {
+                    true => self.merge(cfg, number, instruction),
+                    false => self.transfer(instruction),
+                };
+                let old = self.known.get(&instruction).copied();
+                let new = self.normalise(old.map_or(found, |old| old.join(found)));
+                changed |= old != Some(new);
+                self.known.insert(instruction, new);
+            }
+            let divergent = cfg.condition(number).is_some_and(|condition| !self.of(condition).is_same());
+            changed |= self.control.visit(cfg, number, divergent);
+        }
+        changed
+    }
+
+    fn normalise(&self, shape: Shape) -> Shape {
+        let stride = if self.spread.width == 1 { Some(Stride::UNIFORM) } else { shape.stride };
+        Shape { stride, per_part: shape.per_part && self.spread.parts > 1, ..shape }
+    }
+
+    fn merge(&self, cfg: &Cfg, block: usize, phi: Value) -> Shape {
+        // Values from back edges are not known yet in the first sweep.
+        let shapes = cfg.incoming(block, phi).filter(|value| self.knows(*value)).map(|value| self.of(value));
+        if !self.blends(cfg, block, phi) {
+            return shapes.reduce(Shape::join).unwrap_or(Shape::SAME);
+        }
+        let strides: Vec<_> = shapes.map(|shape| shape.stride).collect();
+        let moving =
+            strides.iter().copied().find(|stride| stride.is_none_or(|stride| stride.by != 0)).flatten();
+        Shape { stride: strides.into_iter().fold(moving, Stride::guess_either), per_part: true, zeros: 0 }
+    }
+
+    /// Whether the lanes of a phi may come from different edges or iterations.
+    pub fn blends(&self, cfg: &Cfg, block: usize, phi: Value) -> bool {
+        let mut defined = cfg.incoming(block, phi);
+        let first = defined.next();
+        self.control.mixed[block]
+            && (defined.any(|value| Some(value) != first) || self.control.ends_divergent_loop(cfg, block))
+    }
+
+    /// False for an instruction that has not been analysed.
+    pub fn knows(&self, value: Value) -> bool {
+        !value.is_instruction() || self.known.contains_key(&value)
+    }
+
+    pub fn of(&self, value: Value) -> Shape {
+        match self.known.get(&value) {
+            Some(shape) => *shape,
+            None => Shape { zeros: value.as_int().map_or(0, i64::trailing_zeros), ..Shape::SAME },
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! A rough count of cycles, good only for comparing ways to run the same code.
+
+use bulkhead_llvm::{Opcode::*, Type, Value};
+use bulkhead_protocol::code::Isa;
+
+use crate::analysis::access::{Access, classify};
+use crate::analysis::cfg::Cfg;
+use crate::analysis::is_atomic;
+use crate::analysis::shapes::Shapes;
+use crate::emit::has_wide_form;
+use crate::intrinsics::{Intrinsic, space};
+
+/// How often a block is taken to run for each work-item.
+pub fn frequency(cfg: &Cfg, block: usize) -> f64 {
+    16f64.powi(cfg.depth(block).min(5) as i32)
+}
+
+/// The registers that one part's value fills.
+pub fn registers(ty: Type, shapes: &Shapes, isa: Isa) -> f64 {
+    if ty.is_void() {
+        return 1.0;
+    }
+    (shapes.premises.layout.size(ty) * u64::from(shapes.spread.width)).div_ceil(isa.vector_bytes().into())
+        as f64
+}
+
+pub fn per_item(cfg: &Cfg, shapes: &Shapes, isa: Isa) -> f64 {
+    let spread = shapes.spread;
+    let mut total = 0.0;
+    for (number, block) in cfg.blocks.iter().enumerate() {
+        let copies = |at: Value| if shapes.of(at).per_part { spread.parts.into() } else { 1.0 };
+        let work: f64 = block.instructions().map(|at| copies(at) * instruction(at, shapes, isa)).sum();
+        let idling: f64 = cfg.loops_around(number).map(|around| idling(cfg, shapes, around)).product();
+        total += work * idling * frequency(cfg, number);
+    }
+    total / f64::from(spread.width * spread.parts)
+}
+
+/// A loop whose length depends on data runs as long as its slowest item.
+fn idling(cfg: &Cfg, shapes: &Shapes, around: usize) -> f64 {
+    let this = &cfg.loops[around];
+    let exits = (this.header..=this.latch)
+        .filter(|block| cfg.successors[*block].iter().any(|to| !this.contains(*to)));
+    let follows_ids =
+        |condition: Value| condition.is(LLVMICmp) && condition.operands().all(|at| shapes.of(at).has_base());
+    let is_even = !shapes.control.divergent_loop[around]
+        || exits.filter_map(|block| cfg.condition(block)).all(follows_ids);
+    if is_even { 1.0 } else { 1.0 + 0.3 * f64::from(shapes.spread.width * shapes.spread.parts).log2() }
+}
+
+fn instruction(instruction: Value, shapes: &Shapes, isa: Isa) -> f64 {
+    let (shape, lanes) = (shapes.of(instruction), f64::from(shapes.spread.width));
+    if is_atomic(instruction) {
+        let is_local = instruction.address().is_some_and(|at| at.ty().address_space() == space::LOCAL);
+        let is_shared = instruction.address().is_none_or(|at| shapes.of(at).is_uniform());
+        return if is_local { 2.0 } else { 10.0 } * if is_shared { 1.0 } else { lanes };
+    }
+    match instruction.opcode() {
+        Some(LLVMLoad | LLVMStore) => access(instruction, shapes, isa),
+        Some(LLVMPHI | LLVMGetElementPtr | LLVMBitCast | LLVMAddrSpaceCast | LLVMFreeze) => 0.0,
+        Some(LLVMCall) if Intrinsic::of_call(instruction).is_some() => 0.0,
+        // Such calls are nearly always on rare paths.
+        Some(LLVMCall) if !has_wide_form(instruction) => lanes,
+        Some(LLVMFDiv | LLVMSDiv | LLVMUDiv | LLVMSRem | LLVMURem) if shape.is_uniform() => 4.0,
+        Some(LLVMFDiv | LLVMSDiv | LLVMUDiv | LLVMSRem | LLVMURem) => {
+            8.0 * registers(instruction.ty(), shapes, isa)
+        }
+        _ if shape.has_base() && instruction.ty().is_integer() => 0.25,
+        _ if shape.is_uniform() => 0.5,
+        _ => 0.5 * registers(instruction.ty(), shapes, isa),
+    }
+}
+
+fn access(instruction: Value, shapes: &Shapes, isa: Isa) -> f64 {
+    let lanes = f64::from(shapes.spread.width);
+    let registers = registers(instruction.accessed_type(), shapes, isa);
+    let (one, one_of_many) = if instruction.is(LLVMLoad) { (0.5, 1.25) } else { (1.0, 2.0) };
+    match classify(instruction, shapes) {
+        Access::Scalar => one,
+        Access::Window(window) if window.pitch == window.components => 2.0 * one * registers,
+        Access::Window(window) => 3.0 * one * registers * f64::from(window.pitch.abs() / window.components),
+        Access::LikelyWindow(_) | Access::LikelyScalar => 4.0 + 2.0 * one * registers,
+        Access::Scattered => one_of_many * lanes + registers,
+        Access::Serial => 2.0 * lanes,
+    }
+}

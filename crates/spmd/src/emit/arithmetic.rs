@@ -1,0 +1,257 @@
+//! Instructions that do not touch memory: their lane 0, and their wide form.
+
+use bulkhead_llvm::{Opcode, Opcode::*, Type, Value};
+
+use super::body::{Body, Part};
+use crate::analysis::shape::Certainty;
+use crate::intrinsics::calls_llvm;
+
+impl Body<'_> {
+    /// Lane 0 may be idle, so nothing that was proved about active items may be assumed. Only `nsw` stays:
+    /// it fails only next to the ends of the type's range, and lets loops keep their addresses in registers.
+    pub fn first_lane(&self, instruction: Value, part: usize) -> Value {
+        let (wide, base) = (self.wide, |index| self.base(instruction.operand(index), part));
+        let keeps_nsw = match instruction.opcode() {
+            Some(LLVMGetElementPtr) => return self.first_address(instruction, part),
+            Some(LLVMZExt) if instruction.is_non_negative() => {
+                return wide.cast(LLVMSExt, base(0), instruction.ty());
+            }
+            Some(LLVMOr) if instruction.is_disjoint() => {
+                let sum = wide.add(base(0), base(1));
+                sum.is_instruction().then(|| sum.set_no_signed_wrap());
+                return sum;
+            }
+            Some(LLVMAdd | LLVMSub | LLVMMul | LLVMShl) => instruction.has_no_signed_wrap(),
+            _ => false,
+        };
+        let copy = wide.copy(instruction, |operand| self.base(operand, part));
+        copy.drop_poison_flags();
+        if keeps_nsw {
+            copy.set_no_signed_wrap();
+        }
+        copy
+    }
+
+    fn first_address(&self, pointer: Value, part: usize) -> Value {
+        let (wide, (terms, constant)) = (self.wide, pointer.offset_terms(self.layout));
+        let address =
+            terms.into_iter().fold(self.base(pointer.operand(0), part), |address, (index, scale)| {
+                let may_wrap =
+                    self.shapes.extended(index, true).is_some_and(|at| at.certainty == Certainty::Modular);
+                let index = self.base(index, part);
+                let index = if may_wrap { wide.resize(index, wide.types.int(32), true) } else { index };
+                wide.index(self.bytes(scale), address, &[wide.resize(index, wide.types.int(64), true)])
+            });
+        wide.offset_by(address, constant)
+    }
+
+    pub fn bytes(&self, count: i64) -> Type {
+        self.wide.types.int(8).array(count as u64)
+    }
+
+    /// `None` if the instruction has no result, or its only user builds on its operands instead.
+    pub fn widen(&self, instruction: Value, part: Part) -> Option<Value> {
+        let (wide, opcode) = (self.wide, instruction.opcode()?);
+        let operand = |index| self.vector(instruction.operand(index), part.index);
+        let ty = instruction.ty();
+        let is_constant = |index| instruction.operand(index).as_uint().is_some();
+        let result = match opcode {
+            LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem if !instruction.is_speculatable() => {
+                return Some(self.divide(opcode, operand(0), operand(1), part));
+            }
+            LLVMAdd | LLVMSub | LLVMMul | LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem | LLVMShl | LLVMLShr
+            | LLVMAShr | LLVMAnd | LLVMOr | LLVMXor | LLVMFAdd | LLVMFSub | LLVMFMul | LLVMFDiv
+            | LLVMFRem => wide.binary(opcode, operand(0), operand(1)),
+            LLVMTrunc | LLVMZExt | LLVMSExt | LLVMFPToUI | LLVMFPToSI | LLVMUIToFP | LLVMSIToFP
+            | LLVMFPTrunc | LLVMFPExt | LLVMPtrToInt | LLVMIntToPtr | LLVMAddrSpaceCast => {
+                wide.cast(opcode, operand(0), wide.ty(ty))
+            }
+            LLVMBitCast => return Some(wide.bitcast(operand(0), wide.ty(ty))),
+            LLVMFNeg => wide.negate_float(operand(0)),
+            LLVMFreeze => wide.freeze(operand(0)),
+            LLVMICmp => wide.compare(instruction.int_predicate(), operand(0), operand(1)),
+            LLVMFCmp => wide.compare_floats(instruction.real_predicate(), operand(0), operand(1)),
+            LLVMSelect => return Some(self.select(instruction, part.index)),
+            LLVMGetElementPtr if ty.is_pointer() => return Some(self.addresses(instruction, part.index)),
+            LLVMExtractElement => return Some(self.component(instruction, part.index)),
+            LLVMInsertElement if is_constant(2) => return self.insertions(instruction, part.index),
+            LLVMShuffleVector => return Some(self.shuffle(instruction, part.index)),
+            LLVMExtractValue => {
+                return Some(
+                    instruction.indices().into_iter().fold(operand(0), |from, at| wide.member(from, at)),
+                );
+            }
+            LLVMInsertValue => return Some(self.insert_at(operand(0), operand(1), &instruction.indices())),
+            LLVMCall => return self.call(instruction, part),
+            _ => return self.serially(instruction, part),
+        };
+        Some(result.with_flags_of(instruction))
+    }
+
+    /// No machine divides vectors of integers, but doubles hold every quotient of 32-bit ones exactly.
+    fn divide(&self, opcode: Opcode, dividend: Value, divisor: Value, part: Part) -> Value {
+        let (wide, ty) = (self.wide, dividend.ty());
+        let divisor = wide.blend(part.mask, divisor, ty.constant(1));
+        if ty.scalar().bits() > 32 {
+            return wide.binary(opcode, wide.blend(part.mask, dividend, ty.zero()), divisor);
+        }
+        let signed = matches!(opcode, LLVMSDiv | LLVMSRem);
+        let real = if ty.scalar().bits() > 16 { wide.types.double() } else { wide.types.float() };
+        let to_real =
+            |value| wide.cast(if signed { LLVMSIToFP } else { LLVMUIToFP }, value, real.vector(ty.lanes()));
+        let ratio = wide.binary(LLVMFDiv, to_real(dividend), to_real(divisor));
+        let quotient = wide.cast(if signed { LLVMFPToSI } else { LLVMFPToUI }, ratio, ty);
+        if matches!(opcode, LLVMUDiv | LLVMSDiv) {
+            quotient
+        } else {
+            wide.sub(dividend, wide.mul(quotient, divisor))
+        }
+    }
+
+    fn select(&self, select: Value, part: usize) -> Value {
+        let [then, otherwise] = [1, 2].map(|index| self.vector(select.operand(index), part));
+        let condition = select.operand(0);
+        if condition.ty().is_vector() {
+            self.wide.select(self.vector(condition, part), then, otherwise)
+        } else if self.shapes.of(condition).is_uniform() {
+            self.wide.select(self.base(condition, part), then, otherwise)
+        } else {
+            self.wide.blend(self.vector(condition, part), then, otherwise)
+        }
+    }
+
+    fn addresses(&self, pointer: Value, part: usize) -> Value {
+        let (wide, (terms, constant)) = (self.wide, pointer.offset_terms(self.layout));
+        let start = wide.offset_by(self.narrowest(pointer.operand(0), part), constant);
+        let add =
+            |address, (index, scale)| wide.index(self.bytes(scale), address, &[self.narrowest(index, part)]);
+        let all = terms.into_iter().fold(start, add);
+        if all.ty().is_vector() { all } else { wide.broadcast(all) }
+    }
+
+    /// For a vector of small integers that fits a word: the word's type. Shifts then do the work of shuffles.
+    fn as_word(&self, ty: Type) -> Option<Type> {
+        let bits = self.layout.bits(ty);
+        let is_small = ty.scalar().is_integer() && matches!(ty.scalar().bits(), 8 | 16);
+        (is_small && ty.lanes() > 1 && matches!(bits, 16 | 32 | 64))
+            .then(|| self.wide.ty(ty.types().int(bits as u32)))
+    }
+
+    fn component_of(&self, vector: Value, component: u32, part: usize) -> Value {
+        let (wide, ty) = (self.wide, vector.ty());
+        if component >= ty.lanes() {
+            return wide.ty(ty.scalar()).poison();
+        } else if self.shapes.of(vector).is_uniform() {
+            return wide.broadcast(wide.extract(self.base(vector, part), wide.types.i32(component.into())));
+        }
+        let all = self.vector(vector, part);
+        match self.as_word(ty).filter(|_| vector.is(LLVMLoad)) {
+            Some(words) => {
+                let shifted = wide
+                    .lshr(wide.bitcast(all, words), words.constant((component * ty.scalar().bits()).into()));
+                wide.resize(shifted, wide.ty(ty.scalar()), false)
+            }
+            None => wide.pick(all, (0..wide.width).map(|lane| (lane * ty.lanes() + component) as i32)),
+        }
+    }
+
+    fn component(&self, extraction: Value, part: usize) -> Value {
+        let (wide, vector, index) = (self.wide, extraction.operand(0), extraction.operand(1));
+        if let Some(index) = index.as_uint() {
+            return self.component_of(vector, index.min(u32::MAX.into()) as u32, part);
+        }
+        let indices = self.vector(index, part);
+        (1..vector.ty().lanes()).fold(self.component_of(vector, 0, part), |others, at| {
+            let is_it = wide.compare(
+                bulkhead_llvm::IntPredicate::LLVMIntEQ,
+                indices,
+                indices.ty().constant(at.into()),
+            );
+            wide.select(is_it, self.component_of(vector, at, part), others)
+        })
+    }
+
+    /// A chain of insertions is built in one go, at its end.
+    fn insertions(&self, last: Value, part: usize) -> Option<Value> {
+        let (wide, ty) = (self.wide, last.ty());
+        let is_link = |at: Value| at.is(LLVMInsertElement) && at.operand(2).as_uint().is_some();
+        let is_inner =
+            |at: Value| matches!(at.users()[..], [user] if is_link(user) && user.block() == at.block());
+        if is_inner(last) {
+            return None;
+        }
+        let (mut components, mut at) = (vec![None; ty.lanes() as usize], last);
+        while at == last || is_link(at) && is_inner(at) {
+            if let Some(component) = components.get_mut(at.operand(2).as_uint()? as usize) {
+                component.get_or_insert_with(|| self.vector(at.operand(1), part));
+            }
+            at = at.operand(0);
+        }
+        let rest = |(index, known): (u32, Option<Value>)| {
+            known.unwrap_or_else(|| self.component_of(at, index, part))
+        };
+        let components: Vec<Value> = (0..).zip(components).map(rest).collect();
+        if let Some(words) = self.as_word(ty) {
+            // An unset component is poison, which must not spread to the others.
+            let place = |(index, component): (u32, &Value)| {
+                let widened = wide.resize(wide.freeze(*component), words, false);
+                wide.shl(widened, words.constant((index * ty.scalar().bits()).into()))
+            };
+            return (0..)
+                .zip(&components)
+                .map(place)
+                .reduce(|a, b| wide.or(a, b))
+                .map(|all| wide.bitcast(all, wide.ty(ty)));
+        }
+        let order =
+            (0..wide.width * ty.lanes()).map(|at| (at % ty.lanes() * wide.width + at / ty.lanes()) as i32);
+        Some(wide.pick(wide.concatenate(&components), order))
+    }
+
+    fn shuffle(&self, shuffle: Value, part: usize) -> Value {
+        let (mask, width) = (shuffle.shuffle_mask(), self.wide.width as i32);
+        let length = shuffle.operand(0).ty().lanes() as i32;
+        let source = |lane: i32, at: i32| {
+            if at < 0 { at } else { (at / length * width + lane) * length + at % length }
+        };
+        let order = (0..width).flat_map(|lane| mask.iter().map(move |at| source(lane, *at)));
+        self.wide.shuffle(self.vector(shuffle.operand(0), part), self.vector(shuffle.operand(1), part), order)
+    }
+
+    fn insert_at(&self, aggregate: Value, value: Value, path: &[u32]) -> Value {
+        let [index, deeper @ ..] = path else { return value };
+        let member = self.insert_at(self.wide.member(aggregate, *index), value, deeper);
+        self.wide.insert_member(aggregate, member, *index)
+    }
+
+    fn call(&self, call: Value, part: Part) -> Option<Value> {
+        let Some(callee) = call.callee().filter(|_| has_wide_form(call)) else {
+            return self.serially(call, part);
+        };
+        let mut arguments = Vec::new();
+        for (index, argument) in (0..).zip(call.arguments()) {
+            arguments.push(match callee.takes_scalar_at(index) {
+                false => self.vector(argument, part.index),
+                true if self.shapes.of(argument).is_uniform() => self.base(argument, part.index),
+                true => return self.serially(call, part),
+            });
+        }
+        Some(
+            self.wide
+                .intrinsic_by_id(callee.intrinsic_id()?, self.wide.ty(call.ty()), &arguments)
+                .with_flags_of(call),
+        )
+    }
+}
+
+pub fn has_wide_form(call: Value) -> bool {
+    const WITH_OVERFLOW: [&str; 6] = [
+        "llvm.sadd.with",
+        "llvm.uadd.with",
+        "llvm.ssub.with",
+        "llvm.usub.with",
+        "llvm.smul.with",
+        "llvm.umul.with",
+    ];
+    call.callee().is_some_and(Value::is_elementwise) || calls_llvm(call, &WITH_OVERFLOW)
+}

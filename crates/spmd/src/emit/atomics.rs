@@ -1,0 +1,120 @@
+//! Atomics. A group runs on one thread, so those on local memory need no lock.
+
+use bulkhead_llvm::{AtomicOp, AtomicOp::*, IntPredicate::LLVMIntEQ, Opcode::*, Ordering, Value};
+
+use super::body::{Body, Part};
+use crate::analysis::is_atomic;
+use crate::intrinsics::space;
+
+fn is_local(instruction: Value) -> bool {
+    instruction.address().is_some_and(|address| address.ty().address_space() == space::LOCAL)
+}
+
+impl Body<'_> {
+    pub fn atomic(&self, instruction: Value, part: Part) -> Option<Value> {
+        let shares_address =
+            instruction.is(LLVMAtomicRMW) && self.shapes.of(instruction.operand(0)).is_uniform();
+        let combined =
+            (shares_address && self.wide.width > 1).then(|| self.combined(instruction, part)).flatten();
+        combined.or_else(|| {
+            self.lane_by_lane(instruction, part, is_local(instruction) && instruction.is(LLVMAtomicRMW))
+        })
+    }
+
+    /// One instruction for one item, with the operands given.
+    pub fn for_one_item(&self, instruction: Value, operand: impl Fn(Value) -> Value) -> Option<Value> {
+        let wide = self.wide;
+        let operands: Vec<(Value, Value)> = instruction.operands().map(|old| (old, operand(old))).collect();
+        let copy = || {
+            wide.copy(instruction, |old| {
+                operands.iter().find(|known| known.0 == old).map_or(old, |known| known.1)
+            })
+        };
+        if !is_atomic(instruction) || !is_local(instruction) {
+            return Some(copy());
+        }
+        let new = |index: usize| operands[index].1;
+        Some(match instruction.opcode()? {
+            LLVMAtomicRMW => {
+                self.update_plainly(instruction.atomic_op(), new(0), new(1)).unwrap_or_else(copy)
+            }
+            LLVMAtomicCmpXchg => {
+                let old = wide.load(new(1).ty(), new(0));
+                let matches = wide.compare(LLVMIntEQ, old, new(1));
+                wide.store(wide.select(matches, new(2), old), new(0));
+                wide.insert_member(wide.insert_member(instruction.ty().poison(), old, 0), matches, 1)
+            }
+            _ => {
+                let access = copy();
+                access.set_ordering(Ordering::LLVMAtomicOrderingUnordered);
+                access
+            }
+        })
+    }
+
+    fn update_plainly(&self, operation: AtomicOp, address: Value, value: Value) -> Option<Value> {
+        let (wide, ty) = (self.wide, value.ty());
+        let old = wide.load(ty, address);
+        let new = match operation {
+            LLVMAtomicRMWBinOpXchg => value,
+            LLVMAtomicRMWBinOpSub => wide.sub(old, value),
+            LLVMAtomicRMWBinOpAdd => wide.add(old, value),
+            LLVMAtomicRMWBinOpAnd => wide.and(old, value),
+            LLVMAtomicRMWBinOpOr => wide.or(old, value),
+            LLVMAtomicRMWBinOpXor => wide.xor(old, value),
+            _ => wide.intrinsic(
+                &format!("llvm.{}", reduction(operation, ty.is_integer().then(|| ty.bits())?)?.0),
+                ty,
+                &[old, value],
+            ),
+        };
+        wide.store(new, address);
+        Some(old)
+    }
+
+    /// Does the work of all lanes, which have one address, in one operation. `None` if that cannot be done.
+    fn combined(&self, instruction: Value, part: Part) -> Option<Value> {
+        let (wide, ty, operation) = (self.wide, instruction.ty(), instruction.atomic_op());
+        let (name, neutral) =
+            reduction(operation, ty.is_integer().then(|| ty.bits()).filter(|bits| *bits <= 64)?)?;
+        if instruction.is_used() && name != "add" {
+            return None;
+        }
+        let values = wide.blend(
+            part.mask,
+            self.vector(instruction.operand(1), part.index),
+            wide.ty(ty).constant(neutral),
+        );
+        let total = wide.intrinsic(&format!("llvm.vector.reduce.{name}"), ty, &[values]);
+        let address = self.base(instruction.operand(0), part.index);
+        let old = self.if_active(part, ty, || match is_local(instruction) {
+            true => self.update_plainly(operation, address, total),
+            false => Some(wide.atomic(operation, address, total, instruction.ordering())),
+        })?;
+
+        let width = wide.width as i32;
+        let shifted = |sums: Value, by: i32| {
+            wide.shuffle(sums.ty().zero(), sums, (0..width).map(|lane| width + lane - by))
+        };
+        let inclusive =
+            (0..width.ilog2()).fold(values, |sums, round| wide.add(sums, shifted(sums, 1 << round)));
+        let opcode = if operation == LLVMAtomicRMWBinOpSub { LLVMSub } else { LLVMAdd };
+        Some(wide.binary(opcode, wide.broadcast(old), wide.sub(inclusive, values)))
+    }
+}
+
+/// LLVM's name for how operands combine, and the operand that changes nothing.
+fn reduction(operation: AtomicOp, bits: u32) -> Option<(&'static str, i64)> {
+    let least = -1 << (bits.min(64) - 1);
+    Some(match operation {
+        LLVMAtomicRMWBinOpAdd | LLVMAtomicRMWBinOpSub => ("add", 0),
+        LLVMAtomicRMWBinOpAnd => ("and", -1),
+        LLVMAtomicRMWBinOpOr => ("or", 0),
+        LLVMAtomicRMWBinOpXor => ("xor", 0),
+        LLVMAtomicRMWBinOpMax => ("smax", least),
+        LLVMAtomicRMWBinOpMin => ("smin", !least),
+        LLVMAtomicRMWBinOpUMax => ("umax", 0),
+        LLVMAtomicRMWBinOpUMin => ("umin", -1),
+        _ => return None,
+    })
+}

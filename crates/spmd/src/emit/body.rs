@@ -1,0 +1,160 @@
+//! The state of emitting one region for one box of work-items.
+
+use bulkhead_llvm::{Layout, Opcode::*, Value};
+use rustc_hash::FxHashMap;
+
+use super::Surroundings;
+use super::wide::Wide;
+use crate::analysis::cfg::Cfg;
+use crate::analysis::is_atomic;
+use crate::analysis::shapes::Shapes;
+use crate::intrinsics::Intrinsic;
+
+/// One value in one part. It has a base if its shape says so, and a vector unless it is uniform.
+#[derive(Clone, Copy, Default)]
+pub struct Lanes {
+    pub base: Option<Value>,
+    pub vector: Option<Value>,
+}
+
+impl Lanes {
+    pub fn uniform(value: Value) -> Self {
+        Self { base: Some(value), vector: None }
+    }
+
+    pub fn varying(vector: Value) -> Self {
+        Self { base: None, vector: Some(vector) }
+    }
+}
+
+/// The part for which an instruction is being emitted.
+#[derive(Clone, Copy)]
+pub struct Part {
+    pub index: usize,
+    pub mask: Value,
+    /// Some lane of the box is always active, but perhaps none of this part.
+    pub may_be_idle: bool,
+}
+
+pub struct Body<'a> {
+    pub wide: Wide<'a>,
+    pub around: &'a Surroundings<'a>,
+    pub cfg: &'a Cfg,
+    pub shapes: &'a Shapes,
+    pub layout: Layout,
+    /// The first item of the box, counted within the group or, without groups, within the range.
+    pub position: [Value; 3],
+    /// One entry if the value is the same in all parts.
+    pub values: FxHashMap<Value, Vec<Lanes>>,
+}
+
+impl<'a> Body<'a> {
+    pub fn new(around: &'a Surroundings<'a>, cfg: &'a Cfg, shapes: &'a Shapes, position: [Value; 3]) -> Self {
+        let parameters = cfg.blocks[0].function().parameters().zip(around.arguments.iter().copied());
+        let inputs = parameters.chain(around.local_variables.iter().copied());
+        Self {
+            wide: Wide { builder: around.builder, width: shapes.spread.width },
+            around,
+            cfg,
+            shapes,
+            layout: shapes.premises.layout,
+            position,
+            values: inputs.map(|(old, new)| (old, vec![Lanes::uniform(new)])).collect(),
+        }
+    }
+
+    fn lanes(&self, value: Value, part: usize) -> Lanes {
+        match self.values.get(&value) {
+            Some(parts) => parts[part.min(parts.len() - 1)],
+            None => {
+                assert!(!value.is_instruction(), "`{value:?}` is used before it is emitted");
+                Lanes::uniform(value)
+            }
+        }
+    }
+
+    /// Lane 0's value.
+    pub fn base(&self, value: Value, part: usize) -> Value {
+        self.lanes(value, part).base.unwrap_or_else(|| panic!("`{value:?}` has no stride"))
+    }
+
+    pub fn vector(&self, value: Value, part: usize) -> Value {
+        self.lanes(value, part).vector.unwrap_or_else(|| self.wide.broadcast(self.base(value, part)))
+    }
+
+    /// A scalar if it is uniform, for the instructions that take either.
+    pub fn narrowest(&self, value: Value, part: usize) -> Value {
+        self.lanes(value, part).vector.unwrap_or_else(|| self.base(value, part))
+    }
+
+    pub fn part_count(&self, value: Value) -> usize {
+        if self.shapes.of(value).per_part { self.shapes.spread.parts as usize } else { 1 }
+    }
+
+    /// Emits instructions, none a phi or a terminator, under one mask for each part.
+    pub fn run(&mut self, instructions: impl Iterator<Item = Value>, masks: &[Value]) {
+        let shared = Part { index: 0, mask: self.wide.union(masks), may_be_idle: false };
+        let own = |index: usize| {
+            let mask = masks[index];
+            Part {
+                index,
+                mask,
+                may_be_idle: !self.wide.is_full(mask) && masks.iter().any(|other| *other != mask),
+            }
+        };
+        let parts: Vec<Part> = (0..masks.len()).map(own).collect();
+        for instruction in instructions {
+            self.wide.locate_at(instruction);
+            let parts = if self.shapes.of(instruction).per_part { &parts[..] } else { &[shared] };
+            let lanes = parts.iter().map(|part| self.instruction(instruction, *part)).collect();
+            self.values.insert(instruction, lanes);
+        }
+    }
+
+    fn instruction(&self, instruction: Value, part: Part) -> Lanes {
+        if let Some(kind) = Intrinsic::of_call(instruction) {
+            return self.intrinsic(kind, instruction, part);
+        }
+        let shape = self.shapes.of(instruction);
+        let result = if instruction.is(LLVMFence) {
+            self.wide.copy(instruction, |operand| operand);
+            None
+        } else if is_atomic(instruction) {
+            self.atomic(instruction, part)
+        } else if instruction.is(LLVMLoad) || instruction.is(LLVMStore) {
+            self.access(instruction, part)
+        } else if shape.is_uniform()
+            && instruction.operands().all(|operand| self.shapes.of(operand).is_uniform())
+        {
+            self.scalar(instruction, part)
+        } else {
+            return Lanes {
+                base: shape.has_base().then(|| self.first_lane(instruction, part.index)),
+                vector: (!shape.is_uniform()).then(|| self.widen(instruction, part)).flatten(),
+            };
+        };
+        result.map_or_else(Lanes::default, if shape.is_uniform() { Lanes::uniform } else { Lanes::varying })
+    }
+
+    /// An instruction whose operands are all uniform.
+    fn scalar(&self, instruction: Value, part: Part) -> Option<Value> {
+        let copy = || self.wide.copy(instruction, |operand| self.base(operand, part.index));
+        if !part.may_be_idle || instruction.is_speculatable() {
+            return Some(copy());
+        }
+        self.if_active(part, instruction.ty(), || Some(copy()))
+    }
+
+    /// Skips code while the part is idle.
+    pub fn if_active(
+        &self,
+        part: Part,
+        ty: bulkhead_llvm::Type,
+        code: impl FnOnce() -> Option<Value>,
+    ) -> Option<Value> {
+        if !part.may_be_idle {
+            return code();
+        }
+        self.wide.choose(self.wide.any(part.mask), None, code, || (!ty.is_void()).then(|| ty.zero()))
+    }
+}

@@ -1,0 +1,159 @@
+//! The code behind this crate's intrinsics.
+
+use std::mem::offset_of;
+
+use bulkhead_llvm::{IntPredicate::*, Opcode::*, Value};
+use bulkhead_protocol::abi::{Launch, Scratch};
+use bulkhead_protocol::code::Isa;
+use bulkhead_protocol::features::SUB_GROUP_SIZE;
+
+use super::body::{Body, Lanes, Part};
+use super::wide::Wide;
+use crate::intrinsics::{Intrinsic, Query};
+
+impl Body<'_> {
+    pub fn intrinsic(&self, kind: Intrinsic, call: Value, part: Part) -> Lanes {
+        let (wide, around, ty) = (self.wide, self.around, call.ty());
+        let is_uniform = self.shapes.of(call).is_uniform();
+        let either = if is_uniform { Lanes::uniform } else { Lanes::varying };
+        let argument = |index| self.narrowest(call.operand(index), part.index);
+        match kind {
+            Intrinsic::Query(query, dimension) => self.query(query, dimension, call, part.index),
+            Intrinsic::LocalLinearId => self.query(Query::LocalId, 0, call, part.index),
+            Intrinsic::WorkDim => {
+                Lanes::uniform(wide.resize(around.launch_field(offset_of!(Launch, work_dim)), ty, false))
+            }
+            Intrinsic::Launch => Lanes::uniform(around.in_space(around.launch, ty)),
+            Intrinsic::GroupScratch => Lanes::uniform(around.group_scratch),
+            Intrinsic::IsLocal => either(self.lies_in(argument(0), &[offset_of!(Scratch, local)])),
+            Intrinsic::IsPrivate => {
+                either(self.lies_in(argument(0), &[offset_of!(Scratch, private), offset_of!(Scratch, stack)]))
+            }
+            Intrinsic::Ballot => Lanes::uniform(self.ballot(call, part)),
+            Intrinsic::Shuffle => either(self.sub_group_shuffle(call, part.index)),
+            Intrinsic::RsqrtEstimate => either(self.rsqrt_estimate(argument(0))),
+            Intrinsic::Private => self.private(call, part.index),
+            Intrinsic::Carried => {
+                let [slot, is_written] =
+                    [0, 1].map(|index| call.operand(index).as_uint().unwrap_or(0) as usize);
+                Lanes::uniform(around.carried[slot][is_written])
+            }
+            // The lanes of a sub-group run in step, and regions hold no other barrier.
+            Intrinsic::Barrier | Intrinsic::SubGroupBarrier => Lanes::default(),
+        }
+    }
+
+    /// The position of a part's first item.
+    fn position_of(&self, dimension: usize, part: usize) -> Value {
+        let (spread, start) = (self.shapes.spread, self.position[dimension]);
+        let distance =
+            if dimension == spread.part_dimension { part as u32 * spread.part_distance() } else { 0 };
+        self.around.advance(start, start.ty().constant(distance.into()))
+    }
+
+    fn query(&self, query: Query, dimension: usize, call: Value, part: usize) -> Lanes {
+        let (wide, around, ty) = (self.wide, self.around, call.ty());
+        let field = |offset: usize| around.launch_field(offset + 8 * dimension);
+        let fitted = |value| wide.resize(value, ty, false);
+        let first = fitted(match query {
+            Query::LocalId => self.position_of(dimension, part),
+            Query::GlobalId => {
+                around.advance(fitted(around.origin[dimension]), fitted(self.position_of(dimension, part)))
+            }
+            Query::GroupId => around.group_id[dimension],
+            Query::LocalSize => around.local_size[dimension],
+            Query::EnqueuedLocalSize => field(offset_of!(Launch, local_size)),
+            Query::GlobalSize => field(offset_of!(Launch, global_size)),
+            Query::GlobalOffset => field(offset_of!(Launch, global_offset)),
+            Query::NumGroups => field(offset_of!(Launch, num_groups)),
+        });
+        let is_uniform = self.shapes.of(call).is_uniform();
+        Lanes {
+            base: Some(first),
+            vector: (!is_uniform).then(|| wide.add(wide.broadcast(first), wide.ramp(ty, 1))),
+        }
+    }
+
+    /// Where a part's private rows start.
+    pub fn private_memory(&self, part: usize) -> Value {
+        let (wide, around, long) = (self.wide, self.around, self.wide.types.int(64));
+        let items_before = match around.keeps_private_memory {
+            false => long.constant(part as i64 * i64::from(wide.width)),
+            true => {
+                super::loop_order(self.shapes.spread).into_iter().fold(long.zero(), |outer, dimension| {
+                    let mut extent = around.extent[dimension];
+                    if dimension == self.shapes.spread.lane_dimension {
+                        let spare = extent.ty().constant(i64::from(wide.width) - 1);
+                        extent = wide.and(wide.add(extent, spare), wide.not(spare));
+                    }
+                    let own = wide.resize(self.position_of(dimension, part), long, true);
+                    wide.add(wide.mul(outer, wide.resize(extent, long, true)), own)
+                })
+            }
+        };
+        wide.index(self.bytes(around.private_bytes as i64), around.arena, &[items_before])
+    }
+
+    fn private(&self, call: Value, part: usize) -> Lanes {
+        let (wide, shape) = (self.wide, self.shapes.of(call));
+        let rows = wide.index(
+            self.bytes(wide.width.into()),
+            self.private_memory(part),
+            &[self.narrowest(call.operand(0), part)],
+        );
+        let own = || wide.offset(rows, wide.ramp(wide.types.int(64), call.operand(1).as_int().unwrap_or(0)));
+        Lanes { base: shape.has_base().then_some(rows), vector: (!shape.is_uniform()).then(own) }
+    }
+
+    /// Whether an address is in one of the blocks of `Scratch`, each a pointer followed by a size.
+    fn lies_in(&self, address: Value, blocks: &[usize]) -> Value {
+        let wide = Wide { width: address.ty().lanes(), ..self.wide };
+        let field = |offset: usize| {
+            wide.broadcast(wide.load(wide.types.int(64), wide.offset_by(self.around.scratch, offset as i64)))
+        };
+        let inside =
+            |block: &usize| wide.compare(LLVMIntULT, wide.sub(address, field(*block)), field(block + 8));
+        let any = wide.union(&blocks.iter().map(inside).collect::<Vec<_>>());
+        wide.cast(LLVMZExt, any, wide.ty(wide.types.int(32)))
+    }
+
+    fn ballot(&self, call: Value, part: Part) -> Value {
+        let (wide, votes) = (self.wide, self.vector(call.operand(0), part.index));
+        let yes = wide.both(part.mask, wide.freeze(wide.compare(LLVMIntNE, votes, votes.ty().zero())));
+        wide.resize(wide.bits(yes), call.ty(), false)
+    }
+
+    fn sub_group_shuffle(&self, call: Value, part: usize) -> Value {
+        let wide = self.wide;
+        let values = wide.freeze(self.vector(call.operand(0), part));
+        let sources = wide.freeze(self.narrowest(call.operand(1), part));
+        let sources = wide.and(sources, sources.ty().constant(i64::from(SUB_GROUP_SIZE) - 1));
+        if !sources.ty().is_vector() {
+            return wide.extract(values, sources);
+        }
+        let fetch = |lane| wide.extract(values, wide.extract(sources, wide.types.i32(lane)));
+        wide.gather_lanes(&(0..wide.width.into()).map(fetch).collect::<Vec<_>>())
+    }
+
+    /// Every width uses the same approximation, so that all rungs give the same results.
+    fn rsqrt_estimate(&self, x: Value) -> Value {
+        let (wide, isa, lanes) = (self.wide, self.around.isa, x.ty().lanes());
+        let register = lanes.clamp(4, isa.vector_bytes() / 4);
+        let ty = wide.types.float().vector(register);
+        let estimate = |x: Value| match (isa, register) {
+            (Isa::Avx512, _) => {
+                let name = format!("llvm.x86.avx512.rsqrt14.ps.{}", 32 * register);
+                wide.intrinsic(&name, ty, &[x, ty.zero(), wide.types.int(register.max(8)).constant(-1)])
+            }
+            (_, 8) => wide.intrinsic("llvm.x86.avx.rsqrt.ps.256", ty, &[x]),
+            _ => wide.intrinsic("llvm.x86.sse.rsqrt.ps", ty, &[x]),
+        };
+        if !x.ty().is_vector() {
+            return wide.extract(estimate(wide.splat(x, register)), wide.types.i32(0));
+        }
+        let piece =
+            |first: u32| estimate(wide.pick(x, (first..first + register).map(|at| (at % lanes) as i32)));
+        let pieces: Vec<Value> = (0..lanes).step_by(register as usize).map(piece).collect();
+        wide.pick(wide.concatenate(&pieces), 0..lanes as i32)
+    }
+}

@@ -1,0 +1,87 @@
+//! Writes the function that runs a tile. The scalar functions are only read.
+
+mod addresses;
+mod arithmetic;
+mod atomics;
+mod body;
+mod entry;
+mod flow;
+mod intrinsics;
+mod memory;
+mod serial;
+mod tile;
+mod wide;
+
+use std::cell::RefCell;
+
+use bulkhead_llvm::{Builder, Opcode::LLVMAddrSpaceCast, Type, Value};
+use bulkhead_protocol::code::Isa;
+
+pub use arithmetic::has_wide_form;
+pub use entry::{Kernel, emit};
+
+use crate::analysis::shape::Spread;
+
+/// What every box of the tile can refer to.
+pub struct Surroundings<'a> {
+    builder: &'a Builder,
+    isa: Isa,
+    launch: Value,
+    scratch: Value,
+    arena: Value,
+    group_scratch: Value,
+    arguments: Vec<Value>,
+    local_variables: Vec<(Value, Value)>,
+    /// For each slot, the variable that a region reads and the one that it writes.
+    carried: Vec<[Value; 2]>,
+    /// Each item has private memory of its own, rather than each lane of the box.
+    keeps_private_memory: bool,
+    private_bytes: u64,
+    group_id: [Value; 3],
+    local_size: [Value; 3],
+    /// The global id at position 0.
+    origin: [Value; 3],
+    /// Where positions end.
+    extent: [Value; 3],
+    spares: RefCell<Vec<Value>>,
+}
+
+impl Surroundings<'_> {
+    fn launch_field(&self, offset: usize) -> Value {
+        self.builder.load(self.builder.types.int(64), self.builder.offset_by(self.launch, offset as i64))
+    }
+
+    fn in_space(&self, pointer: Value, ty: Type) -> Value {
+        if pointer.ty() == ty { pointer } else { self.builder.cast(LLVMAddrSpaceCast, pointer, ty) }
+    }
+
+    /// A sum of ids or positions, which never wraps if it is an `int`.
+    fn advance(&self, start: Value, distance: Value) -> Value {
+        if distance.is_zero() || start.is_zero() {
+            return if start.is_zero() { distance } else { start };
+        }
+        let sum = self.builder.add(start, distance);
+        if sum.is_instruction() && sum.ty().bits() == 32 {
+            sum.set_no_signed_wrap();
+        }
+        sum
+    }
+
+    /// A variable whose content never matters.
+    fn spare(&self, ty: Type) -> Value {
+        let mut spares = self.spares.borrow_mut();
+        spares.iter().copied().find(|spare| spare.allocated_type() == ty).unwrap_or_else(|| {
+            spares.push(self.builder.variable(ty));
+            spares[spares.len() - 1]
+        })
+    }
+}
+
+/// The dimensions from the outermost loop to the innermost, which is that of the lanes.
+fn loop_order(spread: Spread) -> [usize; 3] {
+    match spread.lane_dimension {
+        0 => [2, 1, 0],
+        1 => [2, 0, 1],
+        _ => [1, 0, 2],
+    }
+}

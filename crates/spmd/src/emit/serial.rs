@@ -1,0 +1,66 @@
+//! What has no wide form runs for one active lane after another.
+
+use bulkhead_llvm::{IntPredicate::LLVMIntNE, Value};
+
+use super::body::{Body, Part};
+
+impl Body<'_> {
+    pub fn serially(&self, instruction: Value, part: Part) -> Option<Value> {
+        self.lane_by_lane(instruction, part, false)
+    }
+
+    /// With `unroll`, full masks get straight code.
+    pub fn lane_by_lane(&self, instruction: Value, part: Part, unroll: bool) -> Option<Value> {
+        let (wide, ty) = (self.wide, instruction.ty());
+        let is_wanted = !ty.is_void() && instruction.is_used();
+        let is_uniform = |operand: Value| self.shapes.of(operand).is_uniform();
+        let pointer = instruction.address().filter(|pointer| !is_uniform(*pointer));
+        let addresses = pointer.map(|pointer| self.lane_addresses(pointer, part.index));
+        let run = |lane: Value| {
+            let result = self.for_one_item(instruction, |operand| match addresses {
+                _ if is_uniform(operand) => self.base(operand, part.index),
+                Some(addresses) if pointer == Some(operand) => self.address_of(addresses, lane),
+                _ => wide.lane(self.vector(operand, part.index), operand.ty(), lane),
+            });
+            result.filter(|_| is_wanted)
+        };
+        let unrolled = || {
+            let results: Vec<Value> =
+                (0..wide.width.into()).filter_map(|lane| run(wide.types.i32(lane))).collect();
+            is_wanted.then(|| wide.gather_lanes(&results))
+        };
+        let looped = || {
+            self.if_active(part, wide.ty(ty), || {
+                let all_bits = wide.resize(wide.bits(part.mask), wide.types.int(wide.width.max(32)), false);
+                let (before, each) = (wide.block(), wide.new_block("lane"));
+                wide.jump(each);
+                wide.go_to_end(each);
+                let left = wide.phi(all_bits.ty(), &[(all_bits, before)]);
+                let so_far = is_wanted.then(|| wide.phi(wide.ty(ty), &[(wide.ty(ty).zero(), before)]));
+                let lane = wide.lowest(left);
+                let results =
+                    run(lane).zip(so_far).map(|(result, so_far)| wide.with_lane(so_far, result, lane));
+                let rest = wide.and(left, wide.sub(left, left.ty().constant(1)));
+                left.add_incoming(rest, wide.block());
+                so_far
+                    .zip(results)
+                    .into_iter()
+                    .for_each(|(so_far, results)| so_far.add_incoming(results, wide.block()));
+                let after = wide.new_block("");
+                wide.branch(wide.compare(LLVMIntNE, rest, rest.ty().zero()), each, after);
+                wide.go_to_end(after);
+                results
+            })
+        };
+        let results = if wide.width == 1 {
+            self.if_active(part, ty, || run(wide.types.i32(0)))
+        } else if !unroll {
+            looped()
+        } else if wide.is_full(part.mask) {
+            unrolled()
+        } else {
+            wide.choose(wide.all(part.mask), Some(true), unrolled, looped)
+        };
+        results.or((!ty.is_void()).then(|| wide.ty(ty).poison()))
+    }
+}

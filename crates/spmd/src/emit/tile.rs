@@ -1,0 +1,128 @@
+//! The loops over work-items, and the choice between a region's two versions.
+
+use bulkhead_llvm::{Builder, IntPredicate::*, Value};
+
+use super::body::Body;
+use super::wide::Wide;
+use super::{Surroundings, flow, loop_order};
+use crate::plan::{RegionPlan, Version};
+
+/// A loop that runs at least once.
+pub fn count(builder: &Builder, begin: Value, end: Value, step: u32, body: impl FnOnce(Value)) {
+    if begin.as_int().zip(end.as_int()).is_some_and(|(begin, end)| end - begin <= step.into()) {
+        return body(begin);
+    }
+    let (before, header) = (builder.block(), builder.new_block("loop"));
+    builder.jump(header);
+    builder.go_to_end(header);
+    let counter = builder.phi(begin.ty(), &[(begin, before)]);
+    body(counter);
+    let next = builder.add(counter, counter.ty().constant(step.into()));
+    next.set_no_signed_wrap();
+    counter.add_incoming(next, builder.block());
+    let after = builder.new_block("");
+    builder.branch(builder.compare(LLVMIntSLT, next, end), header, after);
+    builder.go_to_end(after);
+}
+
+/// Runs a region for every position from `begin` to the extent.
+pub fn run_region(around: &Surroundings, plan: &RegionPlan, begin: [Value; 3]) {
+    let (builder, spread) = (around.builder, plan.spread());
+    let [outer, middle, inner] = loop_order(spread);
+    let over = |dimension: usize, body: &mut dyn FnMut(Value)| {
+        count(builder, begin[dimension], around.extent[dimension], spread.step()[dimension], body);
+    };
+    over(outer, &mut |a| {
+        over(middle, &mut |b| {
+            over(inner, &mut |c| {
+                let mut position = [a; 3];
+                (position[middle], position[inner]) = (b, c);
+                run_box(around, plan, position);
+            });
+        });
+    });
+}
+
+fn run_box(around: &Surroundings, plan: &RegionPlan, position: [Value; 3]) {
+    let spread = plan.spread();
+    let wide = Wide { builder: around.builder, width: spread.width };
+    let run_whole = |version: &Version| {
+        flow::emit(
+            &mut Body::new(around, &version.cfg, &version.shapes, position),
+            vec![wide.full(); spread.parts as usize],
+        );
+        None
+    };
+    let run_by_parts = |version: &Version| {
+        let (dimension, distance) = (spread.part_dimension, spread.part_distance());
+        let run = |at: Value| {
+            let mut position = position;
+            position[dimension] = at;
+            let mask = inside_mask(around, wide, spread.lane_dimension, position);
+            flow::emit(&mut Body::new(around, &version.cfg, &version.shapes, position), vec![mask]);
+        };
+        let start = position[dimension];
+        if spread.parts == 1 {
+            run(start);
+        } else {
+            let box_end = around.advance(start, start.ty().constant((distance * spread.parts).into()));
+            let end = wide.intrinsic("llvm.smin", start.ty(), &[box_end, around.extent[dimension]]);
+            count(around.builder, start, end, distance, run);
+        }
+        None
+    };
+    match (&plan.whole, &plan.edge) {
+        (Some(whole), Some(edge)) => {
+            let is_whole = wide.and(is_inside(around, plan, position), passes_guards(around, plan, position));
+            wide.choose(is_whole, Some(true), || run_whole(whole), || run_by_parts(edge))
+        }
+        (Some(whole), None) => run_whole(whole),
+        (None, edge) => edge.as_ref().and_then(run_by_parts),
+    };
+}
+
+fn divides(step: u32, extent: Value) -> bool {
+    step == 1 || extent.as_int().is_some_and(|extent| extent % i64::from(step) == 0)
+}
+
+fn inside_mask(around: &Surroundings, wide: Wide, dimension: usize, position: [Value; 3]) -> Value {
+    let (start, extent) = (position[dimension], around.extent[dimension]);
+    if divides(wide.width, extent) {
+        return wide.full();
+    }
+    let left = wide.intrinsic(
+        "llvm.smin",
+        start.ty(),
+        &[wide.sub(extent, start), start.ty().constant(wide.width.into())],
+    );
+    let int = wide.types.int(32);
+    wide.compare(LLVMIntSLT, wide.ramp(int, 1), wide.broadcast(wide.resize(left, int, true)))
+}
+
+fn is_inside(around: &Surroundings, plan: &RegionPlan, position: [Value; 3]) -> Value {
+    let builder = around.builder;
+    let mut inside = builder.types.int(1).constant(1);
+    for ((start, extent), step) in position.into_iter().zip(around.extent).zip(plan.spread().step()) {
+        if !divides(step, extent) {
+            let end = around.advance(start, start.ty().constant(step.into()));
+            inside = builder.and(builder.compare(LLVMIntSLE, end, extent), inside);
+        }
+    }
+    inside
+}
+
+fn passes_guards(around: &Surroundings, plan: &RegionPlan, position: [Value; 3]) -> Value {
+    let wide = Wide { builder: around.builder, width: plan.spread().width };
+    let mut passed = wide.full();
+    if let Some((guards, version)) = &plan.guards {
+        let mut body = Body::new(around, &version.cfg, &version.shapes, position);
+        body.run(guards.recipe.iter().copied(), &vec![wide.full(); plan.spread().parts as usize]);
+        for (condition, wanted) in &guards.conditions {
+            for part in 0..body.part_count(*condition) {
+                let vote = wide.freeze(body.vector(*condition, part));
+                passed = wide.both(passed, if *wanted { vote } else { wide.not(vote) });
+            }
+        }
+    }
+    wide.all(passed)
+}

@@ -1,0 +1,275 @@
+//! The vectoriser: one work-item's function in, the function of a tile of them out.
+//!
+//! It knows nothing of OpenCL C, files or processes. `docs/architecture.md` walks through the steps.
+
+#![forbid(unsafe_code)]
+
+mod analysis;
+mod cost;
+mod emit;
+mod intrinsics;
+mod passes;
+mod plan;
+mod prepare;
+mod regions;
+mod summary;
+
+use bulkhead_llvm::{Module, Place, TargetMachine, Value};
+use bulkhead_protocol::abi::ALIGNMENT;
+use bulkhead_protocol::code::{Isa, KernelCode, LONG_EXTENT, Rung, Schedule, Variant};
+use bulkhead_protocol::features::SUB_GROUP_SIZE;
+use bulkhead_protocol::signature::{ArgumentKind, KernelSignature};
+
+use analysis::cfg::Cfg;
+use analysis::shape::Spread;
+use analysis::shapes::{Premises, Shapes};
+use analysis::waiting::{Waiting, waiting};
+use intrinsics::{Intrinsic, Query};
+use prepare::facts::Facts;
+
+/// With more private memory than this, a vector's rows could not be indexed by an `int`.
+const MOST_VECTORISED_PRIVATE_BYTES: u64 = 16 << 20;
+
+pub struct Job<'a> {
+    /// With its own parameters, `local` variables as globals, and calls of the `__bh_*` intrinsics.
+    pub kernel: Value,
+    pub signature: &'a KernelSignature,
+    pub isa: Isa,
+    pub variant: &'a Variant,
+    pub rung: Rung,
+}
+
+/// Leaves the module with the launch ABI's entry point, and describes it. The `object` is left empty.
+///
+/// `stage` is told the name of each step as it begins, at which time the module is valid.
+pub fn compile(
+    module: &Module,
+    machine: &TargetMachine,
+    job: &Job,
+    stage: &mut dyn FnMut(&str),
+) -> Result<KernelCode, String> {
+    let mut steps = Steps { module, machine, job, variant: Variant::default() };
+    stage("inline");
+    steps.inline()?;
+    let usage = Usage::of(module, job);
+    stage("optimise");
+    let own_vector_bytes = steps.optimise(&usage)?;
+    stage("vectorise");
+    let (code, run) = steps.vectorise(&usage, own_vector_bytes)?;
+    stage("polish");
+    machine.run_function_passes(
+        run,
+        if job.rung == Rung::Plain { passes::AFTER_PLAIN_EMISSION } else { passes::AFTER_EMISSION },
+    )?;
+    machine.run_passes(module, "globaldce")?;
+    Ok(code)
+}
+
+/// What a kernel does, once its calls are inlined.
+struct Usage {
+    schedule: Schedule,
+    sub_groups: bool,
+    barriers: bool,
+    atomics: bool,
+    local_size: bool,
+}
+
+impl Usage {
+    fn of(module: &Module, job: &Job) -> Self {
+        let used: Vec<Intrinsic> = intrinsics::calls(module).into_iter().map(|(kind, _)| kind).collect();
+        let is_about_groups = |kind: &Intrinsic| match kind {
+            Intrinsic::Query(query, _) => matches!(query, Query::LocalId | Query::GroupId | Query::LocalSize),
+            Intrinsic::LocalLinearId | Intrinsic::GroupScratch => true,
+            other => !other.is_pure(),
+        };
+        let has_local_memory =
+            job.signature.arguments.iter().any(|argument| argument.kind == ArgumentKind::Local)
+                || module
+                    .globals()
+                    .into_iter()
+                    .any(|global| prepare::inline::is_local_variable(global) && global.is_used());
+        let groups = has_local_memory || used.iter().any(is_about_groups);
+        Self {
+            schedule: if groups { Schedule::Groups } else { Schedule::Items },
+            sub_groups: used.iter().any(|kind| kind.needs_sub_groups()),
+            barriers: used.iter().any(|kind| !kind.is_pure()),
+            atomics: job.kernel.instructions().any(analysis::is_atomic_or_volatile),
+            local_size: groups,
+        }
+    }
+}
+
+struct Steps<'a> {
+    module: &'a Module,
+    machine: &'a TargetMachine,
+    job: &'a Job<'a>,
+    /// The facts that the code relies on.
+    variant: Variant,
+}
+
+impl Steps<'_> {
+    fn run(&self, function: Value, passes: &[&str]) -> Result<(), String> {
+        self.machine.run_function_passes(function, &passes.join(","))
+    }
+
+    fn premises(&self, schedule: Schedule) -> Premises {
+        let variant = &self.variant;
+        let origin_multiple = match schedule {
+            _ if !variant.zero_offset => [1; 3],
+            Schedule::Items => [0; 3],
+            Schedule::Groups => variant.local_size.unwrap_or([1; 3]),
+        };
+        Premises { layout: self.module.layout(), small_buffers: variant.small_buffers, origin_multiple }
+    }
+
+    fn inline(&mut self) -> Result<(), String> {
+        let (module, job) = (self.module, self.job);
+        prepare::inline::internalise(module, job.kernel);
+        for function in module.functions() {
+            match Intrinsic::of_function(function) {
+                Some(kind) if kind.is_pure() => intrinsics::mark_pure(function),
+                _ => prepare::distrust_alignment(function, module.layout()),
+            }
+        }
+        self.machine.run_passes(module, passes::BEFORE_INLINING)?;
+        prepare::parameters::bind(job.kernel, job.signature, job.variant, module.layout(), &mut self.variant);
+        prepare::inline::choose(job.kernel)?;
+        self.machine.run_passes(module, passes::INLINE)
+    }
+
+    /// Returns the size of the kernel's own vectors, if they are kept whole.
+    fn optimise(&mut self, usage: &Usage) -> Result<Option<u32>, String> {
+        let (module, job, kernel) = (self.module, self.job, self.job.kernel);
+        let offered = job.variant;
+        self.variant = Variant {
+            local_size: offered.local_size.filter(|_| usage.local_size),
+            zero_offset: offered.zero_offset,
+            narrow_ids: offered.narrow_ids,
+            small_buffers: offered.small_buffers,
+            disjoint_buffers: offered.disjoint_buffers && !usage.atomics,
+            extents: offered.extents.filter(|_| usage.schedule == Schedule::Items),
+            ..std::mem::take(&mut self.variant)
+        };
+        Facts { module, variant: &self.variant, linear: usage.sub_groups }.apply();
+        prepare::parameters::set_aliasing(
+            kernel,
+            job.signature,
+            usage.barriers || usage.atomics,
+            self.variant.disjoint_buffers,
+        );
+        if job.rung == Rung::Plain {
+            return Ok(None);
+        }
+        // Unrolling a loop around a barrier would only multiply the regions.
+        module
+            .function("__bh_barrier")
+            .into_iter()
+            .for_each(|at| at.add_attribute(Place::Function, "noduplicate", 0));
+        self.run(kernel, &[passes::SIMPLIFY])?;
+        let mut own_vector_bytes = None;
+        if kernel.instructions().any(|instruction| instruction.ty().is_vector()) {
+            self.run(kernel, &[passes::NORMAL_FORM])?;
+            let cfg = Cfg::new(kernel);
+            let shapes = Shapes::of_box(&cfg, Spread::single(4, 0), self.premises(usage.schedule));
+            own_vector_bytes = prepare::vectors::dominant_bytes(&cfg, &shapes, module.layout());
+            if own_vector_bytes.is_none() {
+                self.run(kernel, &[passes::SPLIT_VECTORS])?;
+            }
+        }
+        for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
+            self.run(function, &[passes::FINISH])?;
+        }
+        Ok(own_vector_bytes)
+    }
+
+    /// Also returns the function that runs a tile.
+    fn vectorise(&self, usage: &Usage, own_vector_bytes: Option<u32>) -> Result<(KernelCode, Value), String> {
+        let (module, job, kernel) = (self.module, self.job, self.job.kernel);
+        let premises = self.premises(usage.schedule);
+        prepare::drop_hints(kernel);
+        let mut frame =
+            prepare::private::lower(module, kernel, job.rung == Rung::Full, own_vector_bytes.is_some())?;
+        if frame.bytes > 0 && job.rung != Rung::Plain {
+            self.run(kernel, &[passes::AFTER_PRIVATE])?;
+        }
+        self.normal_form(kernel)?;
+        let waiting = if usage.atomics { waiting(&Cfg::new(kernel)) } else { Waiting::Never };
+        let regions = regions::split(module, kernel, premises, &mut frame);
+        for region in regions.functions.iter().filter(|region| **region != kernel) {
+            self.run(*region, &[passes::AFTER_REGIONS])?;
+            self.normal_form(*region)?;
+        }
+
+        let private_bytes = frame.padded_bytes();
+        let is_narrow = job.rung != Rung::Full
+            || waiting == Waiting::Alone
+            || private_bytes > MOST_VECTORISED_PRIVATE_BYTES;
+        let extents = match self.variant.local_size {
+            Some(size) if usage.sub_groups => Some([size.iter().product(), 1, 1]),
+            known => known,
+        };
+        let planner = plan::Planner {
+            isa: job.isa,
+            premises,
+            extents: extents.or(self.variant.extents).unwrap_or([LONG_EXTENT, 1, 1]),
+            extents_are_exact: extents.is_some(),
+            fixed_width: if usage.sub_groups { Some(SUB_GROUP_SIZE) } else { is_narrow.then_some(1) },
+            own_vector_bytes,
+            private_bytes,
+        };
+        let plans = planner.plan(&regions.functions);
+        let (run, local_bytes) = emit::emit(
+            module,
+            &emit::Kernel {
+                function: kernel,
+                signature: job.signature,
+                isa: job.isa,
+                variant: &self.variant,
+                schedule: usage.schedule,
+                linear: usage.sub_groups,
+                owns_buffers: self.variant.disjoint_buffers,
+                regions: &plans,
+                carried: &regions.carried,
+                private_bytes,
+            },
+        );
+
+        let spread = plans[0].spread();
+        let (per_item, step) = (
+            plans.len() > 1,
+            if usage.schedule == Schedule::Items { spread } else { spread.one_part() }.step(),
+        );
+        let box_bytes = private_bytes.saturating_mul((spread.width * spread.parts).into());
+        let code = KernelCode {
+            object: Vec::new(),
+            assumes: self.variant.clone(),
+            schedule: usage.schedule,
+            step,
+            local_bytes,
+            private_bytes_per_thread: if per_item { 0 } else { box_bytes.next_multiple_of(ALIGNMENT as u64) },
+            private_bytes_per_item: if per_item { private_bytes } else { 0 },
+            item_cost: summary::item_cost(&plans),
+            waits: waiting != Waiting::Never,
+            summary: summary::line(&plans, job.isa, own_vector_bytes),
+        };
+
+        let name = kernel.name();
+        kernel.move_subprogram_to(run);
+        regions
+            .functions
+            .into_iter()
+            .filter(|region| *region != kernel)
+            .chain([kernel])
+            .for_each(Value::delete_function);
+        run.set_name(&name);
+        module.verify()?;
+        Ok((code, run))
+    }
+
+    fn normal_form(&self, function: Value) -> Result<(), String> {
+        self.run(function, &[passes::NORMAL_FORM])?;
+        // Lowering a switch may have added an unreachable default.
+        prepare::drop_hints(function);
+        Ok(())
+    }
+}

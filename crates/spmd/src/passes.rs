@@ -1,0 +1,29 @@
+//! The pipelines of LLVM's passes. They are short, since build time is part of speed.
+//!
+//! None widens induction variables or duplicates code along branches before vectorisation:
+//! the one makes vectors twice as long, and the other hides that values are uniform.
+
+pub const BEFORE_INLINING: &str = "globaldce,function(lower-expect,sroa,simplifycfg)";
+
+pub const INLINE: &str = "always-inline,globaldce,function(sroa,early-cse,simplifycfg)";
+
+pub const SIMPLIFY: &str = "instcombine<no-verify-fixpoint>,simplifycfg,\
+    loop-mssa(loop-rotate,licm<allowspeculation>),loop(loop-unroll-full),sroa,early-cse<memssa>";
+
+pub const SPLIT_VECTORS: &str = "scalarizer";
+
+pub const FINISH: &str = "instcombine<no-verify-fixpoint>,simplifycfg,gvn<no-pre;no-load-pre>,sccp,\
+    loop-mssa(licm<allowspeculation>),dse,instcombine<no-verify-fixpoint>,adce,simplifycfg";
+
+/// Tidies the arithmetic on offsets that private arrays leave.
+pub const AFTER_PRIVATE: &str = "early-cse,instcombine<no-verify-fixpoint>,adce";
+
+/// What the analyses require.
+pub const NORMAL_FORM: &str = "lower-switch,unreachableblockelim,fix-irreducible,loop-simplify,lcssa";
+
+pub const AFTER_REGIONS: &str = "mem2reg,instsimplify,adce,simplifycfg<no-speculate-blocks>";
+
+pub const AFTER_EMISSION: &str = "mem2reg,adce,simplifycfg,early-cse,instcombine<no-verify-fixpoint>,\
+    loop-mssa(licm<allowspeculation>),early-cse<memssa>,simplifycfg";
+
+pub const AFTER_PLAIN_EMISSION: &str = "mem2reg,adce";

@@ -1,0 +1,199 @@
+//! Chooses how work-items are laid out in lanes and parts, and which versions of a region are needed.
+
+use bulkhead_llvm::{Opcode::LLVMStore, Value};
+use bulkhead_protocol::code::Isa;
+
+use crate::analysis::access::{Access, classify};
+use crate::analysis::cfg::Cfg;
+use crate::analysis::guards::{self, Guards};
+use crate::analysis::shape::Spread;
+use crate::analysis::shapes::{Premises, Shapes};
+use crate::cost;
+use crate::intrinsics::Intrinsic;
+use crate::regions::NEXT_REGION_SLOT;
+
+/// By how much one work-item at a time has to look better before vectors are given up.
+const SCALAR_MARGIN: f64 = 1.3;
+/// The instructions that all the copies of a region may have together.
+const COPY_BUDGET: usize = 1600;
+/// The private memory of a box should stay in the first-level cache.
+const PRIVATE_BUDGET: u64 = 16 << 10;
+
+pub struct Version {
+    pub cfg: Cfg,
+    pub shapes: Shapes,
+}
+
+/// At least one of the two versions is present.
+pub struct RegionPlan {
+    /// For a box that lies wholly in the range and passes the guards.
+    pub whole: Option<Version>,
+    /// For one part at a time, under a mask.
+    pub edge: Option<Version>,
+    /// What `whole` takes for granted, with the analysis of the code that tests it.
+    pub guards: Option<(Guards, Version)>,
+    /// The regions that may come next.
+    pub successors: Vec<usize>,
+}
+
+impl RegionPlan {
+    pub fn main(&self) -> &Version {
+        self.whole.as_ref().or(self.edge.as_ref()).expect("a region has a version")
+    }
+
+    pub fn spread(&self) -> Spread {
+        self.main().shapes.spread
+    }
+}
+
+pub struct Planner {
+    pub isa: Isa,
+    pub premises: Premises,
+    /// How many items there are in each dimension, or at least are expected.
+    pub extents: [u32; 3],
+    pub extents_are_exact: bool,
+    /// The width, if there is no choice.
+    pub fixed_width: Option<u32>,
+    /// The size of the kernel's own vectors, if they are kept whole.
+    pub own_vector_bytes: Option<u32>,
+    pub private_bytes: u64,
+}
+
+impl Planner {
+    pub fn plan(&self, regions: &[Value]) -> Vec<RegionPlan> {
+        let graphs: Vec<Cfg> = regions.iter().map(|region| Cfg::new(*region)).collect();
+        let lanes =
+            self.fixed_width.map_or_else(|| self.choose_lanes(&graphs), |width| Spread::single(width, 0));
+        regions.iter().zip(graphs).map(|(region, cfg)| self.plan_region(*region, cfg, lanes)).collect()
+    }
+
+    fn analyse(&self, cfg: Cfg, spread: Spread) -> Version {
+        Version { shapes: Shapes::of_box(&cfg, spread, self.premises), cfg }
+    }
+
+    fn cost(&self, cfg: &Cfg, spread: Spread) -> f64 {
+        cost::per_item(cfg, &Shapes::of_box(cfg, spread, self.premises), self.isa)
+    }
+
+    fn choose_lanes(&self, graphs: &[Cfg]) -> Spread {
+        let register = (self.isa.vector_bytes() / self.own_vector_bytes.unwrap_or(4)).max(1);
+        let mut best = (f64::INFINITY, Spread::single(1, 0));
+        let mut consider = |spread: Spread, handicap: f64| {
+            let extent = self.extents[spread.lane_dimension];
+            let filled = f64::from(extent) / f64::from(extent.next_multiple_of(spread.width));
+            let cost = graphs.iter().map(|cfg| self.cost(cfg, spread)).sum::<f64>() * handicap / filled;
+            if cost < best.0 {
+                best = (cost, spread);
+            }
+        };
+        for dimension in (0..3).filter(|dimension| self.extents[*dimension] > 1 && register > 1) {
+            let width = register.min(self.extents[dimension].next_power_of_two());
+            consider(Spread::single(width, dimension), if dimension == 0 { 1.0 } else { 1.2 });
+            if width > 8 {
+                consider(Spread::single(width / 2, dimension), 1.3);
+            }
+        }
+        consider(Spread::single(1, 0), SCALAR_MARGIN);
+        best.1
+    }
+
+    fn plan_region(&self, function: Value, cfg: Cfg, lanes: Spread) -> RegionPlan {
+        let successors = successors(&cfg);
+        let size = cfg.instructions().count();
+        let single = self.analyse(cfg, lanes);
+        let (spread, guards) = self.choose_parts(function, &single, size);
+        let fits = self.extents_are_exact
+            && self.extents.iter().zip(spread.step()).all(|(extent, step)| extent % step == 0);
+        let mut plan = RegionPlan { whole: None, edge: None, guards: None, successors };
+        if spread.parts > 1 {
+            plan.whole = Some(self.analyse(Cfg::assuming(function, &guards.taken), spread));
+            plan.edge = (!fits || !guards.taken.is_empty()).then_some(single);
+            plan.guards =
+                (!guards.taken.is_empty()).then(|| (guards, self.analyse(Cfg::new(function), spread)));
+        } else if fits || spread.width == 1 {
+            plan.whole = Some(single);
+        } else {
+            // Masks cost little on AVX-512, and a second copy of a big region costs build time.
+            let is_worth_a_copy = size <= if self.isa == Isa::Avx512 { 0 } else { COPY_BUDGET / 4 };
+            let may_be_whole =
+                self.extents[lanes.lane_dimension] >= lanes.width && self.fixed_width.is_none();
+            plan.whole = (is_worth_a_copy && may_be_whole).then(|| self.analyse(Cfg::new(function), spread));
+            plan.edge = Some(single);
+        }
+        plan
+    }
+
+    /// Several vectors go through a loop together, to hide the latency of its chains and to share its loads.
+    fn choose_parts(&self, function: Value, single: &Version, size: usize) -> (Spread, Guards) {
+        let lanes = single.shapes.spread;
+        let mut best = (f64::INFINITY, lanes, Guards::default());
+        let most = self.most_parts(single, size);
+        for part_dimension in (0..3).filter(|_| most > 1) {
+            let room = self.extents[part_dimension]
+                / if part_dimension == lanes.lane_dimension { lanes.width } else { 1 };
+            if room < 2 {
+                continue;
+            }
+            let spread = Spread { parts: most.min(1 << room.ilog2()), part_dimension, ..lanes };
+            let guards = guards::find(&single.cfg, &Shapes::of_box(&single.cfg, spread, self.premises));
+            let cfg = Cfg::assuming(function, &guards.taken);
+            let shapes = Shapes::of_box(&cfg, spread, self.premises);
+            // Scalar items that go different ways are better left to the branch predictor.
+            let needs_masks = lanes.width == 1
+                && self.own_vector_bytes.is_none()
+                && shapes.control.divergent_loop.contains(&true);
+            let cost = cost::per_item(&cfg, &shapes, self.isa) * (1.0 + 1.0 / f64::from(spread.parts));
+            if cost < best.0 && !needs_masks {
+                best = (cost, spread, guards);
+            }
+        }
+        (best.1, best.2)
+    }
+
+    fn most_parts(&self, single: &Version, size: usize) -> u32 {
+        let (cfg, shapes) = (&single.cfg, &single.shapes);
+        if self.fixed_width.is_some() || cfg.loops.is_empty() {
+            return 1;
+        }
+        let is_data = |phi: &Value| match shapes.spread.width {
+            1 => phi.ty().is_vector() || !phi.ty().is_integer() && !phi.ty().is_pointer(),
+            _ => !shapes.of(*phi).has_base(),
+        };
+        let carried = |header: usize| -> f64 {
+            cfg.blocks[header]
+                .phis()
+                .filter(is_data)
+                .map(|phi| cost::registers(phi.ty(), shapes, self.isa))
+                .sum()
+        };
+        let chains = cfg.loops.iter().map(|around| carried(around.header)).fold(1.0, f64::max);
+        let is_lane_bound = |at: Value| {
+            at.address().is_some()
+                && !matches!(at.opcode(), Some(LLVMStore))
+                && cfg.place_of(at).is_some_and(|block| cfg.depth(block) > 0)
+                && matches!(classify(at, shapes), Access::Scattered)
+        };
+        let registers = if self.isa == Isa::Avx512 { 16.0 } else { 8.0 };
+        let limits = [
+            if cfg.instructions().any(is_lane_bound) { 2 } else { 4 },
+            (registers / chains) as u64,
+            (COPY_BUDGET / size) as u64,
+            PRIVATE_BUDGET / (self.private_bytes * u64::from(shapes.spread.width)).max(1),
+        ];
+        1 << limits.into_iter().min().unwrap_or(1).max(1).ilog2()
+    }
+}
+
+fn successors(cfg: &Cfg) -> Vec<usize> {
+    let names_next = |store: &Value| {
+        let address = store.operand(1);
+        Intrinsic::of_call(address) == Some(Intrinsic::Carried)
+            && address.operand(0).as_uint() == Some(NEXT_REGION_SLOT as u64)
+    };
+    let stores = cfg.instructions().filter(|at| at.is(LLVMStore)).filter(names_next);
+    let mut successors: Vec<usize> =
+        stores.filter_map(|store| Some(store.operand(0).as_uint()? as usize)).collect();
+    successors.sort_unstable();
+    successors.dedup();
+    successors
+}

@@ -1,0 +1,57 @@
+//! From a linked module to one clean scalar function.
+
+pub mod facts;
+pub mod inline;
+pub mod parameters;
+pub mod private;
+pub mod vectors;
+
+use bulkhead_llvm::{Builder, Opcode::*, Place, Value};
+
+use crate::analysis::is_atomic;
+use crate::intrinsics::{calls_llvm, space};
+
+/// Applications hand over host memory of any alignment, so an access trusts only that of its elements.
+pub fn distrust_alignment(function: Value, layout: bulkhead_llvm::Layout) {
+    let is_foreign = |pointer: Value| {
+        pointer.ty().is_pointer() && !matches!(pointer.ty().address_space(), space::PRIVATE | space::LOCAL)
+    };
+    for (index, _) in (0..).zip(function.parameters()).filter(|(_, parameter)| is_foreign(*parameter)) {
+        function.remove_attribute(Place::Parameter(index), "align");
+    }
+    for instruction in function.instructions() {
+        if instruction.is(LLVMCall) {
+            for (index, _) in (0..).zip(instruction.arguments()).filter(|(_, argument)| is_foreign(*argument))
+            {
+                instruction.remove_attribute(Place::Parameter(index), "align");
+            }
+        } else if instruction.address().is_some_and(is_foreign) && !is_atomic(instruction) {
+            let element = layout.alignment(instruction.accessed_type().scalar()).min(8);
+            instruction.set_alignment(instruction.alignment().min(element));
+        }
+    }
+}
+
+/// Removes what speaks of one work-item only, and would mislead once several share the code.
+pub fn drop_hints(function: Value) {
+    const HINTS: [&str; 6] = [
+        "llvm.lifetime",
+        "llvm.assume",
+        "llvm.experimental.noalias",
+        "llvm.prefetch",
+        "llvm.trap",
+        "llvm.stackrestore",
+    ];
+    for instruction in function.instructions() {
+        if calls_llvm(instruction, &HINTS) {
+            instruction.erase();
+        } else if instruction.is(LLVMUnreachable) {
+            Builder::before(instruction).ret(None);
+            instruction.erase();
+        } else if instruction.may_read() || instruction.may_write() {
+            for kind in ["alias.scope", "noalias", "noundef", "invariant.load"] {
+                instruction.set_metadata(kind, None);
+            }
+        }
+    }
+}

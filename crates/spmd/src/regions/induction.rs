@@ -1,0 +1,60 @@
+//! Rewrites `for (i = own_start; ...; i += common_step)` around a barrier as `own_start + common_sum`.
+//!
+//! The counter then needs no place in memory, and keeps its stride.
+
+use bulkhead_llvm::{Block, Builder, Opcode::*, Value};
+
+use crate::analysis::cfg::Cfg;
+use crate::analysis::shapes::Shapes;
+
+/// Returns whether anything was changed.
+pub fn separate(cfg: &Cfg, shapes: &Shapes, resumes: &[Block]) -> bool {
+    let mut changed = false;
+    for around in cfg.loops.iter().filter(|around| resumes.iter().any(|at| around.contains(cfg.number[at]))) {
+        let (header, latch) = (cfg.blocks[around.header], cfg.blocks[around.latch]);
+        for phi in header.phis().filter(|phi| !shapes.of(*phi).is_same()).collect::<Vec<_>>() {
+            let edge = |back: bool| phi.incoming().find(|(_, from)| (*from == latch) == back);
+            let (Some((start, preheader)), Some((next, _))) = (edge(false), edge(true)) else { continue };
+            if !advances(next, phi, shapes) {
+                continue;
+            }
+            let builder = Builder::before(phi);
+            let ty = if phi.ty().is_pointer() { builder.types.int(64) } else { phi.ty() };
+            let sum = builder.phi(ty, &[(ty.zero(), preheader)]);
+            let combine =
+                |sum| if ty == phi.ty() { builder.add(start, sum) } else { builder.offset(start, sum) };
+
+            builder.go_before(next);
+            let next_sum = builder.add(sum, step(&builder, next, phi, shapes));
+            sum.add_incoming(next_sum, latch);
+            next.replace_uses_with(combine(next_sum));
+            builder.go_before(header.first_non_phi());
+            phi.replace_uses_with(combine(sum));
+            // They are left in place, unused, since the analysis still holds their addresses.
+            changed = true;
+        }
+    }
+    changed
+}
+
+fn advances(next: Value, phi: Value, shapes: &Shapes) -> bool {
+    let is_step = |operand: Value| operand != phi && shapes.knows(operand) && shapes.of(operand).is_same();
+    let (own, steps) = (
+        next.is_instruction() && next.operands().any(|at| at == phi),
+        next.is(LLVMAdd) || next.is(LLVMGetElementPtr),
+    );
+    own && steps
+        && !phi.ty().is_vector()
+        && next.operands().filter(|operand| is_step(*operand)).count() as u32 == next.operand_count() - 1
+}
+
+fn step(builder: &Builder, next: Value, phi: Value, shapes: &Shapes) -> Value {
+    if next.is(LLVMAdd) {
+        return next.operand((next.operand(0) == phi).into());
+    }
+    let long = builder.types.int(64);
+    let (terms, constant) = next.offset_terms(shapes.premises.layout);
+    terms.into_iter().fold(long.constant(constant), |sum, (index, scale)| {
+        builder.add(sum, builder.mul(builder.resize(index, long, true), long.constant(scale)))
+    })
+}

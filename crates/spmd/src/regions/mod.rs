@@ -1,0 +1,48 @@
+//! The one lowering of barriers: the kernel is cut into regions, each a function without any.
+//!
+//! A region runs from the start, or from one barrier, to whichever barriers it can reach. It is run for
+//! every work-item of the group, and leaves the number of the region that comes next.
+
+mod crossing;
+mod extract;
+mod induction;
+
+use bulkhead_llvm::{Block, Module, Type, Value};
+
+use crate::analysis::cfg::Cfg;
+use crate::analysis::shapes::{Premises, Shapes};
+use crate::intrinsics::{self, Intrinsic};
+use crate::prepare::private::Frame;
+
+/// The carried slot that holds the number of the next region. It stays 0 when the kernel is done.
+pub const NEXT_REGION_SLOT: usize = 0;
+
+pub struct Regions {
+    /// They have the kernel's parameters. The first is where the kernel starts.
+    pub functions: Vec<Value>,
+    /// The types of the values that are kept once for the group.
+    pub carried: Vec<Type>,
+}
+
+pub fn split(module: &Module, kernel: Value, premises: Premises, frame: &mut Frame) -> Regions {
+    let is_barrier = |(kind, call): (Intrinsic, Value)| (kind == Intrinsic::Barrier).then_some(call);
+    let barriers: Vec<Value> = intrinsics::calls(module).into_iter().filter_map(is_barrier).collect();
+    if barriers.is_empty() {
+        return Regions { functions: vec![kernel], carried: Vec::new() };
+    }
+    let mut resumes: Vec<Block> = barriers.iter().map(|barrier| barrier.split_before()).collect();
+    barriers.into_iter().for_each(Value::erase);
+
+    let cfg = Cfg::new(kernel);
+    resumes.retain(|block| cfg.number.contains_key(block));
+    resumes.sort_by_key(|block| cfg.number[block]);
+    let mut shapes = Shapes::of_group(&cfg, premises);
+    if induction::separate(&cfg, &shapes, &resumes) {
+        shapes = Shapes::of_group(&cfg, premises);
+    }
+    let crossings = crossing::Crossings::new(&cfg, &shapes, &resumes, frame);
+    let starts = std::iter::once(kernel.entry_block()).chain(resumes.iter().copied());
+    let functions =
+        starts.map(|start| extract::region(module, kernel, start, &resumes, &crossings)).collect();
+    Regions { functions, carried: crossings.carried }
+}
