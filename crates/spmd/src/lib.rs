@@ -200,6 +200,11 @@ impl Steps<'_> {
             self.normal_form(*region)?;
         }
 
+        // The emitter gives these an address, which it cannot put into a constant expression.
+        let local_variables =
+            module.globals().into_iter().filter(|at| prepare::inline::is_local_variable(*at));
+        local_variables.for_each(Value::expand_constant_users);
+
         let private_bytes = frame.padded_bytes();
         let is_narrow = job.rung != Rung::Full
             || waiting == Waiting::Alone
