@@ -12,6 +12,8 @@ mod error;
 mod fault;
 mod files;
 mod front;
+#[cfg(test)]
+mod fuzz;
 mod input;
 mod jobs;
 mod ladder;

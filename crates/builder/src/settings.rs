@@ -57,6 +57,9 @@ pub struct BuildLimits {
     pub memory_bytes: u64,
     /// A program's source and embedded headers together.
     pub source_bytes: u64,
+    pub include_depth: u32,
+    /// Of parentheses, brackets or braces.
+    pub nesting: u32,
 }
 
 impl Settings {
@@ -109,17 +112,27 @@ impl Settings {
                 wall_time: wall_time.unwrap_or(cpu_time.saturating_mul(20).max(Duration::from_secs(60))),
                 memory_bytes: variables.parsed("BULKHEAD_LIMIT_MEMORY", SIZE).unwrap_or(3 << 30),
                 source_bytes: variables.parsed("BULKHEAD_LIMIT_SOURCE", SIZE).unwrap_or(256 << 20),
+                include_depth: variables
+                    .parsed("BULKHEAD_LIMIT_INCLUDE_DEPTH", DEPTH)
+                    .unwrap_or(MAX_INCLUDE_DEPTH),
+                nesting: variables.parsed("BULKHEAD_LIMIT_NESTING", NESTING).unwrap_or(2048),
             },
             complaints: variables.complaints,
         }
     }
 }
 
+/// Just below a limit that is built into Clang.
+const MAX_INCLUDE_DEPTH: u32 = 190;
+
 /// How to read a value, and how to say what was expected.
 type Syntax<T> = (fn(&str) -> Option<T>, &'static str);
 
 const SWITCH: Syntax<bool> = (switch, "0 or 1");
-const COUNT: Syntax<u32> = (|text| text.parse().ok().filter(|count| *count > 0), "a positive whole number");
+const COUNT: Syntax<u32> = (|text| up_to(text, u32::MAX), "a positive whole number");
+const DEPTH: Syntax<u32> = (|text| up_to(text, MAX_INCLUDE_DEPTH), "a number from 1 to 190");
+/// Clang counts in 16 bits.
+const NESTING: Syntax<u32> = (|text| up_to(text, 65000), "a number from 1 to 65000");
 const SIZE: Syntax<u64> = (size, "a size such as 512M or 3G");
 const DURATION: Syntax<Duration> = (duration, "a time such as 30s or 500ms");
 const FAULTS: Syntax<Injection> = (Injection::parse, "a fault such as crash@emit,rung=full");
@@ -189,6 +202,10 @@ fn switch(text: &str) -> Option<bool> {
         "0" | "off" | "false" | "no" => Some(false),
         _ => None,
     }
+}
+
+fn up_to(text: &str, most: u32) -> Option<u32> {
+    text.parse().ok().filter(|count| (1..=most).contains(count))
 }
 
 /// A positive number, scaled by the unit that follows it.

@@ -6,6 +6,7 @@
 #include "clang/Frontend/FrontendActions.h"
 #include "clang/Frontend/TextDiagnosticPrinter.h"
 #include "clang/Frontend/Utils.h"
+#include "clang/Lex/Preprocessor.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
@@ -23,6 +24,7 @@ struct BhHost {
     bool (*open)(void *self, const char *path, size_t path_bytes, BhFile *file);
     void (*log)(void *self, const char *text, size_t bytes);
     void (*preprocessed)(void *self, const char *text, size_t bytes);
+    uint32_t include_depth;
 };
 }
 
@@ -88,12 +90,39 @@ public:
     std::string text;
 };
 
+// Clang's own limit is a constant. The prelude does not count.
+class IncludeLimit final : public clang::PPCallbacks {
+    clang::Preprocessor &preprocessor;
+    unsigned most;
+
+    void LexedFileChanged(clang::FileID file, LexedFileChangeReason reason, clang::SrcMgr::CharacteristicKind,
+                          clang::FileID, clang::SourceLocation from) override {
+        if (reason != LexedFileChangeReason::EnterFile)
+            return;
+        clang::SourceManager &sources = preprocessor.getSourceManager();
+        unsigned depth = 0;
+        for (; sources.getIncludeLoc(file).isValid(); ++depth)
+            file = sources.getFileID(sources.getIncludeLoc(file));
+        if (depth > most && file == sources.getMainFileID()) {
+            clang::DiagnosticsEngine &diagnostics = preprocessor.getDiagnostics();
+            diagnostics.Report(from, diagnostics.getCustomDiagID(clang::DiagnosticsEngine::Fatal,
+                "#include nested too deeply: the limit is %0 (BULKHEAD_LIMIT_INCLUDE_DEPTH)")) << most;
+        }
+    }
+
+public:
+    IncludeLimit(clang::Preprocessor &preprocessor, unsigned most) : preprocessor(preprocessor), most(most) {}
+};
+
 // Unlike Clang's own action, this sets up no pass pipeline.
 class EmitModule final : public clang::ASTFrontendAction {
     LLVMContext &context;
+    unsigned include_depth;
     clang::CodeGenerator *generator = nullptr;
 
     std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler, StringRef name) override {
+        clang::Preprocessor &preprocessor = compiler.getPreprocessor();
+        preprocessor.addPPCallbacks(std::make_unique<IncludeLimit>(preprocessor, include_depth));
         auto consumer = clang::CreateLLVMCodeGen(compiler, name, context);
         generator = consumer.get();
         return consumer;
@@ -106,7 +135,7 @@ class EmitModule final : public clang::ASTFrontendAction {
 public:
     std::unique_ptr<Module> module;
 
-    explicit EmitModule(LLVMContext &context) : context(context) {}
+    EmitModule(LLVMContext &context, unsigned include_depth) : context(context), include_depth(include_depth) {}
 };
 
 [[gnu::noinline]] bool compile(const BhHost &host, ArrayRef<const char *> arguments, LLVMContext &context,
@@ -132,7 +161,7 @@ public:
         return succeeded;
     }
     context.setDiscardValueNames(true);
-    EmitModule action(context);
+    EmitModule action(context, host.include_depth);
     if (!compiler.ExecuteAction(action))
         return false;
     *module = wrap(action.module.release());

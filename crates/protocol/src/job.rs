@@ -82,6 +82,9 @@ pub struct Compile {
     pub arguments: Vec<Vec<u8>>,
     /// The application's working directory, against which relative paths are resolved.
     pub directory: Vec<u8>,
+    pub include_depth: u32,
+    /// The deepest parentheses, brackets or braces.
+    pub nesting: u32,
     /// Files by their absolute paths, which stand in for the whole disk when a crash report is replayed.
     pub disk: Option<Vec<(Vec<u8>, Vec<u8>)>>,
     pub output: ModuleKind,

@@ -106,12 +106,13 @@ impl Options {
     fn add(&mut self, text: &[u8]) -> Result<(), Error> {
         let words =
             words::split(text).ok_or_else(|| invalid("the options have a quote that is not closed"))?;
-        let mut words = words.into_iter().filter(|word| !word.is_empty());
+        let mut words = words.into_iter();
         while let Some(word) = words.next() {
             let name = String::from_utf8_lossy(&word);
             let mut value =
                 || words.next().ok_or_else(|| invalid(format_args!("the option '{name}' needs a value")));
             match &word[..] {
+                [] => {}
                 b"-D" | b"-U" | b"-I" | b"-include" => self.arguments.extend([word.clone(), value()?]),
                 [b'-', b'D' | b'U' | b'I', ..] => {
                     self.arguments.extend([word[..2].to_vec(), word[2..].to_vec()])
@@ -167,3 +168,6 @@ fn is_warning_switch(name: &str) -> bool {
 fn language(version: &str) -> Option<&'static str> {
     LANGUAGES.iter().copied().find(|known| known.eq_ignore_ascii_case(version) || known[2..] == *version)
 }
+
+#[cfg(test)]
+mod tests;

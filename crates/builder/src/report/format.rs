@@ -39,11 +39,13 @@ impl Report {
         file.bytes("stage", &self.symptom.stage);
         file.bytes("backtrace", &self.symptom.detail);
         file.bytes("versions", &self.versions);
-        let BuildLimits { cpu_time, wall_time, memory_bytes, source_bytes } = self.limits;
+        let BuildLimits { cpu_time, wall_time, memory_bytes, source_bytes, include_depth, nesting } =
+            self.limits;
         file.words(
             "limits",
             [cpu_time.as_millis(), wall_time.as_millis(), memory_bytes.into(), source_bytes.into()],
         );
+        file.words("depths", [include_depth, nesting]);
         file.bytes("injected", &self.injected);
         file.bytes("output", name_of(&OUTPUTS, self.output));
         self.target.iter().for_each(|target| write_target(&mut file, target));
@@ -72,7 +74,8 @@ fn read_report(file: &mut Reader<'_>) -> Parsed<Report> {
     let versions = file.text("versions")?;
     let [cpu_time, wall_time, memory_bytes, source_bytes] = file.words("limits")?.ok_or("limits")?;
     let (cpu_time, wall_time) = (Duration::from_millis(cpu_time), Duration::from_millis(wall_time));
-    let limits = BuildLimits { cpu_time, wall_time, memory_bytes, source_bytes };
+    let [include_depth, nesting] = file.words("depths")?.ok_or("depths")?;
+    let limits = BuildLimits { cpu_time, wall_time, memory_bytes, source_bytes, include_depth, nesting };
     let injected = file.text("injected")?;
     let output = file.named("output", |name| value_of(&OUTPUTS, name.as_bytes()))?;
     let target = read_target(file)?;

@@ -27,6 +27,7 @@ struct Host<'a, 'files> {
     open: unsafe extern "C" fn(&mut Session, *const u8, usize, *mut File) -> bool,
     log: unsafe extern "C" fn(&mut Session, *const u8, usize),
     preprocessed: unsafe extern "C" fn(&mut Session, *const u8, usize),
+    include_depth: u32,
 }
 
 unsafe extern "C" {
@@ -61,8 +62,9 @@ fn run<'a>(
     files: Files<'a>,
     module: Option<&mut LLVMModuleRef>,
 ) -> (bool, Session<'a>) {
+    let include_depth = files.include_depth;
     let mut session = Session { files, log: String::new(), preprocessed: String::new() };
-    let mut host = Host { session: &mut session, open, log, preprocessed };
+    let mut host = Host { session: &mut session, open, log, preprocessed, include_depth };
     let words: Vec<_> = line.iter().map(|word| word.as_ptr()).collect();
     let module = module.map_or(ptr::null_mut(), ptr::from_mut);
     // SAFETY: everything passed outlives the call, as do the texts that `open` lends.

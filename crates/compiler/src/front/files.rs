@@ -26,13 +26,22 @@ pub struct Files<'a> {
     saved_disk: Option<&'a [(Vec<u8>, Vec<u8>)]>,
     announce: &'a mut dyn FnMut(&[u8]),
     pub used: Vec<FileUse>,
+    pub include_depth: u32,
 }
 
 impl<'a> Files<'a> {
     pub fn new(job: &'a Compile, announce: &'a mut dyn FnMut(&[u8])) -> Self {
         let (by_path, by_inode) = Default::default();
         let saved_disk = job.disk.as_deref();
-        let mut files = Self { saved_disk, texts: Vec::new(), by_path, by_inode, announce, used: Vec::new() };
+        let mut files = Self {
+            saved_disk,
+            texts: Vec::new(),
+            by_path,
+            by_inode,
+            announce,
+            used: Vec::new(),
+            include_depth: job.include_depth,
+        };
         let own = [(SOURCE_NAME, &job.source[..]), (prelude::NAME, prelude::TEXT.as_bytes())];
         // Of several headers with one name, the first counts.
         for (name, text) in

@@ -23,6 +23,7 @@ pub fn compile(context: &Context, job: &Compile, progress: &mut Progress) -> Res
     let mut reading = |path: &[u8]| progress.send(Reply::Reading(path.to_vec()));
     let (module, log, files) =
         clang::compile(context, &arguments::command_line(job)?, Files::new(job, &mut reading));
+    let log = log.replace("use -fbracket-depth=N", "set BULKHEAD_LIMIT_NESTING");
     let Some(module) = module else { return Err(Stop::Rejected(log)) };
     let uses_clock =
         files.mention_the_clock() || job.arguments.iter().any(|word| files::mentions_the_clock(word));

@@ -1,0 +1,153 @@
+//! Whatever the worker does, the host lives, gets an error that names the cause, and builds again.
+
+use std::os::unix::fs::PermissionsExt;
+use std::{fs, thread};
+
+use bulkhead_builder::ErrorKind;
+use bulkhead_testkit::{Device, in_child};
+
+use crate::support::*;
+
+const BUILD_PROGRAM_FAILURE: i32 = -11;
+
+#[track_caller]
+fn check_survives(variables: &[(&str, &str)], source: &str, kind: ErrorKind, phrases: &[&str]) {
+    let home = Home::new();
+    let builder = home.builder(variables);
+    let error = build(&builder, source, "").unwrap_err();
+    assert_mentions(&error.log, phrases);
+    assert_eq!(error.kind, kind);
+    generate(&builder, &build_affine(&builder, 3)).unwrap();
+}
+
+fn macro_explosion() -> String {
+    let macros: String = (1..40).map(|level| format!("#define M{level} M{0} + M{0}\n", level - 1)).collect();
+    format!("#define M0 1u\n{macros}kernel void k(global uint *v) {{ *v = M39; }}")
+}
+
+#[test]
+fn a_crash_in_clang_fails_one_build_of_the_driver() {
+    let device = Device::open();
+    let Err(error) = device.build("#pragma clang __debug crash\n", "") else { panic!("it was built") };
+    assert_eq!(error.code, BUILD_PROGRAM_FAILURE);
+    assert_mentions(&error.log, &["the compiler crashed", "in stage 'source'", "bulkhead replay"]);
+    check_affine(&device, 3);
+}
+
+#[test]
+fn a_worker_that_is_killed_fails_one_build_of_the_driver() {
+    in_child(&[("BULKHEAD_CACHE", "0"), ("BULKHEAD_INJECT_FAULT", "time@source,text=endless")], || {
+        let device = Device::open();
+        // The fault keeps the worker in its stage, which it has reached once it has burnt this many ticks.
+        let is_busy = |id: &i32| {
+            let status = fs::read_to_string(format!("/proc/{id}/stat")).unwrap();
+            status
+                .rsplit_once(") ")
+                .unwrap()
+                .1
+                .split(' ')
+                .skip(11)
+                .take(2)
+                .map(|ticks| ticks.parse::<u32>().unwrap())
+                .sum::<u32>()
+                > 30
+        };
+        let killer =
+            thread::spawn(move || signal(eventually(|| children().into_iter().find(is_busy)), libc::SIGKILL));
+        let Err(error) = device.build("// endless", "") else { panic!("it was built") };
+        killer.join().unwrap();
+        assert_eq!(error.code, BUILD_PROGRAM_FAILURE);
+        assert_mentions(&error.log, &["the compiler was killed", "SIGKILL"]);
+        assert_eq!(children(), []);
+        check_affine(&device, 3);
+    });
+}
+
+#[test]
+fn each_limit_is_named() {
+    let time = [("BULKHEAD_LIMIT_TIME", "1s")];
+    check_survives(
+        &time,
+        &macro_explosion(),
+        ErrorKind::Rejected,
+        &["time limit of 1 s", "BULKHEAD_LIMIT_TIME"],
+    );
+    let memory = [("BULKHEAD_LIMIT_MEMORY", "200M")];
+    check_survives(&memory, &macro_explosion(), ErrorKind::Rejected, &["200 MiB", "BULKHEAD_LIMIT_MEMORY"]);
+    let size = [("BULKHEAD_LIMIT_SOURCE", "1K")];
+    check_survives(&size, &" ".repeat(1025), ErrorKind::Rejected, &["BULKHEAD_LIMIT_SOURCE"]);
+    check_survives(&[], "#include __FILE__\n", ErrorKind::Rejected, &["190", "BULKHEAD_LIMIT_INCLUDE_DEPTH"]);
+    check_survives(
+        &[],
+        &format!("constant int x = {}1;", "(".repeat(5000)),
+        ErrorKind::Rejected,
+        &["2048", "BULKHEAD_LIMIT_NESTING"],
+    );
+}
+
+#[test]
+fn depths_are_exact_and_count_for_cached_programs_too() {
+    let home = Home::new();
+    home.write("one.h", "#include <two.h>");
+    home.write("two.h", format!("constant int x = {}1{};", "(".repeat(20), ")".repeat(20)));
+    let builds = |variable, value| {
+        build(&home.builder(&[(variable, value)]), "#include <one.h>", &format!("-I{}", home.text("")))
+            .is_ok()
+    };
+    assert_eq!(["2", "1"].map(|depth| builds("BULKHEAD_LIMIT_INCLUDE_DEPTH", depth)), [true, false]);
+    assert_eq!(["20", "19"].map(|depth| builds("BULKHEAD_LIMIT_NESTING", depth)), [true, false]);
+}
+
+#[test]
+fn a_worker_that_sleeps_is_ended() {
+    let home = Home::new();
+    let builder =
+        home.builder(&[("BULKHEAD_LIMIT_WALL_TIME", "300ms"), ("BULKHEAD_INJECT_FAULT", "hang@source")]);
+    assert_mentions(&build(&builder, "", "").unwrap_err().log, &["300 ms", "BULKHEAD_LIMIT_WALL_TIME"]);
+}
+
+#[test]
+fn garbage_is_not_believed() {
+    let fault = [("BULKHEAD_INJECT_FAULT", "garbage@check,text=cursed")];
+    check_survives(&fault, "// cursed", ErrorKind::Internal, &["makes no sense", "in stage 'check'"]);
+}
+
+#[test]
+fn a_missing_compiler_is_named() {
+    let home = Home::new();
+    let error = build(&home.builder(&[("BULKHEAD_COMPILER", &home.text("absent"))]), "", "").unwrap_err();
+    assert_mentions(&error.log, &["could not be started", &home.text("absent"), "bulkhead doctor"]);
+}
+
+#[test]
+fn a_compiler_that_reads_nothing_and_floods_its_output_blocks_nobody() {
+    // Alone, because a script cannot be run while another thread's child holds it open for writing.
+    in_child(&[], || {
+        let home = Home::new();
+        home.write("impostor", "#!/bin/sh\necho last words; /usr/bin/head -c 3000000 /dev/zero; exit 7\n");
+        fs::set_permissions(home.path("impostor"), fs::Permissions::from_mode(0o700)).unwrap();
+        let builder = home.builder(&[("BULKHEAD_COMPILER", &home.text("impostor"))]);
+        let error = build(&builder, &" ".repeat(4 << 20), "").unwrap_err();
+        assert_mentions(&error.log, &["exit status: 7", "last words"]);
+        assert!(error.log.len() < 100_000);
+    });
+}
+
+#[test]
+fn a_worker_is_reused_and_replaced_if_it_dies_idle() {
+    in_child(&[], || {
+        let home = Home::new();
+        let builder = home.builder(&[]);
+        assert_eq!(children(), []);
+        build_affine(&builder, 3);
+        let first = children();
+        build(&builder, "nonsense", "").unwrap_err();
+        build_affine(&builder, 5);
+        assert_eq!((first.len(), children()), (1, first.clone()));
+        signal(first[0], libc::SIGKILL);
+        build_affine(&builder, 7);
+        assert!(children().len() == 1 && children() != first);
+        drop(builder);
+        assert_eq!(children(), []);
+    });
+}
