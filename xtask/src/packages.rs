@@ -15,7 +15,7 @@ pub const BUILD: &[&str] = &[
     "spirv-tools",
     "ocl-icd-libopencl1",
 ];
-pub const TEST: &[&str] = &["ocl-icd-opencl-dev", "python3-numpy"];
+pub const TEST: &[&str] = &["cvise", "llvm-22", "ocl-icd-opencl-dev", "python3-numpy"];
 pub const BENCH: &[&str] = &["python3-numpy"];
 
 pub fn install(lists: &[&[&str]]) -> Result {

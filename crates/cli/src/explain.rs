@@ -1,0 +1,73 @@
+//! `bulkhead explain`: the vectoriser's remarks, each with the line of source that it is about.
+
+use std::path::{Path, PathBuf};
+
+use bulkhead_builder::settings::{Settings, isa_name};
+use serde_json::json;
+
+use crate::outcome::{Outcome, Result};
+use crate::program::{self, SOURCE_NAME};
+
+/// The stage whose listing holds one remark a line: `FILE:LINE: text`, or text alone.
+const STAGE: &str = "explain";
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    program: program::Arguments,
+}
+
+struct Remark<'a> {
+    place: Option<(PathBuf, usize)>,
+    text: &'a str,
+}
+
+impl<'a> Remark<'a> {
+    /// With several inputs, nothing says which of them is meant by the name that all sources have.
+    fn parse(remark: &'a str, files: &[PathBuf]) -> Self {
+        let placed = remark.match_indices(": ").find_map(|(at, _)| {
+            let (file, line) = remark[..at].rsplit_once(':')?;
+            let file = match files {
+                [only] if file == SOURCE_NAME => only,
+                _ => Path::new(file),
+            };
+            Some(Self { place: Some((file.to_owned(), line.parse().ok()?)), text: &remark[at + 2..] })
+        });
+        placed.unwrap_or(Self { place: None, text: remark })
+    }
+
+    fn show(&self) -> String {
+        let Some((file, line)) = &self.place else { return format!("  {}\n", self.text) };
+        let source = std::fs::read(file).ok().filter(|text| !text.contains(&0)).unwrap_or_default();
+        let source = String::from_utf8_lossy(&source);
+        let quoted = line.checked_sub(1).and_then(|index| source.lines().nth(index));
+        let quoted = quoted.map(|quoted| format!("      {}\n", quoted.trim())).unwrap_or_default();
+        format!("  {}:{line}: {}\n{quoted}", file.display(), self.text)
+    }
+}
+
+pub fn run(Arguments { program }: &Arguments, settings: &Settings) -> Result {
+    let builder = program::builder(settings, true);
+    let built = program.build(&builder)?;
+    let isa = program.isa(settings);
+    let (mut text, mut log, mut kernels) = (String::new(), built.log.clone(), Vec::new());
+    for (name, kernel) in program.generate(&builder, &built, isa)? {
+        let lines = kernel
+            .listings
+            .iter()
+            .filter(|listing| listing.stage == STAGE)
+            .flat_map(|made| made.text.lines());
+        let remarks: Vec<_> = lines.map(|line| Remark::parse(line, &program.files)).collect();
+        text += &format!("{name}: {}\n", kernel.code.summary);
+        text.extend(remarks.iter().map(Remark::show));
+        log += &kernel.log;
+        let describe = |remark: &Remark<'_>| {
+            let (file, line) =
+                remark.place.as_ref().map(|(file, line)| (file.to_string_lossy(), line)).unzip();
+            json!({ "file": file, "line": line, "text": remark.text })
+        };
+        let remarks: Vec<_> = remarks.iter().map(describe).collect();
+        kernels.push(json!({ "name": name, "summary": kernel.code.summary, "remarks": remarks }));
+    }
+    Ok(Outcome { log, ..Outcome::success(text, json!({ "target": isa_name(isa), "kernels": kernels })) })
+}

@@ -1,0 +1,72 @@
+//! The `bulkhead` command. `docs/command.md` is its manual.
+
+mod build;
+mod cache;
+mod doctor;
+mod explain;
+mod outcome;
+mod program;
+mod reduce;
+mod replay;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use bulkhead_builder::settings::Settings;
+use clap::{Parser, Subcommand};
+
+const EXIT_CODES: &str = "\
+Exit codes:
+  0  Success
+  1  The input is invalid, or a check failed
+  2  The command line is wrong
+  3  The compiler failed";
+
+/// Tools for Bulkhead, an OpenCL driver.
+#[derive(Parser)]
+#[command(name = "bulkhead", version, after_help = EXIT_CODES)]
+struct Arguments {
+    /// Print one JSON object on standard output
+    #[arg(long, global = true)]
+    json: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Compile a program as the driver would, and show any stage of it
+    Build(build::Arguments),
+    /// Say by source line how each kernel is vectorised, and what slows it down
+    Explain(explain::Arguments),
+    /// Check a SPIR or SPIR-V module, or a program binary
+    Verify { file: PathBuf },
+    /// Repeat the failure in a crash report; exits with 3 if it still happens
+    Replay { report: PathBuf },
+    /// Shrink the program in a crash report while it stays valid and fails in the same way
+    Reduce(reduce::Arguments),
+    /// Look after the kernel cache
+    #[command(subcommand)]
+    Cache(cache::Action),
+    /// Check the installation, and say how to mend it
+    Doctor,
+    /// The test that `reduce` gives to a reducer
+    #[command(hide = true)]
+    StillFails { report: PathBuf, module: Option<PathBuf> },
+}
+
+fn main() -> ExitCode {
+    let Arguments { json, command } = Arguments::parse();
+    let settings = Settings::get();
+    let outcome = match command {
+        Command::Build(arguments) => build::run(&arguments, settings),
+        Command::Explain(arguments) => explain::run(&arguments, settings),
+        Command::Verify { file } => program::verify(&file, settings),
+        Command::Replay { report } => replay::run(&report, settings),
+        Command::Reduce(arguments) => reduce::run(&arguments, settings),
+        Command::Cache(action) => cache::run(action, settings),
+        Command::Doctor => Ok(doctor::run(settings)),
+        Command::StillFails { report, module } => reduce::still_fails(&report, module.as_deref(), settings),
+    };
+    outcome.unwrap_or_else(|failed| failed).finish(json)
+}

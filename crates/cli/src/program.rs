@@ -1,0 +1,222 @@
+//! From the files on a command line to a built program and its kernels' code.
+
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use bulkhead_builder::settings::{Settings, parse_isa};
+use bulkhead_builder::{Binary, Builder, Built, Generated, Il, Listing, Source, quote_option};
+use bulkhead_protocol::code::{Isa, LONG_EXTENT, Variant};
+use bulkhead_protocol::features::MAX_WORK_GROUP_SIZE;
+use bulkhead_protocol::job::EntryPoint;
+use bulkhead_protocol::signature::KernelSignature;
+use serde_json::json;
+
+use crate::outcome::{Outcome, Result, Status, read};
+
+/// The name under which the compiler knows a program's source.
+pub const SOURCE_NAME: &str = "program.cl";
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Arguments {
+    /// OpenCL C, SPIR (bitcode, or text in a .ll file), SPIR-V or a program binary; several are linked
+    #[arg(required = true)]
+    pub files: Vec<PathBuf>,
+    /// Build options, as an application would pass them
+    #[arg(long, allow_hyphen_values = true, default_value = "", hide_default_value = true)]
+    options: OsString,
+    /// Define a macro
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    macros: Vec<OsString>,
+    /// Look for headers here, before each file's own directory
+    #[arg(short = 'I', value_name = "DIRECTORY")]
+    includes: Vec<PathBuf>,
+    /// sse4.2, avx2 or avx512 [default: what the driver would use here]
+    #[arg(long, value_parser = parse_target)]
+    target: Option<Isa>,
+    /// Only this kernel
+    #[arg(long, value_name = "NAME")]
+    kernel: Option<String>,
+    /// Specialise on this work-group size
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = parse_local_size)]
+    local_size: Option<[u32; 3]>,
+    /// Make the code for any launch, not for one with no offset and separate buffers under 2 GiB
+    #[arg(long, conflicts_with = "local_size")]
+    generic: bool,
+}
+
+fn parse_target(name: &str) -> std::result::Result<Isa, &'static str> {
+    parse_isa(name).ok_or("expected sse4.2, avx2 or avx512")
+}
+
+fn parse_local_size(text: &str) -> std::result::Result<[u32; 3], String> {
+    let mut sizes = text.split(',').map(str::parse::<u32>);
+    let size = [(); 3].map(|()| sizes.next().unwrap_or(Ok(1)).unwrap_or(0));
+    let items = size.into_iter().fold(1, u32::saturating_mul);
+    match sizes.next() {
+        None if (1..=MAX_WORK_GROUP_SIZE).contains(&items) => Ok(size),
+        _ => {
+            Err(format!("expected up to three positive sizes whose product is at most {MAX_WORK_GROUP_SIZE}"))
+        }
+    }
+}
+
+enum Input {
+    Source(Vec<u8>),
+    SpirV(Vec<u8>),
+    Binary(Binary),
+}
+
+impl Input {
+    /// Goes by the name too, so that a damaged module is refused as a module.
+    fn read(path: &Path) -> Result<Self> {
+        let bytes = read(path)?;
+        let extension = path.extension().unwrap_or_default();
+        let is_spir_v = matches!(bytes[..], [3, 2, 0x23, 7, ..] | [7, 0x23, 2, 3, ..]);
+        Ok(match Binary::import(&bytes) {
+            Ok(binary) => Self::Binary(binary),
+            Err(error) if bytes.starts_with(b"BULKHEAD") && bytes.contains(&0) => return Err(error.into()),
+            Err(_) if is_spir_v || extension == "spv" => Self::SpirV(bytes),
+            Err(_) if extension == "ll" || extension == "bc" => Self::Binary(Binary::from_spir(&bytes)),
+            Err(_) => Self::Source(bytes),
+        })
+    }
+
+    fn build(&self, builder: &Builder, options: &[u8], is_whole: bool) -> Result<Built> {
+        Ok(match (self, is_whole) {
+            (Self::Source(text), true) => builder.build(Source { text, headers: &[] }, options),
+            (Self::Source(text), false) => builder.compile(Source { text, headers: &[] }, options),
+            (Self::SpirV(module), true) => builder.build_il(Il { module, constants: &[] }, options),
+            (Self::SpirV(module), false) => builder.compile_il(Il { module, constants: &[] }, options),
+            (Self::Binary(binary), true) => builder.build_binary(binary, options),
+            (Self::Binary(binary), false) => builder.compile_binary(binary, options),
+        }?)
+    }
+}
+
+/// Gives diagnostics the name of the user's file.
+fn renamed(log: &str, path: &Path) -> String {
+    let line = |line: &str| {
+        let (lead, rest) = line
+            .split_at(line.strip_prefix("In file included from ").map_or(0, |rest| line.len() - rest.len()));
+        match rest.strip_prefix(SOURCE_NAME).filter(|rest| rest.starts_with(':')) {
+            Some(rest) => format!("{lead}{}{rest}", path.display()),
+            None => line.to_owned(),
+        }
+    };
+    log.split_inclusive('\n').map(line).collect()
+}
+
+impl Arguments {
+    fn options_for(&self, file: &Path) -> Vec<u8> {
+        let own = file.parent().filter(|directory| !directory.as_os_str().is_empty());
+        let includes =
+            self.includes.iter().map(PathBuf::as_path).chain(own).map(|path| (" -I ", path.as_os_str()));
+        let macros = self.macros.iter().map(|definition| (" -D ", definition.as_os_str()));
+        let words = macros
+            .chain(includes)
+            .flat_map(|(option, value)| [option.into(), quote_option(value.as_bytes())]);
+        [self.options.as_bytes().to_vec()].into_iter().chain(words).flatten().collect()
+    }
+
+    /// An executable, with the logs and the listings of all its steps.
+    pub fn build(&self, builder: &Builder) -> Result<Built> {
+        let (mut log, mut listings, mut objects) = (String::new(), Vec::<Listing>::new(), Vec::new());
+        for file in &self.files {
+            let built = Input::read(file)?.build(builder, &self.options_for(file), self.files.len() == 1);
+            let mut built = built.map_err(|error| Outcome { log: renamed(&error.log, file), ..error })?;
+            log += &renamed(&built.log, file);
+            listings.append(&mut built.listings);
+            objects.push(built);
+        }
+        let mut built = if objects.len() == 1 {
+            objects.remove(0)
+        } else {
+            let linked =
+                builder.link(&objects.iter().map(|object| &object.binary).collect::<Vec<_>>(), b"")?;
+            log += &linked.log;
+            linked
+        };
+        listings.append(&mut built.listings);
+        (built.log, built.listings) = (log, listings);
+        Ok(built)
+    }
+
+    pub fn isa(&self, settings: &Settings) -> Isa {
+        self.target.unwrap_or_else(|| driver_isa(settings).unwrap_or(Isa::Sse42))
+    }
+
+    /// The code of each chosen kernel, with its name.
+    pub fn generate(&self, builder: &Builder, built: &Built, isa: Isa) -> Result<Vec<(String, Generated)>> {
+        let all = &built.signature.kernels;
+        let chosen: Vec<_> =
+            all.iter().filter(|kernel| self.kernel.iter().all(|name| *name == kernel.name)).collect();
+        if let (Some(name), []) = (&self.kernel, &chosen[..]) {
+            let names = all.iter().map(|kernel| &kernel.name[..]).collect::<Vec<_>>().join(", ");
+            return Err(Outcome::error(
+                Status::Invalid,
+                format_args!("there is no kernel '{name}' among: {names}"),
+            ));
+        }
+        let generate = |kernel: &KernelSignature| {
+            let entry = EntryPoint::Kernel(kernel.name.clone());
+            Ok((kernel.name.clone(), builder.generate(&built.binary, &entry, isa, &self.variant(kernel)?)?))
+        };
+        chosen.into_iter().map(generate).collect()
+    }
+
+    fn variant(&self, kernel: &KernelSignature) -> Result<Variant> {
+        if self.generic {
+            return Ok(Variant::default());
+        }
+        if let Some((asked, required)) = self.local_size.zip(kernel.required_local_size)
+            && asked != required
+        {
+            let message = format!("kernel {} requires the local size {required:?}", kernel.name);
+            return Err(Outcome::error(Status::Invalid, message));
+        }
+        let local_size = self.local_size.or(kernel.required_local_size);
+        let extent = |size: u32| if size > 1 { LONG_EXTENT } else { 1 };
+        Ok(Variant {
+            local_size,
+            zero_offset: true,
+            narrow_ids: true,
+            small_buffers: true,
+            disjoint_buffers: true,
+            extents: local_size.map(|[_, y, z]| [LONG_EXTENT, extent(y), extent(z)]),
+            ..Variant::default()
+        })
+    }
+}
+
+/// `None` if the driver cannot run on this processor.
+pub fn driver_isa(settings: &Settings) -> Option<Isa> {
+    bulkhead_cpu::host_isa().map(|widest| widest.min(settings.isa.unwrap_or(widest)))
+}
+
+/// A builder whose results carry each stage's output, if that is wanted.
+pub fn builder(settings: &Settings, listings: bool) -> Builder {
+    let mut settings = settings.clone();
+    settings.listings = listings;
+    Builder::new(settings)
+}
+
+/// A module need not be a whole program to be valid.
+pub fn verify(file: &Path, settings: &Settings) -> Result {
+    let input = Input::read(file)?;
+    let format = match &input {
+        Input::SpirV(_) => "SPIR-V",
+        Input::Binary(binary) if binary.is_spir() => "SPIR",
+        Input::Binary(_) => "program binary",
+        Input::Source(_) => {
+            let message = format!("{} is not SPIR, SPIR-V or a program binary", file.display());
+            return Err(Outcome::error(Status::Invalid, message));
+        }
+    };
+    let log = input.build(&builder(settings, false), b"", false)?.log;
+    Ok(Outcome {
+        log,
+        ..Outcome::success(format!("{}: valid {format}\n", file.display()), json!({ "format": format }))
+    })
+}

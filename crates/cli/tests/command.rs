@@ -1,0 +1,203 @@
+//! The command as a user runs it.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use bulkhead_testkit::{Device, built_file};
+use serde_json::Value;
+
+const ADD: &str = "#include \"step.h\"\nkernel void add(global int *v) { v[get_global_id(0)] += STEP; }\n";
+const FAULT: &str = "BULKHEAD_INJECT_FAULT";
+
+struct Shell(tempfile::TempDir);
+
+struct Ran {
+    code: i32,
+    out: String,
+    err: String,
+}
+
+impl Shell {
+    /// The directory's name would be trouble in a script.
+    fn new() -> Self {
+        let shell = Self(tempfile::Builder::new().prefix("it's $(a) \"test\" ").tempdir().unwrap());
+        fs::create_dir(shell.path("src")).unwrap();
+        shell.write("src/add.cl", ADD);
+        shell.write("src/step.h", "#ifndef STEP\n#define STEP 1\n#endif\n");
+        shell
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn write(&self, name: &str, text: impl AsRef<[u8]>) {
+        fs::write(self.path(name), text).unwrap();
+    }
+
+    fn run_with(&self, variables: &[(&str, &str)], line: &str) -> Ran {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_bulkhead"));
+        command
+            .env("BULKHEAD_COMPILER", built_file("bulkhead-compiler"))
+            .env("BULKHEAD_CACHE_DIR", self.path("cache"));
+        let output = command
+            .args(line.split(' '))
+            .envs(variables.iter().copied())
+            .current_dir(&self.0)
+            .output()
+            .unwrap();
+        let [out, err] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        Ran { code: output.status.code().unwrap(), out, err }
+    }
+
+    #[track_caller]
+    fn check(&self, line: &str, code: i32, phrase: &str) {
+        let ran = self.run_with(&[], line);
+        let printed = if code == 0 { ran.out.clone() } else { format!("{}{}", ran.out, ran.err) };
+        assert!(
+            ran.code == code && printed.contains(phrase),
+            "{line}: {}\n{}\n{}",
+            ran.code,
+            ran.out,
+            ran.err
+        );
+    }
+
+    fn json(&self, line: &str) -> Value {
+        serde_json::from_str(&self.run_with(&[], &format!("--json {line}")).out).unwrap()
+    }
+
+    /// Builds with a fault, and moves the report to `bug.report`.
+    fn provoke(&self, fault: &str, file: &str) {
+        let ran = self.run_with(&[(FAULT, fault)], &format!("build {file}"));
+        assert_eq!(ran.code, 3, "{}", ran.err);
+        let report = fs::read_dir(self.path("cache/reports")).unwrap().next().unwrap().unwrap();
+        fs::rename(report.path(), self.path("bug.report")).unwrap();
+    }
+}
+
+#[test]
+fn a_binary_built_offline_runs_on_the_driver() {
+    let shell = Shell::new();
+    shell.check("build src/add.cl -D STEP=5 -o add.bin", 0, "add: width");
+    shell.check("verify add.bin", 0, "valid program binary");
+    let device = Device::open();
+    let values = device.buffer(&[1, 2]);
+    let program = device.build_binary(&fs::read(shell.path("add.bin")).unwrap(), "").unwrap();
+    program.launch("add", &[2], &[], &[&values]).unwrap();
+    assert_eq!(values.read(), [6, 7]);
+}
+
+#[test]
+fn every_stage_can_be_emitted_for_every_target() {
+    let shell = Shell::new();
+    for stage in shell.run_with(&[], "build src/add.cl --emit stages").out.lines() {
+        shell.check(&format!("build src/add.cl --emit {stage}"), 0, "");
+    }
+    shell.check("build src/add.cl --emit ir", 0, "spir_kernel");
+    for (target, register) in [("sse4.2", "xmm"), ("avx2", "ymm"), ("avx512", "zmm")] {
+        shell.check(&format!("build src/add.cl --emit asm --target {target} --local-size 64"), 0, register);
+    }
+    shell.check("build src/add.cl --emit object -o add.o", 0, "");
+    assert!(fs::read(shell.path("add.o")).unwrap().starts_with(b"\x7fELF"));
+}
+
+#[test]
+fn several_files_are_linked() {
+    let shell = Shell::new();
+    shell.write("k.cl", "int f(void); kernel void k(global int *v) { *v = f(); }");
+    shell.write("f.cl", "int f(void) { return 1; }");
+    shell.check("build k.cl", 1, "'f'");
+    assert_eq!(shell.json("build k.cl f.cl")["kernels"][0]["name"], "k");
+}
+
+#[test]
+fn mistakes_get_their_exit_code_and_lose_nothing() {
+    let shell = Shell::new();
+    shell.write("bad.cl", "\nkernel void k(void) { oops; }");
+    shell.check("build bad.cl", 1, "bad.cl:2:");
+    shell.check("build absent.cl", 1, "absent.cl");
+    shell.check("build src/add.cl --kernel sub", 1, "among: add");
+    shell.check("build src/add.cl --options -bogus", 2, "'-bogus'");
+    shell.check("build src/add.cl --emit nonsense", 2, "asm");
+    shell.check("build src/add.cl --emit binary", 2, "--output");
+    shell.check("build src/add.cl --local-size 0", 2, "positive");
+    shell.check("build src/add.cl -o src/../src/add.cl", 2, "also an input");
+    shell.check("replay src/add.cl", 1, "not a crash report");
+    shell.check("verify src/add.cl", 1, "not SPIR");
+    assert_eq!(fs::read_to_string(shell.path("src/add.cl")).unwrap(), ADD);
+    let failed = shell.json("build bad.cl");
+    assert!(failed["ok"] == false && failed["log"].as_str().unwrap().contains("oops"));
+}
+
+#[test]
+fn modules_are_verified() {
+    let shell = Shell::new();
+    shell.check("build src/add.cl --emit bitcode -o add.bc", 0, "");
+    shell.check("verify add.bc", 0, "valid SPIR");
+    shell.write("half.bc", &fs::read(shell.path("add.bc")).unwrap()[..600]);
+    shell.check("verify half.bc", 1, "error");
+    shell.write("bad.spv", [3, 2, 0x23, 7, 0, 0, 1, 0]);
+    shell.check("verify bad.spv", 1, "error");
+}
+
+#[test]
+fn the_cache_is_counted_checked_and_cleared() {
+    let shell = Shell::new();
+    assert_eq!(shell.json("cache info")["entries"], 0);
+    shell.check("build src/add.cl", 0, "");
+    shell.check("cache verify", 0, "2 entries");
+    let mut entries = fs::read_dir(shell.path("cache/kernels")).unwrap().map(|found| found.unwrap().path());
+    fs::write(entries.find(|path| !path.ends_with("ledger")).unwrap(), "damage").unwrap();
+    shell.check("cache verify", 1, "Damaged and removed");
+    shell.check("cache clear", 0, "Removed 1 entry");
+    assert_eq!(shell.json("cache info")["bytes"], 0);
+}
+
+#[test]
+fn the_doctor_says_what_to_mend() {
+    let shell = Shell::new();
+    shell.check("doctor", 0, "builds a kernel");
+    for (variable, remedy) in [
+        ("BULKHEAD_COMPILER", "beside the library"),
+        ("OCL_ICD_VENDORS", "Set OCL_ICD_VENDORS"),
+        ("BULKHEAD_ISA", "Correct or unset"),
+    ] {
+        let ran = shell.run_with(&[(variable, "/nowhere")], "doctor");
+        assert!(ran.code == 1 && ran.out.contains(remedy), "{}", ran.out);
+    }
+}
+
+fn helpers(count: u32) -> String {
+    let operation = |index| if index == count / 2 { "popcount" } else { "clz" };
+    let helper =
+        |index| format!("uint f{index}(uint v)\n{{\n    return {}(v) + v * {index};\n}}\n", operation(index));
+    let calls: String = (0..count).map(|index| format!("    *v = f{index}(*v);\n")).collect();
+    format!("{}kernel void k(global uint *v)\n{{\n{calls}}}\n", (0..count).map(helper).collect::<String>())
+}
+
+/// `REDUCE_FUNCTIONS=400` gives a program of 2,000 lines.
+#[test]
+fn a_report_is_replayed_and_reduced() {
+    let shell = Shell::new();
+    shell.write(
+        "big.cl",
+        helpers(std::env::var("REDUCE_FUNCTIONS").map_or(3, |count| count.parse().unwrap())),
+    );
+    shell.provoke("garbage@load,text=popcount", "big.cl");
+    shell.check("replay bug.report", 3, "in the same way");
+    for (line, directory, name) in [
+        ("reduce bug.report", "bug.reduced", "0-program.cl"),
+        ("reduce bug.report --ir -o ir", "ir", "module.ll"),
+    ] {
+        let reduced = shell.json(line);
+        assert!(reduced["lines"].as_u64().is_some_and(|lines| lines < 30), "{reduced}");
+        let text = fs::read_to_string(shell.path(directory).join(name)).unwrap();
+        assert!(text.contains("popcount") && !text.contains("clz"), "{text}");
+        shell.check(&format!("replay {directory}/reduced.report"), 3, "in the same way");
+        shell.check(&format!("build {directory}/{name}"), 0, "k: ");
+        shell.check(line, 1, "exists");
+    }
+}
