@@ -1,0 +1,15 @@
+//! The API as an application sees it. Calls go straight through the dispatch table, so that the driver's
+//! own checks are tested and not the loader's.
+
+#[macro_use]
+mod support;
+
+mod buffers;
+mod devices;
+mod events;
+mod handles;
+mod images;
+mod kernels;
+mod manners;
+mod programs;
+mod svm;

@@ -1,0 +1,83 @@
+//! The driver as a guest in the application's process.
+
+use std::fs;
+use std::process::Command;
+
+use bulkhead_testkit::{built_file, in_child, output_of};
+
+use crate::support::*;
+
+const ENDLESS: &str = "kernel void k(volatile global int *stop) { while (!*stop); }";
+
+fn threads() -> usize {
+    fs::read_dir("/proc/self/task").unwrap().count()
+}
+
+#[test]
+fn the_library_exports_only_what_loaders_need_and_brings_no_cxx_runtime() {
+    let show = |option| {
+        let output =
+            Command::new("readelf").args([option, "--wide"]).arg(built_file("libbulkhead.so")).output();
+        String::from_utf8(output.unwrap().stdout).unwrap()
+    };
+    let (symbols, dynamic) = (show("--dyn-syms"), show("--dynamic"));
+    let defined = symbols.lines().filter(|line| line.contains(" DEFAULT ") && !line.contains(" UND "));
+    let mut names = Vec::from_iter(defined.filter_map(|line| line.split(' ').next_back()));
+    names.sort_unstable();
+    assert_eq!(names, ["clGetExtensionFunctionAddress", "clGetPlatformInfo", "clIcdGetPlatformIDsKHR"]);
+    assert!(
+        dynamic.contains("NODELETE") && !dynamic.contains("stdc++") && !dynamic.contains("LLVM"),
+        "{dynamic}"
+    );
+}
+
+#[test]
+fn a_context_and_small_transfers_start_no_thread_or_process() {
+    in_child(&[("BULKHEAD_CACHE", "0")], || {
+        let before = threads();
+        assert_eq!(Device::open().buffer(&[1, 2]).read(), [1, 2]);
+        assert_eq!(threads(), before);
+        // SAFETY: it only asks whether there is a child.
+        assert_eq!(unsafe { libc::waitpid(-1, null_mut(), libc::WNOHANG | libc::__WALL) }, -1);
+    });
+}
+
+#[test]
+fn the_process_exits_quietly_with_work_in_flight() {
+    let leave = || {
+        let device = Device::open();
+        let (program, stop) = (device.build(ENDLESS, "").unwrap(), device.buffer(&[0]));
+        let mut kernel = program.kernel("k").unwrap();
+        let event = after!([], clEnqueueTask(device.queue(), kernel.set(&[&stop]).unwrap().raw()));
+        while status_of(event) != CL_RUNNING {
+            std::thread::yield_now();
+        }
+    };
+    output_of(&[], leave, |printed| assert_eq!(printed.stdout + &printed.stderr, ""));
+}
+
+#[test]
+fn a_forked_child_works_while_its_parent_has_work_in_flight() {
+    in_child(&[], || {
+        let device = Device::open();
+        let (program, stop) = (device.build(ENDLESS, "").unwrap(), device.buffer(&[0]));
+        let mut kernel = program.kernel("k").unwrap();
+        kernel.set(&[&stop]).unwrap().enqueue(&[], &[1], &[]).unwrap();
+        // SAFETY: the child only uses the driver, which has to cope, and then exits.
+        let child = unsafe { libc::fork() };
+        if child == 0 {
+            let own = Device::open();
+            let values = own.buffer(&vec![1; 1 << 20]);
+            let program =
+                own.build("kernel void k(global int *v) { v[get_global_id(0)] += 1; }", "").unwrap();
+            program.launch("k", &[1 << 20], &[], &[&values]).unwrap();
+            std::process::exit(values.read()[12345]);
+        }
+        let mut status = 0;
+        // SAFETY: `status` is writable.
+        unsafe { libc::waitpid(child, &mut status, 0) };
+        assert!(libc::WIFEXITED(status) && libc::WEXITSTATUS(status) == 2, "{status:#x}");
+        after!([], clEnqueueFillBuffer(queue_with(&device, 0), stop.raw(), input(&1), 4, 0, 4));
+        device.finish();
+    });
+}
