@@ -134,7 +134,7 @@ pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
     clCreateEventFromEGLSyncKHR: Some(absent()),
     clCreateCommandQueueWithProperties: Some(creation(queue::create_with_properties)),
     clCreatePipe: Some(absent()),
-    clGetPipeInfo: Some(absent()),
+    clGetPipeInfo: Some(query(memory::pipe_info)),
     clSVMAlloc: Some(plain(svm::allocate)),
     clSVMFree: Some(plain(svm::free)),
     clEnqueueSVMFree: Some(command(svm::enqueue_free)),

@@ -41,6 +41,7 @@ impl Context {
                 devices.push(device);
             }
         }
+        platform.builder.warm_up();
         Ok(Arc::new(Self {
             header: platform.header().child::<Self>(),
             destructors: Destructors::default(),

@@ -101,12 +101,15 @@ impl ComputeDevice {
         require(units != 0, CL_INVALID_VALUE)?;
         let counts = match partition {
             Partition::Equally(0) => return Err(Error(CL_INVALID_VALUE)),
+            Partition::Equally(each) if *each == units => return Err(Error(CL_DEVICE_PARTITION_FAILED)),
             Partition::Equally(each) => vec![*each; (units / each) as usize],
             Partition::ByCounts(counts) => counts.clone(),
         };
-        require(!counts.is_empty(), CL_DEVICE_PARTITION_FAILED)?;
         let total: u64 = counts.iter().copied().map(u64::from).sum();
-        require(total <= units.into() && !counts.contains(&0), CL_INVALID_DEVICE_PARTITION_COUNT)?;
+        require(
+            (1..=units.into()).contains(&total) && !counts.contains(&0),
+            CL_INVALID_DEVICE_PARTITION_COUNT,
+        )?;
         let mut end = 0;
         let parts = counts.iter().map(|count| {
             end += count;

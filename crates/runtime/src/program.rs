@@ -114,12 +114,13 @@ impl Program {
         device.lineage().find_map(position).ok_or(Error(CL_INVALID_DEVICE))
     }
 
-    /// No devices stand for all of them.
+    /// No devices stand for all of them, and a device stands for its parts too.
     fn slots(&self, devices: &[Arc<ComputeDevice>]) -> Result<Vec<usize>> {
-        match devices {
-            [] => Ok((0..self.devices.len()).collect()),
-            _ => devices.iter().map(|device| self.slot(device)).collect(),
-        }
+        let named = devices.iter().map(|device| self.slot(device)).collect::<Result<Vec<_>>>()?;
+        let is_named =
+            |device: &ComputeDevice| named.iter().any(|slot| ptr::eq(&*self.devices[*slot], device));
+        let is_meant = |slot: &usize| named.is_empty() || self.devices[*slot].lineage().any(is_named);
+        Ok((0..self.devices.len()).filter(is_meant).collect())
     }
 
     pub fn state(&self, device: &ComputeDevice) -> Result<BuildState> {

@@ -15,7 +15,12 @@ use super::device::spell;
 use super::platform::{self, PLATFORM, with_version};
 use crate::abi::Info;
 
-const FP_BASICS: cl_device_fp_config = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA;
+const FP_BASICS: cl_device_fp_config = CL_FP_DENORM
+    | CL_FP_INF_NAN
+    | CL_FP_ROUND_TO_NEAREST
+    | CL_FP_ROUND_TO_ZERO
+    | CL_FP_ROUND_TO_INF
+    | CL_FP_FMA;
 
 pub fn info(device: Arc<ComputeDevice>, name: cl_device_info) -> Result<Info> {
     let groups = [identity, hardware, partitions, execution, numbers, language, images];

@@ -72,6 +72,11 @@ pub fn info(memory: Arc<Memory>, name: cl_mem_info) -> Result<Info> {
     })
 }
 
+/// No object is a pipe.
+pub fn pipe_info(_: Arc<Memory>, _: cl_pipe_info) -> Result<Info> {
+    Err(Error(CL_INVALID_MEM_OBJECT))
+}
+
 pub fn set_destructor(memory: Arc<Memory>, notify: Notify, data: UserData) -> Result<()> {
     add_destructor(&memory, &memory.destructors, notify, data)
 }

@@ -69,6 +69,14 @@ fn sub_devices_share_out_the_units_and_run_their_parents_programs() {
             );
             ok!(clFinish(queue));
         }
+        let family = [parts[0], device.id()];
+        let context = create!(clCreateContext(null(), 2, family.as_ptr(), None, null_mut())).unwrap();
+        let empty = create!(clCreateProgramWithSource(context, 1, &mut c"".as_ptr(), null())).unwrap();
+        ok!(clBuildProgram(empty, 1, &device.id(), null(), None, null_mut()));
+        assert_eq!(
+            info!(cl_int, clGetProgramBuildInfo(empty, parts[0], CL_PROGRAM_BUILD_STATUS)),
+            CL_BUILD_SUCCESS
+        );
         assert!(values.read().iter().all(|value| *value == 2));
     });
 }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-use bulkhead_testkit::{built_file, in_child, output_of};
+use bulkhead_testkit::{built_file, cl, in_child, output_of};
 
 use crate::support::*;
 
@@ -32,13 +32,17 @@ fn the_library_exports_only_what_loaders_need_and_brings_no_cxx_runtime() {
 }
 
 #[test]
-fn a_context_and_small_transfers_start_no_thread_or_process() {
+fn listing_devices_starts_no_thread_or_process_and_small_transfers_no_thread() {
     in_child(&[("BULKHEAD_CACHE", "0")], || {
-        let before = threads();
+        let (before, mut platform) = (threads(), null_mut());
+        // SAFETY: each call has room for its answer, and the last only asks whether there is a child.
+        unsafe {
+            assert_eq!(cl::clGetPlatformIDs(1, &mut platform, null_mut()), CL_SUCCESS);
+            assert_eq!(cl::clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, null_mut(), &mut 0), CL_SUCCESS);
+            assert_eq!(libc::waitpid(-1, null_mut(), libc::WNOHANG | libc::__WALL), -1);
+        }
         assert_eq!(Device::open().buffer(&[1, 2]).read(), [1, 2]);
         assert_eq!(threads(), before);
-        // SAFETY: it only asks whether there is a child.
-        assert_eq!(unsafe { libc::waitpid(-1, null_mut(), libc::WNOHANG | libc::__WALL) }, -1);
     });
 }
 

@@ -74,13 +74,19 @@ impl Format {
 
     /// The formats that kernels can use in images of this type, with the access that `flags` asks for.
     pub fn supported(image_type: ImageType, flags: cl_mem_flags) -> impl Iterator<Item = Self> {
-        let usable = move |format: &Self| match format.order {
-            CL_DEPTH => matches!(image_type, ImageType::Plane | ImageType::PlaneArray),
-            // Writing them is an extension of its own.
-            _ if format.is_srgb() => {
-                flags & CL_MEM_READ_ONLY != 0 || limits::offers("cl_khr_srgb_image_writes")
-            }
-            _ => true,
+        let writes = flags & CL_MEM_READ_ONLY == 0;
+        let offered = limits::has_images()
+            && (flags & CL_MEM_KERNEL_READ_AND_WRITE == 0 || limits::offers("__opencl_c_read_write_images"))
+            && (!writes || image_type != ImageType::Volume || limits::offers("cl_khr_3d_image_writes"));
+        let has_depth = matches!(image_type, ImageType::Plane | ImageType::PlaneArray)
+            && limits::offers("cl_khr_depth_images");
+        let usable = move |format: &Self| {
+            offered
+                && match format.order {
+                    CL_DEPTH => has_depth,
+                    _ if format.is_srgb() => !writes || limits::offers("cl_khr_srgb_image_writes"),
+                    _ => true,
+                }
         };
         IMAGE_FORMATS.iter().filter_map(|&[order, kind]| Self::new(order, kind).ok()).filter(usable)
     }
