@@ -44,3 +44,8 @@ fn float() {
 fn double() {
     check(Format::DOUBLE);
 }
+
+#[test]
+fn half() {
+    check(Format::HALF);
+}

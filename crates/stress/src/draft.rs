@@ -53,7 +53,7 @@ impl Draft {
 
     /// Simplifies parts for as long as the text still `fails`: statements first, since they take the most away.
     pub fn reduced(mut self, mut fails: impl FnMut(&str) -> bool) -> Self {
-        for statements_only in [true, true, false, true] {
+        for statements_only in [true, true, false, true, true] {
             let mut from = 0;
             while let Some((range, simpler)) = self.part(from) {
                 from = range.start + 1;

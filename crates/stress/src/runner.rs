@@ -28,6 +28,18 @@ pub enum Outcome {
     Hung,
 }
 
+impl Outcome {
+    /// What has to stay the same while a failure is reduced. A refusal begins with the call that failed.
+    pub fn kind(&self) -> &str {
+        match self {
+            Self::Results(_) => "results",
+            Self::Refused(why) => why.split(' ').next().unwrap_or_default(),
+            Self::Crashed => "crash",
+            Self::Hung => "hang",
+        }
+    }
+}
+
 pub struct Runner {
     pub name: String,
     variables: Vec<(String, String)>,

@@ -1,6 +1,5 @@
 //! Compares each generated kernel's results, at every width, with those of unoptimised scalar code.
 
-use std::mem::discriminant;
 use std::ops::Range;
 use std::path::Path;
 use std::{env, fs};
@@ -48,11 +47,11 @@ fn examine(seed: u64, reference: &mut Runner, subjects: &mut [Runner]) -> Option
         let failure = first_failure(&draft.text(), subjects, &expected)?;
         let reduced = draft.reduced(|source| {
             let outcome = failure.runner.run(source);
-            discriminant(&outcome) == discriminant(&failure.outcome) && outcome != reference.run(source)
+            outcome.kind() == failure.outcome.kind() && outcome != reference.run(source)
         });
         (failure, reduced)
     } else {
-        let reduced = draft.reduced(|source| discriminant(&reference.run(source)) == discriminant(&expected));
+        let reduced = draft.reduced(|source| reference.run(source).kind() == expected.kind());
         (Failure { runner: reference, outcome: expected }, reduced)
     };
     let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("stress-{seed}.cl"));

@@ -21,6 +21,17 @@ const VARIABLES: usize = 5;
 const UNIFORM_VARIABLES: usize = 2;
 const LOCAL_ARRAYS: [&str; 2] = ["first", "second"];
 
+const OTHER_VARIABLES: &[&str] = &[
+    "uchar tiny = v0;",
+    "short narrow = v1;",
+    "ulong wide = v2;",
+    "float single = 0;",
+    "double precise = 1;",
+    "uint array[6] = {1, v0, 3, v1, 5, 6};",
+    "uint4 q0 = (uint4)(v2, 1, v3, 2), q1 = 7;",
+    "Record r0 = {1, 2, {3, 4, 5}, (uint2)(6, 7)}, r1 = {v4, v3};",
+];
+
 const PRELUDE: &str = include_str!("prelude.cl");
 
 /// What is allowed at a place in the kernel.
@@ -141,29 +152,30 @@ impl Generator {
             _ => format!("get_global_id({d})"),
         };
         let (item, items) = (self.linear(id, "get_global_size"), self.product("get_global_size"));
-        let mut text = format!(
-            "const {index} item = {item}, items = {items};\nconst {index} x = {}, y = {}, width = get_global_size(0);\n",
-            id(0),
-            id(1)
-        );
+        let mut declarations = vec![
+            format!("const {index} item = {item}, items = {items};"),
+            format!("const {index} x = {}, y = {}, width = get_global_size(0);", id(0), id(1)),
+            "uint u0 = small, u1 = medium;".into(),
+        ];
         if self.grouped {
             let lid = self.linear(|d| format!("get_local_id({d})"), "get_local_size");
             let group = self.linear(|d| format!("get_group_id({d})"), "get_num_groups");
-            text += &format!(
-                "const {index} lid = {lid}, size = {};\nconst {index} group = {group};\n\
-                 local uint first[{MOST_GROUP_ITEMS}], second[{MOST_GROUP_ITEMS}];\n\
-                 first[lid] = item;\nsecond[lid] = in[item];\nbarrier(CLK_LOCAL_MEM_FENCE);\n",
-                self.product("get_local_size")
-            );
+            declarations.extend([
+                format!("const {index} lid = {lid}, size = {};", self.product("get_local_size")),
+                format!("const {index} group = {group};"),
+                format!(
+                    "local uint first[{MOST_GROUP_ITEMS}], second[{MOST_GROUP_ITEMS}];\n\
+                     first[lid] = item;\nsecond[lid] = in[item];\nbarrier(CLK_LOCAL_MEM_FENCE);"
+                ),
+            ]);
         }
-        text += "uint u0 = small, u1 = medium;\n";
         for n in 0..VARIABLES {
             let start = self.pick(&["item", "x", "in[item]", "in[item] % 7", "small", "0", "item * 3 + y"]);
-            text += &format!("uint v{n} = {};\n", optional(start, "0"));
+            declarations.push(format!("uint v{n} = {};", optional(start, "0")));
         }
-        text + "uchar tiny = v0;\nshort narrow = v1;\nulong wide = v2;\nfloat single = 0;\ndouble precise = 1;\n\
-                uint array[6] = {1, v0, 3, v1, 5, 6};\nuint4 q0 = (uint4)(v2, 1, v3, 2), q1 = 7;\n\
-                Record r0 = {1, 2, {3, 4, 5}, (uint2)(6, 7)}, r1 = {v4, v3};\n"
+        declarations.extend(OTHER_VARIABLES.iter().map(|&line| line.into()));
+        // The reducer cannot drop one that is in use, since the kernel would no longer build.
+        declarations.iter().map(|line| optional(&format!("{line}\n"), "")).collect()
     }
 
     /// A work-item may return on its own only after the last barrier.
