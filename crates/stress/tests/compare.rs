@@ -9,6 +9,7 @@ use bulkhead_stress::{Outcome, Runner, kernel, serve_if_asked};
 const QUICK_SEEDS: Range<u64> = 0..60;
 /// One fault tends to break many kernels, and each takes a while to reduce.
 const MOST_FAILURES: usize = 3;
+const PROGRESS_EVERY: u64 = 100;
 
 fn seeds() -> Range<u64> {
     let Ok(text) = env::var("STRESS_SEEDS") else { return QUICK_SEEDS };
@@ -41,16 +42,21 @@ fn first_failure<'a>(source: &str, subjects: &'a mut [Runner], expected: &Outcom
 
 /// Reduces the kernel if it fails, saves it, and says what went wrong.
 fn examine(seed: u64, reference: &mut Runner, subjects: &mut [Runner]) -> Option<String> {
+    if seed.is_multiple_of(PROGRESS_EVERY) {
+        eprintln!("at seed {seed}");
+    }
     let draft = kernel(seed);
     let expected = reference.run(&draft.text());
     let (failure, reduced) = if let Outcome::Results(_) = expected {
         let failure = first_failure(&draft.text(), subjects, &expected)?;
+        eprintln!("seed {seed} fails on {}; reducing it", failure.runner.name);
         let reduced = draft.reduced(|source| {
             let outcome = failure.runner.run(source);
             outcome.kind() == failure.outcome.kind() && outcome != reference.run(source)
         });
         (failure, reduced)
     } else {
+        eprintln!("seed {seed} fails on {}; reducing it", reference.name);
         let reduced = draft.reduced(|source| reference.run(source).kind() == expected.kind());
         (Failure { runner: reference, outcome: expected }, reduced)
     };
@@ -68,8 +74,12 @@ fn examine(seed: u64, reference: &mut Runner, subjects: &mut [Runner]) -> Option
 fn every_width_gives_the_same_results() {
     serve_if_asked();
     let (mut reference, mut subjects) = (reference(), subjects());
+    let in_turn = env::var_os("STRESS_IN_TURN").is_some();
     let failures: Vec<_> = seeds()
-        .filter_map(|seed| examine(seed, &mut reference, &mut subjects))
+        .filter_map(|seed| {
+            let turn = seed as usize % subjects.len();
+            examine(seed, &mut reference, if in_turn { &mut subjects[turn..=turn] } else { &mut subjects })
+        })
         .inspect(|failure| eprintln!("{failure}"))
         .take(MOST_FAILURES)
         .collect();
