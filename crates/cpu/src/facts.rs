@@ -3,7 +3,7 @@
 use std::array;
 use std::ops::Range;
 
-use bulkhead_protocol::code::{LONG_EXTENT, NARROW_ID_LIMIT, SMALL_BUFFER_BYTES, Variant};
+use bulkhead_protocol::code::{LARGE_RANGE, LONG_EXTENT, NARROW_ID_LIMIT, SMALL_BUFFER_BYTES, Variant};
 use bulkhead_protocol::signature::{ArgumentKind, KernelSignature};
 use bulkhead_runtime::device::LaunchRequest;
 
@@ -33,6 +33,7 @@ impl<'a> Facts<'a> {
             small_buffers: sees_only_arguments && request.buffers.iter().all(is_small),
             disjoint_buffers: sees_only_arguments && are_disjoint(request.buffers),
             extents: Some(size.map(|length| (length.min(LONG_EXTENT.into()) as u32).next_power_of_two())),
+            is_large: size.into_iter().fold(1, u64::saturating_mul) >= LARGE_RANGE,
             ..Variant::default()
         };
         Self { cheap, request, signature }
@@ -58,6 +59,7 @@ impl<'a> Facts<'a> {
         (!local_size_matters || requested.local_size == self.cheap.local_size)
             && implies(flags(&self.cheap), flags(requested))
             && requested.extents == self.cheap.extents
+            && (requested.is_large || !self.cheap.is_large)
             && requested.image_formats.len() == self.request.image_formats.len()
             && self.samplers().all(is_constant)
     }
@@ -99,6 +101,7 @@ fn are_disjoint(buffers: &[Range<usize>]) -> bool {
 pub fn common(mut one: Variant, other: &Variant) -> Variant {
     let longer = |(one, other): ([u32; 3], [u32; 3])| array::from_fn(|axis| one[axis].max(other[axis]));
     one.local_size = one.local_size.filter(|size| other.local_size == Some(*size));
+    one.is_large |= other.is_large;
     one.zero_offset &= other.zero_offset;
     one.narrow_ids &= other.narrow_ids;
     one.small_buffers &= other.small_buffers;

@@ -207,6 +207,13 @@ impl Value {
         (0..llvm!(LLVMGetNumArgOperands(self.0))).map(move |index| self.operand(index))
     }
 
+    /// The source file, or nothing.
+    pub fn file(self) -> String {
+        let mut length = 0;
+        let name = llvm!(LLVMGetDebugLocFilename(self.0, &mut length));
+        crate::text::copy(name, length as usize)
+    }
+
     /// The source line, or 0.
     pub fn line(self) -> u32 {
         llvm!(LLVMGetDebugLocLine(self.0))

@@ -8,6 +8,7 @@ pub const SMALL_BUFFER_BYTES: u64 = (1 << 31) - (1 << 24);
 pub const NARROW_ID_LIMIT: u64 = (1 << 31) - (1 << 16);
 /// Extents from this one up all get the same layout of lanes.
 pub const LONG_EXTENT: u32 = 64;
+pub const LARGE_RANGE: u64 = 1 << 17;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Isa {
@@ -59,6 +60,8 @@ pub struct Variant {
     /// The global size, each rounded up to a power of two and capped at [`LONG_EXTENT`].
     /// It guides the layout of lanes; the code is right for any range.
     pub extents: Option<[u32; 3]>,
+    /// The range has [`LARGE_RANGE`] items or more, which repay bigger code. This too is only a guide.
+    pub is_large: bool,
     /// Value and sampler arguments, by index, that hold these bytes.
     pub constants: Vec<(u32, Vec<u8>)>,
     /// Image arguments, by index, that have this channel order and channel type.

@@ -1,7 +1,8 @@
 //! A rough count of cycles, good only for comparing ways to run the same code.
 
-use bulkhead_llvm::{Opcode::*, Type, Value};
+use bulkhead_llvm::{Opcode::*, Type, TypeKind, Value};
 use bulkhead_protocol::code::Isa;
+use rustc_hash::FxHashMap;
 
 use crate::analysis::access::{Access, classify};
 use crate::analysis::cfg::Cfg;
@@ -12,7 +13,7 @@ use crate::intrinsics::{Intrinsic, space};
 
 /// How often a block is taken to run for each work-item.
 pub fn frequency(cfg: &Cfg, block: usize) -> f64 {
-    16f64.powi(cfg.depth(block).min(5) as i32)
+    16f64.powi(cfg.depth(block).min(5) as i32) * if cfg.is_rare(block) { 0.01 } else { 1.0 }
 }
 
 /// The registers that one part's value fills.
@@ -34,6 +35,17 @@ pub fn per_item(cfg: &Cfg, shapes: &Shapes, isa: Isa) -> f64 {
         total += work * idling * frequency(cfg, number);
     }
     total / f64::from(spread.width * spread.parts)
+}
+
+/// The most operations on floats that each wait for the one before.
+pub fn longest_chain(cfg: &Cfg, shapes: &Shapes) -> u32 {
+    let mut lengths = FxHashMap::default();
+    for instruction in cfg.instructions().filter(|at| !shapes.of(*at).is_same()) {
+        let before =
+            instruction.operands().filter_map(|operand| lengths.get(&operand).copied()).max().unwrap_or(0);
+        lengths.insert(instruction, before + u32::from(instruction.ty().scalar().kind() == TypeKind::Float));
+    }
+    lengths.into_values().max().unwrap_or(0)
 }
 
 /// A loop whose length depends on data runs as long as its slowest item.

@@ -5,6 +5,7 @@ use bulkhead_llvm::{Builder, Module, Place, Type, Value};
 /// Address spaces, as SPIR numbers them.
 pub mod space {
     pub const PRIVATE: u32 = 0;
+    pub const GLOBAL: u32 = 1;
     pub const LOCAL: u32 = 3;
 }
 
@@ -47,8 +48,8 @@ pub enum Intrinsic {
     Shuffle,
     SubGroupBarrier,
     RsqrtEstimate,
-    /// `(row, granule)`: the work-item's own `granule` bytes at offset `row` of its private memory.
-    /// The granules of the items of a vector lie side by side.
+    /// `(row, granule, stride)`: the work-item's own `granule` bytes at offset `row` of its private memory.
+    /// The granules of the items of a vector lie side by side. `stride` is a guess about their content.
     Private,
     /// `(slot, is_written)`: where a value that is the same for the group waits at a barrier.
     Carried,
@@ -126,15 +127,12 @@ pub fn query_name(query: Query, dimension: usize) -> String {
     format!("__bh_{name}_{}", DIMENSIONS[dimension])
 }
 
-pub fn private(module: &Module, builder: &Builder, row: Value, granule: u64) -> Value {
+pub const NO_STRIDE: i64 = i64::MIN;
+
+pub fn private(module: &Module, builder: &Builder, row: Value, granule: u64, stride: Option<i64>) -> Value {
     let types = builder.types;
-    call_pure(
-        module,
-        builder,
-        "__bh_private",
-        types.pointer(space::PRIVATE),
-        &[row, types.i64(granule as i64)],
-    )
+    let arguments = [row, types.i64(granule as i64), types.i64(stride.unwrap_or(NO_STRIDE))];
+    call_pure(module, builder, "__bh_private", types.pointer(space::PRIVATE), &arguments)
 }
 
 pub fn carried(module: &Module, builder: &Builder, slot: usize, is_written: bool) -> Value {

@@ -39,7 +39,14 @@ pub struct Job<'a> {
     pub rung: Rung,
 }
 
-/// Leaves the module with the launch ABI's entry point, and describes it. The `object` is left empty.
+pub struct Compiled {
+    /// Its `object` is left empty.
+    pub code: KernelCode,
+    /// For the kernel's author: why the width was chosen, then `FILE:LINE: text` for each costly construct.
+    pub remarks: String,
+}
+
+/// Leaves the module with the launch ABI's entry point, and describes it.
 ///
 /// `stage` is told the name of each step as it begins, at which time the module is valid.
 pub fn compile(
@@ -47,7 +54,7 @@ pub fn compile(
     machine: &TargetMachine,
     job: &Job,
     stage: &mut dyn FnMut(&str),
-) -> Result<KernelCode, String> {
+) -> Result<Compiled, String> {
     let mut steps = Steps { module, machine, job, variant: Variant::default() };
     stage("inline");
     steps.inline()?;
@@ -55,14 +62,14 @@ pub fn compile(
     stage("optimise");
     let own_vector_bytes = steps.optimise(&usage)?;
     stage("vectorise");
-    let (code, run) = steps.vectorise(&usage, own_vector_bytes)?;
+    let (compiled, run) = steps.vectorise(&usage, own_vector_bytes)?;
     stage("polish");
     machine.run_function_passes(
         run,
         if job.rung == Rung::Plain { passes::AFTER_PLAIN_EMISSION } else { passes::AFTER_EMISSION },
     )?;
     machine.run_passes(module, "globaldce")?;
-    Ok(code)
+    Ok(compiled)
 }
 
 /// What a kernel does, once its calls are inlined.
@@ -71,7 +78,6 @@ struct Usage {
     sub_groups: bool,
     barriers: bool,
     atomics: bool,
-    local_size: bool,
 }
 
 impl Usage {
@@ -94,7 +100,6 @@ impl Usage {
             sub_groups: used.iter().any(|kind| kind.needs_sub_groups()),
             barriers: used.iter().any(|kind| !kind.is_pure()),
             atomics: job.kernel.instructions().any(analysis::is_atomic_or_volatile),
-            local_size: groups,
         }
     }
 }
@@ -142,10 +147,11 @@ impl Steps<'_> {
         let (module, job, kernel) = (self.module, self.job, self.job.kernel);
         let offered = job.variant;
         self.variant = Variant {
-            local_size: offered.local_size.filter(|_| usage.local_size),
+            local_size: offered.local_size.filter(|_| usage.schedule == Schedule::Groups),
             zero_offset: offered.zero_offset,
             narrow_ids: offered.narrow_ids,
             small_buffers: offered.small_buffers,
+            is_large: offered.is_large,
             disjoint_buffers: offered.disjoint_buffers && !usage.atomics,
             extents: offered.extents.filter(|_| usage.schedule == Schedule::Items),
             ..std::mem::take(&mut self.variant)
@@ -183,7 +189,7 @@ impl Steps<'_> {
     }
 
     /// Also returns the function that runs a tile.
-    fn vectorise(&self, usage: &Usage, own_vector_bytes: Option<u32>) -> Result<(KernelCode, Value), String> {
+    fn vectorise(&self, usage: &Usage, own_vector_bytes: Option<u32>) -> Result<(Compiled, Value), String> {
         let (module, job, kernel) = (self.module, self.job, self.job.kernel);
         let premises = self.premises(usage.schedule);
         prepare::drop_hints(kernel);
@@ -206,9 +212,16 @@ impl Steps<'_> {
         local_variables.for_each(Value::expand_constant_users);
 
         let private_bytes = frame.padded_bytes();
-        let is_narrow = job.rung != Rung::Full
-            || waiting == Waiting::Alone
-            || private_bytes > MOST_VECTORISED_PRIVATE_BYTES;
+        let fixed_width = if usage.sub_groups {
+            Some((SUB_GROUP_SIZE, "a vector is one sub-group"))
+        } else if job.rung != Rung::Full {
+            Some((1, "this rung of the ladder does not vectorise"))
+        } else if waiting == Waiting::Alone {
+            Some((1, "a loop waits on an atomic or volatile value, which could deadlock in a vector"))
+        } else {
+            (private_bytes > MOST_VECTORISED_PRIVATE_BYTES)
+                .then_some((1, "the private variables are too large"))
+        };
         let extents = match self.variant.local_size {
             Some(size) if usage.sub_groups => Some([size.iter().product(), 1, 1]),
             known => known,
@@ -218,11 +231,12 @@ impl Steps<'_> {
             premises,
             extents: extents.or(self.variant.extents).unwrap_or([LONG_EXTENT, 1, 1]),
             extents_are_exact: extents.is_some(),
-            fixed_width: if usage.sub_groups { Some(SUB_GROUP_SIZE) } else { is_narrow.then_some(1) },
+            fixed_width,
+            is_large: self.variant.is_large,
             own_vector_bytes,
             private_bytes,
         };
-        let plans = planner.plan(&regions.functions);
+        let plan = planner.plan(&regions.functions);
         let (run, local_bytes) = emit::emit(
             module,
             &emit::Kernel {
@@ -233,15 +247,15 @@ impl Steps<'_> {
                 schedule: usage.schedule,
                 linear: usage.sub_groups,
                 owns_buffers: self.variant.disjoint_buffers,
-                regions: &plans,
+                regions: &plan.regions,
                 carried: &regions.carried,
                 private_bytes,
             },
         );
 
-        let spread = plans[0].spread();
+        let spread = plan.regions[0].spread();
         let (per_item, step) = (
-            plans.len() > 1,
+            plan.regions.len() > 1,
             if usage.schedule == Schedule::Items { spread } else { spread.one_part() }.step(),
         );
         let box_bytes = private_bytes.saturating_mul((spread.width * spread.parts).into());
@@ -253,10 +267,12 @@ impl Steps<'_> {
             local_bytes,
             private_bytes_per_thread: if per_item { 0 } else { box_bytes.next_multiple_of(ALIGNMENT as u64) },
             private_bytes_per_item: if per_item { private_bytes } else { 0 },
-            item_cost: summary::item_cost(&plans),
+            item_cost: summary::item_cost(&plan),
             waits: waiting != Waiting::Never,
-            summary: summary::line(&plans, job.isa, own_vector_bytes),
+            summary: summary::line(&plan, job.isa, own_vector_bytes),
         };
+
+        let compiled = Compiled { code, remarks: summary::remarks(&plan) };
 
         let name = kernel.name();
         kernel.move_subprogram_to(run);
@@ -268,7 +284,7 @@ impl Steps<'_> {
             .for_each(Value::delete_function);
         run.set_name(&name);
         module.verify()?;
-        Ok((code, run))
+        Ok((compiled, run))
     }
 
     fn normal_form(&self, function: Value) -> Result<(), String> {

@@ -23,7 +23,7 @@ pub const NORMAL_FORM: &str = "lower-switch,unreachableblockelim,fix-irreducible
 
 pub const AFTER_REGIONS: &str = "mem2reg,instsimplify,adce,simplifycfg<no-speculate-blocks>";
 
-pub const AFTER_EMISSION: &str = "mem2reg,adce,simplifycfg,early-cse,instcombine<no-verify-fixpoint>,\
+pub const AFTER_EMISSION: &str = "adce,mem2reg,simplifycfg,early-cse,instcombine<no-verify-fixpoint>,\
     loop-mssa(licm<allowspeculation>),early-cse<memssa>,simplifycfg";
 
 pub const AFTER_PLAIN_EMISSION: &str = "mem2reg,adce";

@@ -16,6 +16,8 @@ use crate::regions::NEXT_REGION_SLOT;
 const SCALAR_MARGIN: f64 = 1.3;
 /// The instructions that all the copies of a region may have together.
 const COPY_BUDGET: usize = 1600;
+/// So many dependent operations on floats fill the processor's scheduler.
+const LONG_CHAIN: u32 = 32;
 /// The private memory of a box should stay in the first-level cache.
 const PRIVATE_BUDGET: u64 = 16 << 10;
 
@@ -46,25 +48,55 @@ impl RegionPlan {
     }
 }
 
+pub struct Plan {
+    pub regions: Vec<RegionPlan>,
+    /// Why the width is what it is.
+    pub reason: &'static str,
+}
+
 pub struct Planner {
     pub isa: Isa,
     pub premises: Premises,
     /// How many items there are in each dimension, or at least are expected.
     pub extents: [u32; 3],
     pub extents_are_exact: bool,
-    /// The width, if there is no choice.
-    pub fixed_width: Option<u32>,
+    /// The width and the reason for it, if there is no choice.
+    pub fixed_width: Option<(u32, &'static str)>,
+    /// The launch has work enough to repay bigger code.
+    pub is_large: bool,
     /// The size of the kernel's own vectors, if they are kept whole.
     pub own_vector_bytes: Option<u32>,
     pub private_bytes: u64,
 }
 
 impl Planner {
-    pub fn plan(&self, regions: &[Value]) -> Vec<RegionPlan> {
-        let graphs: Vec<Cfg> = regions.iter().map(|region| Cfg::new(*region)).collect();
-        let lanes =
-            self.fixed_width.map_or_else(|| self.choose_lanes(&graphs), |width| Spread::single(width, 0));
-        regions.iter().zip(graphs).map(|(region, cfg)| self.plan_region(*region, cfg, lanes)).collect()
+    pub fn plan(&self, functions: &[Value]) -> Plan {
+        let graphs: Vec<Cfg> = functions.iter().map(|region| Cfg::new(*region)).collect();
+        let (lanes, reason) = match self.fixed_width {
+            Some((width, reason)) => (Spread::single(width, 0), reason),
+            None => {
+                let lanes = self.choose_lanes(&graphs);
+                (lanes, self.reason_for(lanes))
+            }
+        };
+        let regions = functions.iter().zip(graphs).map(|(region, cfg)| self.plan_region(*region, cfg, lanes));
+        Plan { regions: regions.collect(), reason }
+    }
+
+    fn full_width(&self) -> u32 {
+        (self.isa.vector_bytes() / self.own_vector_bytes.unwrap_or(4)).max(1)
+    }
+
+    fn reason_for(&self, lanes: Spread) -> &'static str {
+        if lanes.width == self.full_width() && self.own_vector_bytes.is_some() {
+            "the kernel's own vectors are kept whole, and fill a register at this width"
+        } else if lanes.width == self.full_width() {
+            "this width fills a register"
+        } else if lanes.width >= self.extents[lanes.lane_dimension] {
+            "the work-group or range is too short to fill a register"
+        } else {
+            "gathers, scatters or uneven loops would make a greater width slower"
+        }
     }
 
     fn analyse(&self, cfg: Cfg, spread: Spread) -> Version {
@@ -76,7 +108,7 @@ impl Planner {
     }
 
     fn choose_lanes(&self, graphs: &[Cfg]) -> Spread {
-        let register = (self.isa.vector_bytes() / self.own_vector_bytes.unwrap_or(4)).max(1);
+        let register = self.full_width();
         let mut best = (f64::INFINITY, Spread::single(1, 0));
         let mut consider = |spread: Spread, handicap: f64| {
             let extent = self.extents[spread.lane_dimension];
@@ -126,7 +158,15 @@ impl Planner {
     /// Several vectors go through a loop together, to hide the latency of its chains and to share its loads.
     fn choose_parts(&self, function: Value, single: &Version, size: usize) -> (Spread, Guards) {
         let lanes = single.shapes.spread;
-        let mut best = (f64::INFINITY, lanes, Guards::default());
+        // The processor overlaps short, straight code by itself, so there parts have to save work.
+        let is_short =
+            single.cfg.loops.is_empty() && cost::longest_chain(&single.cfg, &single.shapes) < LONG_CHAIN;
+        let to_beat = if is_short {
+            0.85 * cost::per_item(&single.cfg, &single.shapes, self.isa)
+        } else {
+            f64::INFINITY
+        };
+        let mut best = (to_beat, lanes, Guards::default());
         let most = self.most_parts(single, size);
         for part_dimension in (0..3).filter(|_| most > 1) {
             let room = self.extents[part_dimension]
@@ -142,7 +182,8 @@ impl Planner {
             let needs_masks = lanes.width == 1
                 && self.own_vector_bytes.is_none()
                 && shapes.control.divergent_loop.contains(&true);
-            let cost = cost::per_item(&cfg, &shapes, self.isa) * (1.0 + 1.0 / f64::from(spread.parts));
+            let cost = cost::per_item(&cfg, &shapes, self.isa)
+                * if is_short { 1.0 } else { 1.0 + 1.0 / f64::from(spread.parts) };
             if cost < best.0 && !needs_masks {
                 best = (cost, spread, guards);
             }
@@ -152,7 +193,8 @@ impl Planner {
 
     fn most_parts(&self, single: &Version, size: usize) -> u32 {
         let (cfg, shapes) = (&single.cfg, &single.shapes);
-        if self.fixed_width.is_some() || cfg.loops.is_empty() {
+        if self.fixed_width.is_some() || cfg.loops.is_empty() && (!self.is_large || shapes.spread.width == 1)
+        {
             return 1;
         }
         let is_data = |phi: &Value| match shapes.spread.width {
@@ -175,7 +217,7 @@ impl Planner {
         };
         let registers = if self.isa == Isa::Avx512 { 16.0 } else { 8.0 };
         let limits = [
-            if cfg.instructions().any(is_lane_bound) { 2 } else { 4 },
+            if cfg.instructions().any(is_lane_bound) || cfg.loops.is_empty() && size > 128 { 2 } else { 4 },
             (registers / chains) as u64,
             (COPY_BUDGET / size) as u64,
             PRIVATE_BUDGET / (self.private_bytes * u64::from(shapes.spread.width)).max(1),

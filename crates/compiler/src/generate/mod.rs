@@ -48,10 +48,15 @@ pub fn generate(context: &Context, job: &Generate, progress: &mut Progress) -> R
     };
     let code =
         bulkhead_spmd::compile(&module, &machine, &work, &mut |stage| progress.advance(&module, stage));
-    let code = code.map_err(Stop::Failed)?;
+    let bulkhead_spmd::Compiled { code, remarks } = code.map_err(Stop::Failed)?;
     verify(&module)?;
 
-    progress.advance(&module, "emit");
+    progress.list(&module);
+    if progress.wants_listings {
+        progress.begin("explain");
+        progress.send(Reply::Listing(remarks));
+    }
+    progress.begin("emit");
     target::protect_stack(&module, job.debug);
     if progress.wants_listings {
         // Code generation changes the IR.

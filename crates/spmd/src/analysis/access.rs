@@ -1,6 +1,6 @@
 //! How the lanes of a load or store lie in memory.
 
-use bulkhead_llvm::{Layout, Opcode::LLVMLoad, Type, Value};
+use bulkhead_llvm::{Layout, Opcode::*, Type, Value};
 
 use super::is_atomic;
 use super::shape::Certainty;
@@ -43,6 +43,14 @@ pub fn carrier(ty: Type, layout: Layout) -> Type {
     if fits_word { ty.types().int(bits as u32) } else { ty }
 }
 
+/// The argument or variable into which a pointer points, where that is plain to see.
+pub fn object_of(mut pointer: Value) -> Option<Value> {
+    while pointer.is(LLVMGetElementPtr) {
+        pointer = pointer.operand(0);
+    }
+    (!pointer.is_instruction() && !pointer.is_zero()).then_some(pointer)
+}
+
 pub fn classify(instruction: Value, shapes: &Shapes) -> Access {
     let layout = shapes.premises.layout;
     let (is_load, ty) = (instruction.is(LLVMLoad), instruction.accessed_type());
@@ -67,5 +75,10 @@ pub fn classify(instruction: Value, shapes: &Shapes) -> Access {
         return Access::Scattered;
     }
     let window = Window { pitch: pitch as i32, components: components as i32, stride_bytes: stride.by };
-    if stride.certainty == Certainty::Exact { Access::Window(window) } else { Access::LikelyWindow(window) }
+    let has_object = || object_of(instruction.operand(u32::from(!is_load))).is_some();
+    if stride.certainty == Certainty::Exact || stride.certainty == Certainty::Modular && has_object() {
+        Access::Window(window)
+    } else {
+        Access::LikelyWindow(window)
+    }
 }

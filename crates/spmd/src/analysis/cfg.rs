@@ -209,6 +209,14 @@ impl Cfg {
         self.blocks.iter().flat_map(|block| block.instructions())
     }
 
+    /// Whether the one branch that leads here is marked as hardly ever doing so.
+    pub fn is_rare(&self, block: usize) -> bool {
+        let [from] = self.predecessors[block][..] else { return false };
+        let weights = self.condition(from).and_then(|_| self.blocks[from].terminator().branch_weights());
+        let Some([then, otherwise]) = weights else { return false };
+        if self.successors[from][0] == block { 50 * then < otherwise } else { 50 * otherwise < then }
+    }
+
     pub fn has_children(&self, block: usize) -> bool {
         self.parent.get(block + 1) == Some(&block)
     }

@@ -4,6 +4,7 @@ pub mod access;
 pub mod cfg;
 pub mod control;
 pub mod guards;
+pub mod leaps;
 pub mod shape;
 pub mod shapes;
 mod transfer;

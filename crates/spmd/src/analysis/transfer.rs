@@ -9,7 +9,7 @@ use bulkhead_protocol::features::SUB_GROUP_SIZE;
 use super::shape::{Certainty::*, Shape, Stride};
 use super::shapes::Shapes;
 use super::{is_atomic, is_atomic_or_volatile};
-use crate::intrinsics::{Intrinsic, Query, calls_llvm, space};
+use crate::intrinsics::{Intrinsic, NO_STRIDE, Query, calls_llvm, space};
 
 const UNKNOWN: Shape = Shape { stride: None, per_part: true, zeros: 0 };
 
@@ -42,6 +42,8 @@ impl Shapes {
         let ty = instruction.ty();
         let stride = if uniform {
             Some(Stride::UNIFORM)
+        } else if opcode == LLVMLoad {
+            self.remembered_stride(instruction.operand(0))
         } else if ty.is_pointer() {
             self.pointer_stride(opcode, instruction)
         } else if ty.is_integer() && (8..=64).contains(&ty.bits()) {
@@ -83,6 +85,17 @@ impl Shapes {
             _ => return None,
         };
         Some(if self.whole_group { UNKNOWN } else { shape })
+    }
+
+    /// The stride that a value had when it was saved at a barrier.
+    fn remembered_stride(&self, address: Value) -> Option<Stride> {
+        let is_saved =
+            Intrinsic::of_call(address) == Some(Intrinsic::Private) && self.spread.lane_dimension == 0;
+        is_saved
+            .then(|| address.operand(2).as_int())
+            .flatten()
+            .filter(|by| *by != NO_STRIDE)
+            .map(Stride::likely)
     }
 
     fn zeros(&self, opcode: Opcode, instruction: Value) -> u32 {
@@ -151,6 +164,8 @@ impl Shapes {
                 let cleared = bits == 64 && count >= 32 && shifted.certainty == Modular;
                 Some(if cleared { Stride::exact(shifted.by) } else { shifted })
             }
+            // A condition that is added in is nearly always the same for neighbours.
+            LLVMSExt | LLVMZExt if instruction.operand(0).ty().bits() == 1 => Some(Stride::likely(0)),
             LLVMSExt => self.extended(instruction.operand(0), true),
             LLVMZExt => self.extended(instruction.operand(0), instruction.is_non_negative()),
             LLVMTrunc => Some(stride(0)?.at_most(Modular)),
@@ -193,6 +208,13 @@ impl Shapes {
                 None if kept as u32 == u32::MAX => stride.at_most(Modular),
                 None => stride.at_most(Likely),
             })
+        } else if opcode == LLVMXor && kept & changing == 0 && stride.by.count_ones() == 1 {
+            // This is how LLVM writes `last - id`.
+            Some(if lane_bits.is_some() {
+                Stride::exact(-stride.by)
+            } else {
+                Stride::likely(stride.by.wrapping_neg())
+            })
         } else {
             (opcode == LLVMAnd && kept & changing == 0).then_some(Stride::likely(0))
         }
@@ -223,10 +245,14 @@ impl Shapes {
         (divisor >= stride.by.unsigned_abs().saturating_mul(self.spread.width.into())).then_some(guess)
     }
 
+    /// Whether all that a pointer can reach lies within an `int`'s range of the start of its object.
+    pub fn is_into_small_object(&self, pointer: Value) -> bool {
+        matches!(pointer.ty().address_space(), space::PRIVATE | space::LOCAL) || self.premises.small_buffers
+    }
+
     /// Whether any offset that this `getelementptr` adds for an active lane fits an `int`.
     pub fn has_small_offsets(&self, pointer: Value) -> bool {
-        let small_space = matches!(pointer.ty().address_space(), space::PRIVATE | space::LOCAL);
-        pointer.is_in_bounds() && (small_space || self.premises.small_buffers)
+        pointer.is_in_bounds() && self.is_into_small_object(pointer)
     }
 
     fn pointer_stride(&self, opcode: Opcode, instruction: Value) -> Option<Stride> {
@@ -238,12 +264,13 @@ impl Shapes {
                 for (index, scale) in instruction.offset_terms(self.premises.layout).0 {
                     let mut term = self.extended(index, true)?;
                     // An index that fits an `int` is known by its low word, so emitted code sign-extends that.
-                    if term.certainty == Modular {
-                        term.certainty = if self.has_small_offsets(instruction) { Exact } else { Likely };
+                    if term.certainty == Modular && self.has_small_offsets(instruction) {
+                        term.certainty = Exact;
                     }
                     sum = sum.plus(term.times(scale));
                 }
-                Some(sum)
+                let is_trusted = sum.certainty == Exact || self.is_into_small_object(instruction);
+                Some(if is_trusted { sum } else { sum.at_most(Likely) })
             }
             _ => None,
         }

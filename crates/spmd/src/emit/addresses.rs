@@ -2,7 +2,9 @@
 
 use bulkhead_llvm::{Opcode::*, Value};
 
-use super::body::Body;
+use super::body::{Body, Part};
+use crate::analysis::access::object_of;
+use crate::analysis::shape::Certainty;
 use crate::intrinsics::Intrinsic;
 
 #[derive(Clone, Copy)]
@@ -17,6 +19,23 @@ pub enum Addresses {
 }
 
 impl Body<'_> {
+    /// The address from which the active lanes follow their stride.
+    ///
+    /// Active lanes point into one small object, so a stride that holds in the low word holds among them.
+    /// An idle lane 0 may have wrapped, though, and is then brought back near the object.
+    pub fn window_start(&self, pointer: Value, part: Part) -> Value {
+        let (wide, base) = (self.wide, self.base(pointer, part.index));
+        let is_settled = wide.is_full(part.mask) || self.is_exact(pointer);
+        let Some(object) = object_of(pointer).filter(|_| !is_settled) else { return base };
+        let object = self.base(object, part.index);
+        let low_word = |address| wide.cast(LLVMPtrToInt, address, wide.types.int(32));
+        wide.offset(object, wide.sub(low_word(base), low_word(object)))
+    }
+
+    fn is_exact(&self, pointer: Value) -> bool {
+        self.shapes.of(pointer).stride.is_some_and(|stride| stride.certainty == Certainty::Exact)
+    }
+
     pub fn lane_addresses(&self, pointer: Value, part: usize) -> Addresses {
         self.indexed(pointer, part).unwrap_or_else(|| Addresses::Pointers(self.vector(pointer, part)))
     }
@@ -24,14 +43,17 @@ impl Body<'_> {
     fn indexed(&self, pointer: Value, part: usize) -> Option<Addresses> {
         let (wide, int) = (self.wide, self.wide.types.int(32));
         let (mut at, mut terms, mut constant) = (pointer, Vec::new(), 0i64);
+        // Offsets that are not each small still add up to a small one from the start of the object.
+        let mut from_object = false;
         let (root, root_stride) = loop {
-            let shape = self.shapes.of(at);
-            if let Some(stride) = shape.stride.filter(|_| shape.has_base()) {
+            let is_root = self.is_exact(at) && !(from_object && at.is_instruction());
+            if let Some(stride) = self.shapes.of(at).stride.filter(|_| is_root) {
                 break (self.base(at, part), stride.by);
             } else if Intrinsic::of_call(at) == Some(Intrinsic::Private) {
                 terms.push((at.operand(0), wide.width.into()));
                 break (self.private_memory(part), at.operand(1).as_int()?);
-            } else if at.is(LLVMGetElementPtr) && self.shapes.has_small_offsets(at) {
+            } else if at.is(LLVMGetElementPtr) && self.shapes.is_into_small_object(at) {
+                from_object |= !at.is_in_bounds();
                 let (more, offset) = at.offset_terms(self.layout);
                 terms.extend(more);
                 constant = constant.wrapping_add(offset);
@@ -44,11 +66,14 @@ impl Body<'_> {
             return None;
         }
         let (fixed, moving): (Vec<_>, Vec<_>) =
-            terms.into_iter().partition(|term| self.shapes.of(term.0).is_uniform());
+            terms.into_iter().partition(|term| !from_object && self.shapes.of(term.0).is_uniform());
+        let wrapping = if from_object { std::mem::take(&mut constant) } else { 0 };
         let add = |root, (index, scale)| wide.index(self.bytes(scale), root, &[self.base(index, part)]);
         let root = fixed.into_iter().fold(wide.offset_by(root, constant), add);
-        let scale = 1 << moving.iter().fold(root_stride | 8, |all, term| all | term.1).trailing_zeros();
-        let indices = moving.into_iter().fold(wide.ramp(int, root_stride / scale), |sum, (index, factor)| {
+        let scale =
+            1 << moving.iter().fold(root_stride | wrapping | 8, |all, term| all | term.1).trailing_zeros();
+        let first = wide.add(wide.ramp(int, root_stride / scale), wide.ty(int).constant(wrapping / scale));
+        let indices = moving.into_iter().fold(first, |sum, (index, factor)| {
             let index = wide.resize(self.vector(index, part), wide.ty(int), true);
             wide.add(sum, wide.mul(index, wide.ty(int).constant(factor / scale)))
         });

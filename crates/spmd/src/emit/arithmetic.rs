@@ -39,7 +39,11 @@ impl Body<'_> {
                 let may_wrap =
                     self.shapes.extended(index, true).is_some_and(|at| at.certainty == Certainty::Modular);
                 let index = self.base(index, part);
-                let index = if may_wrap { wide.resize(index, wide.types.int(32), true) } else { index };
+                let index = if may_wrap && self.shapes.has_small_offsets(pointer) {
+                    wide.resize(index, wide.types.int(32), true)
+                } else {
+                    index
+                };
                 wide.index(self.bytes(scale), address, &[wide.resize(index, wide.types.int(64), true)])
             });
         wide.offset_by(address, constant)

@@ -1,9 +1,11 @@
 //! Control flow under masks.
 //!
-//! Phis and the masks of joins are emitted as variables that each edge assigns; `mem2reg` rebuilds SSA.
+//! Each edge assigns its items and their phi values to its target, which may run much later.
+//! What is pending in this way travels along the emitted jumps, and gets phis where those meet.
 
-use bulkhead_llvm::{Block, Opcode::*, Value};
-use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
+
+use bulkhead_llvm::{Block, Opcode::*, Type, Value};
 
 use super::body::{Body, Lanes};
 use crate::intrinsics::Intrinsic;
@@ -13,116 +15,163 @@ const CHEAPER_THAN_A_TEST: usize = 12;
 
 type Masks = Vec<Value>;
 
+/// Something that a block is waiting to be given.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Slot {
+    block: usize,
+    /// The phi's place in the block; `None` for the mask.
+    phi: Option<usize>,
+    part: usize,
+    is_vector: bool,
+}
+
+impl Slot {
+    fn mask(block: usize, part: usize) -> Self {
+        Self { block, phi: None, part, is_vector: true }
+    }
+
+    fn unassigned(self, ty: Type) -> Value {
+        if self.phi.is_none() { ty.zero() } else { ty.poison() }
+    }
+}
+
+type Pending = BTreeMap<Slot, Value>;
+
 struct Flow<'a, 'b> {
     body: &'b mut Body<'a>,
     /// One more than the function has: the last follows the body.
     starts: Vec<Block>,
     masks: Vec<Masks>,
-    /// What the edges emitted so far bring to each block.
-    arriving: Vec<Vec<Masks>>,
-    mask_variables: FxHashMap<usize, Masks>,
-    phi_variables: FxHashMap<Value, Vec<Lanes>>,
+    /// The forward jumps emitted so far to each block.
+    arrivals: Vec<Vec<(Block, Pending)>>,
+    /// The phis at the start of each loop header, which wait for the back edge.
+    carried: BTreeMap<usize, Pending>,
 }
 
 /// Emits the whole function. Some lane of `entry_masks` must be active.
 pub fn emit(body: &mut Body, entry_masks: Masks) {
-    let (cfg, wide) = (body.cfg, body.wide);
-    let mut starts: Vec<Block> = (0..=cfg.blocks.len()).map(|_| wide.new_block("")).collect();
+    let (count, wide) = (body.cfg.blocks.len(), body.wide);
+    let mut starts: Vec<Block> = (0..=count).map(|_| wide.new_block("")).collect();
     starts.reverse();
-    wide.jump(starts[0]);
+    let entry = entry_masks.into_iter().enumerate().map(|(part, mask)| (Slot::mask(0, part), mask)).collect();
     let mut flow = Flow {
         body,
         starts,
         masks: Vec::new(),
-        arriving: vec![Vec::new(); cfg.blocks.len()],
-        mask_variables: FxHashMap::default(),
-        phi_variables: FxHashMap::default(),
+        arrivals: vec![Vec::new(); count + 1],
+        carried: BTreeMap::new(),
     };
-    flow.arriving[0].push(entry_masks);
-    let mut children = vec![Vec::new(); cfg.blocks.len()];
-    (1..cfg.blocks.len()).for_each(|block| children[cfg.parent[block]].push(block));
-    for (block, children) in children.iter().enumerate() {
+    wide.jump(flow.arrive(0, entry));
+    for block in 0..count {
         wide.go_to_end(flow.starts[block]);
-        flow.block(block, children);
+        flow.block(block);
     }
-    wide.go_to_end(flow.starts[cfg.blocks.len()]);
+    wide.go_to_end(flow.starts[count]);
 }
 
 impl Flow<'_, '_> {
-    fn block(&mut self, block: usize, children: &[usize]) {
+    fn block(&mut self, block: usize) {
         let (cfg, wide, control) = (self.body.cfg, self.body.wide, &self.body.shapes.control);
-        let masks = self.masks_of(block);
+        let mut own = self.merge_arrivals(block);
+        let pending = own.split_off(&Slot { is_vector: false, ..Slot::mask(block + 1, 0) });
+        let masks = match self.inherits_masks(block) {
+            true => self.masks[cfg.parent[block]].clone(),
+            false => (0..self.parts()).map(|part| own[&Slot::mask(block, part)]).collect(),
+        };
+        for (index, phi) in cfg.blocks[block].phis().enumerate() {
+            let mut lanes = vec![Lanes::default(); self.body.part_count(phi)];
+            for (slot, ty) in self.slots_of_phi(block, index, phi) {
+                let value = Some(own.get(&slot).copied().unwrap_or(ty.poison()));
+                *(if slot.is_vector { &mut lanes[slot.part].vector } else { &mut lanes[slot.part].base }) =
+                    value;
+            }
+            self.body.values.insert(phi, lanes);
+        }
+
         if control.mixed[block]
             && !cfg.follows_parent[block]
             && !self.is_harmless_when_idle(block)
             && let Some(next) = control.next(block, &[])
         {
             let active = wide.new_block("active");
-            let test = wide.branch(wide.any(wide.union(&masks)), active, self.starts[next]);
-            if self.is_rare(block) {
+            let test = wide.branch(wide.any(wide.union(&masks)), active, self.arrive(next, pending.clone()));
+            if cfg.is_rare(block) {
                 test.expect_branch(false);
             }
             wide.go_to_end(active);
-        }
-        for phi in cfg.blocks[block].phis() {
-            let load = |variable: Value| wide.load(variable.allocated_type(), variable);
-            let read = |at: &Lanes| Lanes { base: at.base.map(load), vector: at.vector.map(load) };
-            let lanes = self.phi_variables[&phi].iter().map(read).collect();
-            self.body.values.insert(phi, lanes);
         }
         let terminator = cfg.blocks[block].terminator();
         self.body
             .run(cfg.blocks[block].instructions().filter(|at| !at.is(LLVMPHI) && *at != terminator), &masks);
         wide.locate_at(terminator);
-        children.iter().for_each(|child| self.declare_variables(*child));
         self.masks.push(masks);
-        self.leave(block);
+        self.leave(block, pending);
     }
 
-    fn needs_mask_variable(&self, block: usize) -> bool {
+    fn parts(&self) -> usize {
+        self.body.shapes.spread.parts as usize
+    }
+
+    fn inherits_masks(&self, block: usize) -> bool {
         let (cfg, control) = (self.body.cfg, &self.body.shapes.control);
-        match cfg.headed_by(block) {
-            Some(headed) => control.divergent_loop[headed],
-            None if cfg.follows_parent[block] => false,
-            None => cfg.predecessors[block].len() > 1 || control.ends_divergent_loop(cfg, block),
-        }
+        cfg.headed_by(block).map_or(cfg.follows_parent[block], |headed| !control.divergent_loop[headed])
     }
 
-    fn masks_of(&self, block: usize) -> Masks {
-        let (cfg, wide, arriving) = (self.body.cfg, self.body.wide, &self.arriving[block]);
-        let edges_agree = cfg.headed_by(block).is_none()
-            && !self.body.shapes.control.mixed[block]
-            && arriving.iter().all(|masks| *masks == arriving[0]);
-        match self.mask_variables.get(&block) {
-            Some(variables) if !edges_agree => {
-                variables.iter().map(|at| wide.load(at.allocated_type(), *at)).collect()
-            }
-            None if cfg.follows_parent[block] => self.masks[cfg.parent[block]].clone(),
-            _ => arriving[0].clone(),
-        }
-    }
-
-    /// The variables start anew each time the block's parent runs, so that no loop carries them.
-    fn declare_variables(&mut self, block: usize) {
-        let (body, wide) = (&*self.body, self.body.wide);
-        let variable = |first: Value| {
-            let variable = wide.variable(first.ty());
-            wide.store(first, variable);
-            variable
+    fn slots_of_phi(&self, block: usize, index: usize, phi: Value) -> Vec<(Slot, Type)> {
+        let shape = self.body.shapes.of(phi);
+        let forms =
+            [(false, phi.ty(), shape.has_base()), (true, self.body.wide.ty(phi.ty()), !shape.is_uniform())];
+        let in_part = |part| {
+            let present = forms.into_iter().filter(|(_, _, is_present)| *is_present);
+            present.map(move |(is_vector, ty, _)| (Slot { block, phi: Some(index), part, is_vector }, ty))
         };
-        if self.needs_mask_variable(block) {
-            let none = wide.full().ty().zero();
-            self.mask_variables
-                .insert(block, (0..body.shapes.spread.parts).map(|_| variable(none)).collect());
+        (0..self.body.part_count(phi)).flat_map(in_part).collect()
+    }
+
+    fn slots(&self, block: usize) -> Vec<(Slot, Type)> {
+        let mask_parts = if self.inherits_masks(block) { 0 } else { self.parts() };
+        let masks = (0..mask_parts).map(|part| (Slot::mask(block, part), self.body.wide.full().ty()));
+        let phis = self.body.cfg.blocks[block].phis().enumerate();
+        masks.chain(phis.flat_map(|(index, phi)| self.slots_of_phi(block, index, phi))).collect()
+    }
+
+    /// Notes a jump from the current block, and returns its target.
+    fn arrive(&mut self, to: usize, pending: Pending) -> Block {
+        let from = self.body.wide.block();
+        match self.carried.remove(&to) {
+            Some(phis) => phis.into_iter().for_each(|(slot, phi)| {
+                phi.add_incoming(pending.get(&slot).copied().unwrap_or(slot.unassigned(phi.ty())), from);
+            }),
+            None => self.arrivals[to].push((from, pending)),
         }
-        for phi in body.cfg.blocks[block].phis() {
-            let shape = body.shapes.of(phi);
-            let lanes = |_| Lanes {
-                base: shape.has_base().then(|| variable(phi.ty().poison())),
-                vector: (!shape.is_uniform()).then(|| variable(wide.ty(phi.ty()).poison())),
+        self.starts[to]
+    }
+
+    fn merge_arrivals(&mut self, block: usize) -> Pending {
+        let (cfg, wide) = (self.body.cfg, self.body.wide);
+        let arrivals = std::mem::take(&mut self.arrivals[block]);
+        let phi = |slot: Slot, ty: Type| {
+            let edge = |(from, pending): &(Block, Pending)| {
+                (pending.get(&slot).copied().unwrap_or(slot.unassigned(ty)), *from)
             };
-            self.phi_variables.insert(phi, (0..body.part_count(phi)).map(lanes).collect());
+            wide.phi(ty, &arrivals.iter().map(edge).collect::<Vec<_>>())
+        };
+        let mut merged = Pending::new();
+        if let Some(headed) = cfg.headed_by(block) {
+            // Items that have left wait at the exits while the others go round.
+            let exits =
+                cfg.loops[headed].exits.iter().filter(|_| self.body.shapes.control.divergent_loop[headed]);
+            let changing = exits.chain([&block]).flat_map(|at| self.slots(*at));
+            merged.extend(changing.map(|(slot, ty)| (slot, phi(slot, ty))));
+            self.carried.insert(block, merged.clone());
         }
+        for (slot, value) in arrivals.iter().flat_map(|(_, pending)| pending) {
+            let is_everywhere = || arrivals.iter().all(|(_, pending)| pending.get(slot) == Some(value));
+            merged
+                .entry(*slot)
+                .or_insert_with(|| if is_everywhere() { *value } else { phi(*slot, value.ty()) });
+        }
+        merged
     }
 
     /// Whether the block is cheap, and may as well run with no lane active.
@@ -137,95 +186,87 @@ impl Flow<'_, '_> {
         };
         goes_to_a_join
             && !cfg.has_children(block)
-            && !self.is_rare(block)
+            && !cfg.is_rare(block)
             && work().count() <= CHEAPER_THAN_A_TEST
             && work().all(is_cheap)
     }
 
-    fn is_rare(&self, block: usize) -> bool {
-        let cfg = self.body.cfg;
-        let [from] = cfg.predecessors[block][..] else { return false };
-        let Some([then, otherwise]) = cfg.blocks[from].terminator().branch_weights() else { return false };
-        if cfg.successors[from][0] == block { 50 * then < otherwise } else { 50 * otherwise < then }
-    }
-
-    fn leave(&mut self, block: usize) {
+    fn leave(&mut self, block: usize, mut pending: Pending) {
         let (cfg, wide, control) = (self.body.cfg, self.body.wide, &self.body.shapes.control);
         let (masks, successors) = (self.masks[block].clone(), &cfg.successors[block]);
         let Some(condition) = cfg.condition(block) else {
-            return self.follow(block, successors.first().copied().unwrap_or(cfg.blocks.len()), masks);
+            return self.follow(
+                block,
+                successors.first().copied().unwrap_or(cfg.blocks.len()),
+                &masks,
+                pending,
+            );
         };
         if !control.divergent_branch[block] {
             let [otherwise, then] = ["", ""].map(|name| wide.new_block(name));
             let branch = wide.branch(self.body.base(condition, 0), then, otherwise);
-            if let Some(rare) = successors.iter().position(|to| self.is_rare(*to)) {
+            if let Some(rare) = successors.iter().position(|to| cfg.is_rare(*to)) {
                 branch.expect_branch(rare == 1);
             }
             for (edge, to) in [then, otherwise].into_iter().zip(successors) {
                 wide.go_to_end(edge);
-                self.follow(block, *to, masks.clone());
+                self.follow(block, *to, &masks, pending.clone());
             }
             return;
         }
 
-        // An idle lane's condition may be poison, which must not reach a mask.
-        let votes: Masks =
-            (0..masks.len()).map(|part| wide.freeze(self.body.vector(condition, part))).collect();
+        let votes: Masks = (0..masks.len()).map(|part| self.body.vector(condition, part)).collect();
         let then: Masks = masks.iter().zip(&votes).map(|(mask, vote)| wide.both(*mask, *vote)).collect();
         let otherwise: Masks =
             masks.iter().zip(&votes).map(|(mask, vote)| wide.both(*mask, wide.not(*vote))).collect();
-        let mut repeat = None;
+        let (mut forward, mut repeat) = (Vec::new(), None);
         for (&to, masks) in successors.iter().zip([then, otherwise]) {
-            if to <= block {
-                repeat = Some((wide.any(wide.union(&masks)), self.starts[to]));
+            if to > block {
+                self.assign(block, to, &masks, &mut pending);
+                forward.push(to);
+            } else {
+                repeat = Some((to, masks));
             }
-            self.assign(block, to, masks);
         }
-        let forward: Vec<usize> = successors.iter().copied().filter(|to| *to > block).collect();
-        let next = self.starts[control.next(block, &forward).expect("one successor is not a header")];
-        match repeat {
-            Some((any_left, header)) => wide.branch(any_left, header, next),
-            None => wide.jump(next),
+        let next = self
+            .arrive(control.next(block, &forward).expect("one successor is not a header"), pending.clone());
+        let Some((header, masks)) = repeat else {
+            wide.jump(next);
+            return;
         };
+        self.assign(block, header, &masks, &mut pending);
+        wide.branch(wide.any(wide.union(&masks)), self.arrive(header, pending), next);
     }
 
     /// All active items take this edge.
-    fn follow(&mut self, from: usize, to: usize, masks: Masks) {
+    fn follow(&mut self, from: usize, to: usize, masks: &[Value], mut pending: Pending) {
         if to < self.body.cfg.blocks.len() {
-            self.assign(from, to, masks);
+            self.assign(from, to, masks, &mut pending);
         }
         let next = if to <= from { Some(to) } else { self.body.shapes.control.next(from, &[to]) };
-        self.body.wide.jump(self.starts[next.expect("there is a target")]);
+        let target = self.arrive(next.expect("there is a target"), pending);
+        self.body.wide.jump(target);
     }
 
     /// Hands an edge's items, and their values for the phis, to its target.
-    fn assign(&mut self, from: usize, to: usize, masks: Masks) {
+    fn assign(&self, from: usize, to: usize, masks: &[Value], pending: &mut Pending) {
         let (body, cfg, wide) = (&*self.body, self.body.cfg, self.body.wide);
-        let load = |variable: Value| wide.load(variable.allocated_type(), variable);
-        for (variable, mask) in self.mask_variables.get(&to).into_iter().flatten().zip(&masks) {
-            wide.store(
-                if body.shapes.control.mixed[to] { wide.or(load(*variable), *mask) } else { *mask },
-                *variable,
-            );
+        for (part, mask) in masks.iter().enumerate().filter(|_| !self.inherits_masks(to)) {
+            pending
+                .entry(Slot::mask(to, part))
+                .and_modify(|old| *old = wide.or(*old, *mask))
+                .or_insert(*mask);
         }
-        for phi in cfg.blocks[to].phis() {
+        for (index, phi) in cfg.blocks[to].phis().enumerate() {
             let (value, _) =
                 phi.incoming().find(|(_, at)| *at == cfg.blocks[from]).expect("each edge has a value");
-            if value.is_undefined() {
-                continue;
-            }
             let blends = body.shapes.blends(cfg, to, phi);
-            for (part, variables) in self.phi_variables[&phi].iter().enumerate() {
-                let write = |variable: Value, new: Value| {
-                    wide.store(
-                        if blends { wide.blend(masks[part], new, load(variable)) } else { new },
-                        variable,
-                    );
-                };
-                variables.base.into_iter().for_each(|variable| write(variable, body.base(value, part)));
-                variables.vector.into_iter().for_each(|variable| write(variable, body.vector(value, part)));
+            for (slot, _) in self.slots_of_phi(to, index, phi).into_iter().filter(|_| !value.is_undefined()) {
+                let new =
+                    if slot.is_vector { body.vector(value, slot.part) } else { body.base(value, slot.part) };
+                let old = pending.get(&slot).filter(|_| blends);
+                pending.insert(slot, old.map_or(new, |old| wide.blend(masks[slot.part], new, *old)));
             }
         }
-        self.arriving[to].push(masks);
     }
 }

@@ -6,7 +6,8 @@ use bulkhead_protocol::code::Isa;
 use super::addresses::Addresses;
 use super::body::{Body, Part};
 use crate::analysis::access::{Access, Window, carrier, classify};
-use crate::intrinsics::Intrinsic;
+use crate::analysis::leaps;
+use crate::intrinsics::{Intrinsic, space};
 
 /// One access in one part.
 #[derive(Clone, Copy)]
@@ -32,8 +33,11 @@ impl Body<'_> {
         let value = instruction.is(LLVMStore).then(|| self.vector(instruction.operand(0), part.index));
         let transfer =
             Transfer { instruction, part, ty, stored: value.map(|value| wide.bitcast(value, wide.ty(ty))) };
+        if let Access::Window(_) = kind {
+            self.prefetch(instruction, part);
+        }
         let loaded = match kind {
-            Access::Window(window) => self.through_window(transfer, self.base(pointer, part.index), window),
+            Access::Window(window) => self.through_window(transfer, self.window_start(pointer, part), window),
             Access::LikelyWindow(window) => self.if_strided(transfer, window.stride_bytes, |first| {
                 self.through_window(transfer, first, window)
             }),
@@ -43,6 +47,18 @@ impl Body<'_> {
             _ => self.scattered(transfer, self.lane_addresses(pointer, part.index)),
         };
         loaded.map(|loaded| wide.bitcast(loaded, wide.ty(instruction.ty())))
+    }
+
+    fn prefetch(&self, access: Value, part: Part) {
+        const ITERATIONS_AHEAD: i64 = 8;
+        let is_global = access.is(LLVMLoad) && access.operand(0).ty().address_space() == space::GLOBAL;
+        let leap = is_global.then(|| leaps::of_load(self.cfg, access, self.layout)).flatten();
+        let Some(leap) = leap.filter(|leap| self.shapes.of(leap.step).is_uniform()) else { return };
+        let (wide, types) = (self.wide, self.wide.types);
+        let step = wide.resize(self.base(leap.step, part.index), types.int(64), true);
+        let distance = wide.mul(step, types.i64(leap.scale.wrapping_mul(ITERATIONS_AHEAD)));
+        let ahead = wide.offset(self.base(access.operand(0), part.index), distance);
+        wide.intrinsic("llvm.prefetch", types.void(), &[ahead, types.i32(0), types.i32(3), types.i32(1)]);
     }
 
     fn scalar_access(&self, instruction: Value, part: Part) -> Option<Value> {

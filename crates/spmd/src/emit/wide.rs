@@ -147,8 +147,9 @@ impl Wide<'_> {
         mask == self.full()
     }
 
+    /// Outside the mask, `other` may be poison.
     pub fn both(self, mask: Value, other: Value) -> Value {
-        if self.is_full(mask) { other } else { self.and(mask, other) }
+        self.blend(mask, other, mask.ty().zero())
     }
 
     pub fn union(self, masks: &[Value]) -> Value {

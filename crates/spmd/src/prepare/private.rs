@@ -69,7 +69,7 @@ pub fn lower(module: &Module, kernel: Value, interleave: bool, whole_vectors: bo
                 let alignment = u64::from(variable.alignment());
                 let bytes = bytes.next_multiple_of(alignment);
                 let row = builder.types.i64(frame.reserve(bytes, alignment) as i64);
-                variable.replace_with(intrinsics::private(module, &builder, row, bytes));
+                variable.replace_with(intrinsics::private(module, &builder, row, bytes, None));
             }
         }
     }
@@ -217,7 +217,7 @@ fn interleave_accesses(module: &Module, variable: Value, uses: &Uses, row: u64, 
         let fills_granule = layout.store_size(access.accessed_type()) == granule;
         let whole = if fills_granule { offset } else { builder.and(offset, types.i64(-(granule as i64))) };
         let mut address =
-            intrinsics::private(module, &builder, builder.add(whole, types.i64(row as i64)), granule);
+            intrinsics::private(module, &builder, builder.add(whole, types.i64(row as i64)), granule, None);
         if !fills_granule {
             address = builder.offset(address, builder.sub(offset, whole));
             address.set_in_bounds();

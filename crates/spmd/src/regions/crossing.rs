@@ -4,6 +4,7 @@ use bulkhead_llvm::{Block, Opcode::*, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::cfg::Cfg;
+use crate::analysis::shape::Spread;
 use crate::analysis::shapes::Shapes;
 use crate::intrinsics::{Intrinsic, calls_llvm};
 use crate::prepare::private::Frame;
@@ -25,6 +26,8 @@ pub struct Crossings {
     pub live: Vec<Vec<Value>>,
     pub passage: FxHashMap<Value, Passage>,
     pub carried: Vec<Type>,
+    /// How saved values probably differ between neighbours in dimension 0.
+    pub strides: FxHashMap<Value, i64>,
     /// Where each work-item notes that it has not returned, if some may return while others meet a barrier.
     /// The specification forbids that, but GPUs allow it and programs rely on it.
     pub running_flag: Option<u64>,
@@ -84,9 +87,14 @@ impl Crossings {
             passage.insert(value, chosen);
         }
 
+        let in_rows = Shapes::of_box(cfg, Spread::single(8, 0), shapes.premises);
+        let is_index =
+            |value: &&Value| value.ty().is_pointer() || value.ty().is_integer() && value.ty().bits() >= 32;
+        let stride = |value: &Value| Some((*value, in_rows.of(*value).stride?.by));
+        let strides = passage.keys().filter(is_index).filter_map(stride).collect();
         let unmasked = shapes.control.unmasked_blocks(cfg);
         let all_arrive = resumes.iter().all(|block| unmasked[cfg.number[block]]);
-        Self { live, passage, carried, running_flag: (!all_arrive).then(|| frame.reserve(4, 4)) }
+        Self { live, passage, carried, strides, running_flag: (!all_arrive).then(|| frame.reserve(4, 4)) }
     }
 }
 

@@ -76,15 +76,15 @@ impl Extractor<'_> {
         }
     }
 
-    fn private(&self, row: u64, ty: bulkhead_llvm::Type) -> Value {
+    fn private(&self, row: u64, ty: bulkhead_llvm::Type, stride: Option<i64>) -> Value {
         let bytes = self.module.layout().size(ty);
-        intrinsics::private(self.module, &self.builder, self.builder.types.i64(row as i64), bytes)
+        intrinsics::private(self.module, &self.builder, self.builder.types.i64(row as i64), bytes, stride)
     }
 
     fn set_running(&self, running: bool) {
         if let Some(row) = self.crossings.running_flag {
             let flag = self.builder.types.i32(running.into());
-            self.builder.store(flag, self.private(row, flag.ty()));
+            self.builder.store(flag, self.private(row, flag.ty(), None));
         }
     }
 
@@ -93,7 +93,8 @@ impl Extractor<'_> {
         let builder = &self.builder;
         if let Some(row) = self.crossings.running_flag {
             let int = builder.types.int(32);
-            let running = builder.compare(LLVMIntNE, builder.load(int, self.private(row, int)), int.zero());
+            let running =
+                builder.compare(LLVMIntNE, builder.load(int, self.private(row, int, None)), int.zero());
             let (resume, done) = (builder.new_block("resume"), builder.new_block("returned"));
             builder.branch(running, resume, done);
             Builder::at_end(done).ret(None);
@@ -108,7 +109,8 @@ impl Extractor<'_> {
                 }
                 Passage::Saved(row) => {
                     let ty = saved_type(value.ty());
-                    let loaded = builder.load(ty, self.private(row, ty));
+                    let loaded =
+                        builder.load(ty, self.private(row, ty, self.crossings.strides.get(&value).copied()));
                     if ty == value.ty() { loaded } else { builder.compare(LLVMIntNE, loaded, ty.zero()) }
                 }
             };
@@ -150,7 +152,7 @@ impl Extractor<'_> {
                 Passage::Saved(row) => {
                     let (ty, current) = (saved_type(value.ty()), self.read(value));
                     let saved = if ty == value.ty() { current } else { builder.cast(LLVMSExt, current, ty) };
-                    builder.store(saved, self.private(row, ty));
+                    builder.store(saved, self.private(row, ty, None));
                 }
             }
         }
