@@ -5,7 +5,7 @@
 //! | 8 | `BULKHEAD` |
 //! | 4 | The version, little-endian |
 //! | 1 | The kind: 1 object, 2 library, 3 executable |
-//! | 1 | Flags: 1 keeps debug information, 2 is not to be optimised |
+//! | 1 | Flags: 1 keeps debug information, 2 is not to be optimised, 4 tells of its kernels' arguments |
 //! | 2 | Zero |
 //! | 8 | The module's length, little-endian |
 //! | any | The module, as LLVM bitcode |
@@ -26,16 +26,21 @@ const HEADER_BYTES: usize = 24;
 const KINDS: [(u8, ModuleKind); 3] =
     [(1, ModuleKind::Object), (2, ModuleKind::Library), (3, ModuleKind::Executable)];
 
-/// The options that still matter when machine code is made.
+/// The options that still matter once the module is made.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Flags {
     pub debug: bool,
     pub unoptimised: bool,
+    pub argument_info: bool,
 }
 
 impl Flags {
     pub fn union(self, other: Self) -> Self {
-        Self { debug: self.debug || other.debug, unoptimised: self.unoptimised || other.unoptimised }
+        Self {
+            debug: self.debug || other.debug,
+            unoptimised: self.unoptimised || other.unoptimised,
+            argument_info: self.argument_info || other.argument_info,
+        }
     }
 }
 
@@ -56,7 +61,11 @@ impl Binary {
         bytes.extend(MAGIC);
         bytes.extend(VERSION.to_le_bytes());
         bytes.extend(KINDS.iter().find(|known| known.1 == kind).map(|known| known.0));
-        bytes.extend([u8::from(flags.debug) | u8::from(flags.unoptimised) << 1, 0, 0]);
+        bytes.extend([
+            u8::from(flags.debug) | u8::from(flags.unoptimised) << 1 | u8::from(flags.argument_info) << 2,
+            0,
+            0,
+        ]);
         bytes.extend((module.len() as u64).to_le_bytes());
         bytes.extend(module);
         let checksum = blake3::hash(&bytes);
@@ -91,7 +100,8 @@ impl Binary {
         }
         let kind =
             KINDS.iter().find(|known| known.0 == kind).ok_or_else(|| invalid("is of an unknown kind"))?;
-        let flags = Flags { debug: flags & 1 != 0, unoptimised: flags & 2 != 0 };
+        let flags =
+            Flags { debug: flags & 1 != 0, unoptimised: flags & 2 != 0, argument_info: flags & 4 != 0 };
         Ok(Self { kind: kind.1, flags, bytes: Arc::new(bytes.to_vec()), is_spir: false, origin: None })
     }
 
@@ -103,6 +113,11 @@ impl Binary {
     /// Whether the type of this binary is `CL_PROGRAM_BINARY_TYPE_INTERMEDIATE`.
     pub fn is_spir(&self) -> bool {
         self.is_spir
+    }
+
+    /// Whether it, or a part of it, was built with `-cl-kernel-arg-info`.
+    pub fn has_argument_info(&self) -> bool {
+        self.flags.argument_info
     }
 
     /// The value of `CL_PROGRAM_BINARIES`.

@@ -49,7 +49,6 @@ pub struct Description {
     pub compute_units: u32,
     pub clock_megahertz: u32,
     pub vector_bytes: u32,
-    pub has_fma: bool,
     pub memory_bytes: u64,
     pub cache_bytes: u64,
     pub cache_line_bytes: u32,

@@ -4,10 +4,10 @@
 //! Edges point forward only, and are dropped when their source ends, so no chain is ever freed recursively.
 //! A queue's lock is taken before an event's, and no callback or work runs under an event's lock.
 
-use std::mem;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64, AtomicUsize};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::{mem, process};
 
 use opencl_sys::*;
 use smallvec::SmallVec;
@@ -45,6 +45,8 @@ struct Links {
     dependents: SmallVec<[Dependent; 2]>,
     callbacks: Vec<Callback>,
     has_sleepers: bool,
+    /// The process whose thread is running the work.
+    claimant: Option<u32>,
 }
 
 struct Dependent {
@@ -219,12 +221,20 @@ impl Event {
         }
         let mut links = lock(&self.links);
         let work = links.work.take()?;
+        links.claimant = Some(process::id());
         if !self.is_doomed() {
             let aftermath = self.advance(&mut links, CL_RUNNING);
             drop(links);
             aftermath.settle(drop);
         }
         Some(work)
+    }
+
+    /// Says, once, that this process was forked while the command was running, so that no thread will end it.
+    pub(crate) fn adopt_if_orphaned(&self) -> bool {
+        let (mut links, own) = (lock(&self.links), process::id());
+        !self.has_ended()
+            && links.claimant.as_mut().is_some_and(|claimant| mem::replace(claimant, own) != own)
     }
 
     pub(crate) fn set_status(&self, status: cl_int) -> Aftermath {

@@ -44,7 +44,10 @@ impl<F: Fn(&Event) -> bool> Runner<F> {
 
     fn run(&mut self, event: &Event) {
         let (Some(queue), Some(work)) = (&event.queue, event.claim()) else { return };
-        let status = perform(queue, event, work);
+        self.end(queue, event, perform(queue, event, work));
+    }
+
+    fn end(&mut self, queue: &Queue, event: &Event, status: cl_int) {
         queue.retire(event, status).settle(|ready| self.take(ready));
     }
 
@@ -88,11 +91,10 @@ pub(crate) fn start(event: Arc<Event>) {
     runner.drain();
 }
 
-/// Starts the commands that a user event has released.
+/// Starts the commands that a user event has released. Not even brief ones run here: the application may
+/// hold a lock that their callbacks take.
 pub(crate) fn follow_up(aftermath: Aftermath) {
-    let mut runner = Runner::new(|_: &Event| false);
-    aftermath.settle(|ready| runner.take(ready));
-    runner.drain();
+    aftermath.settle(hand_to_device);
 }
 
 /// Returns once `target` has ended, having helped with the commands that its queue runs up to it.
@@ -113,6 +115,11 @@ pub(crate) fn wait(target: &Arc<Event>) {
             }
             let now = clock::now();
             if now - *idle_since.get_or_insert(now) > SPIN_NANOSECONDS {
+                if next.adopt_if_orphaned() {
+                    queue.note_failure(&Failure("a command was running when the process forked".into()));
+                    runner.end(queue, &next, CL_OUT_OF_RESOURCES);
+                    runner.drain();
+                }
                 next.sleep_until_ended();
             }
             hint::spin_loop();

@@ -14,7 +14,6 @@ const PASSED: &[&str] = &[
     "-cl-fast-relaxed-math",
     "-cl-finite-math-only",
     "-cl-fp32-correctly-rounded-divide-sqrt",
-    "-cl-kernel-arg-info",
     "-cl-mad-enable",
     "-cl-no-signed-zeros",
     "-cl-single-precision-constant",
@@ -135,6 +134,7 @@ impl Options {
         match name {
             "-create-library" => self.create_library = true,
             "-enable-link-options" => self.enable_link_options = true,
+            "-cl-kernel-arg-info" => self.flags.argument_info = true,
             "-cl-opt-disable" => self.flags.unoptimised = true,
             "-g" => {
                 self.flags.debug = true;

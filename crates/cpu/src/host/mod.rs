@@ -44,7 +44,6 @@ pub fn describe(isa: Isa, threads: Option<usize>) -> Description {
         compute_units: threads.unwrap_or_else(limits::usable_cores).min(4096) as u32,
         clock_megahertz: peak_megahertz.or_else(|| leading_number(fact("cpu MHz")?)).unwrap_or(1000),
         vector_bytes: isa.vector_bytes(),
-        has_fma: isa.has_fma(),
         memory_bytes: limits::usable_memory(),
         cache_bytes: u64::from(fact("cache size").and_then(leading_number).unwrap_or(1024)) << 10,
         cache_line_bytes: 64,

@@ -26,8 +26,7 @@ pub fn info(kernel: Arc<Kernel>, name: cl_kernel_info) -> Result<Info> {
 }
 
 pub fn argument_info(kernel: Arc<Kernel>, index: cl_uint, name: cl_kernel_arg_info) -> Result<Info> {
-    let argument = kernel.argument(index)?;
-    let info = argument.info.as_ref().ok_or(Error(CL_KERNEL_ARG_INFO_NOT_AVAILABLE))?;
+    let (argument, info) = (kernel.argument(index)?, kernel.argument_info(index)?);
     Ok(match name {
         CL_KERNEL_ARG_ADDRESS_QUALIFIER => Info::of(match argument.kind {
             ArgumentKind::Global | ArgumentKind::Image(..) => CL_KERNEL_ARG_ADDRESS_GLOBAL,

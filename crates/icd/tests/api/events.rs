@@ -1,6 +1,6 @@
 use std::ffi::c_void;
 use std::sync::mpsc::{self, Sender};
-use std::sync::{Barrier, Mutex};
+use std::sync::{Barrier, Condvar, Mutex};
 use std::thread;
 
 use bulkhead_testkit::in_child;
@@ -94,6 +94,20 @@ fn callbacks_come_once_for_each_status_even_if_the_event_was_released() {
     assert_eq!(Vec::from_iter(statuses.iter().take(3)), [CL_SUBMITTED, CL_RUNNING, CL_COMPLETE]);
     ok!(clSetEventCallback(gate, CL_COMPLETE, Some(send), sender));
     assert_eq!(Vec::from_iter(statuses.try_iter()), [CL_COMPLETE]);
+}
+
+#[test]
+fn a_user_event_may_be_set_under_a_lock_that_a_later_callback_takes() {
+    static CALLED: (Mutex<bool>, Condvar) = (Mutex::new(false), Condvar::new());
+    extern "C" fn signal(_: Raw, _: cl_int, _: *mut c_void) {
+        *CALLED.0.lock().unwrap() = true;
+        CALLED.1.notify_one();
+    }
+    let device = Device::open();
+    let (gate, called) = (user_event(&device), CALLED.0.lock().unwrap());
+    ok!(clSetEventCallback(marker(device.queue(), &[gate]), CL_COMPLETE, Some(signal), null_mut()));
+    ok!(clSetUserEventStatus(gate, CL_COMPLETE));
+    assert!(*CALLED.1.wait_while(called, |called| !*called).unwrap());
 }
 
 #[test]

@@ -24,6 +24,11 @@ fn arguments_are_checked_and_described() {
     assert_eq!(text!(clGetKernelArgInfo(kernel.raw(), 0, CL_KERNEL_ARG_TYPE_NAME)), "int*");
     let qualifiers = info!(u64, clGetKernelArgInfo(kernel.raw(), 0, CL_KERNEL_ARG_TYPE_QUALIFIER));
     assert_eq!(qualifiers, CL_KERNEL_ARG_TYPE_RESTRICT.into());
+
+    let silent = device.build(SOURCE, "").unwrap();
+    let kernel = silent.kernel("add").unwrap();
+    let status = cl!(clGetKernelArgInfo(kernel.raw(), 0, CL_KERNEL_ARG_NAME, 0, null_mut(), null_mut()));
+    assert_eq!(status, CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
 }
 
 #[test]

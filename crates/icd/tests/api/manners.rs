@@ -2,12 +2,26 @@
 
 use std::fs;
 use std::process::Command;
+use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
 
 use bulkhead_testkit::{built_file, cl, in_child, output_of};
 
 use crate::support::*;
 
-const ENDLESS: &str = "kernel void k(volatile global int *stop) { while (!*stop); }";
+/// Whether the kernel of [`start_waiting`] has started, and whether it may stop.
+static FLAGS: [AtomicI32; 2] = [const { AtomicI32::new(0) }; 2];
+
+/// Returns once a kernel is waiting for the host.
+fn start_waiting(device: &Device) {
+    let source = "kernel void k(volatile global int *flags) { flags[0] = 1; while (!flags[1]); }";
+    let program = device.build(source, "").unwrap();
+    let kernel = program.kernel("k").unwrap();
+    ok!(clSetKernelArgSVMPointer(kernel.raw(), 0, input(&FLAGS)));
+    kernel.enqueue(&[], &[1], &[]).unwrap();
+    while FLAGS[0].load(Relaxed) == 0 {
+        std::thread::yield_now();
+    }
+}
 
 fn threads() -> usize {
     fs::read_dir("/proc/self/task").unwrap().count()
@@ -48,15 +62,7 @@ fn listing_devices_starts_no_thread_or_process_and_small_transfers_no_thread() {
 
 #[test]
 fn the_process_exits_quietly_with_work_in_flight() {
-    let leave = || {
-        let device = Device::open();
-        let (program, stop) = (device.build(ENDLESS, "").unwrap(), device.buffer(&[0]));
-        let mut kernel = program.kernel("k").unwrap();
-        let event = after!([], clEnqueueTask(device.queue(), kernel.set(&[&stop]).unwrap().raw()));
-        while status_of(event) != CL_RUNNING {
-            std::thread::yield_now();
-        }
-    };
+    let leave = || start_waiting(&Device::open());
     output_of(&[], leave, |printed| assert_eq!(printed.stdout + &printed.stderr, ""));
 }
 
@@ -64,12 +70,11 @@ fn the_process_exits_quietly_with_work_in_flight() {
 fn a_forked_child_works_while_its_parent_has_work_in_flight() {
     in_child(&[], || {
         let device = Device::open();
-        let (program, stop) = (device.build(ENDLESS, "").unwrap(), device.buffer(&[0]));
-        let mut kernel = program.kernel("k").unwrap();
-        kernel.set(&[&stop]).unwrap().enqueue(&[], &[1], &[]).unwrap();
+        start_waiting(&device);
         // SAFETY: the child only uses the driver, which has to cope, and then exits.
         let child = unsafe { libc::fork() };
         if child == 0 {
+            assert_eq!(cl!(clFinish(device.queue())), CL_OUT_OF_RESOURCES);
             let own = Device::open();
             let values = own.buffer(&vec![1; 1 << 20]);
             let program =
@@ -81,7 +86,7 @@ fn a_forked_child_works_while_its_parent_has_work_in_flight() {
         // SAFETY: `status` is writable.
         unsafe { libc::waitpid(child, &mut status, 0) };
         assert!(libc::WIFEXITED(status) && libc::WEXITSTATUS(status) == 2, "{status:#x}");
-        after!([], clEnqueueFillBuffer(queue_with(&device, 0), stop.raw(), input(&1), 4, 0, 4));
+        FLAGS[1].store(1, Relaxed);
         device.finish();
     });
 }

@@ -6,7 +6,7 @@ mod launch;
 use std::ptr;
 use std::sync::{Arc, Mutex};
 
-use bulkhead_protocol::signature::{Access, Argument, ArgumentKind, KernelSignature};
+use bulkhead_protocol::signature::{Access, Argument, ArgumentInfo, ArgumentKind, KernelSignature};
 use opencl_sys::*;
 
 use self::arguments::{Arguments, Binding};
@@ -84,6 +84,13 @@ impl Kernel {
 
     pub fn argument(&self, index: u32) -> Result<&Argument> {
         self.signature().arguments.get(index as usize).ok_or(Error(CL_INVALID_ARG_INDEX))
+    }
+
+    /// The specification allows it only if the build asked for it.
+    pub fn argument_info(&self, index: u32) -> Result<&ArgumentInfo> {
+        let was_asked_for = self.attachment.executables[0].built.binary.has_argument_info();
+        let info = self.argument(index)?.info.as_ref();
+        info.filter(|_| was_asked_for).ok_or(Error(CL_KERNEL_ARG_INFO_NOT_AVAILABLE))
     }
 
     /// The memory of the `local` arguments that have been set.

@@ -25,7 +25,11 @@ fn for_each_run<const N: usize>(
     each: impl Fn([usize; N], usize) + Sync,
 ) {
     let total = views[0].bytes();
-    let row_bytes = if views.iter().all(|view| view.is_contiguous()) { total } else { views[0].extent[0] };
+    let is_contiguous = views.iter().all(|view| view.is_contiguous());
+    if is_contiguous && total <= BRIEF_BYTES {
+        return each(views.map(View::address), total);
+    }
+    let row_bytes = if is_contiguous { total } else { views[0].extent[0] };
     let cover = |Range { mut start, end }: Range<usize>| {
         while start < end {
             let (row, column) = (start / row_bytes, start % row_bytes);
