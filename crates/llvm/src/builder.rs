@@ -107,6 +107,11 @@ impl Builder {
         self.cast(LLVMBitCast, value, to)
     }
 
+    /// The same address as a pointer of another type.
+    pub fn in_space(&self, pointer: Value, to: Type) -> Value {
+        self.cast(LLVMAddrSpaceCast, pointer, to)
+    }
+
     /// Cuts or extends an integer.
     pub fn resize(&self, value: Value, to: Type, signed: bool) -> Value {
         Value(llvm!(LLVMBuildIntCast2(self.raw, value.0, to.0, signed.into(), UNNAMED)))

@@ -7,6 +7,7 @@ pub mod space {
     pub const PRIVATE: u32 = 0;
     pub const GLOBAL: u32 = 1;
     pub const LOCAL: u32 = 3;
+    pub const GENERIC: u32 = 4;
 }
 
 /// Something that has a value in each dimension.

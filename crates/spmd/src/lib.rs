@@ -62,12 +62,10 @@ pub fn compile(
     stage("optimise");
     let own_vector_bytes = steps.optimise(&usage)?;
     stage("vectorise");
-    let (compiled, run) = steps.vectorise(&usage, own_vector_bytes)?;
+    let (compiled, functions) = steps.vectorise(&usage, own_vector_bytes)?;
     stage("polish");
-    machine.run_function_passes(
-        run,
-        if job.rung == Rung::Plain { passes::AFTER_PLAIN_EMISSION } else { passes::AFTER_EMISSION },
-    )?;
+    let polish = if job.rung == Rung::Plain { passes::AFTER_PLAIN_EMISSION } else { passes::AFTER_EMISSION };
+    functions.into_iter().try_for_each(|function| steps.run(function, &[polish]))?;
     machine.run_passes(module, "globaldce")?;
     Ok(compiled)
 }
@@ -117,6 +115,14 @@ impl Steps<'_> {
         self.machine.run_function_passes(function, &passes.join(","))
     }
 
+    /// The kernel, and the functions that will have vector forms.
+    fn vectorised(&self) -> Vec<Value> {
+        let functions = self.module.functions().into_iter();
+        functions
+            .filter(|function| *function == self.job.kernel || prepare::inline::is_outlined(*function))
+            .collect()
+    }
+
     fn premises(&self, schedule: Schedule) -> Premises {
         let variant = &self.variant;
         let origin_multiple = match schedule {
@@ -138,7 +144,7 @@ impl Steps<'_> {
         }
         self.machine.run_passes(module, passes::BEFORE_INLINING)?;
         prepare::parameters::bind(job.kernel, job.signature, job.variant, module.layout(), &mut self.variant);
-        prepare::inline::choose(job.kernel)?;
+        prepare::inline::choose(job.kernel, job.rung == Rung::Full)?;
         self.machine.run_passes(module, passes::INLINE)
     }
 
@@ -171,16 +177,16 @@ impl Steps<'_> {
             .function("__bh_barrier")
             .into_iter()
             .for_each(|at| at.add_attribute(Place::Function, "noduplicate", 0));
-        self.run(kernel, &[passes::SIMPLIFY])?;
+        self.vectorised().into_iter().try_for_each(|function| self.run(function, &[passes::SIMPLIFY]))?;
         let mut own_vector_bytes = None;
         if kernel.instructions().any(|instruction| instruction.ty().is_vector()) {
             self.run(kernel, &[passes::NORMAL_FORM])?;
             let cfg = Cfg::new(kernel);
             let shapes = Shapes::of_box(&cfg, Spread::single(4, 0), self.premises(usage.schedule));
             own_vector_bytes = prepare::vectors::dominant_bytes(&cfg, &shapes, module.layout());
-            if own_vector_bytes.is_none() {
-                self.run(kernel, &[passes::SPLIT_VECTORS])?;
-            }
+        }
+        for function in self.vectorised().into_iter().filter(|_| own_vector_bytes.is_none()) {
+            self.run(function, &[passes::SPLIT_VECTORS])?;
         }
         for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
             self.run(function, &[passes::FINISH])?;
@@ -188,17 +194,31 @@ impl Steps<'_> {
         Ok(own_vector_bytes)
     }
 
-    /// Also returns the function that runs a tile.
-    fn vectorise(&self, usage: &Usage, own_vector_bytes: Option<u32>) -> Result<(Compiled, Value), String> {
+    /// Also returns the functions that were written.
+    fn vectorise(
+        &self,
+        usage: &Usage,
+        own_vector_bytes: Option<u32>,
+    ) -> Result<(Compiled, Vec<Value>), String> {
         let (module, job, kernel) = (self.module, self.job, self.job.kernel);
         let premises = self.premises(usage.schedule);
-        prepare::drop_hints(kernel);
-        let mut frame =
-            prepare::private::lower(module, kernel, job.rung == Rung::Full, own_vector_bytes.is_some())?;
-        if frame.bytes > 0 && job.rung != Rung::Plain {
-            self.run(kernel, &[passes::AFTER_PRIVATE])?;
+        let (scalar_functions, mut frame) = (self.vectorised(), prepare::private::Frame::default());
+        for &function in &scalar_functions {
+            prepare::parameters::copy_structs(function, module.layout());
+            prepare::drop_hints(function);
+            let before = frame.bytes;
+            prepare::private::lower(
+                module,
+                function,
+                &mut frame,
+                job.rung == Rung::Full,
+                own_vector_bytes.is_some(),
+            )?;
+            if frame.bytes > before && job.rung != Rung::Plain {
+                self.run(function, &[passes::AFTER_PRIVATE])?;
+            }
+            self.normal_form(function)?;
         }
-        self.normal_form(kernel)?;
         let waiting = if usage.atomics { waiting(&Cfg::new(kernel)) } else { Waiting::Never };
         let regions = regions::split(module, kernel, premises, &mut frame);
         for region in regions.functions.iter().filter(|region| **region != kernel) {
@@ -237,7 +257,7 @@ impl Steps<'_> {
             private_bytes,
         };
         let plan = planner.plan(&regions.functions);
-        let (run, local_bytes) = emit::emit(
+        let emit::Emitted { run, mut callees, local_bytes } = emit::emit(
             module,
             &emit::Kernel {
                 function: kernel,
@@ -276,15 +296,14 @@ impl Steps<'_> {
 
         let name = kernel.name();
         kernel.move_subprogram_to(run);
-        regions
-            .functions
-            .into_iter()
-            .filter(|region| *region != kernel)
-            .chain([kernel])
-            .for_each(Value::delete_function);
+        let regions = regions.functions.into_iter().filter(|region| *region != kernel);
+        let spent: Vec<Value> = regions.chain(scalar_functions).collect();
+        spent.iter().for_each(|function| function.delete_body());
+        spent.into_iter().for_each(Value::delete_function);
         run.set_name(&name);
         module.verify()?;
-        Ok((compiled, run))
+        callees.push(run);
+        Ok((compiled, callees))
     }
 
     fn normal_form(&self, function: Value) -> Result<(), String> {

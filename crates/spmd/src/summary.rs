@@ -10,6 +10,7 @@ use crate::analysis::access::{Access, classify};
 use crate::emit::has_wide_form;
 use crate::intrinsics::Intrinsic;
 use crate::plan::{Plan, RegionPlan};
+use crate::prepare::inline::outlined_callee;
 
 /// Something that costs more than plain vector code.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -74,7 +75,8 @@ fn findings(plan: &RegionPlan) -> Vec<(Finding, Value)> {
         LLVMAtomicRMW | LLVMAtomicCmpXchg => {
             (!shapes.of(at.operand(0)).is_uniform()).then_some(Finding::Serial)
         }
-        _ => (is_opaque_call(at) && !shapes.of(at).is_uniform()).then_some(Finding::Serial),
+        _ => (is_opaque_call(at) && outlined_callee(at).is_none() && !shapes.of(at).is_uniform())
+            .then_some(Finding::Serial),
     };
     let usual = (0..cfg.blocks.len())
         .filter(|block| !cfg.is_rare(*block))

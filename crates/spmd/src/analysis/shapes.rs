@@ -27,20 +27,30 @@ pub struct Shapes {
 
 impl Shapes {
     pub fn of_box(cfg: &Cfg, spread: Spread, premises: Premises) -> Self {
-        Self::solve(cfg, spread, premises, false)
+        Self::of_call(cfg, spread, premises, std::iter::empty())
+    }
+
+    /// For a function whose parameters need not be uniform.
+    pub fn of_call(
+        cfg: &Cfg,
+        spread: Spread,
+        premises: Premises,
+        parameters: impl Iterator<Item = (Value, Shape)>,
+    ) -> Self {
+        Self { spread, premises, whole_group: false, control: Control::new(cfg), known: parameters.collect() }
+            .solved(cfg)
     }
 
     /// Only tells what is the same for a whole group from what is not.
     pub fn of_group(cfg: &Cfg, premises: Premises) -> Self {
-        Self::solve(cfg, Spread::single(2, 0), premises, true)
+        let (spread, known) = (Spread::single(2, 0), FxHashMap::default());
+        Self { spread, premises, whole_group: true, control: Control::new(cfg), known }.solved(cfg)
     }
 
-    fn solve(cfg: &Cfg, spread: Spread, premises: Premises, whole_group: bool) -> Self {
-        let mut shapes =
-            Self { spread, premises, whole_group, control: Control::new(cfg), known: FxHashMap::default() };
+    fn solved(mut self, cfg: &Cfg) -> Self {
         // Without loops, everything that a block depends on comes before it.
-        while shapes.sweep(cfg) && !cfg.loops.is_empty() {}
-        shapes
+        while self.sweep(cfg) && !cfg.loops.is_empty() {}
+        self
     }
 
     fn sweep(&mut self, cfg: &Cfg) -> bool {

@@ -11,6 +11,8 @@ use super::shapes::Shapes;
 use super::{is_atomic, is_atomic_or_volatile};
 use crate::intrinsics::{Intrinsic, NO_STRIDE, Query, calls_llvm, space};
 
+use crate::prepare::inline::outlined_callee;
+
 const UNKNOWN: Shape = Shape { stride: None, per_part: true, zeros: 0 };
 
 fn low_bits(count: u32) -> u64 {
@@ -26,7 +28,7 @@ impl Shapes {
             return shape;
         }
         let runs_for_each_item = match opcode {
-            LLVMCall => instruction.may_write(),
+            LLVMCall => instruction.may_write() || outlined_callee(instruction).is_some(),
             LLVMFence => false,
             LLVMLoad if self.whole_group => is_atomic_or_volatile(instruction),
             _ => is_atomic(instruction),

@@ -9,6 +9,7 @@ use crate::analysis::cfg::Cfg;
 use crate::analysis::is_atomic;
 use crate::analysis::shapes::Shapes;
 use crate::intrinsics::Intrinsic;
+use crate::prepare::inline::outlined_callee;
 
 /// One value in one part. It has a base if its shape says so, and a vector unless it is uniform.
 #[derive(Clone, Copy, Default)]
@@ -46,6 +47,8 @@ pub struct Body<'a> {
     pub position: [Value; 3],
     /// One entry if the value is the same in all parts.
     pub values: FxHashMap<Value, Vec<Lanes>>,
+    /// The variable that collects what a function returns.
+    pub result: Option<Value>,
 }
 
 impl<'a> Body<'a> {
@@ -59,6 +62,7 @@ impl<'a> Body<'a> {
             shapes,
             layout: shapes.premises.layout,
             position,
+            result: None,
             values: inputs.map(|(old, new)| (old, vec![Lanes::uniform(new)])).collect(),
         }
     }
@@ -119,6 +123,8 @@ impl<'a> Body<'a> {
         let result = if instruction.is(LLVMFence) {
             self.wide.copy(instruction, |operand| operand);
             None
+        } else if let Some(callee) = outlined_callee(instruction) {
+            self.call_outlined(instruction, callee, part)
         } else if is_atomic(instruction) {
             self.atomic(instruction, part)
         } else if instruction.is(LLVMLoad) || instruction.is(LLVMStore) {

@@ -9,6 +9,7 @@ use bulkhead_protocol::features::MAX_WORK_GROUP_SIZE;
 use bulkhead_protocol::signature::{ArgumentKind, KernelSignature};
 
 use super::Surroundings;
+use super::calls::Forms;
 use super::tile::{count, run_region};
 use crate::intrinsics::{self, Intrinsic, space};
 use crate::plan::RegionPlan;
@@ -39,10 +40,17 @@ const ARENA: u32 = 3;
 const GROUP_SCRATCH: u32 = 4;
 const FIRST_ARGUMENT: u32 = 5;
 
-/// Returns the function that runs a tile, and the size of the kernel's own local memory.
-///
-/// That function takes each block of memory as a parameter, since only parameters can be `noalias`.
-pub fn emit(module: &Module, kernel: &Kernel) -> (Value, u64) {
+pub struct Emitted {
+    /// The function that runs a tile.
+    pub run: Value,
+    /// The vector forms of the functions that it calls.
+    pub callees: Vec<Value>,
+    /// The size of the kernel's own local memory.
+    pub local_bytes: u64,
+}
+
+/// The function that runs a tile takes each block of memory as a parameter, since only parameters can be `noalias`.
+pub fn emit(module: &Module, kernel: &Kernel) -> Emitted {
     let (types, layout) = (module.types(), module.layout());
     let (pointer, long) = (types.pointer(space::PRIVATE), types.int(64));
     let entry = module.add_function(ENTRY_SYMBOL, types.void().function(&[pointer; 3]));
@@ -75,7 +83,7 @@ pub fn emit(module: &Module, kernel: &Kernel) -> (Value, u64) {
     for (parameter, argument) in kernel.function.parameters().zip(&kernel.signature.arguments) {
         let (ty, slot) = (parameter.ty(), builder.offset_by(block, argument.offset.into()));
         values.push(match argument.kind {
-            ArgumentKind::Value if ty.is_pointer() => builder.cast(pointer_cast(slot, ty), slot, ty),
+            ArgumentKind::Value if ty.is_pointer() => builder.in_space(slot, ty),
             ArgumentKind::Local => {
                 builder.offset(builder.offset_by(local, local_bytes as i64), builder.load(long, slot))
             }
@@ -107,20 +115,19 @@ pub fn emit(module: &Module, kernel: &Kernel) -> (Value, u64) {
     builder.ret(None);
 
     builder.go_to_end(run.append_block(""));
-    run_tile(&builder, run, kernel, variables);
+    let forms = Forms::new(module);
+    run_tile(&builder, &forms, run, kernel, variables);
     builder.ret(None);
-    (run, local_bytes)
+    Emitted { run, callees: forms.functions(), local_bytes }
 }
 
-fn pointer_cast(pointer: Value, to: Type) -> bulkhead_llvm::Opcode {
-    if pointer.ty() == to {
-        bulkhead_llvm::Opcode::LLVMBitCast
-    } else {
-        bulkhead_llvm::Opcode::LLVMAddrSpaceCast
-    }
-}
-
-fn run_tile(builder: &Builder, run: Value, kernel: &Kernel, local_variables: Vec<Value>) {
+fn run_tile<'a>(
+    builder: &'a Builder,
+    forms: &'a Forms<'a>,
+    run: Value,
+    kernel: &Kernel,
+    local_variables: Vec<Value>,
+) {
     let (types, long) = (builder.types, builder.types.int(64));
     let triple = |parameter, offset: usize| {
         [0, 8, 16]
@@ -135,6 +142,7 @@ fn run_tile(builder: &Builder, run: Value, kernel: &Kernel, local_variables: Vec
     let mut inputs = run.parameters().skip(FIRST_ARGUMENT as usize);
     let mut around = Surroundings {
         builder,
+        forms,
         isa: kernel.isa,
         launch: run.parameter(LAUNCH),
         scratch: run.parameter(SCRATCH),

@@ -104,6 +104,11 @@ impl Flow<'_, '_> {
         self.body
             .run(cfg.blocks[block].instructions().filter(|at| !at.is(LLVMPHI) && *at != terminator), &masks);
         wide.locate_at(terminator);
+        if let Some(result) = self.body.result.filter(|_| terminator.is(LLVMRet)) {
+            let (new, old) =
+                (self.body.vector(terminator.operand(0), 0), wide.load(result.allocated_type(), result));
+            wide.store(wide.blend(masks[0], new, old), result);
+        }
         self.masks.push(masks);
         self.leave(block, pending);
     }
@@ -249,6 +254,9 @@ impl Flow<'_, '_> {
     }
 
     /// Hands an edge's items, and their values for the phis, to its target.
+    ///
+    /// Values are taken from all items of `from`, whose mask is known sooner: those that go the other way
+    /// either never get to the target, or bring their own values when they do.
     fn assign(&self, from: usize, to: usize, masks: &[Value], pending: &mut Pending) {
         let (body, cfg, wide) = (&*self.body, self.body.cfg, self.body.wide);
         for (part, mask) in masks.iter().enumerate().filter(|_| !self.inherits_masks(to)) {
@@ -265,7 +273,8 @@ impl Flow<'_, '_> {
                 let new =
                     if slot.is_vector { body.vector(value, slot.part) } else { body.base(value, slot.part) };
                 let old = pending.get(&slot).filter(|_| blends);
-                pending.insert(slot, old.map_or(new, |old| wide.blend(masks[slot.part], new, *old)));
+                pending
+                    .insert(slot, old.map_or(new, |old| wide.blend(self.masks[from][slot.part], new, *old)));
             }
         }
     }

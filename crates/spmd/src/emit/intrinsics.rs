@@ -23,7 +23,7 @@ impl Body<'_> {
             Intrinsic::WorkDim => {
                 Lanes::uniform(wide.resize(around.launch_field(offset_of!(Launch, work_dim)), ty, false))
             }
-            Intrinsic::Launch => Lanes::uniform(around.in_space(around.launch, ty)),
+            Intrinsic::Launch => Lanes::uniform(wide.in_space(around.launch, ty)),
             Intrinsic::GroupScratch => Lanes::uniform(around.group_scratch),
             Intrinsic::IsLocal => either(self.lies_in(argument(0), &[offset_of!(Scratch, local)])),
             Intrinsic::IsPrivate => {

@@ -75,8 +75,7 @@ impl Body<'_> {
 
     /// Memory of no consequence, for idle lanes to use instead of branching.
     fn spare(&self, ty: Type, like: Type) -> Value {
-        let spare = self.around.spare(ty);
-        if spare.ty() == like { spare } else { self.wide.cast(LLVMAddrSpaceCast, spare, like) }
+        self.wide.in_space(self.around.spare(ty), like)
     }
 
     fn safe_while_idle(&self, address: Value, ty: Type, part: Part) -> Value {

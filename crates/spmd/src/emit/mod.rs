@@ -4,6 +4,7 @@ mod addresses;
 mod arithmetic;
 mod atomics;
 mod body;
+mod calls;
 mod entry;
 mod flow;
 mod intrinsics;
@@ -14,17 +15,18 @@ mod wide;
 
 use std::cell::RefCell;
 
-use bulkhead_llvm::{Builder, Opcode::LLVMAddrSpaceCast, Type, Value};
+use bulkhead_llvm::{Builder, Type, Value};
 use bulkhead_protocol::code::Isa;
 
 pub use arithmetic::has_wide_form;
-pub use entry::{Kernel, emit};
+pub use entry::{Emitted, Kernel, emit};
 
 use crate::analysis::shape::Spread;
 
 /// What every box of the tile can refer to.
 pub struct Surroundings<'a> {
     builder: &'a Builder,
+    forms: &'a calls::Forms<'a>,
     isa: Isa,
     launch: Value,
     scratch: Value,
@@ -49,10 +51,6 @@ pub struct Surroundings<'a> {
 impl Surroundings<'_> {
     fn launch_field(&self, offset: usize) -> Value {
         self.builder.load(self.builder.types.int(64), self.builder.offset_by(self.launch, offset as i64))
-    }
-
-    fn in_space(&self, pointer: Value, ty: Type) -> Value {
-        if pointer.ty() == ty { pointer } else { self.builder.cast(LLVMAddrSpaceCast, pointer, ty) }
     }
 
     /// A sum of ids or positions, which never wraps if it is an `int`.

@@ -6,8 +6,11 @@ use rustc_hash::FxHashMap;
 use crate::analysis::is_atomic_or_volatile;
 use crate::intrinsics::{Intrinsic, space};
 
-/// The instructions that inlining may add to those that the program has anyway.
+/// LLVM's passes are not linear in a function's size, so past this one functions stay calls where that is cheap.
+const COMFORTABLE_SIZE: u64 = 6000;
+/// The instructions that inlining may add, to keep private variables in registers.
 const GROWTH_BUDGET: u64 = 120_000;
+const OUTLINED_PREFIX: &str = "outlined.";
 /// Past this, a kernel would exhaust any limit, and it is better to say so at once.
 const HOPELESS_SIZE: u64 = 20_000_000;
 
@@ -18,6 +21,10 @@ struct Node {
     callees: Vec<usize>,
     /// It uses something that has a meaning only in the kernel's own body.
     must_inline: bool,
+    /// The library keeps its rare paths out of line, and they run for one item at a time.
+    is_rare: bool,
+    /// A call would force its caller's variables into memory.
+    takes_private_pointers: bool,
     inline: bool,
 }
 
@@ -32,7 +39,18 @@ impl CallGraph {
         if let Some(index) = self.index.get(&function) {
             return *index;
         }
-        let mut node = Node { function, size: 0, callees: Vec::new(), must_inline: false, inline: true };
+        let may_be_private = |at: Value| {
+            at.ty().is_pointer() && matches!(at.ty().address_space(), space::PRIVATE | space::GENERIC)
+        };
+        let mut node = Node {
+            function,
+            size: 0,
+            callees: Vec::new(),
+            must_inline: false,
+            is_rare: function.has_attribute(Place::Function, "noinline"),
+            takes_private_pointers: function.parameters().any(may_be_private),
+            inline: true,
+        };
         for instruction in function.instructions() {
             node.size += 1;
             node.must_inline |= is_atomic_or_volatile(instruction)
@@ -44,24 +62,43 @@ impl CallGraph {
                 node.callees.push(callee);
             }
         }
-        node.inline = node.must_inline || !function.has_attribute(Place::Function, "noinline");
+        node.inline = node.must_inline || !node.is_rare;
         self.index.insert(function, self.nodes.len());
         self.nodes.push(node);
         self.nodes.len() - 1
     }
 
-    /// Each function's size once its calls are inlined. Those that would be copied and pass `limit` stay calls.
-    fn sizes(&mut self, limit: u64) -> Vec<u64> {
+    /// The kernel's size, once the functions for which `stays_a_call` holds at their inlined size are left out.
+    fn outline(&mut self, stays_a_call: impl Fn(&Node, u64) -> bool) -> u64 {
         let mut sizes: Vec<u64> = Vec::new();
         for node in 0..self.nodes.len() {
             let inlined = self.nodes[node].callees.iter().filter(|callee| self.nodes[**callee].inline);
             let size = inlined.fold(self.nodes[node].size, |sum, callee| sum.saturating_add(sizes[*callee]));
             let node = &mut self.nodes[node];
-            node.inline &= node.must_inline || size <= limit || node.function.users().len() <= 1;
+            node.inline &= node.must_inline || !stays_a_call(node, size);
             sizes.push(size);
         }
-        sizes
+        sizes[sizes.len() - 1]
     }
+
+    /// What a rare path calls has to stay scalar too.
+    fn reached_from_rare_paths(&self) -> Vec<bool> {
+        let mut is_scalar: Vec<bool> = self.nodes.iter().map(|node| node.is_rare).collect();
+        for (index, node) in self.nodes.iter().enumerate().rev() {
+            let inherited = is_scalar[index];
+            node.callees.iter().for_each(|callee| is_scalar[*callee] |= inherited);
+        }
+        is_scalar
+    }
+}
+
+/// The function that a call leaves to a vector form of its own.
+pub fn outlined_callee(call: Value) -> Option<Value> {
+    call.callee().filter(|callee| !callee.is_declaration() && is_outlined(*callee))
+}
+
+pub fn is_outlined(function: Value) -> bool {
+    function.name().starts_with(OUTLINED_PREFIX)
 }
 
 pub fn is_local_variable(value: Value) -> bool {
@@ -87,15 +124,19 @@ pub fn internalise(module: &Module, kernel: Value) {
 }
 
 /// Marks the functions that the `always-inline` pass is to inline.
-pub fn choose(kernel: Value) -> Result<(), String> {
+pub fn choose(kernel: Value, vector_forms: bool) -> Result<(), String> {
     let mut graph = CallGraph::default();
     let root = graph.add(kernel);
     let budget = graph.nodes.iter().map(|node| node.size).sum::<u64>() + GROWTH_BUDGET;
-    let mut size = 0;
-    for limit in [u64::MAX, 16_384, 4096, 1024, 256, 64] {
-        size = graph.sizes(limit)[root];
-        if size <= budget {
-            break;
+    let mut size = graph.outline(|_, _| false);
+    for limit in [1024, 256] {
+        if size > COMFORTABLE_SIZE {
+            size = graph.outline(|node, size| size > limit && !node.takes_private_pointers);
+        }
+    }
+    for limit in [16_384, 4096, 1024, 256, 64] {
+        if size > budget {
+            size = graph.outline(|node, size| size > limit && node.function.users().len() > 1);
         }
     }
     if size > HOPELESS_SIZE {
@@ -103,7 +144,9 @@ pub fn choose(kernel: Value) -> Result<(), String> {
             "inlining the calls that use barriers or work-item functions gives {size} instructions"
         ));
     }
-    for node in &graph.nodes[..root] {
+    for (node, is_scalar) in graph.nodes[..root].iter().zip(graph.reached_from_rare_paths()) {
+        let prefix = if vector_forms && !node.inline && !is_scalar { OUTLINED_PREFIX } else { "function." };
+        node.function.set_name(&format!("{prefix}{}", node.function.name()));
         let (set, cleared) =
             if node.inline { ("alwaysinline", "noinline") } else { ("noinline", "alwaysinline") };
         node.function.remove_attribute(Place::Function, cleared);

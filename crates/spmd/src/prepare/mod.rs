@@ -46,7 +46,8 @@ pub fn drop_hints(function: Value) {
         if calls_llvm(instruction, &HINTS) {
             instruction.erase();
         } else if instruction.is(LLVMUnreachable) {
-            Builder::before(instruction).ret(None);
+            let result = function.value_type().return_type();
+            Builder::before(instruction).ret((!result.is_void()).then(|| result.poison()));
             instruction.erase();
         } else if instruction.may_read() || instruction.may_write() {
             for kind in ["alias.scope", "noalias", "noundef", "invariant.load"] {

@@ -48,17 +48,24 @@ pub fn bind(
     }
 }
 
+/// A vector form is passed only the addresses of structs, and makes its own copies.
+pub fn copy_structs(function: Value, layout: Layout) {
+    let builder = Builder::before(function.entry_block().first_non_phi());
+    for index in 0..function.parameters().count() as u32 {
+        if let Some(ty) = function.attribute_type(Place::Parameter(index), "byval") {
+            function.remove_attribute(Place::Parameter(index), "byval");
+            copy_privately(&builder, function, index, ty, layout);
+        }
+    }
+}
+
 fn copy_privately(builder: &Builder, kernel: Value, index: u32, ty: Type, layout: Layout) -> Value {
     let parameter = kernel.parameter(index);
     let copy = builder.variable(ty);
     // The declared alignment is not known here, but it divides the size.
     let size = layout.size(ty);
     copy.set_alignment(1 << size.trailing_zeros().min(7));
-    let stand_in = match copy.ty() == parameter.ty() {
-        true => copy,
-        false => builder.cast(LLVMAddrSpaceCast, copy, parameter.ty()),
-    };
-    parameter.replace_uses_with(stand_in);
+    parameter.replace_uses_with(builder.in_space(copy, parameter.ty()));
     builder.copy_memory(copy, parameter, builder.types.i64(size as i64), layout.alignment(ty).min(8));
     let place = Place::Parameter(index);
     for attribute in ["align", "writeonly", "readnone", "writable"] {

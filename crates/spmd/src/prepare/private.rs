@@ -37,9 +37,15 @@ struct Uses {
     block_operations: Vec<Value>,
 }
 
-pub fn lower(module: &Module, kernel: Value, interleave: bool, whole_vectors: bool) -> Result<Frame, String> {
-    let (layout, mut frame) = (module.layout(), Frame::default());
-    let variables: Vec<Value> = kernel.instructions().filter(|at| at.is(LLVMAlloca)).collect();
+pub fn lower(
+    module: &Module,
+    function: Value,
+    frame: &mut Frame,
+    interleave: bool,
+    whole_vectors: bool,
+) -> Result<(), String> {
+    let layout = module.layout();
+    let variables: Vec<Value> = function.instructions().filter(|at| at.is(LLVMAlloca)).collect();
     let mut granules = FxHashMap::default();
     for variable in variables.iter().filter(|_| interleave) {
         // Expanding a copy gives the variable at its other end new accesses, so all is expanded first.
@@ -73,7 +79,7 @@ pub fn lower(module: &Module, kernel: Value, interleave: bool, whole_vectors: bo
             }
         }
     }
-    Ok(frame)
+    Ok(())
 }
 
 /// `None` if the address escapes, or is used in a way that depends on the variable's layout.

@@ -1,0 +1,110 @@
+//! Calls of functions that were too big to inline. Each gets a vector form that takes a mask.
+
+use std::cell::RefCell;
+
+use bulkhead_llvm::{Builder, Linkage, Module, Type, Value};
+
+use super::body::{Body, Lanes, Part};
+use super::{Surroundings, flow};
+use crate::analysis::cfg::Cfg;
+use crate::analysis::shape::{Certainty, Shape};
+use crate::analysis::shapes::Shapes;
+
+/// Past this many forms of one function, the next takes any arguments.
+const MOST_FORMS: usize = 3;
+const FAST_CALLING_CONVENTION: u32 = 8;
+
+struct Form {
+    scalar: Value,
+    parameters: Vec<Shape>,
+    vector: Value,
+}
+
+/// The vector forms that have been made so far.
+pub struct Forms<'a> {
+    module: &'a Module,
+    made: RefCell<Vec<Form>>,
+}
+
+impl<'a> Forms<'a> {
+    pub fn new(module: &'a Module) -> Self {
+        Self { module, made: RefCell::default() }
+    }
+
+    pub fn functions(&self) -> Vec<Value> {
+        self.made.borrow().iter().map(|form| form.vector).collect()
+    }
+}
+
+impl Body<'_> {
+    pub fn call_outlined(&self, call: Value, callee: Value, part: Part) -> Option<Value> {
+        let forms = &self.around.forms.made;
+        let shape = |argument: Value| Shape {
+            stride: self.shapes.of(argument).stride.filter(|stride| stride.certainty == Certainty::Exact),
+            ..Shape::SAME
+        };
+        let find = |parameters: &[Shape]| {
+            forms
+                .borrow()
+                .iter()
+                .find(|form| form.scalar == callee && form.parameters == parameters)
+                .map(|form| form.vector)
+        };
+        let mut parameters: Vec<Shape> = call.arguments().map(shape).collect();
+        let count = forms.borrow().iter().filter(|form| form.scalar == callee).count();
+        if count >= MOST_FORMS && self.wide.width > 1 && find(&parameters).is_none() {
+            parameters.fill(Shape { stride: None, ..Shape::SAME });
+        }
+
+        let mut arguments = vec![part.mask, self.private_memory(part.index)];
+        for (argument, shape) in call.arguments().zip(&parameters) {
+            arguments.extend(shape.has_base().then(|| self.base(argument, part.index)));
+            arguments.extend((!shape.is_uniform()).then(|| self.vector(argument, part.index)));
+        }
+        let result = self.wide.ty(call.ty());
+        let vector = find(&parameters).unwrap_or_else(|| {
+            let types: Vec<Type> = arguments.iter().map(|argument| argument.ty()).collect();
+            let vector = self.emit_form(callee, &parameters, result.function(&types));
+            forms.borrow_mut().push(Form { scalar: callee, parameters, vector });
+            vector
+        });
+        self.if_active(part, result, || {
+            Some(self.wide.call(vector, &arguments)).filter(|_| !result.is_void())
+        })
+    }
+
+    fn emit_form(&self, scalar: Value, parameters: &[Shape], ty: Type) -> Value {
+        let function = self.around.forms.module.add_function(&format!("{}.vector", scalar.name()), ty);
+        function.set_linkage(Linkage::LLVMInternalLinkage);
+        function.set_calling_convention(FAST_CALLING_CONVENTION);
+        let builder = Builder::at_end(function.append_block(""));
+        // Such a function uses no work-item function, so all that it needs is its vector's private memory.
+        let around = Surroundings {
+            builder: &builder,
+            arena: function.parameter(1),
+            keeps_private_memory: false,
+            arguments: Vec::new(),
+            local_variables: Vec::new(),
+            carried: Vec::new(),
+            spares: RefCell::default(),
+            ..*self.around
+        };
+        let cfg = Cfg::new(scalar);
+        let inputs = || scalar.parameters().zip(parameters.iter().copied());
+        let shapes = Shapes::of_call(&cfg, self.shapes.spread.one_part(), self.shapes.premises, inputs());
+        let mut body = Body::new(&around, &cfg, &shapes, self.position);
+        let mut passed = function.parameters().skip(2);
+        for (parameter, shape) in inputs() {
+            let mut next_if = |is_passed: bool| is_passed.then(|| passed.next()).flatten();
+            let lanes = Lanes { base: next_if(shape.has_base()), vector: next_if(!shape.is_uniform()) };
+            body.values.insert(parameter, vec![lanes]);
+        }
+        let result = (!ty.return_type().is_void()).then(|| builder.variable(ty.return_type()));
+        body.result = result;
+        flow::emit(&mut body, vec![function.parameter(0)]);
+        builder.ret(result.map(|result| builder.load(ty.return_type(), result)));
+        // Its source locations belong to the scalar function.
+        function.instructions().for_each(Value::clear_location);
+        function
+    }
+}

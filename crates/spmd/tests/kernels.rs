@@ -1,0 +1,115 @@
+//! Kernels whose results depend on the vectoriser's less travelled paths, on every instruction set.
+
+use std::fmt::Write;
+
+use bulkhead_testkit::{Device, for_each_isa};
+
+/// Runs `k` on a buffer of `0..count`, in groups of `group`.
+fn run(source: &str, count: usize, group: usize, argument: u32) -> Vec<u32> {
+    let device = Device::open();
+    let values = device.buffer(&(0..count as u32).collect::<Vec<_>>());
+    let program = device.build(source, "").unwrap();
+    program.launch("k", &[count], &[group], &[&values, &argument]).unwrap();
+    values.read()
+}
+
+#[test]
+fn functions_too_big_to_inline_run_under_masks() {
+    const DEPTH: usize = 14;
+    let mut source = "typedef struct { uint add, history[4]; } State;
+        uint f0(uint x, State by_value, uint *calls) {
+            by_value.history[x % 4] += x;
+            *calls += 1;
+            return x * 3 + by_value.add + by_value.history[1];
+        }"
+    .to_owned();
+    for level in 1..=DEPTH {
+        let below = level - 1;
+        let body = format!(
+            "if (x % 5 == 0) return x + 1; x = f{below}(x, s, c); return x & 8 ? f{below}(x >> 1, s, c) : x;"
+        );
+        write!(source, "uint f{level}(uint x, State s, uint *c) {{ {body} }}").unwrap();
+    }
+    write!(
+        source,
+        "kernel void k(global uint *v, uint add) {{
+            uint calls = 0, x = v[get_global_id(0)];
+            State state = {{add, {{1, 2, 3, 4}}}};
+            x = f{DEPTH}(x, state, &calls);
+            v[get_global_id(0)] = x ^ calls << 16;
+        }}"
+    )
+    .unwrap();
+
+    fn model(level: usize, x: u32, calls: &mut u32) -> u32 {
+        if level == 0 {
+            *calls += 1;
+            return x.wrapping_mul(3).wrapping_add(7 + 2).wrapping_add(if x % 4 == 1 { x } else { 0 });
+        } else if x.is_multiple_of(5) {
+            return x.wrapping_add(1);
+        }
+        let x = model(level - 1, x, calls);
+        if x & 8 != 0 { model(level - 1, x >> 1, calls) } else { x }
+    }
+    let expected = |x: u32| {
+        let mut calls = 0;
+        model(DEPTH, x, &mut calls) ^ calls << 16
+    };
+    for_each_isa(|| assert_eq!(run(&source, 75, 25, 7), (0..75).map(expected).collect::<Vec<_>>()));
+}
+
+#[test]
+fn items_that_return_before_a_barrier_stay_away() {
+    let source = "kernel void k(global uint *v, uint n) {
+        local uint board[24];
+        uint id = get_global_id(0), own = v[id];
+        if (id >= n) return;
+        board[get_local_id(0)] = own;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        v[id] = own * 100 + board[0];
+    }";
+    let expected: Vec<u32> = (0..48).map(|id| if id < 37 { id * 100 + id / 24 * 24 } else { id }).collect();
+    for_each_isa(|| assert_eq!(run(source, 48, 24, 37), expected));
+}
+
+#[test]
+fn an_idle_lane_whose_index_wraps_moves_no_access() {
+    let source = "kernel void k(global uint *v, uint back) {
+        uint id = get_local_id(0), sum = 0;
+        if (id >= back) sum += v[id - back];
+        if (id >= 3) sum += 100 * v[(size_t)(id - back + 2) + (size_t)back - 5];
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        v[id] = sum;
+    }";
+    let expected: Vec<u32> = (0..32)
+        .map(|id| if id >= 5 { id - 5 } else { 0 } + if id >= 3 { 100 * (id - 3) } else { 0 })
+        .collect();
+    for_each_isa(|| assert_eq!(run(source, 32, 32, 5), expected));
+}
+
+#[test]
+fn a_spin_lock_is_released() {
+    let source = "kernel void k(global uint *v, uint step) {
+        while (atomic_cmpxchg(v, 0, 1) != 0) {}
+        ((volatile global uint *)v)[1] += step;
+        atomic_xchg(v, 0);
+    }";
+    for_each_isa(|| assert_eq!(run(source, 256, 64, 3)[..2], [0, 1 + 3 * 256]));
+}
+
+#[test]
+fn lanes_that_share_a_counter_get_distinct_tickets() {
+    let source = "kernel void k(global uint *v, uint step) {
+        local uint counter;
+        counter = 0;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        size_t id = get_global_id(0);
+        v[id] = id % 3 ? atomic_add(&counter, step) : UINT_MAX;
+    }";
+    for_each_isa(|| {
+        let mut tickets: Vec<u32> =
+            run(source, 45, 45, 2).into_iter().filter(|ticket| *ticket != u32::MAX).collect();
+        tickets.sort_unstable();
+        assert_eq!(tickets, (0..30).map(|ticket| 2 * ticket).collect::<Vec<_>>());
+    });
+}
