@@ -1,4 +1,4 @@
-//! Compiles the shim and links Clang statically. `bulkhead-llvm` brings LLVM itself.
+//! Compiles the shim and links Clang and SPIRV-Tools statically. `bulkhead-llvm` brings LLVM itself.
 
 use std::process::Command;
 
@@ -21,13 +21,14 @@ fn main() {
         "-isystem",
         &llvm_directory("--includedir"),
     ]);
-    shim.files(["shim/clang.cpp", "shim/modules.cpp"]).compile("bulkhead_compiler_shim");
+    shim.files(["shim/clang.cpp", "shim/modules.cpp", "shim/spirv.cpp"]).compile("bulkhead_compiler_shim");
 
     let libraries = llvm_directory("--libdir");
     println!("cargo::rustc-env=CLANG_BASE_HEADER={libraries}/clang/22/include/opencl-c-base.h");
     for name in CLANG_LIBRARIES.split_whitespace() {
         println!("cargo::rustc-link-lib=static:-bundle=clang{name}");
     }
+    println!("cargo::rustc-link-lib=static:-bundle=SPIRV-Tools");
     // At a fixed address, LLVM's tables need no relocation, which would be most of the time to start.
     println!("cargo::rustc-link-arg-bins=-no-pie");
 }

@@ -10,11 +10,13 @@ mod portable;
 mod progress;
 mod server;
 mod shim;
+mod spir;
+mod spirv;
 
 use bulkhead_llvm::Context;
 use bulkhead_protocol::job::{Job, Reply};
 
-use progress::{Progress, Stop};
+use progress::Progress;
 pub use server::serve;
 
 /// The IR or assembly that a job has made by the end of a stage, or else the job's log.
@@ -38,7 +40,10 @@ fn run(context: &Context, job: &Job, progress: &mut Progress) -> Reply {
         Job::Compile(job) => front::compile(context, job, progress).map(Reply::Module),
         Job::Link { modules, output } => link::link(context, modules, *output, progress).map(Reply::Module),
         Job::Generate(job) => generate::generate(context, job, progress).map(Reply::Code),
-        Job::Translate { .. } | Job::Inspect { .. } => Err(Stop::rejected("SPIR-V is not supported")),
+        Job::Translate { il, constants, output } => {
+            spirv::translate(context, il, constants, *output, progress).map(Reply::Module)
+        }
+        Job::Inspect { il } => spirv::inspect(il, progress).map(Reply::Constants),
     };
     outcome.unwrap_or_else(Reply::from)
 }

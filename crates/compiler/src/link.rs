@@ -3,8 +3,8 @@
 use bulkhead_llvm::{Context, Module};
 use bulkhead_protocol::job::{self, Bitcode, ModuleKind};
 
-use crate::portable;
 use crate::progress::{Progress, Result, Stop};
+use crate::{portable, spir};
 
 pub fn link(
     context: &Context,
@@ -30,5 +30,6 @@ fn read(context: &Context, bytes: &[u8]) -> Result<Module> {
     };
     let module = module.map_err(|why| Stop::rejected(format!("cannot read the module: {why}")))?;
     module.verify().map_err(|why| Stop::rejected(format!("the module is invalid: {why}")))?;
+    spir::normalise(&module)?;
     Ok(module)
 }

@@ -8,6 +8,7 @@ use crate::progress::{Result, Stop};
 unsafe extern "C" {
     fn bh_link_needed(into: LLVMModuleRef, from: LLVMModuleRef) -> bool;
     fn bh_lower_opaque_types(module: LLVMModuleRef);
+    fn bh_erase_named_nodes(module: LLVMModuleRef, name: *const u8, bytes: usize);
     fn bh_demangle(name: *const u8, bytes: usize, readable: *mut u8, room: usize) -> usize;
 }
 
@@ -22,6 +23,11 @@ pub fn link_needed(into: &Module, from: Module) -> Result<()> {
 pub fn lower_opaque_types(module: &Module) {
     // SAFETY: the module is alive.
     unsafe { bh_lower_opaque_types(module.raw()) }
+}
+
+pub fn erase_named_nodes(module: &Module, name: &str) {
+    // SAFETY: the module is alive, and the name is passed with its length.
+    unsafe { bh_erase_named_nodes(module.raw(), name.as_ptr(), name.len()) }
 }
 
 /// A name that is not mangled comes back as it is.

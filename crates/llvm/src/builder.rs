@@ -9,7 +9,7 @@ use crate::text::UNNAMED;
 use crate::{AtomicOp, Block, IntPredicate, Opcode, Ordering, RealPredicate, Type, Types, Value, shim};
 
 pub struct Builder {
-    raw: LLVMBuilderRef,
+    pub(crate) raw: LLVMBuilderRef,
     pub types: Types,
 }
 

@@ -27,7 +27,7 @@ impl Place {
     }
 }
 
-fn attribute_kind(name: &str) -> u32 {
+pub(crate) fn attribute_kind(name: &str) -> u32 {
     let kind = llvm!(LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()));
     assert!(kind != 0, "LLVM has no attribute {name}");
     kind
@@ -109,7 +109,7 @@ impl Value {
         llvm!(LLVMSetSubprogram(self.0, std::ptr::null_mut()));
     }
 
-    fn attach(self, place: Place, attribute: LLVMAttributeRef) {
+    pub(crate) fn attach(self, place: Place, attribute: LLVMAttributeRef) {
         if self.is_function() {
             llvm!(LLVMAddAttributeAtIndex(self.0, place.index(), attribute));
         } else {

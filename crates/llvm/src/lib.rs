@@ -16,6 +16,7 @@ macro_rules! llvm {
 
 mod block;
 mod builder;
+mod front_end;
 mod function;
 mod instruction;
 mod linking;

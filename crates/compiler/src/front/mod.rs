@@ -5,7 +5,7 @@ mod clang;
 mod files;
 mod prelude;
 
-use bulkhead_llvm::{Context, Linkage, Module};
+use bulkhead_llvm::Context;
 use bulkhead_protocol::job::{self, Compile, Reply};
 
 use crate::portable;
@@ -28,19 +28,9 @@ pub fn compile(context: &Context, job: &Compile, progress: &mut Progress) -> Res
     let uses_clock =
         files.mention_the_clock() || job.arguments.iter().any(|word| files::mentions_the_clock(word));
     let files = files.used;
-    keep_inline_functions(&module);
     match portable::finish(&module, job.output, progress) {
         Ok(made) => Ok(job::Module { log, files, uses_clock, ..made }),
         Err(Stop::Rejected(errors)) => Err(Stop::Rejected(log + &errors)),
         Err(failure) => Err(failure),
-    }
-}
-
-/// In C99, a plain `inline` function needs another definition elsewhere. Nobody writes that in a kernel.
-fn keep_inline_functions(module: &Module) {
-    for function in module.functions() {
-        if function.linkage() == Linkage::LLVMAvailableExternallyLinkage {
-            function.set_linkage(Linkage::LLVMLinkOnceAnyLinkage);
-        }
     }
 }

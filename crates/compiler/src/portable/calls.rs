@@ -6,22 +6,28 @@ use bulkhead_llvm::{Builder, Module, Opcode, Type, TypeKind, Value};
 use crate::progress::{Result, Stop};
 
 fn is_castable(from: Type, to: Type) -> bool {
-    use TypeKind::{Integer, Pointer, Target};
-    from == to
-        || matches!(
-            (from.kind(), to.kind()),
-            (Pointer | Target, Pointer | Target | Integer) | (Integer, Pointer | Target)
-        )
+    let is_handle = |ty: Type| matches!(ty.kind(), TypeKind::Pointer | TypeKind::Target | TypeKind::Integer);
+    from == to || is_handle(from) && is_handle(to)
 }
 
-pub fn can_reconcile(call: Value, callee: Value) -> bool {
+/// Each type that the call has, with the one that the callee has in its place.
+fn type_pairs(call: Value, callee: Value) -> impl Iterator<Item = (Type, Type)> {
+    let result = call.is_used().then(|| (call.ty(), callee.value_type().return_type()));
+    call.arguments().zip(callee.parameters()).map(|(given, wanted)| (given.ty(), wanted.ty())).chain(result)
+}
+
+fn can_reconcile(call: Value, callee: Value) -> bool {
+    call.arguments().count() == callee.parameters().count()
+        && type_pairs(call, callee).all(|(given, wanted)| is_castable(given, wanted))
+}
+
+/// Whether a call fits a function of the program's own. Only the library may differ in the width of an
+/// integer, as it does from a 32-bit module in `size_t`.
+pub fn fits(call: Value, callee: Value) -> bool {
+    let widths_differ =
+        |(given, wanted): (Type, Type)| given != wanted && given.is_integer() && wanted.is_integer();
     call.called_type() == callee.value_type()
-        || call.arguments().count() == callee.parameters().count()
-            && call
-                .arguments()
-                .zip(callee.parameters())
-                .all(|(given, wanted)| is_castable(given.ty(), wanted.ty()))
-            && (call.ty().is_void() || is_castable(callee.value_type().return_type(), call.ty()))
+        || can_reconcile(call, callee) && !type_pairs(call, callee).any(widths_differ)
 }
 
 /// The same address or bits as another kind of pointer or integer.

@@ -26,7 +26,7 @@ pub fn executable(references: &References) -> Result<()> {
         for call in &symbol.calls {
             let fault = match call.callee() {
                 None => "calls through a pointer or uses inline assembly".to_owned(),
-                Some(callee) if callee.is_declaration() || calls::can_reconcile(*call, callee) => continue,
+                Some(callee) if callee.is_declaration() || calls::fits(*call, callee) => continue,
                 Some(callee) => {
                     format!("calls '{}' with types that differ from its definition's", readable(callee))
                 }

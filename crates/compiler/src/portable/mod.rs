@@ -10,7 +10,7 @@ pub mod globals;
 pub mod references;
 pub mod signature;
 
-use bulkhead_llvm::{Module, Value};
+use bulkhead_llvm::{Linkage, Module, Value};
 use bulkhead_protocol::job::{self, Bitcode, ModuleKind};
 use bulkhead_protocol::signature::ProgramSignature;
 
@@ -18,6 +18,8 @@ use crate::progress::{Progress, Result, verify};
 use references::References;
 
 pub const TRIPLE: &str = "spir64-unknown-unknown";
+pub const LAYOUT: &str =
+    "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-G1";
 pub const KERNEL_CONVENTION: u32 = 76;
 pub const PRINTF: &str = "printf";
 /// Clang calls this for a sampler that the program defines.
@@ -33,6 +35,7 @@ pub mod space {
 
 /// Ends a front end's last stage: checks its module, and packs it for the driver.
 pub fn finish(module: &Module, output: ModuleKind, progress: &mut Progress) -> Result<job::Module> {
+    keep_inline_definitions(module);
     verify(module)?;
     progress.advance(module, "check");
     let signature = match output {
@@ -42,6 +45,15 @@ pub fn finish(module: &Module, output: ModuleKind, progress: &mut Progress) -> R
     progress.list(module);
     let bitcode = Bitcode(module.to_bitcode());
     Ok(job::Module { bitcode, signature, log: String::new(), files: Vec::new(), uses_clock: false })
+}
+
+/// In C99, a plain `inline` function needs another definition elsewhere. Nobody writes that in a kernel.
+fn keep_inline_definitions(module: &Module) {
+    for symbol in module.functions().into_iter().chain(module.globals()) {
+        if symbol.linkage() == Linkage::LLVMAvailableExternallyLinkage {
+            symbol.set_linkage(Linkage::LLVMLinkOnceAnyLinkage);
+        }
+    }
 }
 
 fn program_signature(module: &Module) -> Result<ProgramSignature> {

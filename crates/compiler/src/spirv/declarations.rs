@@ -1,0 +1,161 @@
+//! Types, constants and the module's variables.
+
+use bulkhead_llvm::{Linkage, Opcode, Type, Value};
+use bulkhead_protocol::abi::sampler;
+use spirv::{Decoration, LinkageType, Op, StorageClass};
+
+use super::Translator;
+use super::reader::{self, Id, Instruction};
+use crate::portable::space;
+use crate::progress::Result;
+
+/// In the order of SPIR-V's `SamplerAddressingMode`.
+const ADDRESSING: [u64; 5] = [
+    sampler::ADDRESS_NONE,
+    sampler::ADDRESS_CLAMP_TO_EDGE,
+    sampler::ADDRESS_CLAMP,
+    sampler::ADDRESS_REPEAT,
+    sampler::ADDRESS_MIRRORED_REPEAT,
+];
+
+/// A literal of one or two words.
+pub fn literal(words: &[u32]) -> i64 {
+    words.iter().rev().fold(0, |high, word| high << 32 | i64::from(*word))
+}
+
+impl Translator<'_> {
+    pub(super) fn ty(&self, id: Id) -> Result<Type> {
+        if let Some(known) = self.types.borrow().get(&id) {
+            return Ok(*known);
+        }
+        let ty = self.new_type(self.spirv.definition(id))?;
+        self.types.borrow_mut().insert(id, ty);
+        Ok(ty)
+    }
+
+    fn new_type(&self, definition: &Instruction) -> Result<Type> {
+        let types = self.module.types();
+        let handle = types.pointer(space::PRIVATE);
+        let all = |ids: &[Id]| ids.iter().map(|id| self.ty(*id)).collect::<Result<Vec<_>>>();
+        Ok(match (definition.op, &definition.words[..]) {
+            (Op::TypeVoid, _) => types.void(),
+            (Op::TypeBool, _) => types.int(1),
+            (Op::TypeInt, [bits @ (8 | 16 | 32 | 64), ..]) => types.int(*bits),
+            (Op::TypeFloat, [16]) => types.half(),
+            (Op::TypeFloat, [32]) => types.float(),
+            (Op::TypeFloat, [64]) => types.double(),
+            (Op::TypeVector, [element, lanes]) => self.ty(*element)?.vector(*lanes),
+            (Op::TypeArray, [element, length]) => match self.value(*length)?.as_uint() {
+                Some(length) => self.ty(*element)?.array(length),
+                None => return definition.unsupported("a length that is not a number"),
+            },
+            (Op::TypeStruct, members) => types.structure(
+                &all(members)?,
+                self.spirv.decoration(definition.id, Decoration::CPacked).is_some(),
+            ),
+            (Op::TypeOpaque, _) => types.structure(&[], false),
+            (Op::TypePointer, [class, _]) => types.pointer(match StorageClass::from_u32(*class) {
+                Some(StorageClass::Function | StorageClass::Input) => space::PRIVATE,
+                Some(StorageClass::CrossWorkgroup) => space::GLOBAL,
+                Some(StorageClass::UniformConstant) => space::CONSTANT,
+                Some(StorageClass::Workgroup) => space::LOCAL,
+                Some(StorageClass::Generic) => space::GENERIC,
+                _ => return definition.unsupported("this storage class"),
+            }),
+            (Op::TypeFunction, [result, parameters @ ..]) => self.ty(*result)?.function(&all(parameters)?),
+            (Op::TypeImage | Op::TypeSampler | Op::TypeEvent, _) => handle,
+            (Op::TypeSampledImage, _) => types.structure(&[handle, handle], false),
+            _ => return definition.unsupported("this type"),
+        })
+    }
+
+    pub(super) fn value(&self, id: Id) -> Result<Value> {
+        if let Some(known) = self.values.borrow().get(&id) {
+            return Ok(*known);
+        }
+        let definition = self.spirv.definition(id);
+        if let Some(kind) = self.spirv.decoration(id, Decoration::BuiltIn) {
+            return self.built_in_variable(definition, kind[0]);
+        }
+        let value = match definition.op {
+            Op::Variable => return self.module_variable(definition),
+            _ => self.constant(definition)?,
+        };
+        self.define(id, value);
+        Ok(value)
+    }
+
+    pub(super) fn define(&self, id: Id, value: Value) {
+        self.values.borrow_mut().insert(id, value);
+    }
+
+    fn constant(&self, definition: &Instruction) -> Result<Value> {
+        let (ty, types, words) = (self.ty(definition.ty)?, self.module.types(), &definition.words[..]);
+        let given = self.spirv.decoration(definition.id, Decoration::SpecId).and_then(|number| {
+            let (_, bytes) = self.specialised.iter().rfind(|(given, _)| *given == number[0])?;
+            Some(bytes.iter().rev().fold(0, |high, byte| high << 8 | i64::from(*byte)))
+        });
+        Ok(match definition.op {
+            Op::ConstantTrue | Op::SpecConstantTrue => ty.constant((given != Some(0)).into()),
+            Op::ConstantFalse | Op::SpecConstantFalse => {
+                ty.constant(given.is_some_and(|byte| byte != 0).into())
+            }
+            Op::Constant | Op::SpecConstant => {
+                let bits = types.int(self.module.layout().bits(ty) as u32);
+                self.builder.bitcast(bits.constant(given.unwrap_or_else(|| literal(words))), ty)
+            }
+            Op::ConstantComposite | Op::SpecConstantComposite => ty.composite(&self.operands(words)?),
+            Op::ConstantNull | Op::Undef => ty.zero(),
+            Op::ConstantSampler => {
+                let filter = if words[2] == 0 { sampler::FILTER_NEAREST } else { sampler::FILTER_LINEAR };
+                let bits = ADDRESSING[words[0] as usize] | u64::from(words[1] != 0) | filter;
+                self.builder.cast(Opcode::LLVMIntToPtr, types.i64(bits as i64), ty)
+            }
+            Op::SpecConstantOp => {
+                let op = Op::from_u32(words[0]).unwrap_or(Op::Nop);
+                match self.operation(&Instruction { op, words: words[1..].to_vec(), ..*definition })? {
+                    Some(value) if value.is_constant() => value,
+                    _ => return definition.unsupported("an operation that gives no constant"),
+                }
+            }
+            _ => return definition.unsupported("a use before the definition"),
+        })
+    }
+
+    /// A symbol's name and linkage. What is neither imported nor exported gets a name that no kernel needs.
+    pub(super) fn symbol(&self, id: Id) -> (String, Linkage, bool) {
+        let Some(words) = self.spirv.decoration(id, Decoration::LinkageAttributes) else {
+            return (format!("%{id}"), Linkage::LLVMInternalLinkage, false);
+        };
+        let kind = words.last().and_then(|kind| LinkageType::from_u32(*kind));
+        let linkage = match kind {
+            Some(LinkageType::LinkOnceODR) => Linkage::LLVMWeakODRLinkage,
+            _ => Linkage::LLVMExternalLinkage,
+        };
+        (reader::text(words), linkage, kind == Some(LinkageType::Import))
+    }
+
+    fn module_variable(&self, definition: &Instruction) -> Result<Value> {
+        let (id, space) = (definition.id, self.ty(definition.ty)?.address_space());
+        let (ty, (name, linkage, imported)) = (self.ty(self.spirv.pointee_of(id))?, self.symbol(id));
+        let variable = self.module.add_global(&name, ty, space);
+        // Its first value may be its own address.
+        self.define(id, variable);
+        variable.set_linkage(linkage);
+        variable.set_read_only(space == space::CONSTANT);
+        self.align(variable, ty, id);
+        variable.set_initialiser(match definition.words.get(1) {
+            _ if imported => None,
+            _ if space == space::LOCAL => Some(ty.poison()),
+            Some(first) => Some(self.value(*first)?),
+            None => Some(ty.zero()),
+        });
+        Ok(variable)
+    }
+
+    pub(super) fn align(&self, variable: Value, ty: Type, id: Id) {
+        let asked = self.spirv.decoration(id, Decoration::Alignment).map(|words| words[0]);
+        let asked = asked.filter(|bytes| bytes.is_power_of_two()).unwrap_or(1);
+        variable.set_alignment(asked.max(self.module.layout().alignment(ty)));
+    }
+}

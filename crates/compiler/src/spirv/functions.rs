@@ -1,0 +1,167 @@
+//! Functions, calls and entry points.
+
+use bulkhead_llvm::{Builder, Linkage, Place, Value};
+use spirv::{
+    Decoration, ExecutionMode, ExecutionModel, FunctionParameterAttribute, Op, SourceLanguage, StorageClass,
+};
+
+use super::reader::Instruction;
+use super::{Made, Translator};
+use crate::portable::KERNEL_CONVENTION;
+use crate::progress::Result;
+
+/// OpenCL C 2.0, as `OpSource` gives it, was the first to allow a last group that is smaller.
+const FIRST_NON_UNIFORM_VERSION: u32 = 200_000;
+
+impl Translator<'_> {
+    pub(super) fn translate_module(&mut self) -> Result<()> {
+        let spirv = self.spirv;
+        let functions = spirv.instructions.split(|instruction| instruction.op == Op::FunctionEnd);
+        let functions: Vec<&[Instruction]> = functions
+            .filter_map(|part| Some(&part[part.iter().position(|start| start.op == Op::Function)?..]))
+            .collect();
+        functions.iter().try_for_each(|function| self.declare(function))?;
+        for variable in spirv.all(Op::Variable) {
+            if ![StorageClass::Function as u32, StorageClass::Input as u32].contains(&variable.words[0]) {
+                self.value(variable.id)?;
+            }
+        }
+        functions.iter().try_for_each(|function| self.body(function))?;
+        for entry in spirv.all(Op::EntryPoint) {
+            functions
+                .iter()
+                .filter(|function| function[0].id == entry.words[1])
+                .try_for_each(|function| self.kernel(entry, function))?;
+        }
+        Ok(())
+    }
+
+    fn declare(&self, instructions: &[Instruction]) -> Result<()> {
+        let (name, linkage, _) = self.symbol(instructions[0].id);
+        let function = self.module.add_function(&name, self.ty(instructions[0].words[1])?);
+        if instructions.iter().any(|instruction| instruction.op == Op::Label) {
+            function.set_linkage(linkage);
+        }
+        self.define(instructions[0].id, function);
+        parameters(instructions)
+            .zip(function.parameters())
+            .for_each(|(parameter, value)| self.define(parameter.id, value));
+        self.describe(function, instructions)
+    }
+
+    fn describe(&self, function: Value, instructions: &[Instruction]) -> Result<()> {
+        function.add_attribute(Place::Function, "convergent", 0);
+        function.add_attribute(Place::Function, "nounwind", 0);
+        for (index, parameter) in (0..).zip(parameters(instructions)) {
+            let attributes = self.spirv.decorations(parameter.id, Decoration::FuncParamAttr);
+            for attribute in attributes.filter(|_| self.spirv.definition(parameter.ty).op == Op::TypePointer)
+            {
+                match FunctionParameterAttribute::from_u32(attribute[0]) {
+                    Some(FunctionParameterAttribute::ByVal) => {
+                        let ty = self.ty(self.spirv.pointee_of(parameter.id))?;
+                        function.add_type_attribute(Place::Parameter(index), "byval", ty);
+                    }
+                    Some(FunctionParameterAttribute::NoAlias) => {
+                        function.add_attribute(Place::Parameter(index), "noalias", 0)
+                    }
+                    _ => {}
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// One function may be several entry points, so each gets a kernel of its own that calls it.
+    fn kernel(&self, entry: &Instruction, instructions: &[Instruction]) -> Result<()> {
+        if entry.words[0] != ExecutionModel::Kernel as u32 {
+            return entry.unsupported("an execution model other than Kernel");
+        }
+        let (name, function) = (entry.text(2), self.value(entry.words[1])?);
+        if let Some(namesake) = self.module.function(&name).or(self.module.global(&name)) {
+            namesake.set_name(&format!("%{name}"));
+            if !namesake.is_declaration() {
+                namesake.set_linkage(Linkage::LLVMInternalLinkage);
+            }
+        }
+        let kernel = self.module.add_function(&name, function.value_type());
+        kernel.set_calling_convention(KERNEL_CONVENTION);
+        self.describe(kernel, instructions)?;
+        let builder = Builder::at_end(kernel.append_block(""));
+        forward(&builder, function, &kernel.parameters().collect::<Vec<_>>());
+        builder.ret(None);
+
+        let is_old = |source: &Instruction| {
+            source.words[0] == SourceLanguage::OpenCL_C as u32 && source.words[1] < FIRST_NON_UNIFORM_VERSION
+        };
+        let uniform = self.spirv.all(Op::Source).any(is_old);
+        kernel.add_text_attribute(Place::Function, "uniform-work-group-size", &uniform.to_string());
+        self.describe_handles(kernel, instructions)?;
+        self.spirv
+            .all(Op::ExecutionMode)
+            .filter(|mode| mode.words[0] == entry.words[1])
+            .try_for_each(|mode| self.apply_mode(kernel, mode))
+    }
+
+    fn describe_handles(&self, kernel: Value, instructions: &[Instruction]) -> Result<()> {
+        let (types, mut names, mut accesses) = (self.module.types(), Vec::new(), Vec::new());
+        for ty in parameters(instructions).map(|parameter| self.spirv.definition(parameter.ty)) {
+            let (name, access) = match ty.op {
+                Op::TypeImage => super::images::Image::of(ty)
+                    .map(|image| (format!("{}_t", image.name), image.access_name()))?,
+                Op::TypeSampler => ("sampler_t".into(), "none"),
+                _ => (String::new(), "none"),
+            };
+            names.push(types.string_node(&name));
+            accesses.push(types.string_node(access));
+        }
+        kernel.set_attachment("kernel_arg_base_type", &names);
+        kernel.set_attachment("kernel_arg_access_qual", &accesses);
+        Ok(())
+    }
+
+    fn apply_mode(&self, kernel: Value, mode: &Instruction) -> Result<()> {
+        let numbers =
+            || mode.words[2..].iter().map(|size| self.module.types().i32((*size).into())).collect::<Vec<_>>();
+        match ExecutionMode::from_u32(mode.words[1]) {
+            Some(ExecutionMode::LocalSize) => kernel.set_attachment("reqd_work_group_size", &numbers()),
+            Some(
+                ExecutionMode::LocalSizeHint | ExecutionMode::VecTypeHint | ExecutionMode::ContractionOff,
+            ) => {}
+            _ => return mode.unsupported("this execution mode"),
+        }
+        Ok(())
+    }
+
+    pub(super) fn call(&self, instruction: &Instruction) -> Result<Option<Made>> {
+        Ok(Some(match instruction.op {
+            Op::FunctionCall => Made::Value(forward(
+                &self.builder,
+                self.operand(instruction, 0)?,
+                &self.operands(&instruction.words[1..])?,
+            )),
+            Op::ExtInst => self.extended(instruction)?,
+            Op::ExpectKHR => Made::Value(self.operand(instruction, 0)?),
+            // These only advise.
+            Op::Nop | Op::Line | Op::NoLine | Op::SelectionMerge | Op::LoopMerge | Op::AssumeTrueKHR => {
+                Made::Nothing
+            }
+            Op::LifetimeStart | Op::LifetimeStop => Made::Nothing,
+            _ => return Ok(None),
+        }))
+    }
+}
+
+fn parameters(function: &[Instruction]) -> impl Iterator<Item = &Instruction> {
+    function.iter().filter(|instruction| instruction.op == Op::FunctionParameter)
+}
+
+/// A call has to repeat which arguments are copies.
+fn forward(builder: &Builder, function: Value, arguments: &[Value]) -> Value {
+    let call = builder.call(function, arguments);
+    for place in (0..arguments.len() as u32).map(Place::Parameter) {
+        if let Some(ty) = function.attribute_type(place, "byval") {
+            call.add_type_attribute(place, "byval", ty);
+        }
+    }
+    call
+}

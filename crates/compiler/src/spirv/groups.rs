@@ -1,0 +1,130 @@
+//! What the work-items of a group or a sub-group do together. The first operand is always the scope.
+
+use bulkhead_llvm::Value;
+use spirv::{GroupOperation, Op, Scope};
+
+use super::builtins::{Argument, Sign};
+use super::mangling::CType;
+use super::reader::Instruction;
+use super::{Made, Translator};
+use crate::progress::Result;
+
+const EVENT: &str = "ocl_event";
+
+/// The operation that a reduction or scan applies.
+fn combination(op: Op) -> Option<(&'static str, Sign)> {
+    Some(match op {
+        Op::GroupIAdd | Op::GroupFAdd | Op::GroupNonUniformIAdd | Op::GroupNonUniformFAdd => {
+            ("add", Sign::Signed)
+        }
+        Op::GroupSMin | Op::GroupFMin | Op::GroupNonUniformSMin | Op::GroupNonUniformFMin => {
+            ("min", Sign::Signed)
+        }
+        Op::GroupSMax | Op::GroupFMax | Op::GroupNonUniformSMax | Op::GroupNonUniformFMax => {
+            ("max", Sign::Signed)
+        }
+        Op::GroupUMin | Op::GroupNonUniformUMin => ("min", Sign::Unsigned),
+        Op::GroupUMax | Op::GroupNonUniformUMax => ("max", Sign::Unsigned),
+        Op::GroupNonUniformIMul | Op::GroupNonUniformFMul => ("mul", Sign::Signed),
+        Op::GroupNonUniformBitwiseAnd => ("and", Sign::Signed),
+        Op::GroupNonUniformBitwiseOr => ("or", Sign::Signed),
+        Op::GroupNonUniformBitwiseXor => ("xor", Sign::Signed),
+        Op::GroupNonUniformLogicalAnd => ("logical_and", Sign::Signed),
+        Op::GroupNonUniformLogicalOr => ("logical_or", Sign::Signed),
+        Op::GroupNonUniformLogicalXor => ("logical_xor", Sign::Signed),
+        _ => return None,
+    })
+}
+
+/// The built-in, less its prefix, that takes the same operands.
+fn counterpart(op: Op) -> Option<&'static str> {
+    Some(match op {
+        Op::GroupAll => "all",
+        Op::GroupAny => "any",
+        Op::GroupBroadcast => "broadcast",
+        Op::GroupNonUniformElect => "elect",
+        Op::GroupNonUniformAll => "non_uniform_all",
+        Op::GroupNonUniformAny => "non_uniform_any",
+        Op::GroupNonUniformAllEqual => "non_uniform_all_equal",
+        Op::GroupNonUniformBroadcast => "non_uniform_broadcast",
+        Op::GroupNonUniformBroadcastFirst => "broadcast_first",
+        Op::GroupNonUniformBallot => "ballot",
+        Op::GroupNonUniformInverseBallot => "inverse_ballot",
+        Op::GroupNonUniformBallotBitExtract => "ballot_bit_extract",
+        Op::GroupNonUniformBallotFindLSB => "ballot_find_lsb",
+        Op::GroupNonUniformBallotFindMSB => "ballot_find_msb",
+        Op::GroupNonUniformShuffle => "shuffle",
+        Op::GroupNonUniformShuffleXor => "shuffle_xor",
+        Op::GroupNonUniformShuffleUp => "shuffle_up",
+        Op::GroupNonUniformShuffleDown => "shuffle_down",
+        _ => return None,
+    })
+}
+
+impl Translator<'_> {
+    pub(super) fn group(&self, instruction: &Instruction) -> Result<Option<Made>> {
+        let words = &instruction.words;
+        let value = if let Some(name) = counterpart(instruction.op) {
+            self.collective(instruction, name, &words[1..], Sign::Either)?
+        } else if let Some((operation, sign)) = combination(instruction.op) {
+            let some =
+                if instruction.op as u32 >= Op::GroupNonUniformElect as u32 { "non_uniform_" } else { "" };
+            let name = match GroupOperation::from_u32(words[1]) {
+                Some(GroupOperation::Reduce) => format!("{some}reduce_{operation}"),
+                Some(GroupOperation::InclusiveScan) => format!("{some}scan_inclusive_{operation}"),
+                Some(GroupOperation::ExclusiveScan) => format!("{some}scan_exclusive_{operation}"),
+                _ => format!("clustered_reduce_{operation}"),
+            };
+            self.collective(instruction, &name, &words[2..], sign)?
+        } else {
+            match instruction.op {
+                Op::GroupNonUniformBallotBitCount => {
+                    let names = ["ballot_bit_count", "ballot_inclusive_scan", "ballot_exclusive_scan"];
+                    let Some(name) = names.get(words[1] as usize) else {
+                        return instruction.unsupported("this operation");
+                    };
+                    self.collective(instruction, name, &words[2..], Sign::Unsigned)?
+                }
+                Op::GroupAsyncCopy => self.copy_between_spaces(instruction)?,
+                Op::GroupWaitEvents => {
+                    let (count, events) = (self.operand(instruction, 1)?, self.operand(instruction, 2)?);
+                    let list = CType::Named(EVENT.into()).pointer_to(events.ty().address_space(), false);
+                    let arguments = [Argument::Number(count), Argument::Fixed(events, list)];
+                    self.built_in("wait_group_events", self.builder.types.void(), &arguments, Sign::Signed)?
+                }
+                _ => return Ok(None),
+            }
+        };
+        Ok(Some(Made::Value(value)))
+    }
+
+    /// The prefix of the built-ins for an instruction's scope.
+    pub(super) fn group_name(&self, instruction: &Instruction) -> Result<&'static str> {
+        match self.operand(instruction, 0)?.as_uint().and_then(|scope| Scope::from_u32(scope as u32)) {
+            Some(Scope::Workgroup) => Ok("work_group"),
+            Some(Scope::Subgroup) => Ok("sub_group"),
+            _ => instruction.unsupported("an execution scope other than Workgroup or Subgroup"),
+        }
+    }
+
+    /// The operands are a value, and then perhaps which work-item or how many.
+    fn collective(&self, instruction: &Instruction, name: &str, ids: &[u32], sign: Sign) -> Result<Value> {
+        let (group, operands) = (self.group_name(instruction)?, self.operands(ids)?);
+        let index = self.builder.types.int(if group == "work_group" { 64 } else { 32 });
+        let places = operands.iter().skip(1).flat_map(|place| self.lanes(*place));
+        let places = places.map(|place| Argument::unsigned(self.builder.resize(place, index, false)));
+        let arguments: Vec<Argument> =
+            operands.first().copied().map(Argument::Number).into_iter().chain(places).collect();
+        self.with_truth_values(&format!("{group}_{name}"), self.ty(instruction.ty)?, &arguments, sign)
+    }
+
+    fn copy_between_spaces(&self, instruction: &Instruction) -> Result<Value> {
+        if self.group_name(instruction)? != "work_group" {
+            return instruction.unsupported("a copy by a sub-group");
+        }
+        let mut arguments =
+            instruction.words[1..5].iter().map(|id| self.argument(*id)).collect::<Result<Vec<_>>>()?;
+        arguments.push(Argument::named(self.operand(instruction, 5)?, EVENT));
+        self.built_in("async_work_group_strided_copy", self.ty(instruction.ty)?, &arguments, Sign::Unsigned)
+    }
+}

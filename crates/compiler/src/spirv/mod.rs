@@ -1,0 +1,126 @@
+//! The front end for SPIR-V 1.0 to 1.4.
+//!
+//! Khronos' validator goes first, so the translation relies on ids being defined and operands being there.
+//! Types, constants and variables are translated when they are first used. Whatever OpenCL C has a
+//! built-in for becomes a call to that built-in.
+
+mod arithmetic;
+mod atomics;
+mod builtins;
+mod composites;
+mod control;
+mod declarations;
+mod extended;
+mod functions;
+mod groups;
+mod images;
+mod mangling;
+mod memory;
+mod reader;
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use bulkhead_llvm::{Block, Builder, Context, Module, Type, Value};
+use bulkhead_protocol::job::{self, ModuleKind};
+use spirv::{AddressingModel, Decoration, Op};
+
+use crate::portable;
+use crate::progress::{Progress, Result};
+use reader::{Id, Instruction, Spirv};
+
+struct Translator<'a> {
+    spirv: &'a Spirv,
+    /// The bytes of specialisation constants, by `SpecId`.
+    specialised: &'a [(u32, Vec<u8>)],
+    module: &'a Module,
+    builder: Builder,
+    types: RefCell<HashMap<Id, Type>>,
+    values: RefCell<HashMap<Id, Value>>,
+    /// The current function's blocks, by label.
+    blocks: HashMap<Id, Block>,
+}
+
+/// The `SpecId` and size of each specialisation constant.
+pub fn inspect(il: &[u8], progress: &mut Progress) -> Result<Vec<(u32, u32)>> {
+    let spirv = validate(il, progress)?;
+    let constants = spirv.instructions.iter().filter_map(|constant| {
+        let number = spirv.decoration(constant.id, Decoration::SpecId)?[0];
+        Some((number, spirv.definition(constant.ty).words.first().map_or(1, |bits| bits / 8)))
+    });
+    Ok(constants.collect())
+}
+
+pub fn translate(
+    context: &Context,
+    il: &[u8],
+    specialised: &[(u32, Vec<u8>)],
+    output: ModuleKind,
+    progress: &mut Progress,
+) -> Result<job::Module> {
+    let spirv = validate(il, progress)?;
+    progress.begin("translate");
+    let module = context.new_module("program");
+    module.set_target(portable::TRIPLE, portable::LAYOUT);
+    let (types, values, blocks) = Default::default();
+    let builder = Builder::new(module.types());
+    Translator { spirv: &spirv, specialised, module: &module, builder, types, values, blocks }
+        .translate_module()?;
+    portable::finish(&module, output, progress)
+}
+
+fn validate(il: &[u8], progress: &mut Progress) -> Result<Spirv> {
+    progress.begin("validate");
+    let spirv = Spirv::read(il)?;
+    if let Some(model) =
+        spirv.all(Op::MemoryModel).find(|model| model.words[0] != AddressingModel::Physical64 as u32)
+    {
+        return model.unsupported("an addressing model other than Physical64");
+    }
+    Ok(spirv)
+}
+
+impl Translator<'_> {
+    /// The result of an instruction that does not end a block, if it has one.
+    fn operation(&self, instruction: &Instruction) -> Result<Option<Value>> {
+        // Each family answers `None` for an instruction that is not its own.
+        let families = [
+            Self::arithmetic,
+            Self::composite,
+            Self::memory,
+            Self::atomic,
+            Self::group,
+            Self::image,
+            Self::call,
+        ];
+        for family in families {
+            if let Some(made) = family(self, instruction)? {
+                return Ok(made.value());
+            }
+        }
+        instruction.unsupported("this instruction")
+    }
+
+    fn operand(&self, instruction: &Instruction, index: usize) -> Result<Value> {
+        self.value(instruction.words[index])
+    }
+
+    fn operands(&self, ids: &[Id]) -> Result<Vec<Value>> {
+        ids.iter().map(|id| self.value(*id)).collect()
+    }
+}
+
+/// What an instruction gave.
+enum Made {
+    Value(Value),
+    Nothing,
+}
+
+impl Made {
+    fn value(self) -> Option<Value> {
+        match self {
+            Self::Value(value) => Some(value),
+            Self::Nothing => None,
+        }
+    }
+}
