@@ -15,7 +15,8 @@ pub const BUILD: &[&str] = &[
     "spirv-tools",
     "ocl-icd-libopencl1",
 ];
-pub const TEST: &[&str] = &["cvise", "llvm-22", "ocl-icd-opencl-dev", "python3-numpy"];
+pub const TEST: &[&str] =
+    &["clang-15", "cvise", "llvm-22", "llvm-spirv-15", "ocl-icd-opencl-dev", "python3-numpy"];
 pub const BENCH: &[&str] = &["python3-numpy"];
 
 pub fn install(lists: &[&[&str]]) -> Result {

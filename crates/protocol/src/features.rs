@@ -5,9 +5,11 @@ pub const SUB_GROUP_SIZE: u32 = 8;
 
 /// Extensions of OpenCL C, each with a macro of its name.
 pub const LANGUAGE_EXTENSIONS: &[&str] = &[
+    "cl_ext_cxx_for_opencl",
     "cl_khr_3d_image_writes",
     "cl_khr_byte_addressable_store",
     "cl_khr_depth_images",
+    "cl_khr_expect_assume",
     "cl_khr_extended_bit_ops",
     "cl_khr_fp16",
     "cl_khr_fp64",
@@ -19,6 +21,9 @@ pub const LANGUAGE_EXTENSIONS: &[&str] = &[
     "cl_khr_integer_dot_product",
     "cl_khr_local_int32_base_atomics",
     "cl_khr_local_int32_extended_atomics",
+    "cl_khr_spir",
+    "cl_khr_spirv_linkonce_odr",
+    "cl_khr_spirv_no_integer_wrap_decoration",
     "cl_khr_subgroup_ballot",
     "cl_khr_subgroup_clustered_reduce",
     "cl_khr_subgroup_extended_types",
@@ -48,7 +53,7 @@ pub const LANGUAGE_FEATURES: &[&str] = &[
 ];
 
 /// The major and minor number of each version of SPIR-V that the compiler reads.
-pub const SPIRV_VERSIONS: &[(u32, u32)] = &[];
+pub const SPIRV_VERSIONS: &[(u32, u32)] = &[(1, 0), (1, 1), (1, 2), (1, 3), (1, 4)];
 
 /// The channel order and channel type, in the API's values, of each image format that kernels can use.
 pub const IMAGE_FORMATS: &[[u32; 2]] = &formats::ALL;

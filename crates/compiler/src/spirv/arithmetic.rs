@@ -93,6 +93,9 @@ impl Translator<'_> {
                 Op::VectorTimesScalar => {
                     builder.binary(Opcode::LLVMFMul, left()?, builder.splat(right()?, ty()?.lanes()))
                 }
+                Op::Dot if left()?.ty().lanes() <= 4 => {
+                    self.numeric("dot", ty()?, &[left()?, right()?], Sign::Either)?
+                }
                 Op::Dot => self.fold(Opcode::LLVMFAdd, builder.binary(Opcode::LLVMFMul, left()?, right()?)),
                 Op::Any => self.fold(Opcode::LLVMOr, left()?),
                 Op::All => self.fold(Opcode::LLVMAnd, left()?),

@@ -17,6 +17,7 @@ mod images;
 mod mangling;
 mod memory;
 mod reader;
+mod repair;
 
 use std::cell::RefCell;
 use std::collections::HashMap;

@@ -6,6 +6,7 @@ use std::slice;
 
 use spirv::{Decoration, Op};
 
+use super::repair::repair;
 use crate::progress::{Result, Stop};
 
 pub type Id = u32;
@@ -69,6 +70,10 @@ impl Spirv {
             words.first().is_some_and(|word| u32::from_be_bytes(*word) == spirv::MAGIC_NUMBER);
         let decode = if is_big_endian { u32::from_be_bytes } else { u32::from_le_bytes };
         let words: Vec<u32> = words.iter().copied().map(decode).collect();
+        Self::validate(&words).or_else(|why| Self::validate(&repair(&words)).map_err(|_| why))
+    }
+
+    fn validate(words: &[u32]) -> Result<Self> {
         let mut module = Self::default();
         // SAFETY: the words are passed with their number, and the reader outlives the call.
         let valid = unsafe {
@@ -137,6 +142,6 @@ unsafe extern "C" fn instruction(module: &mut Spirv, words: *const u32, count: u
 
 unsafe extern "C" fn complaint(module: &mut Spirv, text: *const c_char, place: usize) {
     // SAFETY: the shim passes a C string.
-    module.complaint =
-        format!(" at instruction {place}: {}", unsafe { CStr::from_ptr(text) }.to_string_lossy());
+    let text = unsafe { CStr::from_ptr(text) }.to_string_lossy();
+    module.complaint = format!(" at instruction {place}: {text}");
 }

@@ -1,6 +1,23 @@
-//! The worker, tested through its socket.
+//! The worker, tested through its socket and through the whole driver.
 
+mod assembled;
 mod client;
+mod compiled;
 mod files;
 mod front;
+mod senseless;
 mod server;
+
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+/// Runs a command line of plain words as a filter.
+fn filter(line: &str, input: &[u8]) -> Vec<u8> {
+    let mut words = line.split_whitespace();
+    let mut command = Command::new(words.next().unwrap());
+    let mut child = command.args(words).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().expect(line);
+    child.stdin.take().unwrap().write_all(input).unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert!(output.status.success(), "{line} failed");
+    output.stdout
+}

@@ -1,0 +1,85 @@
+//! Mends the faults that Khronos' translator leaves in its output, and that other drivers overlook: misplaced
+//! merge hints, blocks that come before their dominators, and variables missing from an entry point's interface.
+//!
+//! The input is invalid, perhaps in other ways too. The result is validated again.
+
+use std::collections::HashMap;
+use std::iter::from_fn;
+
+use spirv::Op;
+
+const HEADER_WORDS: usize = 5;
+const VERSION_1_4: u32 = 0x0001_0400;
+
+type Words<'a> = &'a [u32];
+
+fn is(instruction: Words, op: Op) -> bool {
+    instruction[0] & 0xffff == op as u32
+}
+
+pub fn repair(words: &[u32]) -> Vec<u32> {
+    let (header, mut rest) = words.split_at(HEADER_WORDS.min(words.len()));
+    let instructions: Vec<Words> =
+        from_fn(|| rest.split_off(..(*rest.first()? as usize >> 16).clamp(1, rest.len()))).collect();
+    let lists_all_variables = header.get(1).is_some_and(|version| *version >= VERSION_1_4);
+    let mut repaired = header.to_vec();
+    let mut blocks: Vec<Vec<Words>> = Vec::new();
+    for instruction in instructions.iter().copied() {
+        if is(instruction, Op::FunctionEnd) {
+            repaired.extend(order(&blocks).into_iter().flat_map(|index| blocks[index].concat()));
+            blocks.clear();
+        }
+        match blocks.last_mut() {
+            _ if is(instruction, Op::LoopMerge) || is(instruction, Op::SelectionMerge) => {}
+            _ if is(instruction, Op::Label) => blocks.push(vec![instruction]),
+            _ if is(instruction, Op::EntryPoint) && lists_all_variables => {
+                repaired.extend(with_interface(instruction, &instructions))
+            }
+            Some(block) => block.push(instruction),
+            None => repaired.extend(instruction),
+        }
+    }
+    repaired
+}
+
+fn with_interface(entry: Words, instructions: &[Words]) -> Vec<u32> {
+    // The name starts at the fourth word, and its last word ends in a NUL.
+    let name_end = (3..entry.len()).find(|at| entry[*at] >> 24 == 0).map_or(entry.len(), |last| last + 1);
+    let declarations = instructions.iter().take_while(|instruction| !is(instruction, Op::Function));
+    let variables = declarations
+        .filter(|instruction| is(instruction, Op::Variable))
+        .filter_map(|variable| variable.get(2));
+    let mut words: Vec<u32> = entry[..name_end].iter().chain(variables).copied().collect();
+    words[0] = (words.len() as u32) << 16 | Op::EntryPoint as u32;
+    words
+}
+
+/// A walk from the entry meets each block after its dominators. Those that it misses come last.
+fn order(blocks: &[Vec<Words>]) -> Vec<usize> {
+    let labels = blocks.iter().enumerate().filter_map(|(index, block)| Some((*block[0].get(1)?, index)));
+    let labels: HashMap<u32, usize> = labels.collect();
+    let (mut order, mut seen) = (Vec::new(), vec![false; blocks.len()]);
+    let mut pending: Vec<usize> = (0..blocks.len()).rev().collect();
+    while let Some(index) = pending.pop() {
+        if !std::mem::replace(&mut seen[index], true) {
+            order.push(index);
+            pending.extend(blocks[index].iter().flat_map(|instruction| targets(instruction, &labels)).rev());
+        }
+    }
+    order
+}
+
+fn targets(instruction: Words, labels: &HashMap<u32, usize>) -> Vec<usize> {
+    let every = |step| {
+        let start = if is(instruction, Op::Branch) { 1 } else { 2 };
+        instruction.iter().skip(start).step_by(step).map(|label| labels.get(label).copied())
+    };
+    if is(instruction, Op::Branch) || is(instruction, Op::BranchConditional) {
+        every(1).take(2).flatten().collect()
+    } else if is(instruction, Op::Switch) {
+        // A case's value takes one word or two.
+        every(2).collect::<Option<_>>().or_else(|| every(3).collect()).unwrap_or_default()
+    } else {
+        Vec::new()
+    }
+}

@@ -1,0 +1,128 @@
+//! What today's compilers do not write: rare SPIR-V, the old spelling of SPIR, and invalid modules.
+
+use bulkhead_protocol::job::{Job, ModuleKind, Reply};
+use bulkhead_testkit::Device;
+
+use crate::client::{Worker, request};
+use crate::filter;
+
+/// A kernel `k(global int *out)`, in which `%at0` to `%at3` are the addresses of the first results.
+/// Decorations come before the other declarations, with a `|` between.
+fn spirv(declarations: &str, body: &str) -> Vec<u8> {
+    let (decorations, declarations) = declarations.split_once('|').unwrap_or(("", declarations));
+    let addresses: String =
+        (0..4).map(|n| format!("%at{n} = OpPtrAccessChain %address %out %n{n}\n")).collect();
+    let numbers: String = (0..8).map(|n| format!("%n{n} = OpConstant %int {n}\n")).collect();
+    let text = format!(
+        "OpCapability Addresses  OpCapability Kernel  OpMemoryModel Physical64 OpenCL
+        OpEntryPoint Kernel %k \"k\" {decorations}
+        %void = OpTypeVoid  %int = OpTypeInt 32 0  %float = OpTypeFloat 32  %pair = OpTypeStruct %int %int
+        %address = OpTypePointer CrossWorkgroup %int  %kernel = OpTypeFunction %void %address
+        {numbers} {declarations}
+        %k = OpFunction %void None %kernel  %out = OpFunctionParameter %address
+        %entry = OpLabel {addresses} {body} OpReturn OpFunctionEnd"
+    );
+    filter("spirv-as --target-env spv1.4 - -o -", text.as_bytes())
+}
+
+fn run(il: &[u8]) -> Vec<i32> {
+    let device = Device::open();
+    let out = device.buffer(&[0; 4]);
+    device.build_il(il, "").unwrap().launch("k", &[1], &[], &[&out]).unwrap();
+    out.read()
+}
+
+#[test]
+fn a_modulus_has_the_sign_of_its_divisor() {
+    let constants =
+        "%minus7 = OpSpecConstantOp %int SNegate %n7  %f = OpConstant %float -7  %g = OpConstant %float 3";
+    let body = "%a = OpSMod %int %minus7 %n3  OpStore %at0 %a
+        %b = OpSRem %int %minus7 %n3  OpStore %at1 %b
+        %c = OpFMod %float %f %g  %ci = OpConvertFToS %int %c  OpStore %at2 %ci
+        %d = OpFRem %float %f %g  %di = OpConvertFToS %int %d  OpStore %at3 %di";
+    assert_eq!(run(&spirv(constants, body)), [2, -1, 2, -1]);
+}
+
+#[test]
+fn carries_and_high_products_come_second() {
+    let operations = ["IAddCarry", "ISubBorrow", "UMulExtended", "SMulExtended"].into_iter().enumerate();
+    let body: String = operations
+        .map(|(n, op)| format!("%p{n} = Op{op} %pair %n7 %big  %h{n} = OpCompositeExtract %int %p{n} 1  OpStore %at{n} %h{n}\n"))
+        .collect();
+    assert_eq!(run(&spirv("%big = OpConstant %int 0xfffffffe", &body)), [1, 1, 6, -1]);
+}
+
+#[test]
+fn a_phi_follows_several_cases_of_one_switch() {
+    let body = "%zero = OpLoad %int %at0  OpSwitch %zero %other 0 %join 1 %join
+        %other = OpLabel  OpBranch %join
+        %join = OpLabel  %which = OpPhi %int %n5 %entry %n6 %other  OpStore %at0 %which";
+    assert_eq!(run(&spirv("", body))[0], 5);
+}
+
+#[test]
+fn specialisation_constants_are_listed_and_replaced() {
+    let constants =
+        "OpDecorate %a SpecId 9  OpDecorate %b SpecId 4  OpDecorate %c SpecId 5 | %bool = OpTypeBool
+        %a = OpSpecConstant %int 100  %b = OpSpecConstantTrue %bool  %c = OpSpecConstant %int 30
+        %sum = OpSpecConstantOp %int IAdd %a %c  %chosen = OpSpecConstantOp %int Select %b %n0 %sum";
+    let (il, mut worker) = (spirv(constants, "OpStore %at0 %chosen"), Worker::start());
+    let listed = worker.run(Job::Inspect { il: il.clone() }).reply;
+    assert!(
+        matches!(&listed, Some(Reply::Constants(sizes)) if sizes == &[(9, 4), (4, 1), (5, 4)]),
+        "{listed:?}"
+    );
+    let constants = vec![(9, 700u32.to_le_bytes().into()), (4, vec![0])];
+    let mut request = request(Job::Translate { il, constants, output: ModuleKind::Executable });
+    request.listings = true;
+    assert!(worker.ask(&request).listings[0].1.contains("store i32 730"));
+}
+
+#[test]
+fn a_bad_module_is_refused_with_the_rule_and_the_place() {
+    let mut worker = Worker::start();
+    let mut log = |il: &[u8]| {
+        worker
+            .run(Job::Translate { il: il.into(), constants: Vec::new(), output: ModuleKind::Executable })
+            .rejection()
+    };
+    let mistyped = log(&spirv("", "%x = OpFAdd %int %n1 %n2"));
+    assert!(mistyped.contains("floating") && mistyped.contains("= OpFAdd"), "{mistyped}");
+    let good = spirv("", "");
+    for length in 0..good.len() {
+        assert!(log(&good[..length]).contains("invalid SPIR-V"));
+    }
+}
+
+#[test]
+fn words_may_be_big_endian() {
+    let il = spirv("", "OpStore %at1 %n4");
+    let swapped: Vec<u8> = il.chunks(4).flat_map(|word| word.iter().rev().copied()).collect();
+    assert_eq!(run(&swapped), [0, 4, 0, 0]);
+}
+
+#[test]
+fn spir_calls_built_ins_by_their_old_names() {
+    for (triple, size, code) in [("spir64", "i64", "m"), ("spir", "i32", "j")] {
+        let text = format!(
+            "target triple = \"{triple}-unknown-unknown\"
+            define void @k(i32 addrspace(1)* %out) {{
+                %id = call {size} @_Z15get_global_sizej(i32 0)
+                %pair = call <2 x i32> @_Z6vload2{code}PKU3AS1i({size} %id, i32 addrspace(1)* %out)
+                %last = extractelement <2 x i32> %pair, i32 1
+                call i32 @_Z10atomic_addPVU3AS1ii(i32 addrspace(1)* %out, i32 %last)
+                ret void
+            }}
+            declare {size} @_Z15get_global_sizej(i32)
+            declare <2 x i32> @_Z6vload2{code}PKU3AS1i({size}, i32 addrspace(1)*)
+            declare i32 @_Z10atomic_addPVU3AS1ii(i32 addrspace(1)*, i32)
+            !opencl.kernels = !{{!0}}
+            !0 = !{{void (i32 addrspace(1)*)* @k}}"
+        );
+        let device = Device::open();
+        let program = device.build_binary(&filter("llvm-as-22 -o -", text.as_bytes()), "-x spir").unwrap();
+        let out = device.buffer(&[1, 2, 3, 40]);
+        program.launch("k", &[1], &[], &[&out]).unwrap();
+        assert_eq!(out.read()[0], 41, "{triple}");
+    }
+}
