@@ -9,7 +9,6 @@ use crate::input::{Form, Unit};
 use crate::jobs::{Obtained, Task};
 use crate::options::Options;
 use crate::os::contains;
-use crate::settings::BuildLimits;
 use crate::temps::Temps;
 use crate::worker::{Notes, Stop};
 use crate::{Binary, Builder, Built, Error, ErrorKind};
@@ -21,8 +20,8 @@ impl Builder {
         self.check_size(unit.bytes.len() + unit.headers.iter().map(|header| header.1.len()).sum::<usize>())?;
         // A program that includes nothing is the same in every directory.
         let directory = may_read_files(unit).then_some(&unit.directory);
-        let BuildLimits { include_depth, nesting, .. } = self.settings.limits;
-        let inputs = (Bytes(&unit.bytes), &unit.headers, &unit.constants, include_depth, nesting);
+        let bounds = self.settings.limits.bounds;
+        let inputs = (Bytes(&unit.bytes), &unit.headers, &unit.constants, bounds);
         let facts =
             ("translate", unit.form == Form::Source, inputs, &options.arguments.clone(), directory, output);
         let key = self.key(&facts);
@@ -40,8 +39,7 @@ impl Builder {
                 headers: unit.headers.clone(),
                 arguments: options.arguments.clone(),
                 directory: unit.directory.clone(),
-                include_depth,
-                nesting,
+                bounds,
                 disk: unit.disk.clone(),
                 output,
             }),

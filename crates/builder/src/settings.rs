@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use bulkhead_protocol::code::{Isa, Rung};
+use bulkhead_protocol::job::SourceBounds;
 
 use crate::fault::Injection;
 use crate::ladder::parse_rung;
@@ -57,9 +58,7 @@ pub struct BuildLimits {
     pub memory_bytes: u64,
     /// A program's source and embedded headers together.
     pub source_bytes: u64,
-    pub include_depth: u32,
-    /// Of parentheses, brackets or braces.
-    pub nesting: u32,
+    pub bounds: SourceBounds,
 }
 
 impl Settings {
@@ -112,25 +111,20 @@ impl Settings {
                 wall_time: wall_time.unwrap_or(cpu_time.saturating_mul(20).max(Duration::from_secs(60))),
                 memory_bytes: variables.parsed("BULKHEAD_LIMIT_MEMORY", SIZE).unwrap_or(3 << 30),
                 source_bytes: variables.parsed("BULKHEAD_LIMIT_SOURCE", SIZE).unwrap_or(256 << 20),
-                include_depth: variables
-                    .parsed("BULKHEAD_LIMIT_INCLUDE_DEPTH", DEPTH)
-                    .unwrap_or(MAX_INCLUDE_DEPTH),
-                nesting: variables.parsed("BULKHEAD_LIMIT_NESTING", NESTING).unwrap_or(2048),
+                bounds: variables.source_bounds(),
             },
             complaints: variables.complaints,
         }
     }
 }
 
-/// Just below a limit that is built into Clang.
-const MAX_INCLUDE_DEPTH: u32 = 190;
-
 /// How to read a value, and how to say what was expected.
 type Syntax<T> = (fn(&str) -> Option<T>, &'static str);
 
 const SWITCH: Syntax<bool> = (switch, "0 or 1");
 const COUNT: Syntax<u32> = (|text| up_to(text, u32::MAX), "a positive whole number");
-const DEPTH: Syntax<u32> = (|text| up_to(text, MAX_INCLUDE_DEPTH), "a number from 1 to 190");
+const DEPTH: Syntax<u32> =
+    (|text| up_to(text, SourceBounds::DEFAULT.include_depth), "a number from 1 to 190");
 /// Clang counts in 16 bits.
 const NESTING: Syntax<u32> = (|text| up_to(text, 65000), "a number from 1 to 65000");
 const SIZE: Syntax<u64> = (size, "a size such as 512M or 3G");
@@ -162,6 +156,17 @@ impl Variables<'_> {
             self.complaints.push(format!("{name}={text:?} is ignored: expected {expected}"));
         }
         value
+    }
+
+    fn source_bounds(&mut self) -> SourceBounds {
+        let default = SourceBounds::DEFAULT;
+        SourceBounds {
+            include_depth: self
+                .parsed("BULKHEAD_LIMIT_INCLUDE_DEPTH", DEPTH)
+                .unwrap_or(default.include_depth),
+            nesting: self.parsed("BULKHEAD_LIMIT_NESTING", NESTING).unwrap_or(default.nesting),
+            tokens: self.parsed("BULKHEAD_LIMIT_TOKENS", COUNT).unwrap_or(default.tokens),
+        }
     }
 
     /// The XDG specification has relative paths ignored.

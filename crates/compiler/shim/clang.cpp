@@ -19,12 +19,17 @@ struct BhFile {
     uint64_t identity;
 };
 
+struct BhBounds {
+    uint32_t include_depth, nesting, tokens;
+};
+
 struct BhHost {
     void *self;
     bool (*open)(void *self, const char *path, size_t path_bytes, BhFile *file);
     void (*log)(void *self, const char *text, size_t bytes);
     void (*preprocessed)(void *self, const char *text, size_t bytes);
-    uint32_t include_depth;
+    void (*too_many_tokens)(void *self);
+    BhBounds bounds;
 };
 }
 
@@ -117,12 +122,16 @@ public:
 // Unlike Clang's own action, this sets up no pass pipeline.
 class EmitModule final : public clang::ASTFrontendAction {
     LLVMContext &context;
-    unsigned include_depth;
+    const BhHost &host;
     clang::CodeGenerator *generator = nullptr;
 
     std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler, StringRef name) override {
         clang::Preprocessor &preprocessor = compiler.getPreprocessor();
-        preprocessor.addPPCallbacks(std::make_unique<IncludeLimit>(preprocessor, include_depth));
+        preprocessor.addPPCallbacks(std::make_unique<IncludeLimit>(preprocessor, host.bounds.include_depth));
+        preprocessor.setTokenWatcher([this, count = uint64_t{0}](const clang::Token &) mutable {
+            if (count++ == host.bounds.tokens)
+                host.too_many_tokens(host.self);
+        });
         auto consumer = clang::CreateLLVMCodeGen(compiler, name, context);
         generator = consumer.get();
         return consumer;
@@ -135,7 +144,7 @@ class EmitModule final : public clang::ASTFrontendAction {
 public:
     std::unique_ptr<Module> module;
 
-    EmitModule(LLVMContext &context, unsigned include_depth) : context(context), include_depth(include_depth) {}
+    EmitModule(LLVMContext &context, const BhHost &host) : context(context), host(host) {}
 };
 
 [[gnu::noinline]] bool compile(const BhHost &host, ArrayRef<const char *> arguments, LLVMContext &context,
@@ -161,7 +170,7 @@ public:
         return succeeded;
     }
     context.setDiscardValueNames(true);
-    EmitModule action(context, host.include_depth);
+    EmitModule action(context, host);
     if (!compiler.ExecuteAction(action))
         return false;
     *module = wrap(action.module.release());

@@ -82,12 +82,26 @@ pub struct Compile {
     pub arguments: Vec<Vec<u8>>,
     /// The application's working directory, against which relative paths are resolved.
     pub directory: Vec<u8>,
-    pub include_depth: u32,
-    /// The deepest parentheses, brackets or braces.
-    pub nesting: u32,
+    pub bounds: SourceBounds,
     /// Files by their absolute paths, which stand in for the whole disk when a crash report is replayed.
     pub disk: Option<Vec<(Vec<u8>, Vec<u8>)>>,
     pub output: ModuleKind,
+}
+
+/// A source that passes one of these is rejected. The Clang shim reads them too.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SourceBounds {
+    pub include_depth: u32,
+    /// The deepest parentheses, brackets or braces.
+    pub nesting: u32,
+    /// After macros have been expanded.
+    pub tokens: u32,
+}
+
+impl SourceBounds {
+    /// The include depth is just below a limit that is built into Clang.
+    pub const DEFAULT: Self = Self { include_depth: 190, nesting: 2048, tokens: 10_000_000 };
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -135,6 +149,7 @@ pub enum Reply {
 pub enum Limit {
     CpuTime,
     Memory,
+    Tokens,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bulkhead_protocol::code::Variant;
-use bulkhead_protocol::job::{EntryPoint, ModuleKind};
+use bulkhead_protocol::job::{EntryPoint, ModuleKind, SourceBounds};
 
 use super::fields::{Parsed, Reader, Writer};
 use super::{Report, Symptom};
@@ -39,13 +39,12 @@ impl Report {
         file.bytes("stage", &self.symptom.stage);
         file.bytes("backtrace", &self.symptom.detail);
         file.bytes("versions", &self.versions);
-        let BuildLimits { cpu_time, wall_time, memory_bytes, source_bytes, include_depth, nesting } =
-            self.limits;
+        let BuildLimits { cpu_time, wall_time, memory_bytes, source_bytes, bounds } = self.limits;
         file.words(
             "limits",
             [cpu_time.as_millis(), wall_time.as_millis(), memory_bytes.into(), source_bytes.into()],
         );
-        file.words("depths", [include_depth, nesting]);
+        file.words("source-bounds", [bounds.include_depth, bounds.nesting, bounds.tokens]);
         file.bytes("injected", &self.injected);
         file.bytes("output", name_of(&OUTPUTS, self.output));
         self.target.iter().for_each(|target| write_target(&mut file, target));
@@ -74,8 +73,9 @@ fn read_report(file: &mut Reader<'_>) -> Parsed<Report> {
     let versions = file.text("versions")?;
     let [cpu_time, wall_time, memory_bytes, source_bytes] = file.words("limits")?.ok_or("limits")?;
     let (cpu_time, wall_time) = (Duration::from_millis(cpu_time), Duration::from_millis(wall_time));
-    let [include_depth, nesting] = file.words("depths")?.ok_or("depths")?;
-    let limits = BuildLimits { cpu_time, wall_time, memory_bytes, source_bytes, include_depth, nesting };
+    let [include_depth, nesting, tokens] = file.words("source-bounds")?.ok_or("source-bounds")?;
+    let bounds = SourceBounds { include_depth, nesting, tokens };
+    let limits = BuildLimits { cpu_time, wall_time, memory_bytes, source_bytes, bounds };
     let injected = file.text("injected")?;
     let output = file.named("output", |name| value_of(&OUTPUTS, name.as_bytes()))?;
     let target = read_target(file)?;

@@ -25,6 +25,7 @@ pub enum Cause {
     CpuTime(Duration),
     WallTime(Duration),
     Memory(u64),
+    Tokens,
 }
 
 impl Failure {
@@ -44,7 +45,7 @@ impl Failure {
     }
 
     pub fn is_over_limit(&self) -> bool {
-        matches!(self.cause, Cause::CpuTime(_) | Cause::WallTime(_) | Cause::Memory(_))
+        matches!(self.cause, Cause::CpuTime(_) | Cause::WallTime(_) | Cause::Memory(_) | Cause::Tokens)
     }
 }
 
@@ -59,6 +60,7 @@ impl Cause {
             Self::CpuTime(_) => "time",
             Self::WallTime(_) => "hang",
             Self::Memory(_) => "memory",
+            Self::Tokens => "tokens",
         }
     }
 }
@@ -95,6 +97,9 @@ impl fmt::Display for Cause {
                     "hung past the wall time limit of {} (BULKHEAD_LIMIT_WALL_TIME)",
                     time(limit)
                 )
+            }
+            Self::Tokens => {
+                write!(formatter, "passed the limit on a program's tokens (BULKHEAD_LIMIT_TOKENS)")
             }
             Self::Memory(limit) => {
                 write!(formatter, "passed the memory limit of {} MiB (BULKHEAD_LIMIT_MEMORY)", limit >> 20)

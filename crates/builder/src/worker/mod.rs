@@ -11,17 +11,18 @@ pub use pool::Pool;
 
 use std::io::{self, BufReader, ErrorKind, Write};
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bulkhead_protocol::job::{Limit, Reply, Request};
 use bulkhead_protocol::wire;
 
 use crate::Error;
+use crate::log::Milliseconds;
 use crate::os::{Descriptor, Process, wait_for};
 use channel::Channel;
 
-/// More than any program includes.
-const MAX_NOTED_FILES: usize = 1 << 16;
+/// More files than any program includes, and more stages than any job has.
+const MAX_NOTES: usize = 1 << 16;
 
 /// What a stage of the compiler made: LLVM IR as text, or assembly.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -36,6 +37,24 @@ pub struct Notes {
     pub listings: Vec<Listing>,
     /// The absolute paths of the files that it read.
     pub files: Vec<Vec<u8>>,
+    /// Each with the moment at which it was announced.
+    stages: Vec<(String, Instant)>,
+}
+
+impl Notes {
+    fn stage(&self) -> Option<String> {
+        self.stages.last().map(|stage| stage.0.clone())
+    }
+
+    /// The time of each stage of a job that has just ended, and the wait for the first.
+    fn times(&self, started: Instant) -> String {
+        let names = ["wait"].into_iter().chain(self.stages.iter().map(|stage| &stage.0[..]));
+        let starts = || self.stages.iter().map(|stage| stage.1);
+        let spans = [started].into_iter().chain(starts()).zip(starts().chain([Instant::now()]));
+        let times =
+            names.zip(spans).map(|(name, (start, end))| format!("{name} {}", Milliseconds(end - start)));
+        times.collect::<Vec<_>>().join(", ")
+    }
 }
 
 /// Why a job made nothing.
@@ -83,9 +102,9 @@ impl Worker {
     fn run<T: Product>(&mut self, order: &Order<'_, T>, notes: &mut Notes) -> Result<T, Stop> {
         let limits = order.request.limits;
         let mut channel = Channel::new(&self.socket, &self.output, order.wall_time);
-        let mut stage = None;
+        *notes = Notes::default();
         let mut detail = String::new();
-        let cause = match converse(&mut channel, order.request, &mut stage, notes) {
+        let cause = match converse(&mut channel, order.request, notes) {
             Ok(Reply::Rejected { log }) => return Err(Error { kind: crate::ErrorKind::Rejected, log }.into()),
             Ok(Reply::Failed { log }) => {
                 detail = format!("{}\n", log.trim_end());
@@ -94,6 +113,7 @@ impl Worker {
             Ok(Reply::OverLimit(Limit::CpuTime)) => {
                 Cause::CpuTime(Duration::from_millis(limits.cpu_milliseconds))
             }
+            Ok(Reply::OverLimit(Limit::Tokens)) => Cause::Tokens,
             Ok(Reply::OverLimit(Limit::Memory)) => Cause::Memory(limits.memory_bytes),
             Ok(reply) => {
                 let product = T::from_reply(reply).ok_or("it answers another question");
@@ -107,17 +127,12 @@ impl Worker {
             Err(_) => Cause::Died(self.process.end()),
         };
         self.process.end();
-        Err(Stop::Failed(Failure { cause, stage, detail: detail + &channel.printed() }))
+        Err(Stop::Failed(Failure { cause, stage: notes.stage(), detail: detail + &channel.printed() }))
     }
 }
 
 /// Sends a request, and returns the reply that ends it.
-fn converse(
-    channel: &mut Channel<'_>,
-    request: &Request,
-    stage: &mut Option<String>,
-    notes: &mut Notes,
-) -> io::Result<Reply> {
+fn converse(channel: &mut Channel<'_>, request: &Request, notes: &mut Notes) -> io::Result<Reply> {
     match channel.write_all(&wire::frame(request)?) {
         // A worker that hung up in the middle of the request may have said why.
         Err(error) if error.kind() == ErrorKind::BrokenPipe => {}
@@ -126,11 +141,11 @@ fn converse(
     let mut replies = BufReader::new(channel);
     loop {
         match wire::read(&mut replies)? {
-            Reply::Stage(name) => *stage = Some(name),
+            Reply::Stage(name) if notes.stages.len() < MAX_NOTES => notes.stages.push((name, Instant::now())),
             Reply::Listing(text) if request.listings => {
-                notes.listings.push(Listing { stage: stage.clone().unwrap_or_default(), text });
+                notes.listings.push(Listing { stage: notes.stage().unwrap_or_default(), text });
             }
-            Reply::Reading(path) => notes.files.extend((notes.files.len() < MAX_NOTED_FILES).then_some(path)),
+            Reply::Reading(path) => notes.files.extend((notes.files.len() < MAX_NOTES).then_some(path)),
             reply => return Ok(reply),
         }
     }

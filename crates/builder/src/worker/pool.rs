@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
+use std::time::Instant;
 
 use super::{Cause, Failure, Notes, Order, Product, Stop, Worker};
 use crate::log::{Log, Topic};
@@ -59,8 +60,12 @@ impl Pool {
         order: &Order<'_, T>,
         notes: &mut Notes,
     ) -> Result<T, Stop> {
+        let started = Instant::now();
         let outcome = worker.run(order, notes);
         let id = worker.process.id();
+        if self.log.wants(Topic::Worker) {
+            self.log.print(Topic::Worker, format_args!("{id}: {}", notes.times(started)));
+        }
         let most = MAX_IDLE_BYTES.min(order.request.limits.memory_bytes / 2);
         match &outcome {
             Err(Stop::Failed(failure)) => {

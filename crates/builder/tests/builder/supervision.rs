@@ -65,15 +65,18 @@ fn a_worker_that_is_killed_fails_one_build_of_the_driver() {
 
 #[test]
 fn each_limit_is_named() {
-    let time = [("BULKHEAD_LIMIT_TIME", "1s")];
+    let endless = ("BULKHEAD_LIMIT_TOKENS", "4000000000");
+    let time = [("BULKHEAD_LIMIT_TIME", "1s"), endless];
     check_survives(
         &time,
         &macro_explosion(),
         ErrorKind::Rejected,
         &["time limit of 1 s", "BULKHEAD_LIMIT_TIME"],
     );
-    let memory = [("BULKHEAD_LIMIT_MEMORY", "200M")];
+    let memory = [("BULKHEAD_LIMIT_MEMORY", "200M"), endless];
     check_survives(&memory, &macro_explosion(), ErrorKind::Rejected, &["200 MiB", "BULKHEAD_LIMIT_MEMORY"]);
+    let tokens = [("BULKHEAD_LIMIT_TOKENS", "100000")];
+    check_survives(&tokens, &macro_explosion(), ErrorKind::Rejected, &["BULKHEAD_LIMIT_TOKENS"]);
     let size = [("BULKHEAD_LIMIT_SOURCE", "1K")];
     check_survives(&size, &" ".repeat(1025), ErrorKind::Rejected, &["BULKHEAD_LIMIT_SOURCE"]);
     check_survives(&[], "#include __FILE__\n", ErrorKind::Rejected, &["190", "BULKHEAD_LIMIT_INCLUDE_DEPTH"]);

@@ -44,7 +44,7 @@ pub fn command_line(job: &Compile) -> Result<Vec<CString>> {
     let extensions = format!("-cl-ext=-all{extensions}");
     // The directory `.` holds the embedded headers, which come before all others.
     let mut words = vec!["-triple", portable::TRIPLE, &extensions, "-include", prelude::NAME, "-I."];
-    let nesting = job.nesting.to_string();
+    let nesting = job.bounds.nesting.to_string();
     words.extend(["-fbracket-depth", &nesting]);
     words.extend(ALWAYS.iter().chain(LENIENCY));
     if !given("-cl-std=") {

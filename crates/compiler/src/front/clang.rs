@@ -5,6 +5,7 @@ use std::{ptr, slice};
 
 use bulkhead_llvm::sys::prelude::{LLVMContextRef, LLVMModuleRef};
 use bulkhead_llvm::{Context, Module};
+use bulkhead_protocol::job::{Limit, Reply, SourceBounds};
 
 use super::files::Files;
 
@@ -27,7 +28,8 @@ struct Host<'a, 'files> {
     open: unsafe extern "C" fn(&mut Session, *const u8, usize, *mut File) -> bool,
     log: unsafe extern "C" fn(&mut Session, *const u8, usize),
     preprocessed: unsafe extern "C" fn(&mut Session, *const u8, usize),
-    include_depth: u32,
+    too_many_tokens: extern "C" fn(&mut Session),
+    bounds: SourceBounds,
 }
 
 unsafe extern "C" {
@@ -62,9 +64,9 @@ fn run<'a>(
     files: Files<'a>,
     module: Option<&mut LLVMModuleRef>,
 ) -> (bool, Session<'a>) {
-    let include_depth = files.include_depth;
+    let bounds = files.bounds;
     let mut session = Session { files, log: String::new(), preprocessed: String::new() };
-    let mut host = Host { session: &mut session, open, log, preprocessed, include_depth };
+    let mut host = Host { session: &mut session, open, log, preprocessed, too_many_tokens, bounds };
     let words: Vec<_> = line.iter().map(|word| word.as_ptr()).collect();
     let module = module.map_or(ptr::null_mut(), ptr::from_mut);
     // SAFETY: everything passed outlives the call, as do the texts that `open` lends.
@@ -79,6 +81,11 @@ unsafe extern "C" fn open(session: &mut Session, path: *const u8, bytes: usize, 
     // SAFETY: the shim passes room for one `File`.
     unsafe { file.write(File { text: text.as_ptr(), bytes: text.len(), identity: identity as u64 }) };
     true
+}
+
+/// Clang cannot be stopped without checking the huge expression that it is in. The driver ends this process.
+extern "C" fn too_many_tokens(session: &mut Session) {
+    (session.files.announce)(Reply::OverLimit(Limit::Tokens));
 }
 
 unsafe extern "C" fn log(session: &mut Session, text: *const u8, bytes: usize) {

@@ -9,7 +9,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 
-use bulkhead_protocol::job::{Compile, FileUse};
+use bulkhead_protocol::job::{Compile, FileUse, Reply, SourceBounds};
 use memchr::memmem;
 
 use super::prelude;
@@ -24,13 +24,13 @@ pub struct Files<'a> {
     by_inode: HashMap<(u64, u64), usize>,
     /// Stands in for the disk when a failure is replayed.
     saved_disk: Option<&'a [(Vec<u8>, Vec<u8>)]>,
-    announce: &'a mut dyn FnMut(&[u8]),
+    pub announce: &'a mut dyn FnMut(Reply),
     pub used: Vec<FileUse>,
-    pub include_depth: u32,
+    pub bounds: SourceBounds,
 }
 
 impl<'a> Files<'a> {
-    pub fn new(job: &'a Compile, announce: &'a mut dyn FnMut(&[u8])) -> Self {
+    pub fn new(job: &'a Compile, announce: &'a mut dyn FnMut(Reply)) -> Self {
         let (by_path, by_inode) = Default::default();
         let saved_disk = job.disk.as_deref();
         let mut files = Self {
@@ -40,7 +40,7 @@ impl<'a> Files<'a> {
             by_inode,
             announce,
             used: Vec::new(),
-            include_depth: job.include_depth,
+            bounds: job.bounds,
         };
         let own = [(SOURCE_NAME, &job.source[..]), (prelude::NAME, prelude::TEXT.as_bytes())];
         // Of several headers with one name, the first counts.
@@ -81,7 +81,7 @@ impl<'a> Files<'a> {
         let hash = found.as_ref().map(|(_, text)| *blake3::hash(text).as_bytes());
         self.used.push(FileUse { path: path.to_vec(), hash });
         let (inode, text) = found?;
-        (self.announce)(path);
+        (self.announce)(Reply::Reading(path.to_vec()));
         if let Some(identity) = self.by_inode.get(&inode) {
             return Some(*identity);
         }

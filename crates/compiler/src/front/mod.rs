@@ -20,9 +20,9 @@ pub fn compile(context: &Context, job: &Compile, progress: &mut Progress) -> Res
         progress.send(Reply::Listing(own_part.to_owned()));
     }
     progress.begin("source");
-    let mut reading = |path: &[u8]| progress.send(Reply::Reading(path.to_vec()));
+    let mut announce = |reply| progress.send(reply);
     let (module, log, files) =
-        clang::compile(context, &arguments::command_line(job)?, Files::new(job, &mut reading));
+        clang::compile(context, &arguments::command_line(job)?, Files::new(job, &mut announce));
     let log = log.replace("use -fbracket-depth=N", "set BULKHEAD_LIMIT_NESTING");
     let Some(module) = module else { return Err(Stop::Rejected(log)) };
     let uses_clock =

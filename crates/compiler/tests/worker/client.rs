@@ -95,8 +95,7 @@ pub fn source(text: impl Into<Vec<u8>>, arguments: &str) -> Compile {
         headers: Vec::new(),
         arguments: arguments.split_whitespace().map(Vec::from).collect(),
         directory: Vec::new(),
-        include_depth: 190,
-        nesting: 2048,
+        bounds: bulkhead_protocol::job::SourceBounds::DEFAULT,
         disk: None,
         output: ModuleKind::Executable,
     }
