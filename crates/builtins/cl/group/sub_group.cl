@@ -31,19 +31,19 @@ OVERLOAD int sub_group_elect(void) { return lane() == ctz(active_lanes()); }
 EACH_TYPE(ALL_EQUAL)
 
 static uint4 as_ballot(uint lanes) { return (uint4)(lanes, 0, 0, 0); }
-static uint present(uint lanes) { return lanes & lanes_below(get_sub_group_size()); }
+static uint possible(uint lanes) { return lanes & lanes_below(get_max_sub_group_size()); }
 
 OVERLOAD uint4 sub_group_ballot(int predicate) { return as_ballot(__bh_sub_group_ballot(predicate)); }
 OVERLOAD int sub_group_inverse_ballot(uint4 ballot) { return ballot.x >> lane() & 1; }
 OVERLOAD int sub_group_ballot_bit_extract(uint4 ballot, uint index) { return ballot.x >> index & 1; }
-OVERLOAD uint sub_group_ballot_bit_count(uint4 ballot) { return popcount(present(ballot.x)); }
+OVERLOAD uint sub_group_ballot_bit_count(uint4 ballot) { return popcount(possible(ballot.x)); }
 OVERLOAD uint sub_group_ballot_inclusive_scan(uint4 ballot) { return popcount(ballot.x & lanes_below(lane() + 1)); }
 OVERLOAD uint sub_group_ballot_exclusive_scan(uint4 ballot) { return popcount(ballot.x & lanes_below(lane())); }
-OVERLOAD uint sub_group_ballot_find_lsb(uint4 ballot) { return ctz(present(ballot.x)); }
-OVERLOAD uint sub_group_ballot_find_msb(uint4 ballot) { return 31 - clz(present(ballot.x)); }
+OVERLOAD uint sub_group_ballot_find_lsb(uint4 ballot) { return ctz(possible(ballot.x)); }
+OVERLOAD uint sub_group_ballot_find_msb(uint4 ballot) { return 31 - clz(possible(ballot.x)); }
 
 OVERLOAD uint4 get_sub_group_eq_mask(void) { return as_ballot(1u << lane()); }
 OVERLOAD uint4 get_sub_group_lt_mask(void) { return as_ballot(lanes_below(lane())); }
 OVERLOAD uint4 get_sub_group_le_mask(void) { return as_ballot(lanes_below(lane() + 1)); }
-OVERLOAD uint4 get_sub_group_ge_mask(void) { return as_ballot(present(~lanes_below(lane()))); }
-OVERLOAD uint4 get_sub_group_gt_mask(void) { return as_ballot(present(~lanes_below(lane() + 1))); }
+OVERLOAD uint4 get_sub_group_ge_mask(void) { return as_ballot(possible(~lanes_below(lane()))); }
+OVERLOAD uint4 get_sub_group_gt_mask(void) { return as_ballot(possible(~lanes_below(lane() + 1))); }

@@ -186,6 +186,7 @@ fn divergent_votes() {
         of_ballot("sub_group_inverse_ballot(@)", |ballot, lane| ballot >> lane & 1),
         of_ballot("sub_group_ballot_bit_extract(@, 2)", |ballot, _| ballot >> 2 & 1),
         of_ballot("sub_group_ballot_bit_count(@)", |ballot, _| ballot.count_ones()),
+        of_ballot("sub_group_ballot_bit_count(~@)", |ballot, _| LANES as u32 - ballot.count_ones()),
         of_ballot("sub_group_ballot_exclusive_scan(@)", |ballot, lane| (ballot % (1 << lane)).count_ones()),
         of_ballot("sub_group_ballot_find_msb(@ | 1)", |ballot, _| (ballot | 1).ilog2()),
         of_ballot("sub_group_ballot_find_lsb(@ | 4)", |ballot, _| (ballot | 4).trailing_zeros()),
