@@ -4,29 +4,29 @@
 #define WRAPPING(T, N, x) AS(UNSIGNED(T, N), (T##N)(x))
 #define WRAPPED(T, N, x) AS(T##N, (UNSIGNED(T, N))(x))
 
-#define FOR_ALL(T, N)                                                                                  \
-    OVERLOAD T##N min(T##N x, T##N y) { return __builtin_elementwise_min(x, y); }                      \
-    OVERLOAD T##N max(T##N x, T##N y) { return __builtin_elementwise_max(x, y); }                      \
-    OVERLOAD T##N clamp(T##N x, T##N low, T##N high) {                                                 \
-        return __builtin_elementwise_min(__builtin_elementwise_max(x, low), high);                     \
-    }                                                                                                  \
-    OVERLOAD UNSIGNED(T, N) abs_diff(T##N x, T##N y) {                                                 \
-        return WRAPPING(T, N, max(x, y)) - WRAPPING(T, N, min(x, y));                                  \
-    }                                                                                                  \
-    OVERLOAD T##N add_sat(T##N x, T##N y) { return __builtin_elementwise_add_sat(x, y); }              \
-    OVERLOAD T##N sub_sat(T##N x, T##N y) { return __builtin_elementwise_sub_sat(x, y); }              \
-    OVERLOAD T##N hadd(T##N x, T##N y) { return (x & y) + ((x ^ y) >> 1); }                            \
-    OVERLOAD T##N rhadd(T##N x, T##N y) { return (x | y) - ((x ^ y) >> 1); }                           \
-    OVERLOAD T##N clz(T##N x) { return __builtin_elementwise_clzg(x, (T##N)BITS(T)); }                 \
-    OVERLOAD T##N ctz(T##N x) { return __builtin_elementwise_ctzg(x, (T##N)BITS(T)); }                 \
-    OVERLOAD T##N popcount(T##N x) { return __builtin_elementwise_popcount(x); }                       \
-    OVERLOAD T##N rotate(T##N x, T##N count) { return __builtin_elementwise_fshl(x, x, count); }       \
-    OVERLOAD T##N mad_hi(T##N x, T##N y, T##N z) {                                                     \
-        return WRAPPED(T, N, WRAPPING(T, N, mul_hi(x, y)) + WRAPPING(T, N, z));                        \
+#define FOR_ALL(T, N)                                                                            \
+    OVERLOAD T##N min(T##N x, T##N y) { return __builtin_elementwise_min(x, y); }                \
+    OVERLOAD T##N max(T##N x, T##N y) { return __builtin_elementwise_max(x, y); }                \
+    OVERLOAD T##N clamp(T##N x, T##N low, T##N high) {                                           \
+        return __builtin_elementwise_min(__builtin_elementwise_max(x, low), high);               \
+    }                                                                                            \
+    OVERLOAD UNSIGNED(T, N) abs_diff(T##N x, T##N y) {                                           \
+        return WRAPPING(T, N, max(x, y)) - WRAPPING(T, N, min(x, y));                            \
+    }                                                                                            \
+    OVERLOAD T##N add_sat(T##N x, T##N y) { return __builtin_elementwise_add_sat(x, y); }        \
+    OVERLOAD T##N sub_sat(T##N x, T##N y) { return __builtin_elementwise_sub_sat(x, y); }        \
+    OVERLOAD T##N hadd(T##N x, T##N y) { return (x & y) + ((x ^ y) >> 1); }                      \
+    OVERLOAD T##N rhadd(T##N x, T##N y) { return (x | y) - ((x ^ y) >> 1); }                     \
+    OVERLOAD T##N clz(T##N x) { return __builtin_elementwise_clzg(x, (T##N)BITS(T)); }           \
+    OVERLOAD T##N ctz(T##N x) { return __builtin_elementwise_ctzg(x, (T##N)BITS(T)); }           \
+    OVERLOAD T##N popcount(T##N x) { return __builtin_elementwise_popcount(x); }                 \
+    OVERLOAD T##N rotate(T##N x, T##N count) { return __builtin_elementwise_fshl(x, x, count); } \
+    OVERLOAD T##N mad_hi(T##N x, T##N y, T##N z) {                                               \
+        return WRAPPED(T, N, WRAPPING(T, N, mul_hi(x, y)) + WRAPPING(T, N, z));                  \
     }
 EACH_INTEGER(EACH_WIDTH, FOR_ALL)
 
-#define SCALAR_BOUNDS(T, N)  \
+#define SCALAR_BOUNDS(T, N) \
     SPLAT2_AT(T, N, min, T) \
     SPLAT2_AT(T, N, max, T) \
     OVERLOAD T##N clamp(T##N x, T low, T high) { return clamp(x, (T##N)low, (T##N)high); }
@@ -37,11 +37,11 @@ EACH_INTEGER(EACH_VECTOR, SCALAR_BOUNDS)
     OVERLOAD u##T##N abs(u##T##N x) { return x; }
 EACH_SIGNED(EACH_WIDTH, MAGNITUDE)
 
-#define THROUGH_WIDER(T, N, Wide)                                                                     \
-    OVERLOAD T##N mul_hi(T##N x, T##N y) {                                                            \
-        return CAST(T, N, (CAST(Wide, N, x) * CAST(Wide, N, y)) >> BITS(T));                          \
-    }                                                                                                 \
-    OVERLOAD T##N mad_sat(T##N x, T##N y, T##N z) {                                                   \
+#define THROUGH_WIDER(T, N, Wide)                                                                       \
+    OVERLOAD T##N mul_hi(T##N x, T##N y) {                                                              \
+        return CAST(T, N, (CAST(Wide, N, x) * CAST(Wide, N, y)) >> BITS(T));                            \
+    }                                                                                                   \
+    OVERLOAD T##N mad_sat(T##N x, T##N y, T##N z) {                                                     \
         return convert_##T##N##_sat((Wide##N)(CAST(Wide, N, x) * CAST(Wide, N, y) + CAST(Wide, N, z))); \
     }
 EACH_WIDTH(char, THROUGH_WIDER, short)
@@ -77,11 +77,13 @@ SPLIT2(ulong, mul_hi, ulong, ulong)
 SPLIT3(long, mad_sat, long, long, long)
 SPLIT3(ulong, mad_sat, ulong, ulong, ulong)
 
-#define UPSAMPLE(T, N, Wide)                                           \
-    OVERLOAD u##Wide##N upsample(u##T##N high, u##T##N low) {          \
+#define UPSAMPLE(T, N, Wide)                                              \
+    OVERLOAD u##Wide##N upsample(u##T##N high, u##T##N low) {             \
         return CAST(u##Wide, N, high) << BITS(T) | CAST(u##Wide, N, low); \
-    }                                                                  \
-    OVERLOAD Wide##N upsample(T##N high, u##T##N low) { return AS(Wide##N, upsample(WRAPPING(T, N, high), low)); }
+    }                                                                     \
+    OVERLOAD Wide##N upsample(T##N high, u##T##N low) {                   \
+        return AS(Wide##N, upsample(WRAPPING(T, N, high), low));          \
+    }
 EACH_WIDTH(char, UPSAMPLE, short)
 EACH_WIDTH(short, UPSAMPLE, int)
 EACH_WIDTH(int, UPSAMPLE, long)

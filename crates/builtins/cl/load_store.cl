@@ -7,8 +7,10 @@
 #define UNALIGNED(T, N) typedef T##N __attribute__((aligned(sizeof(T)))) unaligned_##T##N;
 EACH_TYPE(EACH_POWER_OF_TWO, UNALIGNED)
 
-#define LOAD(T, N, space) \
-    OVERLOAD T##N vload##N(size_t offset, const space T *p) { return ((const space unaligned_##T##N *)p)[offset]; }
+#define LOAD(T, N, space)                                     \
+    OVERLOAD T##N vload##N(size_t offset, const space T *p) { \
+        return ((const space unaligned_##T##N *)p)[offset];   \
+    }
 #define STORE(T, N, space) \
     OVERLOAD void vstore##N(T##N x, size_t offset, space T *p) { ((space unaligned_##T##N *)p)[offset] = x; }
 

@@ -23,7 +23,7 @@
 #define EACH_FLOAT(M, ...) M(half, ##__VA_ARGS__) M(float, ##__VA_ARGS__) M(double, ##__VA_ARGS__)
 #define EACH_TYPE(M, ...) EACH_INTEGER(M, ##__VA_ARGS__) EACH_FLOAT(M, ##__VA_ARGS__)
 
-#define EACH_VECTOR(T, M, ...)                                            \
+#define EACH_VECTOR(T, M, ...)                                           \
     M(T, 2, ##__VA_ARGS__) M(T, 3, ##__VA_ARGS__) M(T, 4, ##__VA_ARGS__) \
     M(T, 8, ##__VA_ARGS__) M(T, 16, ##__VA_ARGS__)
 #define EACH_WIDTH(T, M, ...) M(T, , ##__VA_ARGS__) EACH_VECTOR(T, M, ##__VA_ARGS__)
@@ -78,12 +78,12 @@
 #define SPLIT3(R, name, A, B, C) EACH_VECTOR(R, SPLIT3_AT, name, A, B, C)
 #define SPLIT1_AT(R, N, name, A) \
     OVERLOAD R##N name(A##N a) { return (R##N)(name(LOW(N, a)), name(HIGH(N, a))); }
-#define SPLIT2_AT(R, N, name, A, B)                                                \
-    OVERLOAD R##N name(A##N a, B##N b) {                                           \
+#define SPLIT2_AT(R, N, name, A, B)                                              \
+    OVERLOAD R##N name(A##N a, B##N b) {                                         \
         return (R##N)(name(LOW(N, a), LOW(N, b)), name(HIGH(N, a), HIGH(N, b))); \
     }
-#define SPLIT3_AT(R, N, name, A, B, C)                                                                    \
-    OVERLOAD R##N name(A##N a, B##N b, C##N c) {                                                          \
+#define SPLIT3_AT(R, N, name, A, B, C)                                                                  \
+    OVERLOAD R##N name(A##N a, B##N b, C##N c) {                                                        \
         return (R##N)(name(LOW(N, a), LOW(N, b), LOW(N, c)), name(HIGH(N, a), HIGH(N, b), HIGH(N, c))); \
     }
 
@@ -103,13 +103,13 @@
     EACH_WIDTH(T, OUT_IN, name, O, ARGUMENTS, global) \
     EACH_WIDTH(T, OUT_IN, name, O, ARGUMENTS, local)  \
     EACH_WIDTH(T, OUT_IN, name, O, ARGUMENTS, generic)
-#define SPLIT_OUT_AT(T, N, name, O, ARGUMENTS)                                                     \
-    OVERLOAD T##N name(ARGUMENTS(T##N, ), private O##N *out) {                                     \
-        __typeof__(LOW(N, (O##N)0)) low;                                                           \
-        __typeof__(HIGH(N, (O##N)0)) high;                                                         \
+#define SPLIT_OUT_AT(T, N, name, O, ARGUMENTS)                                                        \
+    OVERLOAD T##N name(ARGUMENTS(T##N, ), private O##N *out) {                                        \
+        __typeof__(LOW(N, (O##N)0)) low;                                                              \
+        __typeof__(HIGH(N, (O##N)0)) high;                                                            \
         T##N result = (T##N)(name(ARGUMENTS(, .LOW_##N), &low), name(ARGUMENTS(, .HIGH_##N), &high)); \
-        *out = (O##N)(low, high);                                                                  \
-        return result;                                                                             \
+        *out = (O##N)(low, high);                                                                     \
+        return result;                                                                                \
     }
 #define OUT_IN(T, N, name, O, ARGUMENTS, space)              \
     OVERLOAD T##N name(ARGUMENTS(T##N, ), space O##N *out) { \

@@ -2,10 +2,10 @@
 #include "intrinsics.h"
 #include "overloads.h"
 
-#define BY_DIMENSION(name, beyond)                                                         \
-    OVERLOAD size_t get_##name(uint dimension) {                                           \
-        ulong x = __bh_##name##_x(), y = __bh_##name##_y(), z = __bh_##name##_z();         \
-        return dimension == 0 ? x : dimension == 1 ? y : dimension == 2 ? z : beyond;      \
+#define BY_DIMENSION(name, beyond)                                                    \
+    OVERLOAD size_t get_##name(uint dimension) {                                      \
+        ulong x = __bh_##name##_x(), y = __bh_##name##_y(), z = __bh_##name##_z();    \
+        return dimension == 0 ? x : dimension == 1 ? y : dimension == 2 ? z : beyond; \
     }
 
 BY_DIMENSION(global_id, 0)

@@ -9,12 +9,12 @@
     OVERLOAD D##N convert_##D##N##mode(S##N x) { return CAST(D, N, x); } \
     OVERLOAD D##N convert_##D##N##_sat##mode(S##N x) { return convert_##D##N##_sat(x); }
 
-#define CONVERT(S, N, D)                                                              \
-    OVERLOAD D##N convert_##D##N(S##N x) { return CAST(D, N, x); }                    \
-    OVERLOAD D##N convert_##D##N##_sat(S##N x) {                                      \
-        S##N raised = __builtin_elementwise_max(x, (S##N)LOWEST(S, D));               \
-        return CAST(D, N, __builtin_elementwise_min(raised, (S##N)HIGHEST(S, D)));    \
-    }                                                                                 \
+#define CONVERT(S, N, D)                                                           \
+    OVERLOAD D##N convert_##D##N(S##N x) { return CAST(D, N, x); }                 \
+    OVERLOAD D##N convert_##D##N##_sat(S##N x) {                                   \
+        S##N raised = __builtin_elementwise_max(x, (S##N)LOWEST(S, D));            \
+        return CAST(D, N, __builtin_elementwise_min(raised, (S##N)HIGHEST(S, D))); \
+    }                                                                              \
     IN_MODE(S, N, D, _rte) IN_MODE(S, N, D, _rtz) IN_MODE(S, N, D, _rtp) IN_MODE(S, N, D, _rtn)
 
 EACH_INTEGER(EACH_WIDTH, CONVERT, char)

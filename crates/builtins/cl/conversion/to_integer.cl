@@ -15,22 +15,22 @@
 
 // These comparisons are the processor's own minimum and maximum. Where `S` cannot hold the greatest `D`,
 // `top` is the power of two just above it.
-#define SATURATING(S, N, D, digits)                                                       \
-    OVERLOAD D##N convert_##D##N##_sat(S##N x) {                                          \
-        const S bottom = LEAST(D), top = (S)GREATEST(D);                                  \
-        S##N number = IS_SIGNED(D) ? (x == x ? x : (S##N)0) : x;                          \
-        S##N raised = number > bottom ? number : (S##N)bottom;                            \
-        if (BITS(D) <= digits)                                                            \
-            return CAST(D, N, raised < top ? raised : (S##N)top);                         \
-        return CAST(SIGNED(D, ), N, x >= top) ? (D##N)GREATEST(D) : CAST(D, N, raised);   \
+#define SATURATING(S, N, D, digits)                                                     \
+    OVERLOAD D##N convert_##D##N##_sat(S##N x) {                                        \
+        const S bottom = LEAST(D), top = (S)GREATEST(D);                                \
+        S##N number = IS_SIGNED(D) ? (x == x ? x : (S##N)0) : x;                        \
+        S##N raised = number > bottom ? number : (S##N)bottom;                          \
+        if (BITS(D) <= digits)                                                          \
+            return CAST(D, N, raised < top ? raised : (S##N)top);                       \
+        return CAST(SIGNED(D, ), N, x >= top) ? (D##N)GREATEST(D) : CAST(D, N, raised); \
     }
 
 #define SATURATING_HALF(S, N, D) \
     OVERLOAD D##N convert_##D##N##_sat(S##N x) { return convert_##D##N##_sat(CAST(float, N, x)); }
 
-#define TO(D)                                        \
-    EACH_WIDTH(half, SATURATING_HALF, D)             \
-    EACH_WIDTH(float, SATURATING, D, FLT_MANT_DIG)   \
-    EACH_WIDTH(double, SATURATING, D, DBL_MANT_DIG)  \
+#define TO(D)                                       \
+    EACH_WIDTH(half, SATURATING_HALF, D)            \
+    EACH_WIDTH(float, SATURATING, D, FLT_MANT_DIG)  \
+    EACH_WIDTH(double, SATURATING, D, DBL_MANT_DIG) \
     EACH_FLOAT(EACH_WIDTH, MODES, D)
 EACH_INTEGER(TO)

@@ -6,25 +6,25 @@
         to = from;                                                        \
     return event;
 
-#define COPIES(T, N)                                                                                        \
-    OVERLOAD event_t async_work_group_strided_copy(local T##N *to, const global T##N *from, size_t count,   \
-                                                   size_t stride, event_t event) {                          \
-        COPY_LOOP(((local ROOM(T, N) *)to)[i], ((const global ROOM(T, N) *)from)[i * stride])               \
-    }                                                                                                       \
-    OVERLOAD event_t async_work_group_strided_copy(global T##N *to, const local T##N *from, size_t count,   \
-                                                   size_t stride, event_t event) {                          \
-        COPY_LOOP(((global ROOM(T, N) *)to)[i * stride], ((const local ROOM(T, N) *)from)[i])               \
-    }                                                                                                       \
-    DENSE(T, N, local, global)                                                                              \
-    DENSE(T, N, global, local)                                                                              \
+#define COPIES(T, N)                                                                                      \
+    OVERLOAD event_t async_work_group_strided_copy(local T##N *to, const global T##N *from, size_t count, \
+                                                   size_t stride, event_t event) {                        \
+        COPY_LOOP(((local ROOM(T, N) *)to)[i], ((const global ROOM(T, N) *)from)[i * stride])             \
+    }                                                                                                     \
+    OVERLOAD event_t async_work_group_strided_copy(global T##N *to, const local T##N *from, size_t count, \
+                                                   size_t stride, event_t event) {                        \
+        COPY_LOOP(((global ROOM(T, N) *)to)[i * stride], ((const local ROOM(T, N) *)from)[i])             \
+    }                                                                                                     \
+    DENSE(T, N, local, global)                                                                            \
+    DENSE(T, N, global, local)                                                                            \
     OVERLOAD void prefetch(const global T##N *p, size_t count) {}
 
 // Element by element, so that neighbouring work-items touch neighbouring memory.
-#define DENSE(T, N, to_space, from_space)                                                                   \
-    OVERLOAD event_t async_work_group_copy(to_space T##N *to, const from_space T##N *from, size_t count,    \
-                                           event_t event) {                                                 \
-        return async_work_group_strided_copy((to_space T *)to, (const from_space T *)from,                  \
-                                             count * (sizeof(T##N) / sizeof(T)), 1, event);                 \
+#define DENSE(T, N, to_space, from_space)                                                                \
+    OVERLOAD event_t async_work_group_copy(to_space T##N *to, const from_space T##N *from, size_t count, \
+                                           event_t event) {                                              \
+        return async_work_group_strided_copy((to_space T *)to, (const from_space T *)from,               \
+                                             count * (sizeof(T##N) / sizeof(T)), 1, event);              \
     }
 
 // A vector of three is copied as one of four.

@@ -8,23 +8,23 @@ static uint group_size(void) { return __bh_local_size_x() * __bh_local_size_y() 
 
 // Operations that combine the values of work-items, each with the value that leaves the other unchanged.
 // Integer sums and products wrap.
-#define COMBINER(T, operation, identity, combined)                       \
-    static T identity_##operation##_##T(void) { return identity; }       \
+#define COMBINER(T, operation, identity, combined)                 \
+    static T identity_##operation##_##T(void) { return identity; } \
     static T combine_##operation##_##T(T a, T b) { return combined; }
 
-#define INTEGER_COMBINERS(T)                                         \
-    COMBINER(T, add, 0, (ulong)a + (ulong)b)                         \
-    COMBINER(T, mul, 1, (ulong)a * (ulong)b)                         \
-    COMBINER(T, min, GREATEST(T), __builtin_elementwise_min(a, b))   \
-    COMBINER(T, max, LEAST(T), __builtin_elementwise_max(a, b))      \
-    COMBINER(T, and, (T)-1, a & b)                                   \
-    COMBINER(T, or, 0, a | b)                                        \
+#define INTEGER_COMBINERS(T)                                       \
+    COMBINER(T, add, 0, (ulong)a + (ulong)b)                       \
+    COMBINER(T, mul, 1, (ulong)a * (ulong)b)                       \
+    COMBINER(T, min, GREATEST(T), __builtin_elementwise_min(a, b)) \
+    COMBINER(T, max, LEAST(T), __builtin_elementwise_max(a, b))    \
+    COMBINER(T, and, (T)-1, a & b)                                 \
+    COMBINER(T, or, 0, a | b)                                      \
     COMBINER(T, xor, 0, a ^ b)
 EACH_INTEGER(INTEGER_COMBINERS)
 
-#define FLOAT_COMBINERS(T)                                           \
-    COMBINER(T, add, 0, a + b)                                       \
-    COMBINER(T, mul, 1, a * b)                                       \
-    COMBINER(T, min, INFINITY, __builtin_elementwise_minnum(a, b))   \
+#define FLOAT_COMBINERS(T)                                         \
+    COMBINER(T, add, 0, a + b)                                     \
+    COMBINER(T, mul, 1, a * b)                                     \
+    COMBINER(T, min, INFINITY, __builtin_elementwise_minnum(a, b)) \
     COMBINER(T, max, -INFINITY, __builtin_elementwise_maxnum(a, b))
 EACH_FLOAT(FLOAT_COMBINERS)

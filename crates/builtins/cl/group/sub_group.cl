@@ -26,8 +26,10 @@ OVERLOAD int sub_group_non_uniform_all(int predicate) { return sub_group_all(pre
 OVERLOAD int sub_group_non_uniform_any(int predicate) { return sub_group_any(predicate); }
 OVERLOAD int sub_group_elect(void) { return lane() == ctz(active_lanes()); }
 
-#define ALL_EQUAL(T) \
-    OVERLOAD int sub_group_non_uniform_all_equal(T x) { return sub_group_all(x == sub_group_broadcast_first(x)); }
+#define ALL_EQUAL(T)                                             \
+    OVERLOAD int sub_group_non_uniform_all_equal(T x) {          \
+        return sub_group_all(x == sub_group_broadcast_first(x)); \
+    }
 EACH_TYPE(ALL_EQUAL)
 
 static uint4 as_ballot(uint lanes) { return (uint4)(lanes, 0, 0, 0); }
@@ -37,8 +39,12 @@ OVERLOAD uint4 sub_group_ballot(int predicate) { return as_ballot(__bh_sub_group
 OVERLOAD int sub_group_inverse_ballot(uint4 ballot) { return ballot.x >> lane() & 1; }
 OVERLOAD int sub_group_ballot_bit_extract(uint4 ballot, uint index) { return ballot.x >> index & 1; }
 OVERLOAD uint sub_group_ballot_bit_count(uint4 ballot) { return popcount(possible(ballot.x)); }
-OVERLOAD uint sub_group_ballot_inclusive_scan(uint4 ballot) { return popcount(ballot.x & lanes_below(lane() + 1)); }
-OVERLOAD uint sub_group_ballot_exclusive_scan(uint4 ballot) { return popcount(ballot.x & lanes_below(lane())); }
+OVERLOAD uint sub_group_ballot_inclusive_scan(uint4 ballot) {
+    return popcount(ballot.x & lanes_below(lane() + 1));
+}
+OVERLOAD uint sub_group_ballot_exclusive_scan(uint4 ballot) {
+    return popcount(ballot.x & lanes_below(lane()));
+}
 OVERLOAD uint sub_group_ballot_find_lsb(uint4 ballot) { return ctz(possible(ballot.x)); }
 OVERLOAD uint sub_group_ballot_find_msb(uint4 ballot) { return 31 - clz(possible(ballot.x)); }
 

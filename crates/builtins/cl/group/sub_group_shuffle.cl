@@ -1,20 +1,20 @@
 // Sub-groups: moving values between work-items.
 #include "sub_group.h"
 
-#define SHUFFLES(T)                                                                                      \
-    OVERLOAD T sub_group_shuffle(T x, uint from) {                                                       \
-        UNSIGNED(T, ) bits = AS(UNSIGNED(T, ), x);                                                       \
+#define SHUFFLES(T)                                                                                         \
+    OVERLOAD T sub_group_shuffle(T x, uint from) {                                                          \
+        UNSIGNED(T, ) bits = AS(UNSIGNED(T, ), x);                                                          \
         bits = BITS(T) == 64 ? __bh_sub_group_shuffle64(bits, from) : __bh_sub_group_shuffle32(bits, from); \
-        return AS(T, bits);                                                                              \
-    }                                                                                                    \
-    OVERLOAD T sub_group_shuffle_xor(T x, uint mask) { return sub_group_shuffle(x, lane() ^ mask); }     \
-    OVERLOAD T sub_group_shuffle_up(T x, uint delta) { return sub_group_shuffle(x, lane() - delta); }    \
-    OVERLOAD T sub_group_shuffle_down(T x, uint delta) { return sub_group_shuffle(x, lane() + delta); }  \
-    OVERLOAD T sub_group_broadcast_first(T x) { return sub_group_shuffle(x, ctz(active_lanes())); }      \
-    BROADCASTS(T, sub_group_broadcast)                                                                   \
+        return AS(T, bits);                                                                                 \
+    }                                                                                                       \
+    OVERLOAD T sub_group_shuffle_xor(T x, uint mask) { return sub_group_shuffle(x, lane() ^ mask); }        \
+    OVERLOAD T sub_group_shuffle_up(T x, uint delta) { return sub_group_shuffle(x, lane() - delta); }       \
+    OVERLOAD T sub_group_shuffle_down(T x, uint delta) { return sub_group_shuffle(x, lane() + delta); }     \
+    OVERLOAD T sub_group_broadcast_first(T x) { return sub_group_shuffle(x, ctz(active_lanes())); }         \
+    BROADCASTS(T, sub_group_broadcast)                                                                      \
     BROADCASTS(T, sub_group_non_uniform_broadcast)
 
-#define BROADCASTS(T, name)                                                 \
+#define BROADCASTS(T, name)                                                \
     OVERLOAD T name(T x, uint from) { return sub_group_shuffle(x, from); } \
     EACH_VECTOR(T, BROADCAST_VECTOR, name)
 #define BROADCAST_VECTOR(T, N, name) \

@@ -6,55 +6,55 @@
 #define BROADCAST(T) (*(local T *)(__bh_group_scratch() + 1))
 #define VALUES(T) ((local T *)(__bh_group_scratch() + 16))
 
-#define SCAN(T, operation, name, kept)                                  \
-    OVERLOAD T work_group_scan_##name##_##operation(T x) {              \
-        VALUES(T)[__bh_local_linear_id()] = x;                          \
-        __bh_barrier();                                                 \
-        if (__bh_local_linear_id() == 0) {                              \
-            T before = identity_##operation##_##T();                    \
-            for (size_t i = 0; i < group_size(); i++) {                 \
+#define SCAN(T, operation, name, kept)                                     \
+    OVERLOAD T work_group_scan_##name##_##operation(T x) {                 \
+        VALUES(T)[__bh_local_linear_id()] = x;                             \
+        __bh_barrier();                                                    \
+        if (__bh_local_linear_id() == 0) {                                 \
+            T before = identity_##operation##_##T();                       \
+            for (size_t i = 0; i < group_size(); i++) {                    \
                 T after = combine_##operation##_##T(before, VALUES(T)[i]); \
-                VALUES(T)[i] = kept;                                    \
-                before = after;                                         \
-            }                                                           \
-        }                                                               \
-        __bh_barrier();                                                 \
-        x = VALUES(T)[__bh_local_linear_id()];                          \
-        __bh_barrier();                                                 \
-        return x;                                                       \
+                VALUES(T)[i] = kept;                                       \
+                before = after;                                            \
+            }                                                              \
+        }                                                                  \
+        __bh_barrier();                                                    \
+        x = VALUES(T)[__bh_local_linear_id()];                             \
+        __bh_barrier();                                                    \
+        return x;                                                          \
     }
 
-#define COMBINE(T, operation)                                           \
-    OVERLOAD T work_group_reduce_##operation(T x) {                     \
-        VALUES(T)[__bh_local_linear_id()] = x;                          \
-        __bh_barrier();                                                 \
-        if (__bh_local_linear_id() == 0) {                              \
-            T all = VALUES(T)[0];                                       \
-            for (size_t i = 1; i < group_size(); i++)                   \
-                all = combine_##operation##_##T(all, VALUES(T)[i]);     \
-            REDUCED(T) = all;                                           \
-        }                                                               \
-        __bh_barrier();                                                 \
-        return REDUCED(T);                                              \
-    }                                                                   \
-    SCAN(T, operation, inclusive, after)                                \
+#define COMBINE(T, operation)                                       \
+    OVERLOAD T work_group_reduce_##operation(T x) {                 \
+        VALUES(T)[__bh_local_linear_id()] = x;                      \
+        __bh_barrier();                                             \
+        if (__bh_local_linear_id() == 0) {                          \
+            T all = VALUES(T)[0];                                   \
+            for (size_t i = 1; i < group_size(); i++)               \
+                all = combine_##operation##_##T(all, VALUES(T)[i]); \
+            REDUCED(T) = all;                                       \
+        }                                                           \
+        __bh_barrier();                                             \
+        return REDUCED(T);                                          \
+    }                                                               \
+    SCAN(T, operation, inclusive, after)                            \
     SCAN(T, operation, exclusive, before)
 
-#define COLLECTIVES(T)                                                                       \
-    COMBINE(T, add) COMBINE(T, min) COMBINE(T, max)                                          \
-    OVERLOAD T work_group_broadcast(T value, size_t x) {                                     \
-        if (__bh_local_linear_id() == x)                                                     \
-            BROADCAST(T) = value;                                                            \
-        __bh_barrier();                                                                      \
-        value = BROADCAST(T);                                                                \
-        __bh_barrier();                                                                      \
-        return value;                                                                        \
-    }                                                                                        \
-    OVERLOAD T work_group_broadcast(T value, size_t x, size_t y) {                           \
-        return work_group_broadcast(value, y * __bh_local_size_x() + x);                     \
-    }                                                                                        \
-    OVERLOAD T work_group_broadcast(T value, size_t x, size_t y, size_t z) {                 \
-        return work_group_broadcast(value, x, z * __bh_local_size_y() + y);                  \
+#define COLLECTIVES(T)                                                       \
+    COMBINE(T, add) COMBINE(T, min) COMBINE(T, max)                          \
+    OVERLOAD T work_group_broadcast(T value, size_t x) {                     \
+        if (__bh_local_linear_id() == x)                                     \
+            BROADCAST(T) = value;                                            \
+        __bh_barrier();                                                      \
+        value = BROADCAST(T);                                                \
+        __bh_barrier();                                                      \
+        return value;                                                        \
+    }                                                                        \
+    OVERLOAD T work_group_broadcast(T value, size_t x, size_t y) {           \
+        return work_group_broadcast(value, y * __bh_local_size_x() + x);     \
+    }                                                                        \
+    OVERLOAD T work_group_broadcast(T value, size_t x, size_t y, size_t z) { \
+        return work_group_broadcast(value, x, z * __bh_local_size_y() + y);  \
     }
 COLLECTIVES(int)
 COLLECTIVES(uint)

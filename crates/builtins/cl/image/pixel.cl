@@ -11,8 +11,8 @@ static uint channel_bits(Image image) {
 
 // The first of the pixel's `count` units of type `T`. Within a slice their index fits an `int`, as
 // `Image::MOST_SLICE_UNITS` demands, which lets one instruction gather twice as many.
-#define UNITS(T, count)                                           \
-    ((global T *)(image->data + at.z * image->slice_pitch) +      \
+#define UNITS(T, count)                                      \
+    ((global T *)(image->data + at.z * image->slice_pitch) + \
      (at.y * (int)(image->row_pitch / sizeof(T)) + at.x * count))
 
 static uint4 load_words(Image image, int3 at) {
@@ -63,7 +63,9 @@ static bool is_unsigned_normalised(uint type) { return (type == CLK_UNORM_INT8) 
 
 // The integer that stands for 1 in a normalised channel.
 static float unit(uint type) {
-    return type == CLK_UNORM_INT8 ? 255 : type == CLK_UNORM_INT16 ? 65535 : type == CLK_SNORM_INT8 ? 127 : 32767;
+    if (is_unsigned_normalised(type))
+        return type == CLK_UNORM_INT8 ? UCHAR_MAX : USHRT_MAX;
+    return type == CLK_SNORM_INT8 ? CHAR_MAX : SHRT_MAX;
 }
 
 float4 __image_load_float(Image image, int3 at, bool inside) {

@@ -24,8 +24,8 @@ static float4 blend(float4 low, float4 high, float weight) {
 }
 
 static float4 along_row(Image image, Span x, Index y, Index z) {
-    return blend(__image_load_float(image, PLACE(x.low, y, z)), __image_load_float(image, PLACE(x.high, y, z)),
-                 x.weight);
+    float4 low = __image_load_float(image, PLACE(x.low, y, z));
+    return blend(low, __image_load_float(image, PLACE(x.high, y, z)), x.weight);
 }
 
 static float4 within_slice(Image image, Span x, Span y, Index z) {
@@ -44,18 +44,18 @@ static float4 within_volume(Image image, Span x, Span y, Span z) {
 #define VOLUME(along) \
     along(sampler, c.x, image->width), along(sampler, c.y, image->height), along(sampler, c.z, image->depth)
 
-#define UNSAMPLED(R, suffix, part, access, type, N, SHAPE)          \
-    OVERLOAD R read_image##suffix(access type handle, int##N c) {   \
-        Image image = __bh_image_address(handle);                   \
-        uint sampler = CLK_ADDRESS_CLAMP;                           \
-        return read##suffix(image, SHAPE(nearest)) part;            \
+#define UNSAMPLED(R, suffix, part, access, type, N, SHAPE)        \
+    OVERLOAD R read_image##suffix(access type handle, int##N c) { \
+        Image image = __bh_image_address(handle);                 \
+        uint sampler = CLK_ADDRESS_CLAMP;                         \
+        return read##suffix(image, SHAPE(nearest)) part;          \
     }
 
-#define SAMPLED(R, suffix, type, Coordinates, colour)                                   \
-    OVERLOAD R read_image##suffix(read_only type handle, sampler_t s, Coordinates c) {  \
-        Image image = __bh_image_address(handle);                                       \
-        uint sampler = __bh_sampler_bits(s);                                            \
-        return colour;                                                                  \
+#define SAMPLED(R, suffix, type, Coordinates, colour)                                  \
+    OVERLOAD R read_image##suffix(read_only type handle, sampler_t s, Coordinates c) { \
+        Image image = __bh_image_address(handle);                                      \
+        uint sampler = __bh_sampler_bits(s);                                           \
+        return colour;                                                                 \
     }
 
 // Only floats at floating coordinates can be filtered.
@@ -65,29 +65,29 @@ static float4 within_volume(Image image, Span x, Span y, Span z) {
             (sampler & CLK_FILTER_LINEAR ? colour_of(image, filter(image, SHAPE(span))) \
                                          : readf(image, SHAPE(nearest))) part)
 
-#define UNSAMPLED_COLOURS(access, type, N, SHAPE)     \
-    UNSAMPLED(float4, f, , access, type, N, SHAPE)    \
-    UNSAMPLED(int4, i, , access, type, N, SHAPE)      \
-    UNSAMPLED(uint4, ui, , access, type, N, SHAPE)    \
+#define UNSAMPLED_COLOURS(access, type, N, SHAPE)  \
+    UNSAMPLED(float4, f, , access, type, N, SHAPE) \
+    UNSAMPLED(int4, i, , access, type, N, SHAPE)   \
+    UNSAMPLED(uint4, ui, , access, type, N, SHAPE) \
     OVERLOAD half4 read_imageh(access type handle, int##N c) { return convert_half4(read_imagef(handle, c)); }
 
-#define SAMPLED_OTHERS(type, Coordinates, SHAPE)                                        \
-    SAMPLED(int4, i, type, Coordinates, readi(image, SHAPE(nearest)))                   \
-    SAMPLED(uint4, ui, type, Coordinates, readui(image, SHAPE(nearest)))                \
-    OVERLOAD half4 read_imageh(read_only type handle, sampler_t s, Coordinates c) {     \
-        return convert_half4(read_imagef(handle, s, c));                                \
+#define SAMPLED_OTHERS(type, Coordinates, SHAPE)                                    \
+    SAMPLED(int4, i, type, Coordinates, readi(image, SHAPE(nearest)))               \
+    SAMPLED(uint4, ui, type, Coordinates, readui(image, SHAPE(nearest)))            \
+    OVERLOAD half4 read_imageh(read_only type handle, sampler_t s, Coordinates c) { \
+        return convert_half4(read_imagef(handle, s, c));                            \
     }
 
-#define COLOURS(type, N, SHAPE, filter)                \
-    UNSAMPLED_COLOURS(read_only, type, N, SHAPE)       \
-    UNSAMPLED_COLOURS(read_write, type, N, SHAPE)      \
-    SAMPLED_FLOATS(float4, , type, N, SHAPE, filter)   \
-    SAMPLED_OTHERS(type, int##N, SHAPE)                \
+#define COLOURS(type, N, SHAPE, filter)              \
+    UNSAMPLED_COLOURS(read_only, type, N, SHAPE)     \
+    UNSAMPLED_COLOURS(read_write, type, N, SHAPE)    \
+    SAMPLED_FLOATS(float4, , type, N, SHAPE, filter) \
+    SAMPLED_OTHERS(type, int##N, SHAPE)              \
     SAMPLED_OTHERS(type, float##N, SHAPE)
 
-#define DEPTHS(type, N, SHAPE)                             \
-    UNSAMPLED(float, f, .x, read_only, type, N, SHAPE)     \
-    UNSAMPLED(float, f, .x, read_write, type, N, SHAPE)    \
+#define DEPTHS(type, N, SHAPE)                          \
+    UNSAMPLED(float, f, .x, read_only, type, N, SHAPE)  \
+    UNSAMPLED(float, f, .x, read_write, type, N, SHAPE) \
     SAMPLED_FLOATS(float, .x, type, N, SHAPE, within_slice)
 
 UNSAMPLED_COLOURS(read_only, image1d_buffer_t, , LINE)
