@@ -245,6 +245,12 @@ impl Builder {
         )))
     }
 
+    /// Into all levels of the data cache.
+    pub fn prefetch(&self, address: Value, for_writing: bool) {
+        let [write, locality, data] = [for_writing.into(), 3, 1].map(|number| self.types.i32(number));
+        self.intrinsic("llvm.prefetch", self.types.void(), &[address, write, locality, data]);
+    }
+
     pub fn jump(&self, to: Block) -> Value {
         Value(llvm!(LLVMBuildBr(self.raw, to.0)))
     }

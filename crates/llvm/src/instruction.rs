@@ -196,6 +196,11 @@ impl Value {
         llvm!(LLVMSetSuccessor(self.0, index, block.0));
     }
 
+    /// On the branch that closes a loop, this acts as `#pragma unroll count`.
+    pub fn ask_to_unroll(self, count: u32) {
+        llvm!(shim::bh_ask_to_unroll(self.0, count));
+    }
+
     /// The function that a direct call calls.
     pub fn callee(self) -> Option<Value> {
         self.is(LLVMCall)

@@ -43,5 +43,15 @@ void bh_expand_constant_users(LLVMValueRef constant) {
     convertUsersOfConstantsToInstructions({unwrap<Constant>(constant)});
 }
 
+void bh_ask_to_unroll(LLVMValueRef branch, unsigned count) {
+    auto *latch = unwrap<Instruction>(branch);
+    LLVMContext &context = latch->getContext();
+    auto *number = ConstantAsMetadata::get(ConstantInt::get(Type::getInt32Ty(context), count));
+    auto *wish = MDNode::get(context, {MDString::get(context, "llvm.loop.unroll.count"), number});
+    auto *loop = MDNode::getDistinct(context, {nullptr, wish});
+    loop->replaceOperandWith(0, loop);
+    latch->setMetadata(LLVMContext::MD_loop, loop);
+}
+
 void bh_delete_body(LLVMValueRef function) { unwrap<Function>(function)->deleteBody(); }
 }

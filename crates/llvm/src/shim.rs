@@ -19,5 +19,6 @@ unsafe extern "C" {
     ) -> LLVMValueRef;
     pub fn bh_split_before(instruction: LLVMValueRef) -> LLVMBasicBlockRef;
     pub fn bh_expand_constant_users(constant: LLVMValueRef);
+    pub fn bh_ask_to_unroll(branch: LLVMValueRef, count: u32);
     pub fn bh_delete_body(function: LLVMValueRef);
 }

@@ -7,9 +7,11 @@ use rustc_hash::FxHashMap;
 use crate::analysis::access::{Access, classify};
 use crate::analysis::cfg::Cfg;
 use crate::analysis::is_atomic;
+use crate::analysis::linear::is_progression;
 use crate::analysis::shapes::Shapes;
 use crate::emit::has_wide_form;
 use crate::intrinsics::{Intrinsic, space};
+use crate::prepare::neighbours::{ROW_STEPS, walks_a_row};
 
 /// How often a block is taken to run for each work-item.
 pub fn frequency(cfg: &Cfg, block: usize) -> f64 {
@@ -30,7 +32,9 @@ pub fn per_item(cfg: &Cfg, shapes: &Shapes, isa: Isa) -> f64 {
     let mut total = 0.0;
     for (number, block) in cfg.blocks.iter().enumerate() {
         let copies = |at: Value| if shapes.of(at).per_part { spread.parts.into() } else { 1.0 };
-        let work: f64 = block.instructions().map(|at| copies(at) * instruction(at, shapes, isa)).sum();
+        let joined = |at: Value| if walks_a_row(at, cfg, shapes) { 0.6 * f64::from(ROW_STEPS) } else { 1.0 };
+        let work: f64 =
+            block.instructions().map(|at| copies(at) * instruction(at, shapes, isa) / joined(at)).sum();
         let idling: f64 = cfg.loops_around(number).map(|around| idling(cfg, shapes, around)).product();
         total += work * idling * frequency(cfg, number);
     }
@@ -86,12 +90,15 @@ fn instruction(instruction: Value, shapes: &Shapes, isa: Isa) -> f64 {
 fn access(instruction: Value, shapes: &Shapes, isa: Isa) -> f64 {
     let lanes = f64::from(shapes.spread.width);
     let registers = registers(instruction.accessed_type(), shapes, isa);
-    let (one, one_of_many) = if instruction.is(LLVMLoad) { (0.5, 1.25) } else { (1.0, 2.0) };
+    let (one, one_of_many) = if instruction.is(LLVMLoad) { (0.5, 2.0) } else { (1.0, 2.5) };
     match classify(instruction, shapes) {
         Access::Scalar => one,
         Access::Window(window) if window.pitch == window.components => 2.0 * one * registers,
         Access::Window(window) => 3.0 * one * registers * f64::from(window.pitch.abs() / window.components),
         Access::LikelyWindow(_) | Access::LikelyScalar => 4.0 + 2.0 * one * registers,
+        Access::Scattered if instruction.address().is_some_and(|at| is_progression(at, shapes)) => {
+            1.2 * lanes + registers
+        }
         Access::Scattered => one_of_many * lanes + registers,
         Access::Serial => 2.0 * lanes,
     }

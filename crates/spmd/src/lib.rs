@@ -226,11 +226,6 @@ impl Steps<'_> {
             self.normal_form(*region)?;
         }
 
-        // The emitter gives these an address, which it cannot put into a constant expression.
-        let local_variables =
-            module.globals().into_iter().filter(|at| prepare::inline::is_local_variable(*at));
-        local_variables.for_each(Value::expand_constant_users);
-
         let private_bytes = frame.padded_bytes();
         let fixed_width = if usage.sub_groups {
             Some((SUB_GROUP_SIZE, "a vector is one sub-group"))
@@ -256,7 +251,15 @@ impl Steps<'_> {
             own_vector_bytes,
             private_bytes,
         };
-        let plan = planner.plan(&regions.functions);
+        let (lanes, reason) = planner.lanes(&regions.functions);
+        for region in regions.functions.iter().filter(|_| lanes.width > 1 && job.rung == Rung::Full) {
+            self.join_neighbours(*region, lanes, premises)?;
+        }
+        // The emitter gives these an address, which it cannot put into a constant expression.
+        let local_variables =
+            module.globals().into_iter().filter(|at| prepare::inline::is_local_variable(*at));
+        local_variables.for_each(Value::expand_constant_users);
+        let plan = planner.plan(&regions.functions, lanes, reason);
         let emit::Emitted { run, mut callees, local_bytes } = emit::emit(
             module,
             &emit::Kernel {
@@ -304,6 +307,24 @@ impl Steps<'_> {
         module.verify()?;
         callees.push(run);
         Ok((compiled, callees))
+    }
+
+    fn join_neighbours(&self, region: Value, lanes: Spread, premises: Premises) -> Result<(), String> {
+        let analyse = || {
+            let cfg = Cfg::new(region);
+            (Shapes::of_box(&cfg, lanes, premises), cfg)
+        };
+        let (mut shapes, mut cfg) = analyse();
+        if prepare::neighbours::mark_row_walks(&cfg, &shapes) {
+            self.run(region, &[passes::UNROLL_MARKED])?;
+            self.normal_form(region)?;
+            (shapes, cfg) = analyse();
+        }
+        if prepare::neighbours::join(&cfg, &shapes, self.variant.disjoint_buffers) {
+            self.run(region, &["adce"])?;
+            self.normal_form(region)?;
+        }
+        Ok(())
     }
 
     fn normal_form(&self, function: Value) -> Result<(), String> {

@@ -23,6 +23,8 @@ pub const NORMAL_FORM: &str = "lower-switch,unreachableblockelim,fix-irreducible
 
 pub const AFTER_REGIONS: &str = "mem2reg,instsimplify,adce,simplifycfg<no-speculate-blocks>";
 
+pub const UNROLL_MARKED: &str = "loop-unroll<no-partial;no-peeling;no-runtime;no-upperbound;full-unroll-max=0>,simplifycfg<no-speculate-blocks>";
+
 pub const AFTER_EMISSION: &str = "adce,mem2reg,simplifycfg,early-cse,instcombine<no-verify-fixpoint>,\
     loop-mssa(licm<allowspeculation>),early-cse<memssa>,simplifycfg";
 

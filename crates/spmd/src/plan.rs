@@ -70,17 +70,17 @@ pub struct Planner {
 }
 
 impl Planner {
-    pub fn plan(&self, functions: &[Value]) -> Plan {
-        let graphs: Vec<Cfg> = functions.iter().map(|region| Cfg::new(*region)).collect();
-        let (lanes, reason) = match self.fixed_width {
-            Some((width, reason)) => (Spread::single(width, 0), reason),
-            None => {
-                let lanes = self.choose_lanes(&graphs);
-                (lanes, self.reason_for(lanes))
-            }
-        };
-        let regions = functions.iter().zip(graphs).map(|(region, cfg)| self.plan_region(*region, cfg, lanes));
-        Plan { regions: regions.collect(), reason }
+    /// The width and dimension of the lanes, and why.
+    pub fn lanes(&self, functions: &[Value]) -> (Spread, &'static str) {
+        if let Some((width, reason)) = self.fixed_width {
+            return (Spread::single(width, 0), reason);
+        }
+        let lanes = self.choose_lanes(&functions.iter().map(|region| Cfg::new(*region)).collect::<Vec<_>>());
+        (lanes, self.reason_for(lanes))
+    }
+
+    pub fn plan(&self, functions: &[Value], lanes: Spread, reason: &'static str) -> Plan {
+        Plan { regions: functions.iter().map(|region| self.plan_region(*region, lanes)).collect(), reason }
     }
 
     fn full_width(&self) -> u32 {
@@ -129,7 +129,8 @@ impl Planner {
         best.1
     }
 
-    fn plan_region(&self, function: Value, cfg: Cfg, lanes: Spread) -> RegionPlan {
+    fn plan_region(&self, function: Value, lanes: Spread) -> RegionPlan {
+        let cfg = Cfg::new(function);
         let successors = successors(&cfg);
         let size = cfg.instructions().count();
         let single = self.analyse(cfg, lanes);

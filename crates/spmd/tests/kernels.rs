@@ -113,3 +113,47 @@ fn lanes_that_share_a_counter_get_distinct_tickets() {
         assert_eq!(tickets, (0..30).map(|ticket| 2 * ticket).collect::<Vec<_>>());
     });
 }
+
+#[test]
+fn rows_of_any_length_are_summed_in_order() {
+    let source = "kernel void k(global uint *v, uint n) {
+        uint id = get_local_id(0), sum = 0;
+        if (id < 37)
+            for (uint j = 0; j < n; j++) sum = sum * 3 + v[id * (n + 2) + j];
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        v[id] = sum;
+    }";
+    for_each_isa(|| {
+        for n in [0, 3, 4, 11] {
+            let row = |id: u32| (0..n).filter(|_| id < 37).fold(0, |sum, j| sum * 3 + id * (n + 2) + j);
+            assert_eq!(run(source, 512, 512, n), (0..512).map(row).collect::<Vec<_>>(), "{n}");
+        }
+    });
+}
+
+#[test]
+fn joined_accesses_keep_their_order_with_those_that_overlap() {
+    let source = "kernel void k(global uint *v, uint shift) {
+        size_t id = get_global_id(0);
+        if (id >= 20) return;
+        global uint *own = v + 5 * id, *other = own + shift;
+        uint first = own[0];
+        own[2] = first * 7;
+        other[0] += 1000;
+        uint second = own[1], third = own[2];
+        own[3] = second + third;
+        own[4] = other[1];
+    }";
+    for_each_isa(|| {
+        for shift in 0..3 {
+            let mut expected: Vec<u32> = (0..100).collect();
+            for own in expected.chunks_mut(5) {
+                own[2] = own[0] * 7;
+                own[shift] += 1000;
+                own[3] = own[1] + own[2];
+                own[4] = own[shift + 1];
+            }
+            assert_eq!(run(source, 100, 50, shift as u32), expected, "{shift}");
+        }
+    });
+}

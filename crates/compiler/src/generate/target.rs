@@ -9,8 +9,8 @@ use crate::progress::{Result, Stop};
 pub fn machine(isa: Isa, rung: Rung) -> Result<TargetMachine> {
     let (cpu, features) = match isa {
         Isa::Sse42 => ("x86-64-v2", ""),
-        Isa::Avx2 => ("x86-64-v3", "+fast-gather"),
-        Isa::Avx512 => ("x86-64-v4", "-prefer-256-bit"),
+        Isa::Avx2 => ("x86-64-v3", "+fast-gather,+prfchw"),
+        Isa::Avx512 => ("x86-64-v4", "-prefer-256-bit,+prfchw"),
     };
     TargetMachine::new("x86_64-unknown-linux-gnu", cpu, features, rung != Rung::Plain).map_err(Stop::Failed)
 }

@@ -15,11 +15,19 @@ pub struct Leap {
     pub scale: i64,
 }
 
-pub fn of_load(cfg: &Cfg, load: Value, layout: Layout) -> Option<Leap> {
-    let around = &cfg.loops[cfg.loop_of[cfg.place_of(load)?]?];
-    let leap = follow(cfg, around, load.operand(0), layout)?;
-    let is_far = |step: i64| step.saturating_mul(leap.scale).saturating_abs() >= SHORTEST_LEAP_BYTES;
-    leap.step.as_int().is_none_or(is_far).then_some(leap)
+impl Leap {
+    pub fn bytes(&self) -> Option<i64> {
+        self.step.as_int().map(|step| step.saturating_mul(self.scale))
+    }
+
+    pub fn is_far(&self) -> bool {
+        self.bytes().is_none_or(|bytes| bytes.saturating_abs() >= SHORTEST_LEAP_BYTES)
+    }
+}
+
+/// How a load moves in its innermost loop, if it does so evenly.
+pub fn advance(cfg: &Cfg, load: Value, layout: Layout) -> Option<Leap> {
+    follow(cfg, &cfg.loops[cfg.loop_of[cfg.place_of(load)?]?], load.operand(0), layout)
 }
 
 fn follow(cfg: &Cfg, around: &Loop, mut value: Value, layout: Layout) -> Option<Leap> {

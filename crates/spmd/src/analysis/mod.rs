@@ -5,6 +5,7 @@ pub mod cfg;
 pub mod control;
 pub mod guards;
 pub mod leaps;
+pub mod linear;
 pub mod shape;
 pub mod shapes;
 mod transfer;

@@ -2,8 +2,11 @@
 
 use bulkhead_llvm::{Opcode::*, Value};
 
+use rustc_hash::FxHashMap;
+
 use super::body::{Body, Part};
 use crate::analysis::access::object_of;
+use crate::analysis::linear::factors;
 use crate::analysis::shape::Certainty;
 use crate::intrinsics::Intrinsic;
 
@@ -16,6 +19,11 @@ pub enum Addresses {
         scale: i64,
     },
     Pointers(Value),
+    /// `first + lane * distance`, for lanes that are all active.
+    Spaced {
+        first: Value,
+        distance: Value,
+    },
 }
 
 impl Body<'_> {
@@ -38,6 +46,42 @@ impl Body<'_> {
 
     pub fn lane_addresses(&self, pointer: Value, part: usize) -> Addresses {
         self.indexed(pointer, part).unwrap_or_else(|| Addresses::Pointers(self.vector(pointer, part)))
+    }
+
+    /// For a pointer that has a stride or is a progression, while all lanes are active.
+    pub fn spaced_addresses(&self, pointer: Value, part: usize) -> Addresses {
+        let (wide, shape) = (self.wide, self.shapes.of(pointer));
+        if let Some(stride) = shape.stride.filter(|_| shape.has_base()) {
+            return Addresses::Spaced {
+                first: self.base(pointer, part),
+                distance: wide.types.i64(stride.by),
+            };
+        }
+        let (first, distance) = self.progression(pointer, part);
+        Addresses::Spaced { first, distance: wide.resize(distance, wide.types.int(64), true) }
+    }
+
+    /// Lane 0 of a progression, and the low word of the distance between its lanes.
+    fn progression(&self, value: Value, part: usize) -> (Value, Value) {
+        let (wide, int, shape) = (self.wide, self.wide.types.int(32), self.shapes.of(value));
+        if let Some(stride) = shape.stride.filter(|_| shape.has_base()) {
+            return (self.base(value, part), int.constant(stride.by));
+        }
+        let known: FxHashMap<Value, (Value, Value)> =
+            value.operands().map(|at| (at, self.progression(at, part))).collect();
+        let (first, distance) = (|at: Value| known[&at].0, |at: Value| known[&at].1);
+        let weighted: Vec<(Value, Value)> = if value.is(LLVMGetElementPtr) {
+            let terms = value.offset_terms(self.layout).0.into_iter().chain([(value.operand(0), 1)]);
+            terms.map(|(term, scale)| (term, int.constant(scale))).collect()
+        } else if let Some(factors) = factors(value) {
+            value.operands().zip(factors).map(|(term, factor)| (term, int.constant(factor))).collect()
+        } else {
+            // A product, of which one side has no distance.
+            let [a, b] = [0, 1].map(|index| value.operand(index));
+            vec![(a, wide.resize(first(b), int, true)), (b, wide.resize(first(a), int, true))]
+        };
+        let add = |sum, (term, weight)| wide.add(sum, wide.mul(distance(term), weight));
+        (wide.copy(value, first), weighted.into_iter().fold(int.zero(), add))
     }
 
     fn indexed(&self, pointer: Value, part: usize) -> Option<Addresses> {
@@ -80,12 +124,36 @@ impl Body<'_> {
         Some(Addresses::Indexed { root, indices, scale })
     }
 
+    /// Like [`Self::address_of`], but by way of memory. AMD's cores mistake one address for the last,
+    /// at great cost, when a load and a store share an index register that was filled from a vector.
+    pub fn spilled_addresses(&self, addresses: Addresses) -> Vec<Value> {
+        let wide = self.wide;
+        let vector = if let Addresses::Indexed { indices, .. } = addresses {
+            indices
+        } else {
+            self.pointers(addresses)
+        };
+        let (memory, element) = (wide.variable(vector.ty()), vector.ty().scalar());
+        wide.store(vector, memory).set_volatile(true);
+        let address = |lane| {
+            let own = wide.load(element, wide.index(element, memory, &[wide.types.i32(lane)]));
+            own.set_volatile(true);
+            let Addresses::Indexed { root, scale, .. } = addresses else { return own };
+            wide.index(self.bytes(scale), root, &[own])
+        };
+        (0..wide.width.into()).map(address).collect()
+    }
+
     pub fn pointers(&self, addresses: Addresses) -> Value {
         match addresses {
             Addresses::Indexed { root, indices, scale } => {
                 self.wide.index(self.bytes(scale), root, &[indices])
             }
             Addresses::Pointers(pointers) => pointers,
+            Addresses::Spaced { first, distance } => self.wide.offset(
+                first,
+                self.wide.mul(self.wide.ramp(distance.ty(), 1), self.wide.broadcast(distance)),
+            ),
         }
     }
 
@@ -95,6 +163,9 @@ impl Body<'_> {
                 self.wide.index(self.bytes(scale), root, &[self.wide.extract(indices, lane)])
             }
             Addresses::Pointers(pointers) => self.wide.extract(pointers, lane),
+            Addresses::Spaced { first, distance } => {
+                self.wide.offset(first, self.wide.mul(distance, self.wide.resize(lane, distance.ty(), false)))
+            }
         }
     }
 }

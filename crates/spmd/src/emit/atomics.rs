@@ -14,11 +14,24 @@ impl Body<'_> {
     pub fn atomic(&self, instruction: Value, part: Part) -> Option<Value> {
         let shares_address =
             instruction.is(LLVMAtomicRMW) && self.shapes.of(instruction.operand(0)).is_uniform();
+        if let Some(address) =
+            instruction.address().filter(|at| !self.shapes.of(*at).is_uniform() && !is_local(instruction))
+        {
+            self.claim_lines(address, part);
+        }
         let combined =
             (shares_address && self.wide.width > 1).then(|| self.combined(instruction, part)).flatten();
         combined.or_else(|| {
             self.lane_by_lane(instruction, part, is_local(instruction) && instruction.is(LLVMAtomicRMW))
         })
+    }
+
+    /// A locked operation lets nothing overtake it, so the lanes' cache lines are asked for together first.
+    fn claim_lines(&self, pointer: Value, part: Part) {
+        let (wide, addresses) = (self.wide, self.lane_addresses(pointer, part.index));
+        for lane in 0..wide.width.into() {
+            wide.prefetch(wide.freeze(self.address_of(addresses, wide.types.i32(lane))), true);
+        }
     }
 
     /// One instruction for one item, with the operands given.

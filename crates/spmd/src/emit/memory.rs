@@ -7,6 +7,7 @@ use super::addresses::Addresses;
 use super::body::{Body, Part};
 use crate::analysis::access::{Access, Window, carrier, classify};
 use crate::analysis::leaps;
+use crate::analysis::linear::is_progression;
 use crate::intrinsics::{Intrinsic, space};
 
 /// One access in one part.
@@ -44,7 +45,7 @@ impl Body<'_> {
             Access::LikelyScalar => self.if_strided(transfer, 0, |first| {
                 Some(wide.broadcast(wide.load_aligned(ty, self.safe_while_idle(first, ty, part), 1)))
             }),
-            _ => self.scattered(transfer, self.lane_addresses(pointer, part.index)),
+            _ => self.far_apart(transfer, pointer),
         };
         loaded.map(|loaded| wide.bitcast(loaded, wide.ty(instruction.ty())))
     }
@@ -52,13 +53,15 @@ impl Body<'_> {
     fn prefetch(&self, access: Value, part: Part) {
         const ITERATIONS_AHEAD: i64 = 8;
         let is_global = access.is(LLVMLoad) && access.operand(0).ty().address_space() == space::GLOBAL;
-        let leap = is_global.then(|| leaps::of_load(self.cfg, access, self.layout)).flatten();
-        let Some(leap) = leap.filter(|leap| self.shapes.of(leap.step).is_uniform()) else { return };
+        let leap = is_global.then(|| leaps::advance(self.cfg, access, self.layout)).flatten();
+        let Some(leap) = leap.filter(|leap| leap.is_far() && self.shapes.of(leap.step).is_uniform()) else {
+            return;
+        };
         let (wide, types) = (self.wide, self.wide.types);
         let step = wide.resize(self.base(leap.step, part.index), types.int(64), true);
         let distance = wide.mul(step, types.i64(leap.scale.wrapping_mul(ITERATIONS_AHEAD)));
         let ahead = wide.offset(self.base(access.operand(0), part.index), distance);
-        wide.intrinsic("llvm.prefetch", types.void(), &[ahead, types.i32(0), types.i32(3), types.i32(1)]);
+        wide.prefetch(ahead, false);
     }
 
     fn scalar_access(&self, instruction: Value, part: Part) -> Option<Value> {
@@ -198,9 +201,32 @@ impl Body<'_> {
         self.around.isa >= least && !transfer.ty.is_vector() && matches!(self.layout.size(transfer.ty), 4 | 8)
     }
 
+    /// Scalar arithmetic finds evenly spaced addresses sooner than a gather takes them from a vector.
+    fn far_apart(&self, transfer: Transfer, pointer: Value) -> Option<Value> {
+        let (wide, part) = (self.wide, transfer.part);
+        let anywhere = || self.scattered(transfer, self.lane_addresses(pointer, part.index));
+        let spaced = || {
+            self.scattered(
+                Transfer { part: Part { mask: wide.full(), ..part }, ..transfer },
+                self.spaced_addresses(pointer, part.index),
+            )
+        };
+        if !self.shapes.of(pointer).has_base() && !is_progression(pointer, self.shapes) {
+            anywhere()
+        } else if wide.is_full(part.mask) {
+            spaced()
+        } else if self.cfg.place_of(pointer).is_some_and(|block| self.cfg.depth(block) > 0) {
+            wide.choose(wide.all(part.mask), None, spaced, || {
+                if self.has_gather(transfer) { anywhere() } else { self.slowly(transfer) }
+            })
+        } else {
+            anywhere()
+        }
+    }
+
     fn scattered(&self, transfer: Transfer, addresses: Addresses) -> Option<Value> {
         let (wide, ty, mask) = (self.wide, transfer.ty, transfer.part.mask);
-        if self.has_gather(transfer) {
+        if self.has_gather(transfer) && !matches!(addresses, Addresses::Spaced { .. }) {
             let pointers = self.pointers(addresses);
             let Some(value) = transfer.stored else {
                 return Some(wide.intrinsic(

@@ -16,17 +16,20 @@ impl Body<'_> {
         let is_uniform = |operand: Value| self.shapes.of(operand).is_uniform();
         let pointer = instruction.address().filter(|pointer| !is_uniform(*pointer));
         let addresses = pointer.map(|pointer| self.lane_addresses(pointer, part.index));
-        let run = |lane: Value| {
+        let run = |lane: Value, address: Option<Value>| {
             let result = self.for_one_item(instruction, |operand| match addresses {
                 _ if is_uniform(operand) => self.base(operand, part.index),
-                Some(addresses) if pointer == Some(operand) => self.address_of(addresses, lane),
+                Some(addresses) if pointer == Some(operand) => {
+                    address.unwrap_or_else(|| self.address_of(addresses, lane))
+                }
                 _ => wide.lane(self.vector(operand, part.index), operand.ty(), lane),
             });
             result.filter(|_| is_wanted)
         };
         let unrolled = || {
-            let results: Vec<Value> =
-                (0..wide.width.into()).filter_map(|lane| run(wide.types.i32(lane))).collect();
+            let known = addresses.map(|addresses| self.spilled_addresses(addresses)).unwrap_or_default();
+            let each = |lane: u32| run(wide.types.i32(lane.into()), known.get(lane as usize).copied());
+            let results: Vec<Value> = (0..wide.width).filter_map(each).collect();
             is_wanted.then(|| wide.gather_lanes(&results))
         };
         let looped = || {
@@ -39,7 +42,7 @@ impl Body<'_> {
                 let so_far = is_wanted.then(|| wide.phi(wide.ty(ty), &[(wide.ty(ty).zero(), before)]));
                 let lane = wide.lowest(left);
                 let results =
-                    run(lane).zip(so_far).map(|(result, so_far)| wide.with_lane(so_far, result, lane));
+                    run(lane, None).zip(so_far).map(|(result, so_far)| wide.with_lane(so_far, result, lane));
                 let rest = wide.and(left, wide.sub(left, left.ty().constant(1)));
                 left.add_incoming(rest, wide.block());
                 so_far
@@ -53,7 +56,7 @@ impl Body<'_> {
             })
         };
         let results = if wide.width == 1 {
-            self.if_active(part, ty, || run(wide.types.i32(0)))
+            self.if_active(part, ty, || run(wide.types.i32(0), None))
         } else if !unroll {
             looped()
         } else if wide.is_full(part.mask) {

@@ -2,6 +2,7 @@
 
 pub mod facts;
 pub mod inline;
+pub mod neighbours;
 pub mod parameters;
 pub mod private;
 pub mod vectors;
