@@ -57,10 +57,8 @@ fn idling(cfg: &Cfg, shapes: &Shapes, around: usize) -> f64 {
     let this = &cfg.loops[around];
     let exits = (this.header..=this.latch)
         .filter(|block| cfg.successors[*block].iter().any(|to| !this.contains(*to)));
-    let follows_ids =
-        |condition: Value| condition.is(LLVMICmp) && condition.operands().all(|at| shapes.of(at).has_base());
     let is_even = !shapes.control.divergent_loop[around]
-        || exits.filter_map(|block| cfg.condition(block)).all(follows_ids);
+        || exits.filter_map(|block| cfg.condition(block)).all(|condition| shapes.compares_strides(condition));
     if is_even { 1.0 } else { 1.0 + 0.3 * f64::from(shapes.spread.width * shapes.spread.parts).log2() }
 }
 

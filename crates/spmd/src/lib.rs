@@ -8,6 +8,7 @@ mod analysis;
 mod cost;
 mod emit;
 mod intrinsics;
+mod masks;
 mod passes;
 mod plan;
 mod prepare;
@@ -65,7 +66,12 @@ pub fn compile(
     let (compiled, functions) = steps.vectorise(&usage, own_vector_bytes)?;
     stage("polish");
     let polish = if job.rung == Rung::Plain { passes::AFTER_PLAIN_EMISSION } else { passes::AFTER_EMISSION };
-    functions.into_iter().try_for_each(|function| steps.run(function, &[polish]))?;
+    for function in functions {
+        steps.run(function, &[polish])?;
+        if job.isa != Isa::Avx512 {
+            masks::carry_as_integers(function);
+        }
+    }
     machine.run_passes(module, "globaldce")?;
     Ok(compiled)
 }

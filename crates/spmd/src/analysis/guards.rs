@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cfg::Cfg;
 use super::shapes::Shapes;
-use crate::intrinsics::Intrinsic;
+use crate::intrinsics::{Intrinsic, Query};
 
 const MOST_INSTRUCTIONS: usize = 64;
 
@@ -50,7 +50,12 @@ pub fn find(cfg: &Cfg, shapes: &Shapes) -> Guards {
             continue;
         }
         let (mut recipe, mut seen) = (guards.recipe.clone(), guards.recipe.iter().copied().collect());
-        if collect(condition, &mut recipe, &mut seen) {
+        // A test of the local id fails in every group, so only a loop could repay the second version.
+        let is_local =
+            |at: &Value| matches!(Intrinsic::of_call(*at), Some(Intrinsic::Query(Query::LocalId, _)));
+        if collect(condition, &mut recipe, &mut seen)
+            && !(cfg.loops.is_empty() && recipe.iter().any(is_local))
+        {
             guards.recipe = recipe;
             guards.conditions.push((condition, passes_on));
             guards.taken.insert(cfg.blocks[block], cfg.blocks[kept]);

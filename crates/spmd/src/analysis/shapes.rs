@@ -1,6 +1,6 @@
 //! The shape of every value and the divergence of every branch, found together as a fixed point.
 
-use bulkhead_llvm::{Layout, Opcode::LLVMPHI, Value};
+use bulkhead_llvm::{Layout, Opcode::*, Value};
 use rustc_hash::FxHashMap;
 
 use super::cfg::Cfg;
@@ -95,6 +95,11 @@ impl Shapes {
         let first = defined.next();
         self.control.mixed[block]
             && (defined.any(|value| Some(value) != first) || self.control.ends_divergent_loop(cfg, block))
+    }
+
+    /// Whether a condition follows from the ids, so that neighbours nearly always agree on it.
+    pub fn compares_strides(&self, condition: Value) -> bool {
+        condition.is(LLVMICmp) && condition.operands().all(|operand| self.of(operand).has_base())
     }
 
     /// False for an instruction that has not been analysed.

@@ -35,6 +35,8 @@ pub struct Part {
     pub mask: Value,
     /// Some lane of the box is always active, but perhaps none of this part.
     pub may_be_idle: bool,
+    /// Full masks have been sent to another copy of the code.
+    pub is_partial: bool,
 }
 
 pub struct Body<'a> {
@@ -96,22 +98,59 @@ impl<'a> Body<'a> {
     }
 
     /// Emits instructions, none a phi or a terminator, under one mask for each part.
-    pub fn run(&mut self, instructions: impl Iterator<Item = Value>, masks: &[Value]) {
-        let shared = Part { index: 0, mask: self.wide.union(masks), may_be_idle: false };
+    pub fn run(&mut self, instructions: &[Value], masks: &[Value], is_partial: bool) {
+        let shared = Part { index: 0, mask: self.wide.union(masks), may_be_idle: false, is_partial };
         let own = |index: usize| {
             let mask = masks[index];
             Part {
                 index,
                 mask,
+                is_partial,
                 may_be_idle: !self.wide.is_full(mask) && masks.iter().any(|other| *other != mask),
             }
         };
         let parts: Vec<Part> = (0..masks.len()).map(own).collect();
-        for instruction in instructions {
+        for &instruction in instructions {
             self.wide.locate_at(instruction);
             let parts = if self.shapes.of(instruction).per_part { &parts[..] } else { &[shared] };
             let lanes = parts.iter().map(|part| self.instruction(instruction, *part)).collect();
             self.values.insert(instruction, lanes);
+        }
+    }
+
+    /// Emits instructions twice, so that full masks need no masked accesses.
+    pub fn run_with_unmasked_copy(&mut self, instructions: &[Value], masks: &[Value]) {
+        let wide = self.wide;
+        // Later accesses may look through an address at what it was made of.
+        let is_needed_later = |at: &&Value| {
+            at.ty().is_integer()
+                || at.ty().is_pointer()
+                || at.users().into_iter().any(|user| !instructions.contains(&user))
+        };
+        let results: Vec<Value> = instructions.iter().filter(is_needed_later).copied().collect();
+        let [join, masked, unmasked] = ["", "masked", "unmasked"].map(|name| wide.new_block(name));
+        wide.branch(wide.all(wide.intersection(masks)), unmasked, masked);
+        let [(whole, whole_end), (partial, partial_end)] =
+            [(unmasked, false), (masked, true)].map(|(start, is_partial)| {
+                wide.go_to_end(start);
+                self.run(
+                    instructions,
+                    &if is_partial { masks.to_vec() } else { vec![wide.full(); masks.len()] },
+                    is_partial,
+                );
+                (
+                    results.iter().map(|result| self.values[result].clone()).collect::<Vec<_>>(),
+                    wide.jump(join).block(),
+                )
+            });
+        wide.go_to_end(join);
+        let phi = |a: Option<Value>, b: Option<Value>| {
+            Some(wide.phi(a?.ty(), &[(a?, whole_end), (b?, partial_end)]))
+        };
+        for (result, (whole, partial)) in results.into_iter().zip(whole.into_iter().zip(partial)) {
+            let merge =
+                |(a, b): (Lanes, Lanes)| Lanes { base: phi(a.base, b.base), vector: phi(a.vector, b.vector) };
+            self.values.insert(result, whole.into_iter().zip(partial).map(merge).collect());
         }
     }
 

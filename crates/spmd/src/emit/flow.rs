@@ -7,11 +7,17 @@ use std::collections::BTreeMap;
 
 use bulkhead_llvm::{Block, Opcode::*, Type, Value};
 
+use bulkhead_protocol::code::Isa;
+
 use super::body::{Body, Lanes};
+use crate::analysis::access::{Access, classify};
 use crate::intrinsics::Intrinsic;
 
 /// A test and a jump cost about as much as this many vector instructions.
 const CHEAPER_THAN_A_TEST: usize = 12;
+
+/// A second copy of more instructions than this costs too much build time.
+const LARGEST_COPIED_BLOCK: usize = 96;
 
 type Masks = Vec<Value>;
 
@@ -28,6 +34,10 @@ struct Slot {
 impl Slot {
     fn mask(block: usize, part: usize) -> Self {
         Self { block, phi: None, part, is_vector: true }
+    }
+
+    fn first_after(block: usize) -> Self {
+        Self { is_vector: false, ..Self::mask(block + 1, 0) }
     }
 
     fn unassigned(self, ty: Type) -> Value {
@@ -72,21 +82,17 @@ pub fn emit(body: &mut Body, entry_masks: Masks) {
 impl Flow<'_, '_> {
     fn block(&mut self, block: usize) {
         let (cfg, wide, control) = (self.body.cfg, self.body.wide, &self.body.shapes.control);
-        let mut own = self.merge_arrivals(block);
-        let pending = own.split_off(&Slot { is_vector: false, ..Slot::mask(block + 1, 0) });
+        let has_unmasked_loop = self.deserves_unmasked_loop(block);
+        if has_unmasked_loop {
+            self.unmasked_loop(block);
+        }
+        let mut own = self.merge_arrivals(block, cfg.headed_by(block));
+        let pending = own.split_off(&Slot::first_after(block));
         let masks = match self.inherits_masks(block) {
             true => self.masks[cfg.parent[block]].clone(),
-            false => (0..self.parts()).map(|part| own[&Slot::mask(block, part)]).collect(),
+            false => self.masks_in(&own, block),
         };
-        for (index, phi) in cfg.blocks[block].phis().enumerate() {
-            let mut lanes = vec![Lanes::default(); self.body.part_count(phi)];
-            for (slot, ty) in self.slots_of_phi(block, index, phi) {
-                let value = Some(own.get(&slot).copied().unwrap_or(ty.poison()));
-                *(if slot.is_vector { &mut lanes[slot.part].vector } else { &mut lanes[slot.part].base }) =
-                    value;
-            }
-            self.body.values.insert(phi, lanes);
-        }
+        self.define_phis(block, &own);
 
         if control.mixed[block]
             && !cfg.follows_parent[block]
@@ -101,8 +107,12 @@ impl Flow<'_, '_> {
             wide.go_to_end(active);
         }
         let terminator = cfg.blocks[block].terminator();
-        self.body
-            .run(cfg.blocks[block].instructions().filter(|at| !at.is(LLVMPHI) && *at != terminator), &masks);
+        let work = self.work(block);
+        if !has_unmasked_loop && self.deserves_unmasked_copy(&work, &masks) {
+            self.body.run_with_unmasked_copy(&work, &masks);
+        } else {
+            self.body.run(&work, &masks, has_unmasked_loop);
+        }
         wide.locate_at(terminator);
         if let Some(result) = self.body.result.filter(|_| terminator.is(LLVMRet)) {
             let (new, old) =
@@ -111,6 +121,89 @@ impl Flow<'_, '_> {
         }
         self.masks.push(masks);
         self.leave(block, pending);
+    }
+
+    fn work(&self, block: usize) -> Vec<Value> {
+        let block = self.body.cfg.blocks[block];
+        block.instructions().filter(|at| !at.is(LLVMPHI) && *at != block.terminator()).collect()
+    }
+
+    fn masks_in(&self, pending: &Pending, block: usize) -> Masks {
+        (0..self.parts()).map(|part| pending[&Slot::mask(block, part)]).collect()
+    }
+
+    fn define_phis(&mut self, block: usize, own: &Pending) {
+        for (index, phi) in self.body.cfg.blocks[block].phis().enumerate() {
+            let mut lanes = vec![Lanes::default(); self.body.part_count(phi)];
+            for (slot, ty) in self.slots_of_phi(block, index, phi) {
+                let value = Some(own.get(&slot).copied().unwrap_or(ty.poison()));
+                *(if slot.is_vector { &mut lanes[slot.part].vector } else { &mut lanes[slot.part].base }) =
+                    value;
+            }
+            self.body.values.insert(phi, lanes);
+        }
+    }
+
+    /// Before AVX-512, masked accesses are slow or missing.
+    fn deserves_unmasked_copy(&self, work: &[Value], masks: &[Value]) -> bool {
+        let is_window = |at: &Value| {
+            (at.is(LLVMLoad) || at.is(LLVMStore))
+                && matches!(classify(*at, self.body.shapes), Access::Window(_))
+        };
+        self.body.around.isa != Isa::Avx512
+            && masks.iter().any(|mask| !self.body.wide.is_full(*mask))
+            && work.len() <= LARGEST_COPIED_BLOCK
+            && work.iter().any(is_window)
+    }
+
+    /// A loop such as `for (i = id; i < n; i += size)` loses items only in its last iteration.
+    fn deserves_unmasked_loop(&self, block: usize) -> bool {
+        let (cfg, shapes) = (self.body.cfg, self.body.shapes);
+        cfg.headed_by(block)
+            .is_some_and(|headed| cfg.loops[headed].latch == block && shapes.control.divergent_loop[headed])
+            && cfg.condition(block).is_some_and(|condition| shapes.compares_strides(condition))
+            && self.work(block).len() <= LARGEST_COPIED_BLOCK
+    }
+
+    /// Puts a copy of a one-block loop before it, which runs for as long as all items do.
+    fn unmasked_loop(&mut self, block: usize) {
+        let (cfg, wide) = (self.body.cfg, self.body.wide);
+        let entering = self.merge_arrivals(block, None);
+        let [after, parted, header] = ["", "", "unmasked"].map(|name| wide.new_block(name));
+        self.starts[block] = after;
+        let (before, all_enter) =
+            (wide.block(), wide.all(wide.intersection(&self.masks_in(&entering, block))));
+        wide.branch(all_enter, header, self.arrive(block, entering.clone()));
+
+        wide.go_to_end(header);
+        let phi = |(slot, ty): (Slot, Type)| {
+            (slot, wide.phi(ty, &[(entering.get(&slot).copied().unwrap_or(ty.poison()), before)]))
+        };
+        let own: Pending =
+            self.slots(block).into_iter().filter(|(slot, _)| slot.phi.is_some()).map(phi).collect();
+        self.define_phis(block, &own);
+        let full = vec![wide.full(); self.parts()];
+        self.body.run(&self.work(block), &full, false);
+        self.masks.push(full.clone());
+
+        let mut next = Pending::new();
+        self.assign(block, block, &full, &mut next);
+        own.iter()
+            .for_each(|(slot, phi)| phi.add_incoming(next.get(slot).copied().unwrap_or(*phi), wide.block()));
+        let condition = cfg.condition(block).expect("the loop has an exit");
+        let stays = |part| {
+            let vote = self.body.vector(condition, part);
+            if cfg.successors[block][0] == block { vote } else { wide.not(vote) }
+        };
+        wide.branch(
+            wide.all(wide.intersection(&(0..self.parts()).map(stays).collect::<Masks>())),
+            header,
+            parted,
+        );
+        wide.go_to_end(parted);
+        self.leave(block, entering.clone().split_off(&Slot::first_after(block)));
+        self.masks.pop();
+        wide.go_to_end(after);
     }
 
     fn parts(&self) -> usize {
@@ -152,7 +245,8 @@ impl Flow<'_, '_> {
         self.starts[to]
     }
 
-    fn merge_arrivals(&mut self, block: usize) -> Pending {
+    /// With `headed`, also prepares for that loop's back edge.
+    fn merge_arrivals(&mut self, block: usize, headed: Option<usize>) -> Pending {
         let (cfg, wide) = (self.body.cfg, self.body.wide);
         let arrivals = std::mem::take(&mut self.arrivals[block]);
         let phi = |slot: Slot, ty: Type| {
@@ -162,7 +256,7 @@ impl Flow<'_, '_> {
             wide.phi(ty, &arrivals.iter().map(edge).collect::<Vec<_>>())
         };
         let mut merged = Pending::new();
-        if let Some(headed) = cfg.headed_by(block) {
+        if let Some(headed) = headed {
             // Items that have left wait at the exits while the others go round.
             let exits =
                 cfg.loops[headed].exits.iter().filter(|_| self.body.shapes.control.divergent_loop[headed]);

@@ -109,6 +109,8 @@ impl Body<'_> {
         } else if is_own_row && !part.may_be_idle {
             let old = unmasked(Transfer { stored: None, ..transfer })?;
             unmasked(Transfer { stored: Some(wide.blend(part.mask, transfer.stored?, old)), ..transfer })
+        } else if part.is_partial {
+            if self.has_masked_access(transfer.ty.scalar()) { masked() } else { self.slowly(transfer) }
         } else if !self.has_masked_access(transfer.ty.scalar()) {
             wide.choose(wide.all(part.mask), Some(true), || unmasked(transfer), || self.slowly(transfer))
         } else if transfer.stored.is_some() {
@@ -215,7 +217,9 @@ impl Body<'_> {
             anywhere()
         } else if wide.is_full(part.mask) {
             spaced()
-        } else if self.cfg.place_of(pointer).is_some_and(|block| self.cfg.depth(block) > 0) {
+        } else if !part.is_partial
+            && self.cfg.place_of(pointer).is_some_and(|block| self.cfg.depth(block) > 0)
+        {
             wide.choose(wide.all(part.mask), None, spaced, || {
                 if self.has_gather(transfer) { anywhere() } else { self.slowly(transfer) }
             })

@@ -57,7 +57,7 @@ impl Body<'_> {
         };
         let results = if wide.width == 1 {
             self.if_active(part, ty, || run(wide.types.i32(0), None))
-        } else if !unroll {
+        } else if !unroll || part.is_partial && !wide.is_full(part.mask) {
             looped()
         } else if wide.is_full(part.mask) {
             unrolled()

@@ -116,7 +116,7 @@ fn passes_guards(around: &Surroundings, plan: &RegionPlan, position: [Value; 3])
     let mut passed = wide.full();
     if let Some((guards, version)) = &plan.guards {
         let mut body = Body::new(around, &version.cfg, &version.shapes, position);
-        body.run(guards.recipe.iter().copied(), &vec![wide.full(); plan.spread().parts as usize]);
+        body.run(&guards.recipe, &vec![wide.full(); plan.spread().parts as usize], false);
         for (condition, wanted) in &guards.conditions {
             for part in 0..body.part_count(*condition) {
                 let vote = wide.freeze(body.vector(*condition, part));

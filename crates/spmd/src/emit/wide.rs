@@ -157,6 +157,14 @@ impl Wide<'_> {
         masks.iter().copied().reduce(either).expect("there is at least one part")
     }
 
+    pub fn intersection(self, masks: &[Value]) -> Value {
+        masks
+            .iter()
+            .copied()
+            .reduce(|a, b| if a == b { a } else { self.and(a, b) })
+            .expect("there is at least one part")
+    }
+
     /// A mask as an integer with a bit for each lane.
     pub fn bits(self, mask: Value) -> Value {
         self.bitcast(mask, self.types.int(self.width))

@@ -1,7 +1,9 @@
 ; The counter of a divergent loop stays scalar inside it, and each lane keeps the count at which it left.
+; Masks go from block to block as integers.
 ; facts: 8x1
 ; summary: divergent loops: 1
-; has: phi <8 x i1>
+; has: phi <8 x i32>
+; lacks: phi <8 x i1>
 ; has: phi i32
 ; has: select <8 x i1>
 define void @k(ptr addrspace(1) %x) {

@@ -1,4 +1,5 @@
-; A loop that leaps by the global size prefetches for itself.
+; A loop that leaps by the global size prefetches for itself, and runs without masks while it can.
+; has: load <8 x float>
 ; has: llvm.prefetch
 ; lacks: gather
 define void @k(ptr addrspace(1) %x, ptr addrspace(1) %y, i64 %n) {
