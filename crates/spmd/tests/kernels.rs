@@ -157,3 +157,33 @@ fn joined_accesses_keep_their_order_with_those_that_overlap() {
         }
     });
 }
+
+#[test]
+fn lanes_that_retry_on_one_address_all_get_through() {
+    let source = "kernel void k(global uint *v, uint scale) {
+        uint id = get_global_id(0), seen, own = id % 4 * scale;
+        if (id % 7 == 0) return;
+        do seen = *(volatile global uint *)v;
+        while (atomic_cmpxchg(v, seen, seen + own) != seen);
+    }";
+    let expected: u32 = (0..1000).filter(|id| id % 7 != 0).map(|id| id % 4 * 3).sum();
+    for_each_isa(|| assert_eq!(run(source, 1000, 50, 3)[0], expected));
+}
+
+#[test]
+fn long_division_is_exact_for_small_and_large_operands() {
+    let source = "kernel void k(global uint *v, uint shift) {
+        size_t id = get_global_id(0);
+        long a = ((long)v[id] - 3) * (1L << shift) + 1, b = id % 5 + 2;
+        v[id] = a / b + (ulong)a % (ulong)b * 1000;
+    }";
+    for_each_isa(|| {
+        for shift in [0, 24, 25, 55] {
+            let model = |id: i64| {
+                let (a, b) = (((id - 3) << shift) + 1, id % 5 + 2);
+                ((a / b) as u64).wrapping_add(a as u64 % b as u64 * 1000) as u32
+            };
+            assert_eq!(run(source, 96, 32, shift), (0..96).map(model).collect::<Vec<_>>(), "{shift}");
+        }
+    });
+}

@@ -1,6 +1,6 @@
 //! Instructions that do not touch memory: their lane 0, and their wide form.
 
-use bulkhead_llvm::{Opcode, Opcode::*, Type, Value};
+use bulkhead_llvm::{IntPredicate, Opcode, Opcode::*, Type, Value};
 
 use super::body::{Body, Part};
 use crate::analysis::shape::Certainty;
@@ -97,7 +97,27 @@ impl Body<'_> {
         let (wide, ty) = (self.wide, dividend.ty());
         let divisor = wide.blend(part.mask, divisor, ty.constant(1));
         if ty.scalar().bits() > 32 {
-            return wide.binary(opcode, wide.blend(part.mask, dividend, ty.zero()), divisor);
+            // Ids are `size_t`, but nearly always small.
+            let dividend = wide.freeze(wide.blend(part.mask, dividend, ty.zero()));
+            let small = wide.compare(
+                IntPredicate::LLVMIntULE,
+                wide.or(dividend, divisor),
+                ty.constant(i32::MAX.into()),
+            );
+            let all_small = wide.intrinsic("llvm.vector.reduce.and", small.ty().scalar(), &[small]);
+            let as_ints = || {
+                let [dividend, divisor] = [dividend, divisor]
+                    .map(|value| wide.resize(value, wide.types.int(32).vector(ty.lanes()), false));
+                let signed = if matches!(opcode, LLVMUDiv | LLVMSDiv) { LLVMSDiv } else { LLVMSRem };
+                Some(wide.resize(
+                    self.divide(signed, dividend, divisor, Part { mask: wide.full(), ..part }),
+                    ty,
+                    false,
+                ))
+            };
+            let result =
+                wide.choose(all_small, None, as_ints, || Some(wide.binary(opcode, dividend, divisor)));
+            return result.expect("both ways give a result");
         }
         let signed = matches!(opcode, LLVMSDiv | LLVMSRem);
         let real = if ty.scalar().bits() > 16 { wide.types.double() } else { wide.types.float() };
@@ -166,11 +186,7 @@ impl Body<'_> {
         }
         let indices = self.vector(index, part);
         (1..vector.ty().lanes()).fold(self.component_of(vector, 0, part), |others, at| {
-            let is_it = wide.compare(
-                bulkhead_llvm::IntPredicate::LLVMIntEQ,
-                indices,
-                indices.ty().constant(at.into()),
-            );
+            let is_it = wide.compare(IntPredicate::LLVMIntEQ, indices, indices.ty().constant(at.into()));
             wide.select(is_it, self.component_of(vector, at, part), others)
         })
     }

@@ -12,18 +12,53 @@ fn is_local(instruction: Value) -> bool {
 
 impl Body<'_> {
     pub fn atomic(&self, instruction: Value, part: Part) -> Option<Value> {
-        let shares_address =
-            instruction.is(LLVMAtomicRMW) && self.shapes.of(instruction.operand(0)).is_uniform();
-        if let Some(address) =
-            instruction.address().filter(|at| !self.shapes.of(*at).is_uniform() && !is_local(instruction))
-        {
+        let lanes_apart = instruction.address().filter(|address| !self.shapes.of(*address).is_uniform());
+        if let Some(address) = lanes_apart.filter(|_| !is_local(instruction)) {
             self.claim_lines(address, part);
         }
-        let combined =
-            (shares_address && self.wide.width > 1).then(|| self.combined(instruction, part)).flatten();
-        combined.or_else(|| {
+        let together = match instruction.opcode().filter(|_| lanes_apart.is_none() && self.wide.width > 1) {
+            Some(LLVMAtomicRMW) => self.combined(instruction, part),
+            Some(LLVMAtomicCmpXchg) => {
+                self.if_active(part, self.wide.ty(instruction.ty()), || Some(self.contend(instruction, part)))
+            }
+            _ => None,
+        };
+        together.or_else(|| {
             self.lane_by_lane(instruction, part, is_local(instruction) && instruction.is(LLVMAtomicRMW))
         })
+    }
+
+    /// A compare-exchange of all lanes on one address. Those that expect something other than what a lane has
+    /// just left there fail at that moment, with no locked operation of their own.
+    fn contend(&self, instruction: Value, part: Part) -> Value {
+        let (wide, ty) = (self.wide, self.wide.ty(instruction.ty()));
+        let (before, each) = (wide.block(), wide.new_block("contend"));
+        wide.jump(each);
+        wide.go_to_end(each);
+        let (waiting, so_far) =
+            (wide.phi(part.mask.ty(), &[(part.mask, before)]), wide.phi(ty, &[(ty.zero(), before)]));
+        let lane = wide.lowest(wide.bits(waiting));
+        let own = |operand: Value| match self.shapes.of(operand).is_uniform() {
+            true => self.base(operand, part.index),
+            false => wide.extract(self.vector(operand, part.index), lane),
+        };
+        let outcome = self.for_one_item(instruction, own).expect("a compare-exchange has a result");
+        let left = wide.broadcast(wide.select(
+            wide.member(outcome, 1),
+            own(instruction.operand(2)),
+            wide.member(outcome, 0),
+        ));
+        let failed = wide.insert_member(so_far, wide.blend(waiting, left, wide.member(so_far, 0)), 0);
+        let results = wide.with_lane(failed, outcome, lane);
+        let others = wide.with_lane(waiting, wide.types.int(1).zero(), lane);
+        let rest =
+            wide.both(others, wide.compare(LLVMIntEQ, self.vector(instruction.operand(1), part.index), left));
+        waiting.add_incoming(rest, wide.block());
+        so_far.add_incoming(results, wide.block());
+        let after = wide.new_block("");
+        wide.branch(wide.any(rest), each, after);
+        wide.go_to_end(after);
+        results
     }
 
     /// A locked operation lets nothing overtake it, so the lanes' cache lines are asked for together first.

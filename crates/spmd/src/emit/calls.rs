@@ -83,6 +83,7 @@ impl Body<'_> {
             builder: &builder,
             arena: function.parameter(1),
             keeps_private_memory: false,
+            prefetches_groups: false,
             arguments: Vec::new(),
             local_variables: Vec::new(),
             carried: Vec::new(),

@@ -152,6 +152,7 @@ fn run_tile<'a>(
         local_variables: local_variables.into_iter().zip(inputs).collect(),
         carried: kernel.carried.iter().map(|ty| [builder.variable(*ty), builder.variable(*ty)]).collect(),
         keeps_private_memory: kernel.regions.len() > 1,
+        prefetches_groups: kernel.variant.is_large,
         private_bytes: kernel.private_bytes,
         group_id: [long.zero(); 3],
         local_size: enqueued,

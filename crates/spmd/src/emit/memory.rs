@@ -6,9 +6,9 @@ use bulkhead_protocol::code::Isa;
 use super::addresses::Addresses;
 use super::body::{Body, Part};
 use crate::analysis::access::{Access, Window, carrier, classify};
-use crate::analysis::leaps;
+
 use crate::analysis::linear::is_progression;
-use crate::intrinsics::{Intrinsic, space};
+use crate::intrinsics::Intrinsic;
 
 /// One access in one part.
 #[derive(Clone, Copy)]
@@ -35,7 +35,7 @@ impl Body<'_> {
         let transfer =
             Transfer { instruction, part, ty, stored: value.map(|value| wide.bitcast(value, wide.ty(ty))) };
         if let Access::Window(_) = kind {
-            self.prefetch(instruction, part);
+            self.prefetch(instruction, pointer, part);
         }
         let loaded = match kind {
             Access::Window(window) => self.through_window(transfer, self.window_start(pointer, part), window),
@@ -48,20 +48,6 @@ impl Body<'_> {
             _ => self.far_apart(transfer, pointer),
         };
         loaded.map(|loaded| wide.bitcast(loaded, wide.ty(instruction.ty())))
-    }
-
-    fn prefetch(&self, access: Value, part: Part) {
-        const ITERATIONS_AHEAD: i64 = 8;
-        let is_global = access.is(LLVMLoad) && access.operand(0).ty().address_space() == space::GLOBAL;
-        let leap = is_global.then(|| leaps::advance(self.cfg, access, self.layout)).flatten();
-        let Some(leap) = leap.filter(|leap| leap.is_far() && self.shapes.of(leap.step).is_uniform()) else {
-            return;
-        };
-        let (wide, types) = (self.wide, self.wide.types);
-        let step = wide.resize(self.base(leap.step, part.index), types.int(64), true);
-        let distance = wide.mul(step, types.i64(leap.scale.wrapping_mul(ITERATIONS_AHEAD)));
-        let ahead = wide.offset(self.base(access.operand(0), part.index), distance);
-        wide.prefetch(ahead, false);
     }
 
     fn scalar_access(&self, instruction: Value, part: Part) -> Option<Value> {

@@ -9,6 +9,7 @@ mod entry;
 mod flow;
 mod intrinsics;
 mod memory;
+mod prefetch;
 mod serial;
 mod tile;
 mod wide;
@@ -38,6 +39,8 @@ pub struct Surroundings<'a> {
     carried: Vec<[Value; 2]>,
     /// Each item has private memory of its own, rather than each lane of the box.
     keeps_private_memory: bool,
+    /// The range is large enough for later groups' data not to be in the cache.
+    prefetches_groups: bool,
     private_bytes: u64,
     group_id: [Value; 3],
     local_size: [Value; 3],

@@ -1,0 +1,74 @@
+//! Prefetching, for the two patterns that the processor does not follow by itself.
+
+use bulkhead_llvm::{Opcode::*, Value};
+
+use super::body::{Body, Part};
+use crate::analysis::leaps;
+use crate::analysis::linear::factors;
+use crate::intrinsics::{Intrinsic, Query, space};
+
+const ITERATIONS_AHEAD: i64 = 8;
+const GROUPS_AHEAD: i64 = 2;
+const DEEPEST: u32 = 8;
+
+impl Body<'_> {
+    /// For an access whose lanes lie close together.
+    pub fn prefetch(&self, access: Value, pointer: Value, part: Part) {
+        if pointer.ty().address_space() != space::GLOBAL {
+            return;
+        }
+        let distance = match self.cfg.place_of(access).map(|block| self.cfg.depth(block)) {
+            Some(0) => self.to_a_later_group(pointer, part.index),
+            _ => self.to_a_later_iteration(access, part.index),
+        };
+        if let Some(distance) = distance {
+            self.wide
+                .prefetch(self.wide.offset(self.base(pointer, part.index), distance), access.is(LLVMStore));
+        }
+    }
+
+    fn to_a_later_iteration(&self, access: Value, part: usize) -> Option<Value> {
+        let leap = access.is(LLVMLoad).then(|| leaps::advance(self.cfg, access, self.layout))??;
+        let (wide, long) = (self.wide, self.wide.types.int(64));
+        (leap.is_far() && self.shapes.of(leap.step).is_uniform()).then(|| {
+            let step = wide.resize(self.base(leap.step, part), long, true);
+            wide.mul(step, long.constant(leap.scale.wrapping_mul(ITERATIONS_AHEAD)))
+        })
+    }
+
+    /// A group of several rows touches a short piece of each, and its successors the pieces next to those.
+    fn to_a_later_group(&self, pointer: Value, part: usize) -> Option<Value> {
+        let has_rows =
+            self.around.prefetches_groups && self.around.local_size[1].as_int().is_some_and(|rows| rows > 1);
+        let growth = has_rows.then(|| self.growth_by_group(pointer, part, DEEPEST))??;
+        Some(self.wide.mul(growth, growth.ty().constant(GROUPS_AHEAD)))
+    }
+
+    /// How much a value grows from one group to the next, as far as that is plain to see.
+    fn growth_by_group(&self, value: Value, part: usize, depth: u32) -> Option<Value> {
+        let (wide, long) = (self.wide, self.wide.types.int(64));
+        match Intrinsic::of_call(value) {
+            Some(Intrinsic::Query(Query::GroupId, 0)) => return Some(long.constant(1)),
+            Some(Intrinsic::Query(Query::GlobalId, 0)) => return Some(self.around.local_size[0]),
+            _ => {}
+        }
+        let weighted: Vec<(Value, Value)> = match value.opcode().filter(|_| depth > 0)? {
+            LLVMGetElementPtr => {
+                let terms = value.offset_terms(self.layout).0.into_iter().chain([(value.operand(0), 1)]);
+                terms.map(|(term, scale)| (term, long.constant(scale))).collect()
+            }
+            LLVMMul => {
+                let pairs = [(0, 1), (1, 0)].map(|(a, b)| (value.operand(a), value.operand(b))).into_iter();
+                let known = pairs.filter(|(_, factor)| self.shapes.of(*factor).is_uniform());
+                known.map(|(term, factor)| (term, wide.resize(self.base(factor, part), long, true))).collect()
+            }
+            _ => value
+                .operands()
+                .zip(factors(value)?)
+                .map(|(term, factor)| (term, long.constant(factor)))
+                .collect(),
+        };
+        let growth = |(term, weight)| Some(wide.mul(self.growth_by_group(term, part, depth - 1)?, weight));
+        weighted.into_iter().filter_map(growth).reduce(|a, b| wide.add(a, b))
+    }
+}
