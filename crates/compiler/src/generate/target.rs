@@ -30,7 +30,9 @@ pub fn adapt(module: &Module, machine: &TargetMachine, isa: Isa) {
     for function in
         module.functions().into_iter().filter(|function| function.name().starts_with("llvm.fmuladd."))
     {
-        calls::to(function).into_iter().for_each(|call| settle_multiply_add(call, isa.has_fma()));
+        // No instruction fuses halves: LLVM would call a library function for each lane.
+        let fuse = isa.has_fma() && !function.name().ends_with("f16");
+        calls::to(function).into_iter().for_each(|call| settle_multiply_add(call, fuse));
         function.delete_function();
     }
 }
