@@ -50,6 +50,10 @@ pub fn command_line(job: &Compile) -> Result<Vec<CString>> {
     if !given("-cl-std=") {
         words.push("-cl-std=CL1.2");
     }
+    if !given("-debug-info-kind=") {
+        // Columns would make several times as many locations.
+        words.push("-gno-column-info");
+    }
     if !given("-cl-strict-aliasing") {
         words.push("-relaxed-aliasing");
     }

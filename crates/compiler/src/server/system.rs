@@ -9,6 +9,8 @@ use std::time::Duration;
 
 use bulkhead_protocol::job::WORKER_DESCRIPTOR;
 
+const HEAP_STEP_BYTES: i32 = 64 << 20;
+
 pub fn inherited_socket() -> Option<UnixStream> {
     // SAFETY: all zeros is a valid `stat`, and `fstat` accepts any number.
     let is_socket = unsafe {
@@ -25,10 +27,26 @@ pub fn prepare_process() {
     unsafe {
         libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
         libc::mallopt(libc::M_ARENA_MAX, 1);
-        libc::mallopt(libc::M_TOP_PAD, 16 << 20);
+        libc::mallopt(libc::M_TOP_PAD, HEAP_STEP_BYTES);
         libc::mallopt(libc::M_MMAP_THRESHOLD, 8 << 20);
-        libc::mallopt(libc::M_TRIM_THRESHOLD, 64 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 2 * HEAP_STEP_BYTES);
     }
+    prefer_huge_pages();
+}
+
+/// Page faults are much of a small first job's time.
+fn prefer_huge_pages() {
+    // More than the heap has to spare, so that it takes its first step now.
+    let probe = std::hint::black_box(Vec::<u8>::with_capacity(1 << 20));
+    let start = probe.as_ptr().addr().next_multiple_of(page_bytes() as usize);
+    // SAFETY: this advice changes no memory's content, whatever the range.
+    unsafe {
+        libc::madvise(
+            probe.as_ptr().with_addr(start).cast_mut().cast(),
+            HEAP_STEP_BYTES as usize,
+            libc::MADV_HUGEPAGE,
+        )
+    };
 }
 
 /// Skips LLVM's destructors, which would race with a job that is still running.

@@ -3,7 +3,7 @@
 mod names;
 mod pointer_size;
 
-use bulkhead_llvm::{Linkage, Module, Opcode, Value};
+use bulkhead_llvm::{Builder, Linkage, Module, Opcode, Value};
 
 use crate::portable::{self, KERNEL_CONVENTION};
 use crate::progress::{Result, Stop};
@@ -29,6 +29,7 @@ pub fn normalise(module: &Module) -> Result<()> {
     if is_32_bit {
         pointer_size::check(module)?;
     }
+    module.functions().into_iter().flat_map(Value::instructions).for_each(wrap_shift_count);
     module.set_target(portable::TRIPLE, portable::LAYOUT);
     for function in module.functions().into_iter().filter(|function| function.is_declaration()) {
         let Some(name) = names::modern(&function.name(), is_32_bit) else { continue };
@@ -75,6 +76,20 @@ fn name_symbols(module: &Module) {
         if !symbol.is_declaration() && symbol.linkage() == Linkage::LLVMExternalLinkage {
             symbol.set_linkage(Linkage::LLVMInternalLinkage);
         }
+    }
+}
+
+/// OpenCL C takes a shift's count modulo the width. SPIR's front end left that to the hardware, but to LLVM
+/// a larger count gives poison.
+fn wrap_shift_count(shift: Value) {
+    if !matches!(shift.opcode(), Some(Opcode::LLVMShl | Opcode::LLVMLShr | Opcode::LLVMAShr)) {
+        return;
+    }
+    let (count, bits) = (shift.operand(1), shift.ty().scalar().bits());
+    let mask = shift.ty().constant((bits - 1).into());
+    let is_wrapped = count.is(Opcode::LLVMAnd) && count.operand(1) == mask;
+    if bits.is_power_of_two() && !is_wrapped {
+        shift.set_operand(1, Builder::before(shift).and(count, mask));
     }
 }
 
