@@ -8,6 +8,7 @@ mod buffers;
 mod devices;
 mod events;
 mod handles;
+mod il;
 mod images;
 mod kernels;
 mod manners;

@@ -1,5 +1,8 @@
-use std::ffi::{CStr, c_void};
+use std::ffi::{CStr, c_char, c_void};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use bulkhead_testkit::in_child;
 
 use crate::support::*;
 
@@ -127,4 +130,25 @@ fn a_binary_gives_kernels_without_a_build_and_a_damaged_one_is_refused() {
     let program = load(&binary, &mut status).unwrap();
     assert_eq!(status, CL_SUCCESS);
     assert!(create!(clCreateKernel(program, c"k".as_ptr())).is_ok());
+}
+
+#[test]
+fn a_failure_to_make_machine_code_reaches_the_enqueue_the_log_and_the_context() {
+    static HEARD: Mutex<String> = Mutex::new(String::new());
+    extern "C" fn hear(message: *const c_char, _: *const c_void, _: usize, _: *mut c_void) {
+        // SAFETY: the message is a C string.
+        HEARD.lock().unwrap().push_str(unsafe { CStr::from_ptr(message) }.to_str().unwrap());
+    }
+    in_child(&[("BULKHEAD_CACHE", "0"), ("BULKHEAD_INJECT_FAULT", "crash@emit")], || {
+        let device = Device::open();
+        let context = create!(clCreateContext(null(), 1, &device.id(), Some(hear), null_mut())).unwrap();
+        let queue = create!(clCreateCommandQueue(context, device.id(), 0)).unwrap();
+        let source = c"kernel void doomed() {}";
+        let program = create!(clCreateProgramWithSource(context, 1, &mut source.as_ptr(), null())).unwrap();
+        assert_eq!(build(program, c""), CL_SUCCESS);
+        let kernel = create!(clCreateKernel(program, c"doomed".as_ptr())).unwrap();
+        assert_eq!(enqueue!(clEnqueueTask(queue, kernel)), CL_OUT_OF_RESOURCES);
+        assert!(HEARD.lock().unwrap().contains("doomed") && log(&device, program).contains("doomed"));
+        ok!(clFinish(queue));
+    });
 }

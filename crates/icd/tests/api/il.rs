@@ -1,0 +1,55 @@
+use crate::support::*;
+
+/// `kernel void k(global uint *v) { *v = CONSTANT; }`, where the constant has the id 7 and defaults to 5.
+#[rustfmt::skip]
+const MODULE: &[u32] = &[
+    0x0723_0203, 0x0001_0000, 0, 9, 0,
+    0x2_0011, 4,                // OpCapability Addresses
+    0x2_0011, 6,                // OpCapability Kernel
+    0x3_000e, 2, 2,             // OpMemoryModel Physical64 OpenCL
+    0x4_000f, 6, 1, 0x6b,       // OpEntryPoint Kernel %1 "k"
+    0x4_0047, 2, 1, 7,          // OpDecorate %2 SpecId 7
+    0x2_0013, 3,                // %3 = OpTypeVoid
+    0x4_0015, 4, 32, 0,         // %4 = OpTypeInt 32 0
+    0x4_0020, 5, 5, 4,          // %5 = OpTypePointer CrossWorkgroup %4
+    0x4_0021, 6, 3, 5,          // %6 = OpTypeFunction %3 %5
+    0x4_0032, 4, 2, 5,          // %2 = OpSpecConstant %4 5
+    0x5_0036, 3, 1, 0, 6,       // %1 = OpFunction %3 None %6
+    0x3_0037, 5, 7,             // %7 = OpFunctionParameter %5
+    0x2_00f8, 8,                // %8 = OpLabel
+    0x3_003e, 7, 2,             // OpStore %7 %2
+    0x1_00fd,                   // OpReturn
+    0x1_0038,                   // OpFunctionEnd
+];
+
+fn load(device: &Device, words: &[u32]) -> Result<Raw, cl_int> {
+    create!(clCreateProgramWithIL(device.context(), input(words), size_of_val(words)))
+}
+
+#[test]
+fn a_specialisation_constant_takes_effect_at_the_next_build() {
+    let device = Device::open();
+    let (program, value) = (load(&device, MODULE).unwrap(), device.buffer(&[0]));
+    let build_and_run = || {
+        ok!(clBuildProgram(program, 0, null(), null(), None, null_mut()));
+        let kernel = create!(clCreateKernel(program, c"k".as_ptr())).unwrap();
+        ok!(clSetKernelArg(kernel, 0, 8, input(&value.raw())));
+        after!([], clEnqueueTask(device.queue(), kernel));
+        ok!(clReleaseKernel(kernel));
+        value.read()
+    };
+    assert_eq!(build_and_run(), [5]);
+    let set = |id, bytes| cl!(clSetProgramSpecializationConstant(program, id, bytes, input(&42u64)));
+    assert_eq!([set(8, 4), set(7, 8), set(7, 4)], [CL_INVALID_SPEC_ID, CL_INVALID_VALUE, CL_SUCCESS]);
+    assert_eq!(build_and_run(), [42]);
+    assert_eq!(list!(u32, clGetProgramInfo(program, CL_PROGRAM_IL)), MODULE);
+}
+
+#[test]
+fn another_format_is_refused_at_once_and_a_broken_module_by_its_build() {
+    let device = Device::open();
+    assert_eq!(load(&device, &MODULE[1..]), Err(CL_INVALID_VALUE));
+    let broken = load(&device, &MODULE[..MODULE.len() - 2]).unwrap();
+    assert_eq!(cl!(clBuildProgram(broken, 0, null(), null(), None, null_mut())), CL_BUILD_PROGRAM_FAILURE);
+    assert!(text!(clGetProgramBuildInfo(broken, device.id(), CL_PROGRAM_BUILD_LOG)).contains("error"));
+}
