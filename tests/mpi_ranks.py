@@ -71,7 +71,11 @@ def check(mode: str, survivors: int) -> None:
         variables = {"BULKHEAD_CACHE_DIR": cache, "BULKHEAD_LOG": "compile", "PYOPENCL_NO_CACHE": "1"}
         ran = subprocess.run(
             [*command, sys.executable, __file__, mode],
-            env=os.environ | variables, capture_output=True, text=True, timeout=600, check=False,
+            env=os.environ | variables,
+            capture_output=True,
+            text=True,
+            timeout=600,
+            check=False,
         )
     lines = re.findall(r"bulkhead: compile: (build|kernel \w+)(.*)", ran.stderr)
     compiled = Counter(what for what, rest in lines if "cached" not in rest)

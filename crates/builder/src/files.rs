@@ -32,13 +32,14 @@ pub fn open_private(path: &Path, options: &mut OpenOptions) -> io::Result<(File,
 }
 
 /// Reads the whole of a file whose status is known.
-pub fn read_all(file: &File, status: &Metadata, most_bytes: u64) -> io::Result<Vec<u8>> {
+pub fn read_all(mut file: &File, status: &Metadata, most_bytes: u64) -> io::Result<Vec<u8>> {
     if status.len() > most_bytes {
         return Err(ErrorKind::FileTooLarge.into());
     }
     let mut bytes = Vec::new();
     bytes.try_reserve_exact(status.len() as usize)?;
-    file.take(status.len()).read_to_end(&mut bytes)?;
+    bytes.resize(status.len() as usize, 0);
+    file.read_exact(&mut bytes)?;
     Ok(bytes)
 }
 

@@ -12,18 +12,15 @@ pub enum Topic {
     Cache,
     /// Workers that start and end.
     Worker,
-    /// Kernel launches.
-    Launch,
     /// Failed builds, fallbacks and the driver's own faults. Any other topic includes this one.
     Error,
 }
 
-const NAMES: [(&str, Topic); 6] = [
+const NAMES: [(&str, Topic); 5] = [
     ("api", Topic::Api),
     ("compile", Topic::Compile),
     ("cache", Topic::Cache),
     ("worker", Topic::Worker),
-    ("launch", Topic::Launch),
     ("error", Topic::Error),
 ];
 

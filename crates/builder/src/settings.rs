@@ -132,7 +132,7 @@ const DURATION: Syntax<Duration> = (duration, "a time such as 30s or 500ms");
 const FAULTS: Syntax<Injection> = (Injection::parse, "a fault such as crash@emit,rung=full");
 const RUNG: Syntax<Rung> = (parse_rung, "full, narrow or plain");
 const ISA: Syntax<Isa> = (parse_isa, "sse4.2, avx2 or avx512");
-const TOPICS: Syntax<Log> = (Log::parse, "all, or a list of api, cache, compile, error, launch and worker");
+const TOPICS: Syntax<Log> = (Log::parse, "all, or a list of api, cache, compile, error and worker");
 
 struct Variables<'a> {
     lookup: &'a dyn Fn(&str) -> Option<OsString>,
@@ -195,7 +195,6 @@ impl Variables<'_> {
             "1" | "all" => Log::ALL,
             "llvm" => log.with(Topic::Compile),
             "cache" => log.with(Topic::Cache),
-            "events" | "timing" => log.with(Topic::Launch),
             _ => log.with(Topic::Api),
         }))
     }

@@ -105,6 +105,24 @@ fn every_stage_can_be_emitted_for_every_target() {
 }
 
 #[test]
+fn a_gather_is_explained_at_its_line() {
+    let shell = Shell::new();
+    let line = "int found = table[v[get_global_id(0)]];";
+    shell.write(
+        "k.cl",
+        format!(
+            "kernel void k(global int *v, global int *table) {{\n{line}\nv[get_global_id(0)] = found; }}"
+        ),
+    );
+    shell.check("explain k.cl --target avx2", 0, line);
+    let explained = shell.json("explain k.cl --target avx2");
+    let is_it = |remark: &Value| {
+        remark["file"] == "k.cl" && remark["line"] == 2 && remark["text"].as_str().unwrap().contains("gather")
+    };
+    assert!(explained["kernels"][0]["remarks"].as_array().unwrap().iter().any(is_it), "{explained}");
+}
+
+#[test]
 fn several_files_are_linked() {
     let shell = Shell::new();
     shell.write("k.cl", "int f(void); kernel void k(global int *v) { *v = f(); }");

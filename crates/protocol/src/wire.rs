@@ -33,7 +33,12 @@ pub fn read<T: DeserializeOwned>(from: &mut impl Read) -> io::Result<T> {
     if from.take(length.into()).read_to_end(&mut bytes)? != length as usize {
         return Err(io::ErrorKind::UnexpectedEof.into());
     }
-    match postcard::take_from_bytes(&bytes).map_err(invalid)? {
+    parse(&bytes)
+}
+
+/// Decodes a message without its length.
+pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> io::Result<T> {
+    match postcard::take_from_bytes(bytes).map_err(invalid)? {
         (message, []) => Ok(message),
         _ => Err(invalid("the message has trailing bytes")),
     }

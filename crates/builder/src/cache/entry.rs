@@ -37,7 +37,8 @@ impl Key {
     }
 
     pub fn open<T: DeserializeOwned>(self, entry: &[u8]) -> Option<T> {
-        wire::read(&mut self.verify(entry)?).ok()
+        let (_length, message) = self.verify(entry)?.split_first_chunk::<4>()?;
+        wire::parse(message).ok()
     }
 }
 

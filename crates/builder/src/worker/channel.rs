@@ -77,3 +77,19 @@ impl Write for Channel<'_> {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn time_in_which_the_host_was_stopped_does_not_count() {
+        let (ours, theirs) = Descriptor::socket_pair().unwrap();
+        let (output, _their_output) = Descriptor::socket_pair().unwrap();
+        let mut channel = Channel::new(&ours, &output, 2 * SLICE);
+        channel.counted_until -= 4 * SLICE;
+        theirs.send(b"x").unwrap();
+        assert_eq!(channel.read(&mut [0]).unwrap(), 1);
+        assert_eq!(channel.read(&mut [0]).unwrap_err().kind(), ErrorKind::TimedOut);
+    }
+}
