@@ -47,9 +47,12 @@ impl<'a> Remark<'a> {
 }
 
 pub fn run(Arguments { program }: &Arguments, settings: &Settings) -> Result {
-    let builder = program::builder(settings, true);
+    // Without it, the compiler drops the line numbers before it vectorises.
+    let mut settings = settings.clone();
+    settings.extra_options.extend(b" -g");
+    let builder = program::builder(&settings, true);
     let built = program.build(&builder)?;
-    let isa = program.isa(settings);
+    let isa = program.isa(&settings);
     let (mut text, mut log, mut kernels) = (String::new(), built.log.clone(), Vec::new());
     for (name, kernel) in program.generate(&builder, &built, isa)? {
         let lines = kernel
