@@ -2,10 +2,12 @@
 
 typedef struct {
     real radian, half_turn;
+    // What a quarter turn loses by being rounded.
+    real quarter_turn_rest;
 } Unit;
 
-#define RADIANS ((Unit){1, PI})
-#define HALF_TURNS ((Unit){ONE_OVER_PI, 1})
+#define RADIANS ((Unit){1, PI, HALF_PI_2})
+#define HALF_TURNS ((Unit){ONE_OVER_PI, 1, 0})
 
 static bool is_steep(real x) { return magnitude(x) > R(0.5); }
 
@@ -33,7 +35,7 @@ static real direction(real y, real x, Unit unit) {
     real angle = mul_add(t * z, atan_tail(z), t) * unit.radian;
     // Covers 0 / 0 and infinity / infinity, and makes 4 atan(1) the nearest number to pi.
     angle = rise == run ? (run == 0 ? 0 : unit.half_turn / 4) : angle;
-    angle = steep ? unit.half_turn / 2 - angle : angle;
+    angle = steep ? unit.half_turn / 2 - (angle - unit.quarter_turn_rest) : angle;
     return with_sign_of(has_sign(x) ? unit.half_turn - angle : angle, y);
 }
 
