@@ -11,10 +11,10 @@ from fit import fit, rounded
 
 OUTPUT = Path(__file__).resolve().parent.parent / "cl" / "math" / "derived"
 BANNER = "// Written by crates/builtins/coefficients/derive.py. Change that script, not this file."
-# Longer polynomials are evaluated as two chains, which halves their latency.
-LONGEST_CHAIN = 12
+# Horner's rule has the fewest operations, but a longer chain of them leaves the processor waiting.
+LONGEST_CHAIN = 6
 # The lowest terms decide the rounding error, so they always follow Horner's rule.
-HORNER_TERMS = 3
+HORNER_TERMS = 2
 TWO_OVER_PI_WORDS = 19
 
 
@@ -63,14 +63,22 @@ def constants(form: Format) -> dict[str, mpf]:
     }
 
 
-def chain(form: Format, name: str, x: str, coefficients: list[mpf]) -> Iterator[str]:
-    yield f"    real {name} = {form.literal(coefficients[-1])};"
-    yield from continued(form, name, x, coefficients[:-1])
-
-
-def continued(form: Format, name: str, x: str, coefficients: list[mpf]) -> Iterator[str]:
-    for coefficient in reversed(coefficients):
-        yield f"    {name} = mul_add({name}, {x}, {form.literal(coefficient)});"
+def polynomial(form: Format, name: str, coefficients: list[mpf]) -> Iterator[str]:
+    """Statements that leave the value at `x` in a variable of this name."""
+    terms = [form.literal(coefficient) for coefficient in coefficients]
+    serial = len(terms) - 1 if len(terms) <= LONGEST_CHAIN else HORNER_TERMS
+    # Estrin's scheme: neighbours are joined, then neighbouring pairs, and so on.
+    parts, power = terms[serial:], 1
+    while len(parts) > 1:
+        factor = "x" if power == 1 else f"x{power}"
+        joined = []
+        for i in range(0, len(parts) - 1, 2):
+            joined.append(f"{name}{serial + i * power}_{2 * power}")
+            yield f"    real {joined[-1]} = mul_add({parts[i + 1]}, {factor}, {parts[i]});"
+        parts, power = joined + parts[2 * len(joined) :], 2 * power
+    yield f"    real {name} = {parts[0]};"
+    for term in reversed(terms[:serial]):
+        yield f"    {name} = mul_add({name}, x, {term});"
 
 
 def function(form: Format, approximation: Approximation) -> Iterator[str]:
@@ -81,19 +89,14 @@ def function(form: Format, approximation: Approximation) -> Iterator[str]:
     yield f"// {approximation.formula}"
     yield f"// for x from {mp.nstr(problem.low, 4)} to {mp.nstr(problem.high, 4)}, to {error} / 2^{form.bits}."
     yield f"static real {approximation.name}(real x) {{"
+    body, result = list(polynomial(form, "p", found.numerator)), "p"
     if approximation.denominator_terms > 1:
-        yield from chain(form, "p", "x", found.numerator)
-        yield from chain(form, "q", "x", found.denominator)
-        yield "    return p / q;\n}"
-        return
-    if approximation.terms > LONGEST_CHAIN:
-        yield from chain(form, "even", "x * x", found.numerator[HORNER_TERMS::2])
-        yield from chain(form, "odd", "x * x", found.numerator[HORNER_TERMS + 1 :: 2])
-        yield "    real p = mul_add(odd, x, even);"
-        yield from continued(form, "p", "x", found.numerator[:HORNER_TERMS])
-    else:
-        yield from chain(form, "p", "x", found.numerator)
-    yield "    return p;\n}"
+        body, result = [*body, *polynomial(form, "q", found.denominator)], "p / q"
+    for power, root in {"x2": "x", "x4": "x2", "x8": "x4", "x16": "x8"}.items():
+        if any(f" {power}," in line for line in body):
+            yield f"    real {power} = {root} * {root};"
+    yield from body
+    yield f"    return {result};\n}}"
 
 
 def defines(form: Format, values: dict[str, mpf]) -> Iterator[str]:

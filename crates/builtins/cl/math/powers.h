@@ -19,7 +19,8 @@ OVERLOAD real pow(real x, real y) {
     // The commonest use, and all that remains of the function when y is this constant.
     if (y == 2) return x * x;
     real result = power(magnitude(x), y);
-    if (UNLIKELY(has_sign(x) | (result != result))) {
+    bool unusual = has_sign(x) || is_nan(result);
+    if (UNLIKELY(unusual)) {
         bool whole = whole_part(y) == y, odd = whole & (whole_part(R(0.5) * y) * 2 != y);
         result = magnitude(x) == 1 || y == 0 ? 1 : result;
         result = odd ? with_sign_of(result, x) : result;

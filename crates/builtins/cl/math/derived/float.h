@@ -36,11 +36,13 @@ static real exp_tail(real x) {
 // 2^x
 // for x from -0.502 to 0.502, to 0.068 / 2^24.
 static real exp2_near_zero(real x) {
-    real p = 0x1.3ed66p-13f;
-    p = mul_add(p, x, 0x1.5f0f86p-10f);
-    p = mul_add(p, x, 0x1.3b31eep-7f);
-    p = mul_add(p, x, 0x1.c6af7p-5f);
-    p = mul_add(p, x, 0x1.ebfbd6p-3f);
+    real x2 = x * x;
+    real x4 = x2 * x2;
+    real p2_2 = mul_add(0x1.c6af7p-5f, x, 0x1.ebfbd6p-3f);
+    real p4_2 = mul_add(0x1.5f0f86p-10f, x, 0x1.3b31eep-7f);
+    real p2_4 = mul_add(p4_2, x2, p2_2);
+    real p2_8 = mul_add(0x1.3ed66p-13f, x4, p2_4);
+    real p = p2_8;
     p = mul_add(p, x, 0x1.62e43p-1f);
     p = mul_add(p, x, 0x1p+0f);
     return p;
@@ -49,11 +51,13 @@ static real exp2_near_zero(real x) {
 // 10^x
 // for x from -0.1511 to 0.1511, to 0.058 / 2^24.
 static real exp10_near_zero(real x) {
-    real p = 0x1.a2e70ep-3f;
-    p = mul_add(p, x, 0x1.156dbp-1f);
-    p = mul_add(p, x, 0x1.2bddc2p+0f);
-    p = mul_add(p, x, 0x1.046f98p+1f);
-    p = mul_add(p, x, 0x1.535246p+1f);
+    real x2 = x * x;
+    real x4 = x2 * x2;
+    real p2_2 = mul_add(0x1.046f98p+1f, x, 0x1.535246p+1f);
+    real p4_2 = mul_add(0x1.156dbp-1f, x, 0x1.2bddc2p+0f);
+    real p2_4 = mul_add(p4_2, x2, p2_2);
+    real p2_8 = mul_add(0x1.a2e70ep-3f, x4, p2_4);
+    real p = p2_8;
     p = mul_add(p, x, 0x1.26bb1cp+1f);
     p = mul_add(p, x, 0x1p+0f);
     return p;
@@ -79,12 +83,14 @@ static real cosh_tail(real x) {
 // (log(1 + x) - x) / x^2
 // for x from -0.2929 to 0.4142, to 0.51 / 2^24.
 static real log1p_tail(real x) {
-    real p = 0x1.65dedcp-4f;
-    p = mul_add(p, x, -0x1.250f6cp-3f);
-    p = mul_add(p, x, 0x1.31848ap-3f);
-    p = mul_add(p, x, -0x1.535b06p-3f);
-    p = mul_add(p, x, 0x1.98d2a6p-3f);
-    p = mul_add(p, x, -0x1.0004acp-2f);
+    real x2 = x * x;
+    real x4 = x2 * x2;
+    real p2_2 = mul_add(0x1.98d2a6p-3f, x, -0x1.0004acp-2f);
+    real p4_2 = mul_add(0x1.31848ap-3f, x, -0x1.535b06p-3f);
+    real p6_2 = mul_add(0x1.65dedcp-4f, x, -0x1.250f6cp-3f);
+    real p2_4 = mul_add(p4_2, x2, p2_2);
+    real p2_8 = mul_add(p6_2, x4, p2_4);
+    real p = p2_8;
     p = mul_add(p, x, 0x1.5556f4p-2f);
     p = mul_add(p, x, -0x1.fffffap-2f);
     return p;
@@ -141,12 +147,14 @@ static real asin_tail(real x) {
 // (atan r - r) / r^3 at x = r^2
 // for x from 0.0 to 1.0, to 0.28 / 2^24.
 static real atan_tail(real x) {
-    real p = 0x1.7ea0b4p-9f;
-    p = mul_add(p, x, -0x1.0c1404p-6f);
-    p = mul_add(p, x, 0x1.61eb02p-5f);
-    p = mul_add(p, x, -0x1.354f22p-4f);
-    p = mul_add(p, x, 0x1.b4dddep-4f);
-    p = mul_add(p, x, -0x1.230a7cp-3f);
+    real x2 = x * x;
+    real x4 = x2 * x2;
+    real p2_2 = mul_add(0x1.b4dddep-4f, x, -0x1.230a7cp-3f);
+    real p4_2 = mul_add(0x1.61eb02p-5f, x, -0x1.354f22p-4f);
+    real p6_2 = mul_add(0x1.7ea0b4p-9f, x, -0x1.0c1404p-6f);
+    real p2_4 = mul_add(p4_2, x2, p2_2);
+    real p2_8 = mul_add(p6_2, x4, p2_4);
+    real p = p2_8;
     p = mul_add(p, x, 0x1.9978eap-3f);
     p = mul_add(p, x, -0x1.5554dcp-2f);
     return p;
@@ -190,13 +198,15 @@ static real erfc_ratio(real x) {
 // (1 / gamma(1 + x) - 1) / x
 // for x from -0.5 to 0.5, to 0.2 / 2^24.
 static real reciprocal_gamma_tail(real x) {
-    real p = -0x1.4fd86ep-13f;
-    p = mul_add(p, x, -0x1.209fbep-10f);
-    p = mul_add(p, x, 0x1.d6e37cp-8f);
-    p = mul_add(p, x, -0x1.3b9d06p-7f);
-    p = mul_add(p, x, -0x1.59a206p-5f);
-    p = mul_add(p, x, 0x1.551268p-3f);
-    p = mul_add(p, x, -0x1.5816c2p-5f);
+    real x2 = x * x;
+    real x4 = x2 * x2;
+    real p2_2 = mul_add(0x1.551268p-3f, x, -0x1.5816c2p-5f);
+    real p4_2 = mul_add(-0x1.3b9d06p-7f, x, -0x1.59a206p-5f);
+    real p6_2 = mul_add(-0x1.209fbep-10f, x, 0x1.d6e37cp-8f);
+    real p2_4 = mul_add(p4_2, x2, p2_2);
+    real p6_4 = mul_add(-0x1.4fd86ep-13f, x2, p6_2);
+    real p2_8 = mul_add(p6_4, x4, p2_4);
+    real p = p2_8;
     p = mul_add(p, x, -0x1.4fcf4p-1f);
     p = mul_add(p, x, 0x1.2788dp-1f);
     return p;
