@@ -103,6 +103,8 @@ def special(single: bool) -> list[Approximation]:
     erfc = relative(lambda x: mp.erfc(x) * mp.exp(x * x), mpf(0), erfc_reach, (mpf(1),))
     gamma = relative(lambda x: (mp.rgamma(1 + x) - 1) / x, mpf(-0.5), mpf(0.5))
 
+    log_gamma = relative(lambda x: mp.loggamma(2 + x) / x, mpf(-0.5), mpf(0.5))
+
     def stirling(z: mpf) -> mpf:
         r = 1 / mp.sqrt(z)
         return (mp.loggamma(r) - (r - 0.5) * mp.log(r) + r - mp.log(2 * mp.pi) / 2) * r
@@ -111,6 +113,7 @@ def special(single: bool) -> list[Approximation]:
     return [
         Approximation("erf_ratio", "erf(r) / r at x = r^2", erf, *((6, 6) if single else (13, 13))),
         Approximation("erfc_ratio", "erfc(x) e^(x^2)", erfc, *((5, 6) if single else (10, 11))),
+        Approximation("log_gamma_slope", "log gamma(2 + x) / x", log_gamma, 8 if single else 17),
         Approximation("reciprocal_gamma_tail", "(1 / gamma(1 + x) - 1) / x", gamma, 9 if single else 16),
         Approximation(
             "stirling_tail",

@@ -60,8 +60,12 @@ OVERLOAD real lgamma(real x) {
     if (is_pole(x) || size == INFINITY) return INFINITY;
     if (size < STIRLING_FROM) {
         Recurrence near = gamma_recurrence(x);
-        real logarithm = log(magnitude(near.product));
-        return (near.inverted ? -logarithm : logarithm) - log1p(near.excess);
+        real t = x - nearest_integer(x);
+        // Starting from gamma(1 + t), the terms would nearly cancel around the zero at 2.
+        bool from_two = x >= R(1.5);
+        real logarithm = log(magnitude(near.product) / (from_two ? 1 + t : 1));
+        real start = from_two ? t * log_gamma_slope(t) : -log1p(near.excess);
+        return start + (near.inverted ? -logarithm : logarithm);
     }
     real result = mul_add(size - R(0.5), log(size) - 1, stirling_rest(size) - R(0.5));
     return x < 0 ? log(magnitude(reflection(x))) - result : result;

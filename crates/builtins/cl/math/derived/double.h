@@ -291,6 +291,32 @@ static real erfc_ratio(real x) {
     return p / q;
 }
 
+// log gamma(2 + x) / x
+// for x from -0.5 to 0.5, to 0.95 / 2^53.
+static real log_gamma_slope(real x) {
+    real x2 = x * x;
+    real x4 = x2 * x2;
+    real x8 = x4 * x4;
+    real p2_2 = mul_add(0x1.51322ac7e622cp-6, x, -0x1.13e001a557399p-4);
+    real p4_2 = mul_add(0x1.7add6e954d276p-9, x, -0x1.e404fc22853a3p-8);
+    real p6_2 = mul_add(0x1.0b36b9250078p-11, x, -0x1.38ac5ba12021dp-10);
+    real p8_2 = mul_add(0x1.a123b013f4586p-14, x, -0x1.d3fd992aeceeap-13);
+    real p10_2 = mul_add(0x1.58860ee874cf6p-16, x, -0x1.78d2a049913d3p-15);
+    real p12_2 = mul_add(0x1.1da3af0df2766p-18, x, -0x1.3dc691d3c8ebep-17);
+    real p14_2 = mul_add(0x1.461fcbaa40418p-20, x, -0x1.0442833918809p-19);
+    real p2_4 = mul_add(p4_2, x2, p2_2);
+    real p6_4 = mul_add(p8_2, x2, p6_2);
+    real p10_4 = mul_add(p12_2, x2, p10_2);
+    real p14_4 = mul_add(-0x1.4b0c57da78659p-21, x2, p14_2);
+    real p2_8 = mul_add(p6_4, x4, p2_4);
+    real p10_8 = mul_add(p14_4, x4, p10_4);
+    real p2_16 = mul_add(p10_8, x8, p2_8);
+    real p = p2_16;
+    p = mul_add(p, x, 0x1.4a34cc4a60f94p-2);
+    p = mul_add(p, x, 0x1.b0ee6072093cep-2);
+    return p;
+}
+
 // (1 / gamma(1 + x) - 1) / x
 // for x from -0.5 to 0.5, to 0.078 / 2^53.
 static real reciprocal_gamma_tail(real x) {

@@ -195,6 +195,22 @@ static real erfc_ratio(real x) {
     return p / q;
 }
 
+// log gamma(2 + x) / x
+// for x from -0.5 to 0.5, to 0.62 / 2^24.
+static real log_gamma_slope(real x) {
+    real x2 = x * x;
+    real x4 = x2 * x2;
+    real p2_2 = mul_add(0x1.514054p-6f, x, -0x1.13e084p-4f);
+    real p4_2 = mul_add(0x1.76a1e6p-9f, x, -0x1.e30664p-8f);
+    real p6_2 = mul_add(0x1.43d6d6p-11f, x, -0x1.55a99p-10f);
+    real p2_4 = mul_add(p4_2, x2, p2_2);
+    real p2_8 = mul_add(p6_2, x4, p2_4);
+    real p = p2_8;
+    p = mul_add(p, x, 0x1.4a34c6p-2f);
+    p = mul_add(p, x, 0x1.b0ee6p-2f);
+    return p;
+}
+
 // (1 / gamma(1 + x) - 1) / x
 // for x from -0.5 to 0.5, to 0.2 / 2^24.
 static real reciprocal_gamma_tail(real x) {
