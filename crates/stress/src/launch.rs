@@ -2,14 +2,12 @@
 
 use std::fmt;
 
-/// Every kernel has a read-only buffer of this many words.
-pub const INPUT_WORDS: usize = 8192;
-/// Its other buffers have this many words for each work-item, and for `SPARE_ITEMS` more.
-pub const WORDS_PER_ITEM: usize = 8;
-pub const SPARE_ITEMS: usize = 8;
-pub const OUTPUTS: [&str; 4] = ["columns", "rows", "packed", "common"];
+/// A kernel's first argument is a read-only buffer, and these are the next.
+pub const OUTPUTS: [&str; 5] = ["columns", "rows", "packed", "scattered", "common"];
+const WORDS_PER_ITEM: usize = 8;
+const LEAST_WORDS: usize = 8192;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default)]
 pub struct Launch {
     pub global: Vec<usize>,
     /// Empty if the driver chooses.
@@ -38,6 +36,15 @@ impl Launch {
 
     pub fn items(&self) -> usize {
         self.global.iter().product()
+    }
+
+    /// The length of each buffer.
+    pub fn words(&self) -> usize {
+        LEAST_WORDS.max(WORDS_PER_ITEM * self.items())
+    }
+
+    pub fn has_short_groups(&self) -> bool {
+        self.global.iter().zip(&self.local).any(|(global, &local)| !global.is_multiple_of(local))
     }
 }
 

@@ -10,12 +10,14 @@ use std::{env, thread};
 use bulkhead_testkit::{Argument, Device};
 use fastrand::Rng;
 
-use crate::launch::{INPUT_WORDS, Launch, OUTPUTS, SPARE_ITEMS, WORDS_PER_ITEM};
+use crate::launch::{Launch, OUTPUTS};
 
 const SERVE: &str = "STRESS_SERVE";
 /// Tell the child's answers from whatever else it prints.
 const RESULTS: &str = "results: ";
 const REFUSAL: &str = "refusal: ";
+/// A prime, so that no stride meets the same values again soon.
+const INPUT_PERIOD: usize = 8191;
 /// Far longer than any build and launch take on a busy machine.
 const PATIENCE: Duration = Duration::from_secs(120);
 
@@ -124,14 +126,14 @@ fn execute(device: &Device, source: &str) -> Result<String, Box<dyn std::error::
     let launch = Launch::parse(source).ok_or("the first line does not describe a launch")?;
     let mut rng = Rng::with_seed(0);
     // Of all sizes, so that comparisons go both ways.
-    let mut words = |count| (0..count).map(|_| rng.u32(..) >> rng.u32(0..32)).collect::<Vec<_>>();
-    let input = device.buffer(&words(INPUT_WORDS));
-    let outputs = OUTPUTS.map(|_| device.buffer(&words((launch.items() + SPARE_ITEMS) * WORDS_PER_ITEM)));
+    let pattern: Vec<_> = (0..INPUT_PERIOD).map(|_| rng.u32(..) >> rng.u32(0..32)).collect();
+    let words = &pattern.repeat(launch.words().div_ceil(INPUT_PERIOD))[..launch.words()];
+    let (input, outputs) = (device.buffer(words), OUTPUTS.map(|_| device.buffer(words)));
     let scalars: Vec<_> = launch.scalars.iter().map(|&scalar| scalar as u32).collect();
 
     let buffers = [&input].into_iter().chain(&outputs).map(|buffer| buffer as &dyn Argument);
     let arguments: Vec<_> = buffers.chain(scalars.iter().map(|scalar| scalar as &dyn Argument)).collect();
-    let program = device.build(source, "-w")?;
+    let program = device.build(source, if launch.has_short_groups() { "-w -cl-std=CL2.0" } else { "-w" })?;
     program.kernel("generated")?.set(&arguments)?.launch(&launch.offset, &launch.global, &launch.local)?;
 
     let digests = OUTPUTS.iter().zip(&outputs).map(|(name, buffer)| {

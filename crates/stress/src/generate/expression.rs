@@ -192,7 +192,7 @@ impl Generator {
 
     fn leaf(&mut self, scope: &Scope, uniform: bool) -> String {
         let counters: Vec<_> = scope.counters.iter().filter(|counter| counter.1 || !uniform).collect();
-        let kind = if uniform { self.below(7) } else { self.below(24) };
+        let kind = if uniform { self.below(7) } else { self.below(27) };
         match kind {
             0..2 if !counters.is_empty() => self.pick(&counters).0.clone(),
             2 if self.grouped => self.pick(&["(uint)group", "(uint)size", "in[group]"]).into(),
@@ -209,6 +209,7 @@ impl Generator {
             10 if self.counters > 0 => format!("i{}", self.below(self.counters)),
             7..13 => self.pick(VARYING_LEAVES).into(),
             13..16 => self.pick(LOADS).into(),
+            16..19 => format!("in[{}]", self.subscript(self.launch.words(), false)),
             _ => format!("v{}", self.below(VARIABLES)),
         }
     }

@@ -8,14 +8,15 @@
 
 mod control;
 mod expression;
+mod index;
+mod range;
 mod statement;
 
 use fastrand::Rng;
 
 use crate::draft::{Draft, optional};
-use crate::launch::{INPUT_WORDS, Launch};
+use crate::launch::Launch;
 
-const MOST_ITEMS: usize = 1500;
 const MOST_GROUP_ITEMS: usize = 256;
 const VARIABLES: usize = 5;
 const UNIFORM_VARIABLES: usize = 2;
@@ -69,11 +70,14 @@ impl Scope {
     }
 }
 
+#[derive(Default)]
 struct Generator {
     rng: Rng,
     /// The kernel may know about groups. Drivers schedule the others more freely.
     grouped: bool,
-    dimensions: usize,
+    launch: Launch,
+    /// A subscript of `scattered` that is different for each work-item.
+    own_slot: String,
     counters: usize,
     labels: usize,
     statements_left: u32,
@@ -81,17 +85,20 @@ struct Generator {
 
 pub fn kernel(seed: u64) -> Draft {
     let mut rng = Rng::with_seed(seed);
-    let (grouped, dimensions) = (rng.u32(0..5) < 3, [1, 1, 2, 2, 3][rng.usize(0..5)]);
-    let mut generator = Generator { rng, grouped, dimensions, counters: 0, labels: 0, statements_left: 0 };
-    let launch = generator.launch();
-    let (opening, body) = (generator.opening(&launch), generator.body());
+    let grouped = rng.u32(0..5) < 3;
+    let launch = range::launch(&mut rng, grouped);
+    let words = launch.words();
+    let mut generator = Generator { rng, grouped, launch, ..Generator::default() };
+    generator.own_slot = generator.subscript(words, true);
+    let (opening, body, closing) = (generator.opening(), generator.body(), generator.closing());
     let counters: String = (0..generator.counters).map(|n| format!(", i{n} = 0")).collect();
-    let closing = generator.closing();
     Draft(format!(
-        "{launch}\n#define INPUT_WORDS {INPUT_WORDS}u\n{PRELUDE}\
+        "{}\n#define INPUT_WORDS {words}u\n{PRELUDE}\
          kernel void generated(global const uint *in, global uint *columns, global uint *rows, \
-         global uchar *packed, global uint *common, uint small, uint medium, uint large) {{\n\
-         uint t = 0{counters};\n{opening}{body}{closing}}}\n"
+         global uchar *packed, global uint *scattered, global uint *common, \
+         uint small, uint medium, uint large) {{\n\
+         uint t = 0{counters};\n{opening}{body}{closing}}}\n",
+        generator.launch
     ))
 }
 
@@ -108,46 +115,21 @@ impl Generator {
         choices[self.below(choices.len())].clone()
     }
 
-    fn launch(&mut self) -> Launch {
-        const SIDES: [usize; 16] = [1, 1, 2, 3, 4, 5, 7, 8, 8, 13, 16, 17, 32, 33, 64, 100];
-        let (local, global) = loop {
-            let local: Vec<_> = (0..self.dimensions).map(|_| self.pick(&SIDES)).collect();
-            let global: Vec<_> = local.iter().map(|side| side * self.pick(&[1, 1, 2, 3, 5, 9])).collect();
-            if local.iter().product::<usize>() <= MOST_GROUP_ITEMS
-                && global.iter().product::<usize>() <= MOST_ITEMS
-            {
-                break (local, global);
-            }
-        };
-        // The largest offsets make 32-bit ids wrap in the middle of the range.
-        let offsets: &[usize] = match self.below(10) {
-            0 => &[0, (1 << 31) - 5, (1 << 32) - 11],
-            1..4 => &[0, 1, 3, 16, 250],
-            _ => &[0],
-        };
-        Launch {
-            local: if self.grouped || self.percent(60) { local } else { Vec::new() },
-            offset: (0..self.dimensions).map(|_| self.pick(offsets)).collect(),
-            scalars: vec![self.below(6), 1 + self.below(global[0] + 8), u32::MAX as usize - self.below(40)],
-            global,
-        }
-    }
-
     /// The linear form of an id that has a value in each dimension.
     fn linear(&self, id: impl Fn(usize) -> String, size: &str) -> String {
-        (0..self.dimensions - 1)
+        (0..self.launch.global.len() - 1)
             .rev()
-            .fold(id(self.dimensions - 1), |outer, d| format!("({outer}) * {size}({d}) + {}", id(d)))
+            .fold(id(self.launch.global.len() - 1), |outer, d| format!("({outer}) * {size}({d}) + {}", id(d)))
     }
 
     fn product(&self, size: &str) -> String {
-        (0..self.dimensions).map(|d| format!("{size}({d})")).collect::<Vec<_>>().join(" * ")
+        (0..self.launch.global.len()).map(|d| format!("{size}({d})")).collect::<Vec<_>>().join(" * ")
     }
 
     /// Declares the ids, which mean the same in each of the index types, and the variables.
-    fn opening(&mut self, launch: &Launch) -> String {
+    fn opening(&mut self) -> String {
         let index = self.pick(&["int", "int", "uint", "uint", "size_t"]);
-        let id = |d| match launch.offset.get(d) {
+        let id = |d| match self.launch.offset.get(d) {
             Some(1..) => format!("(get_global_id({d}) - get_global_offset({d}))"),
             _ => format!("get_global_id({d})"),
         };
@@ -187,7 +169,13 @@ impl Generator {
         ];
         let mut text = String::new();
         for scope in parts {
-            self.statements_left = self.pick(&[3, 8, 15, 30]);
+            if !scope.convergent && self.percent(40) {
+                let guard = self.pick(&["x >= medium", "item >= items - #", "x < 1 || y > #", "@"]);
+                text += &optional(&self.fill(&format!("if ({guard}) return;\n"), &scope, false), "");
+            }
+            // Drivers have special ways with short kernels on large ranges.
+            let is_large = self.launch.items() >= range::LARGE;
+            self.statements_left = self.pick(if is_large { &[0, 1, 3, 5] } else { &[3, 8, 15, 30] });
             while self.statements_left > 0 {
                 text += &self.statement(&scope);
             }

@@ -6,7 +6,7 @@ use crate::draft::optional;
 const DEEPEST: u32 = 5;
 const BARRIER: &str = "barrier(CLK_LOCAL_MEM_FENCE);\n";
 
-/// Besides the gaps of an expression's pattern, `V` stands for a variable.
+/// Besides the gaps of an expression's pattern, `V` stands for a variable and `SLOT` for `own_slot`.
 const ASSIGNMENTS: &[&str] = &["V = $;", "V += $;", "V ^= $;", "V = V * 5 + $;", "V = #;", "V++;"];
 
 const PRIVATE_UPDATES: &[&str] = &[
@@ -41,6 +41,9 @@ const STORES: &[&str] = &[
     "columns[# % 7 * items + item] += $;",
     "columns[# % 7 * items + item] ^= $;",
     "columns[$ % 7 * items + item] += $;",
+    "scattered[SLOT] = $;",
+    "scattered[SLOT] += $;",
+    "scattered[SLOT] ^= $;",
     "rows[item * 8 + # % 8] = $;",
     "rows[item * 8 + $ % 8] += $;",
     "vstore4(q0, item * 2 + 1, rows);",
@@ -84,7 +87,7 @@ impl Generator {
 
     fn simple(&mut self, scope: &Scope) -> String {
         let patterns = self.pick(&[ASSIGNMENTS, ASSIGNMENTS, PRIVATE_UPDATES, STORES]);
-        let mut pattern = format!("{}\n", self.pick(patterns));
+        let mut pattern = format!("{}\n", self.pick(patterns)).replace("SLOT", &self.own_slot);
         while pattern.contains('V') {
             pattern = pattern.replacen('V', &format!("v{}", self.below(VARIABLES)), 1);
         }
