@@ -41,13 +41,18 @@ pub fn per_item(cfg: &Cfg, shapes: &Shapes, isa: Isa) -> f64 {
     total / f64::from(spread.width * spread.parts)
 }
 
-/// The most operations on floats that each wait for the one before.
+pub fn is_arithmetic(instruction: Value) -> bool {
+    instruction.ty().is_vector() || instruction.ty().kind() == TypeKind::Float
+}
+
+/// The most operations on floats or vectors that each wait for the one before.
 pub fn longest_chain(cfg: &Cfg, shapes: &Shapes) -> u32 {
     let mut lengths = FxHashMap::default();
-    for instruction in cfg.instructions().filter(|at| !shapes.of(*at).is_same()) {
+    // At width 1 everything is uniform.
+    for instruction in cfg.instructions().filter(|at| shapes.spread.width == 1 || !shapes.of(*at).is_same()) {
         let before =
             instruction.operands().filter_map(|operand| lengths.get(&operand).copied()).max().unwrap_or(0);
-        lengths.insert(instruction, before + u32::from(instruction.ty().scalar().kind() == TypeKind::Float));
+        lengths.insert(instruction, before + u32::from(is_arithmetic(instruction)));
     }
     lengths.into_values().max().unwrap_or(0)
 }

@@ -129,6 +129,15 @@ impl Steps<'_> {
             .collect()
     }
 
+    /// How many items there are in each dimension, and whether that is certain.
+    fn extents(&self, usage: &Usage) -> ([u32; 3], bool) {
+        match self.variant.local_size {
+            Some(size) if usage.sub_groups => ([size.iter().product(), 1, 1], true),
+            Some(size) => (size, true),
+            None => (self.variant.extents.unwrap_or([LONG_EXTENT, 1, 1]), false),
+        }
+    }
+
     fn premises(&self, schedule: Schedule) -> Premises {
         let variant = &self.variant;
         let origin_multiple = match schedule {
@@ -145,7 +154,10 @@ impl Steps<'_> {
         for function in module.functions() {
             match Intrinsic::of_function(function) {
                 Some(kind) if kind.is_pure() => intrinsics::mark_pure(function),
-                _ => prepare::distrust_alignment(function, module.layout()),
+                _ => {
+                    prepare::distrust_alignment(function, module.layout());
+                    prepare::ignore_private_volatile(function);
+                }
             }
         }
         self.machine.run_passes(module, passes::BEFORE_INLINING)?;
@@ -189,13 +201,17 @@ impl Steps<'_> {
             self.run(kernel, &[passes::NORMAL_FORM])?;
             let cfg = Cfg::new(kernel);
             let shapes = Shapes::of_box(&cfg, Spread::single(4, 0), self.premises(usage.schedule));
-            own_vector_bytes = prepare::vectors::dominant_bytes(&cfg, &shapes, module.layout());
+            own_vector_bytes =
+                prepare::vectors::dominant_bytes(&cfg, &shapes, job.isa, self.extents(usage).0);
         }
         for function in self.vectorised().into_iter().filter(|_| own_vector_bytes.is_none()) {
             self.run(function, &[passes::SPLIT_VECTORS])?;
         }
         for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
             self.run(function, &[passes::FINISH])?;
+        }
+        if own_vector_bytes.is_some_and(|bytes| bytes >= job.isa.vector_bytes()) {
+            self.run(kernel, &[passes::JOIN_COMPONENTS])?;
         }
         Ok(own_vector_bytes)
     }
@@ -243,15 +259,12 @@ impl Steps<'_> {
             (private_bytes > MOST_VECTORISED_PRIVATE_BYTES)
                 .then_some((1, "the private variables are too large"))
         };
-        let extents = match self.variant.local_size {
-            Some(size) if usage.sub_groups => Some([size.iter().product(), 1, 1]),
-            known => known,
-        };
+        let (extents, extents_are_exact) = self.extents(usage);
         let planner = plan::Planner {
             isa: job.isa,
             premises,
-            extents: extents.or(self.variant.extents).unwrap_or([LONG_EXTENT, 1, 1]),
-            extents_are_exact: extents.is_some(),
+            extents,
+            extents_are_exact,
             fixed_width,
             is_large: self.variant.is_large,
             own_vector_bytes,

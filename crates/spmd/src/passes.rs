@@ -15,6 +15,9 @@ pub const SPLIT_VECTORS: &str = "scalarizer";
 pub const FINISH: &str = "instcombine<no-verify-fixpoint>,simplifycfg,gvn<no-pre;no-load-pre>,sccp,\
     loop-mssa(licm<allowspeculation>),dse,instcombine<no-verify-fixpoint>,adce,simplifycfg";
 
+/// For kernels whose own vectors fill a register, but which also go through them component by component.
+pub const JOIN_COMPONENTS: &str = "slp-vectorizer,vector-combine,instcombine<no-verify-fixpoint>";
+
 /// Tidies the arithmetic on offsets that private arrays leave.
 pub const AFTER_PRIVATE: &str = "early-cse,instcombine<no-verify-fixpoint>,adce";
 

@@ -16,7 +16,7 @@ use crate::regions::NEXT_REGION_SLOT;
 const SCALAR_MARGIN: f64 = 1.3;
 /// The instructions that all the copies of a region may have together.
 const COPY_BUDGET: usize = 1600;
-/// So many dependent operations on floats fill the processor's scheduler.
+/// So many dependent operations fill the processor's scheduler.
 const LONG_CHAIN: u32 = 32;
 /// The private memory of a box should stay in the first-level cache.
 const PRIVATE_BUDGET: u64 = 16 << 10;
@@ -217,10 +217,17 @@ impl Planner {
                 && matches!(classify(at, shapes), Access::Scattered)
         };
         let registers = if self.isa == Isa::Avx512 { 16.0 } else { 8.0 };
+        // A loop around one long chain, as in a hash, leaves the processor idle whatever its size.
+        let is_one_chain = || {
+            let chain = cost::longest_chain(cfg, shapes);
+            chain >= 4 * LONG_CHAIN
+                && 3 * chain as usize >= cfg.instructions().filter(|at| cost::is_arithmetic(*at)).count()
+        };
+        let is_worth_more = !cfg.loops.is_empty() && size <= 2 * COPY_BUDGET && is_one_chain();
         let limits = [
             if cfg.instructions().any(is_lane_bound) || cfg.loops.is_empty() && size > 128 { 2 } else { 4 },
             (registers / chains) as u64,
-            (COPY_BUDGET / size) as u64,
+            (COPY_BUDGET / size).max(if is_worth_more { 2 } else { 1 }) as u64,
             PRIVATE_BUDGET / (self.private_bytes * u64::from(shapes.spread.width)).max(1),
         ];
         1 << limits.into_iter().min().unwrap_or(1).max(1).ilog2()

@@ -33,6 +33,18 @@ pub fn distrust_alignment(function: Value, layout: bulkhead_llvm::Layout) {
     }
 }
 
+/// Nobody else can see a private variable. Kernels make an integer volatile only to steer some GPU's register
+/// allocator, which hides its stride. A volatile float may be there to stop reassociation, and stays.
+pub fn ignore_private_volatile(function: Value) {
+    for access in function.instructions().filter(|at| at.is(LLVMLoad) || at.is(LLVMStore)) {
+        if access.address().is_some_and(|address| address.is(LLVMAlloca))
+            && access.accessed_type().is_integer()
+        {
+            access.set_volatile(false);
+        }
+    }
+}
+
 /// Removes what speaks of one work-item only, and would mislead once several share the code.
 pub fn drop_hints(function: Value) {
     const HINTS: [&str; 6] = [

@@ -1,35 +1,43 @@
 //! Whether a kernel's own short vectors are split into components, or kept whole.
 
-use bulkhead_llvm::{Layout, Opcode::*, Value};
+use bulkhead_llvm::{Opcode::*, Value};
+use bulkhead_protocol::code::Isa;
 
 use crate::analysis::cfg::Cfg;
 use crate::analysis::shapes::Shapes;
 use crate::cost::frequency;
 
-/// The size of the kernel's vectors, if nearly all its work is on whole vectors.
+/// The size of the kernel's vectors, if they are better kept whole.
 ///
-/// Neighbouring items' vectors then sit side by side in a register, and need no shuffles on their way
-/// to and from memory. Any other kernel does better with one register for each component.
-pub fn dominant_bytes(cfg: &Cfg, shapes: &Shapes, layout: Layout) -> Option<u32> {
-    let (mut whole, mut piecemeal, mut bytes) = (0.0, 0.0, 0.0);
+/// That is so if nearly all work is on whole vectors: neighbouring items' vectors then sit side by side in a
+/// register, and need no shuffles on their way to and from memory. It is also so if the kernel's vectors
+/// are longer than any that its few items could fill, or fill a register and do much of the work.
+pub fn dominant_bytes(cfg: &Cfg, shapes: &Shapes, isa: Isa, extents: [u32; 3]) -> Option<u32> {
+    let (mut whole, mut piecemeal, mut bytes, mut components) = (0.0, 0.0, 0.0, 0.0);
+    let mut chance = vec![1.0; cfg.blocks.len()];
     for (number, block) in cfg.blocks.iter().enumerate() {
-        let weight = frequency(cfg, number);
-        for instruction in block.instructions().filter(|at| !shapes.of(*at).has_base() && !at.is(LLVMPHI)) {
+        let is_certain = cfg.follows_parent[number] || number == 0;
+        chance[number] = chance[cfg.parent[number]] * if is_certain { 1.0 } else { 0.5 };
+        let weight = frequency(cfg, number) * chance[number];
+        let is_work = |at: &Value| !shapes.of(*at).has_base() && !at.is(LLVMPHI) && !at.is(LLVMBr);
+        for instruction in block.instructions().filter(is_work) {
             let ty = if instruction.is(LLVMStore) { instruction.accessed_type() } else { instruction.ty() };
-            if instruction.is(LLVMBr) {
-                continue;
-            }
             if ty.is_vector() && ty.lanes().is_power_of_two() && !moves_components(instruction) {
                 whole += weight;
-                bytes += weight * layout.size(ty) as f64;
+                bytes += weight * shapes.premises.layout.size(ty) as f64;
+                components += weight * f64::from(ty.lanes());
             } else {
                 piecemeal += weight;
             }
         }
     }
-    (whole > 3.0 * piecemeal)
-        .then(|| ((bytes / whole * 0.75) as u32).next_power_of_two())
-        .filter(|bytes| *bytes >= 8)
+    let size = ((bytes / whole * 0.75) as u32).next_power_of_two();
+    let register = f64::from(isa.vector_bytes());
+    let items = f64::from(extents.into_iter().max().unwrap_or(1)).min(register / 4.0);
+    let is_starved =
+        bytes.max(whole * register / items) / register + piecemeal < (components + piecemeal) / items;
+    let fills_register = size >= isa.vector_bytes() && 2.0 * whole > piecemeal;
+    (size >= 8 && (whole > 3.0 * piecemeal || fills_register || is_starved)).then_some(size)
 }
 
 fn moves_components(instruction: Value) -> bool {
