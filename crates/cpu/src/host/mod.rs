@@ -11,7 +11,7 @@ use bulkhead_runtime::device::{Description, DeviceKind};
 
 use crate::printf;
 
-const LOCAL_MEMORY_BYTES: u64 = 512 << 10;
+const LOCAL_MEMORY_BYTES: u64 = 256 << 10;
 
 /// The widest level of x86-64 that the processor and the system support, if there is one.
 pub fn isa() -> Option<Isa> {
