@@ -22,7 +22,11 @@ impl Translator<'_> {
             .collect();
         functions.iter().try_for_each(|function| self.declare(function))?;
         for variable in spirv.all(Op::Variable) {
-            if ![StorageClass::Function as u32, StorageClass::Input as u32].contains(&variable.words[0]) {
+            // Built-in variables are made where they are used. Early translators declare them as constants.
+            let is_built_in = spirv.decoration(variable.id, Decoration::BuiltIn).is_some();
+            let is_stored =
+                ![StorageClass::Function as u32, StorageClass::Input as u32].contains(&variable.words[0]);
+            if is_stored && !is_built_in {
                 self.value(variable.id)?;
             }
         }

@@ -95,6 +95,13 @@ fn a_bad_module_is_refused_with_the_rule_and_the_place() {
 }
 
 #[test]
+fn a_built_in_variable_may_be_declared_as_a_constant() {
+    let variable = "OpDecorate %dimensions BuiltIn WorkDim | %constant = OpTypePointer UniformConstant %int
+        %dimensions = OpVariable %constant UniformConstant";
+    assert_eq!(run(&spirv(variable, "%count = OpLoad %int %dimensions  OpStore %at0 %count"))[0], 1);
+}
+
+#[test]
 fn words_may_be_big_endian() {
     let il = spirv("", "OpStore %at1 %n4");
     let swapped: Vec<u8> = il.chunks(4).flat_map(|word| word.iter().rev().copied()).collect();
