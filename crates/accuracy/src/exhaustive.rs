@@ -13,7 +13,8 @@ const SIFT: &str = "
         for (uint low = 0; low < 1 << 16; low++) {
             float x = as_float((uint)get_global_id(0) << 16 | low), got = FUNCTION(x);
             double truth = FUNCTION((double)x);
-            double error = fabs(got - truth) / fmax(as_double(as_ulong(truth) & 0x7ffUL << 52), FLT_MIN);
+            double binade = fmax(as_double(as_ulong(truth) & 0x7ffUL << 52), (double)FLT_MIN);
+            double error = fabs(got - truth) / binade;
             if (isnan(error) || signbit(got) != signbit(truth)) error = INFINITY;
             if (as_uint(got) == as_uint((float)truth) || (isnan(got) && isnan(truth))) error = 0;
             if (error > worst) {

@@ -49,3 +49,16 @@ fn double() {
 fn half() {
     check(Format::HALF);
 }
+
+/// Here the terms of a recurrence from gamma(1 + t) would cancel.
+#[test]
+fn lgamma_is_accurate_between_its_zeros() {
+    let device = Device::open();
+    for format in [Format::FLOAT, Format::DOUBLE] {
+        let lgamma = functions(format).into_iter().find(|function| function.name == "lgamma").unwrap();
+        let samples: Vec<_> =
+            (0..20_000).map(|n| [format.round(1.5 + f64::from(n) * 1e-6), 0.0, 0.0, 0.0]).collect();
+        let worst = Probe::new(&device, &lgamma, format).worst(&samples);
+        assert!(worst.error <= 4.0, "{worst:?}");
+    }
+}
