@@ -81,9 +81,8 @@ fn an_idle_lane_whose_index_wraps_moves_no_access() {
         barrier(CLK_GLOBAL_MEM_FENCE);
         v[id] = sum;
     }";
-    let expected: Vec<u32> = (0..32)
-        .map(|id| if id >= 5 { id - 5 } else { 0 } + if id >= 3 { 100 * (id - 3) } else { 0 })
-        .collect();
+    let expected: Vec<u32> =
+        (0..32).map(|id: u32| id.saturating_sub(5) + 100 * id.saturating_sub(3)).collect();
     for_each_isa(|| assert_eq!(run(source, 32, 32, 5), expected));
 }
 
