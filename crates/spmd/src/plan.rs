@@ -1,6 +1,6 @@
 //! Chooses how work-items are laid out in lanes and parts, and which versions of a region are needed.
 
-use bulkhead_llvm::{Opcode::LLVMStore, Value};
+use bulkhead_llvm::{Opcode::*, Value};
 use bulkhead_protocol::code::Isa;
 
 use crate::analysis::access::{Access, classify};
@@ -210,12 +210,9 @@ impl Planner {
                 .sum()
         };
         let chains = cfg.loops.iter().map(|around| carried(around.header)).fold(1.0, f64::max);
-        let is_lane_bound = |at: Value| {
-            at.address().is_some()
-                && !matches!(at.opcode(), Some(LLVMStore))
-                && cfg.place_of(at).is_some_and(|block| cfg.depth(block) > 0)
-                && matches!(classify(at, shapes), Access::Scattered)
-        };
+        let is_gather = |at: Value| at.is(LLVMLoad) && matches!(classify(at, shapes), Access::Scattered);
+        let mut in_loops = (0..cfg.blocks.len()).filter(|block| cfg.depth(*block) > 0);
+        let gathers = in_loops.any(|block| cfg.blocks[block].instructions().any(is_gather));
         let registers = if self.isa == Isa::Avx512 { 16.0 } else { 8.0 };
         // A loop around one long chain, as in a hash, leaves the processor idle whatever its size.
         let is_one_chain = || {
@@ -225,7 +222,7 @@ impl Planner {
         };
         let is_worth_more = !cfg.loops.is_empty() && size <= 2 * COPY_BUDGET && is_one_chain();
         let limits = [
-            if cfg.instructions().any(is_lane_bound) || cfg.loops.is_empty() && size > 128 { 2 } else { 4 },
+            if gathers || cfg.loops.is_empty() && size > 128 { 2 } else { 4 },
             (registers / chains) as u64,
             (COPY_BUDGET / size).max(if is_worth_more { 2 } else { 1 }) as u64,
             PRIVATE_BUDGET / (self.private_bytes * u64::from(shapes.spread.width)).max(1),

@@ -1,0 +1,96 @@
+//! The order in which passes, analyses and the emitter are applied to a kernel.
+
+mod scalar;
+mod vector;
+
+use bulkhead_llvm::{Module, TargetMachine, Value};
+use bulkhead_protocol::code::{LONG_EXTENT, Schedule, Variant};
+use bulkhead_protocol::signature::ArgumentKind;
+
+use crate::analysis::shapes::Premises;
+use crate::intrinsics::{self, Intrinsic, Query};
+use crate::{Job, analysis, passes, prepare};
+
+/// What a kernel does, once its calls are inlined.
+pub struct Usage {
+    schedule: Schedule,
+    sub_groups: bool,
+    barriers: bool,
+    atomics: bool,
+}
+
+impl Usage {
+    pub fn of(module: &Module, job: &Job) -> Self {
+        let used: Vec<Intrinsic> = intrinsics::calls(module).into_iter().map(|(kind, _)| kind).collect();
+        let is_about_groups = |kind: &Intrinsic| match kind {
+            Intrinsic::Query(query, _) => matches!(query, Query::LocalId | Query::GroupId | Query::LocalSize),
+            Intrinsic::LocalLinearId | Intrinsic::GroupScratch => true,
+            other => !other.is_pure(),
+        };
+        let has_local_memory =
+            job.signature.arguments.iter().any(|argument| argument.kind == ArgumentKind::Local)
+                || module
+                    .globals()
+                    .into_iter()
+                    .any(|global| prepare::inline::is_local_variable(global) && global.is_used());
+        let groups = has_local_memory || used.iter().any(is_about_groups);
+        Self {
+            schedule: if groups { Schedule::Groups } else { Schedule::Items },
+            sub_groups: used.iter().any(|kind| kind.needs_sub_groups()),
+            barriers: used.iter().any(|kind| !kind.is_pure()),
+            atomics: job.kernel.instructions().any(analysis::is_atomic_or_volatile),
+        }
+    }
+}
+
+pub struct Steps<'a> {
+    module: &'a Module,
+    machine: &'a TargetMachine,
+    job: &'a Job<'a>,
+    /// The facts that the code relies on.
+    variant: Variant,
+}
+
+impl<'a> Steps<'a> {
+    pub fn new(module: &'a Module, machine: &'a TargetMachine, job: &'a Job<'a>) -> Self {
+        Self { module, machine, job, variant: Variant::default() }
+    }
+
+    fn run(&self, function: Value, passes: &str) -> Result<(), String> {
+        self.machine.run_function_passes(function, passes)
+    }
+
+    /// The kernel, and the functions that will have vector forms.
+    fn vectorised(&self) -> Vec<Value> {
+        let functions = self.module.functions().into_iter();
+        functions
+            .filter(|function| *function == self.job.kernel || prepare::inline::is_outlined(*function))
+            .collect()
+    }
+
+    /// How many items there are in each dimension, and whether that is certain.
+    fn extents(&self, usage: &Usage) -> ([u32; 3], bool) {
+        match self.variant.local_size {
+            Some(size) if usage.sub_groups => ([size.iter().product(), 1, 1], true),
+            Some(size) => (size, true),
+            None => (self.variant.extents.unwrap_or([LONG_EXTENT, 1, 1]), false),
+        }
+    }
+
+    fn premises(&self, schedule: Schedule) -> Premises {
+        let variant = &self.variant;
+        let origin_multiple = match schedule {
+            _ if !variant.zero_offset => [1; 3],
+            Schedule::Items => [0; 3],
+            Schedule::Groups => variant.local_size.unwrap_or([1; 3]),
+        };
+        Premises { layout: self.module.layout(), small_buffers: variant.small_buffers, origin_multiple }
+    }
+
+    fn normal_form(&self, function: Value) -> Result<(), String> {
+        self.run(function, passes::NORMAL_FORM)?;
+        // Lowering a switch may have added an unreachable default.
+        prepare::drop_hints(function);
+        Ok(())
+    }
+}
