@@ -186,3 +186,26 @@ fn long_division_is_exact_for_small_and_large_operands() {
         }
     });
 }
+
+#[test]
+fn a_long_row_of_optional_barriers_builds() {
+    const STAGES: u32 = 300;
+    let mut source = "kernel void k(global uint *v, uint on) {
+        local uint board[8];
+        uint me = get_local_id(0), x = v[me];"
+        .to_owned();
+    for stage in 0..STAGES {
+        let exchange = "board[me] = x; barrier(CLK_LOCAL_MEM_FENCE); x = x * 3 + board[7 - me];";
+        let step = if stage % 100 == 0 { exchange } else { "barrier(CLK_LOCAL_MEM_FENCE); x += me;" };
+        write!(source, "if ((on + {stage}) % 7 < 5) {{ {step} }}").unwrap();
+    }
+    source += "v[me] = x; }";
+    let mut expected: Vec<u32> = (0..8).collect();
+    for stage in (0..STAGES).filter(|stage| (1 + stage) % 7 < 5) {
+        let next = |me: usize| {
+            if stage % 100 == 0 { expected[me] * 3 + expected[7 - me] } else { expected[me] + me as u32 }
+        };
+        expected = (0..8).map(next).collect();
+    }
+    assert_eq!(run(&source, 8, 8, 1), expected);
+}

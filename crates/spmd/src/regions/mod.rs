@@ -7,6 +7,8 @@ mod crossing;
 mod extract;
 mod induction;
 
+use std::collections::BTreeSet;
+
 use bulkhead_llvm::{Block, Module, Type, Value};
 
 use crate::analysis::cfg::Cfg;
@@ -16,6 +18,9 @@ use crate::prepare::private::Frame;
 
 /// The carried slot that holds the number of the next region. It stays 0 when the kernel is done.
 pub const NEXT_REGION_SLOT: usize = 0;
+
+/// How many regions may hold a copy of the same code.
+const MOST_COPIES: usize = 3;
 
 pub struct Regions {
     /// They have the kernel's parameters. The first is where the kernel starts.
@@ -33,10 +38,16 @@ pub fn split(module: &Module, kernel: Value, premises: Premises, frame: &mut Fra
     let mut resumes: Vec<Block> = barriers.iter().map(|barrier| barrier.split_before()).collect();
     barriers.into_iter().for_each(Value::erase);
 
-    let cfg = Cfg::new(kernel);
+    let mut cfg = Cfg::new(kernel);
     resumes.retain(|block| cfg.number.contains_key(block));
-    resumes.sort_by_key(|block| cfg.number[block]);
     let mut shapes = Shapes::of_group(&cfg, premises);
+    let joins = crowded_joins(&cfg, &shapes, &resumes);
+    if !joins.is_empty() {
+        resumes.extend(joins.into_iter().map(|block| block.first_non_phi().split_before()));
+        cfg = Cfg::new(kernel);
+        shapes = Shapes::of_group(&cfg, premises);
+    }
+    resumes.sort_by_key(|block| cfg.number[block]);
     if induction::separate(&cfg, &shapes, &resumes) {
         shapes = Shapes::of_group(&cfg, premises);
     }
@@ -45,4 +56,23 @@ pub fn split(module: &Module, kernel: Value, premises: Premises, frame: &mut Fra
     let functions =
         starts.map(|start| extract::region(module, kernel, start, &resumes, &crossings)).collect();
     Regions { functions, carried: crossings.carried }
+}
+
+/// Where to cut although there is no barrier. After a row of optional barriers, each region would otherwise hold
+/// a copy of all that follows it. A cut is harmless wherever the whole group arrives.
+fn crowded_joins(cfg: &Cfg, shapes: &Shapes, resumes: &[Block]) -> Vec<Block> {
+    let unmasked = shapes.control.unmasked_blocks(cfg);
+    let (mut starts_before, mut joins): (Vec<BTreeSet<usize>>, _) = (Vec::new(), Vec::new());
+    for (number, block) in cfg.blocks.iter().enumerate() {
+        let earlier = cfg.predecessors[number].iter().filter(|from| **from < number);
+        let starts: BTreeSet<usize> = earlier.flat_map(|from| &starts_before[*from]).copied().collect();
+        let is_resumed = number == 0 || resumes.contains(block);
+        let is_cut = !is_resumed
+            && starts.len() > MOST_COPIES
+            && unmasked[number]
+            && !cfg.successors[number].is_empty();
+        joins.extend(is_cut.then_some(*block));
+        starts_before.push(if is_resumed || is_cut { BTreeSet::from([number]) } else { starts });
+    }
+    joins
 }
