@@ -194,8 +194,8 @@ impl Planner {
 
     fn most_parts(&self, single: &Version, size: usize) -> u32 {
         let (cfg, shapes) = (&single.cfg, &single.shapes);
-        if self.fixed_width.is_some() || cfg.loops.is_empty() && (!self.is_large || shapes.spread.width == 1)
-        {
+        let is_scalar = shapes.spread.width == 1 && self.own_vector_bytes.is_none();
+        if self.fixed_width.is_some() || cfg.loops.is_empty() && (!self.is_large || is_scalar) {
             return 1;
         }
         let is_data = |phi: &Value| match shapes.spread.width {
