@@ -21,8 +21,8 @@ pub const JOIN_COMPONENTS: &str = "slp-vectorizer,vector-combine,instcombine<no-
 /// Tidies the arithmetic on offsets that private arrays leave.
 pub const AFTER_PRIVATE: &str = "early-cse,instcombine<no-verify-fixpoint>,adce";
 
-/// What the analyses require.
-pub const NORMAL_FORM: &str = "lower-switch,unreachableblockelim,fix-irreducible,loop-simplify,lcssa";
+/// What the analyses require, once the function is reducible.
+pub const NORMAL_FORM: &str = "lower-switch,unreachableblockelim,loop-simplify,lcssa";
 
 pub const AFTER_REGIONS: &str = "mem2reg,instsimplify,adce,simplifycfg<no-speculate-blocks>";
 

@@ -18,6 +18,8 @@ const SCALAR_MARGIN: f64 = 1.3;
 const COPY_BUDGET: usize = 1600;
 /// So many dependent operations fill the processor's scheduler.
 const LONG_CHAIN: u32 = 32;
+/// Past this, allocating registers for masked code takes longer than a build may.
+const MOST_MASKED_BLOCKS: usize = 4000;
 /// The private memory of a box should stay in the first-level cache.
 const PRIVATE_BUDGET: u64 = 16 << 10;
 
@@ -75,7 +77,11 @@ impl Planner {
         if let Some((width, reason)) = self.fixed_width {
             return (Spread::single(width, 0), reason);
         }
-        let lanes = self.choose_lanes(&functions.iter().map(|region| Cfg::new(*region)).collect::<Vec<_>>());
+        let graphs: Vec<Cfg> = functions.iter().map(|region| Cfg::new(*region)).collect();
+        if graphs.iter().any(|cfg| cfg.blocks.len() > MOST_MASKED_BLOCKS) {
+            return (Spread::single(1, 0), "the kernel has too many branches to compile with masks");
+        }
+        let lanes = self.choose_lanes(&graphs);
         (lanes, self.reason_for(lanes))
     }
 

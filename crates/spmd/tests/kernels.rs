@@ -209,3 +209,29 @@ fn a_long_row_of_optional_barriers_builds() {
     }
     assert_eq!(run(&source, 8, 8, 1), expected);
 }
+
+#[test]
+fn a_web_of_gotos_is_followed() {
+    let check = |states: u32| {
+        let state = |at: u32| {
+            format!(
+                "L{at}: x = x * 5 + {at}; if (!fuel--) goto end; if (x & 16) goto L{};",
+                (at * 7 + 3) % states
+            )
+        };
+        let body: String = (0..states).map(state).collect();
+        let source = format!(
+            "kernel void k(global uint *v, uint fuel) {{ uint x = v[get_global_id(0)]; {body} end: v[get_global_id(0)] = x; }}"
+        );
+        let model = |mut x: u32| {
+            let (mut at, mut steps) = (0, 0);
+            while at < states && steps <= 50 {
+                x = x.wrapping_mul(5).wrapping_add(at);
+                (at, steps) = (if x & 16 != 0 { (at * 7 + 3) % states } else { at + 1 }, steps + 1);
+            }
+            x
+        };
+        assert_eq!(run(&source, 64, 16, 50), (0..64).map(model).collect::<Vec<_>>(), "{states}");
+    };
+    for_each_isa(|| [10, 23].into_iter().for_each(check));
+}

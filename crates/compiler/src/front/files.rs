@@ -126,6 +126,10 @@ fn tidy(text: &mut Vec<u8>) {
             text[at..][..BYTE_ORDER_MARK.len()].fill(b' ');
         }
     }
+    // Clang finds columns on an unfinished last line by searching, which is quadratic in one-line programs.
+    if !text.ends_with(b"\n") && !text.ends_with(b"\\") {
+        text.push(b'\n');
+    }
 }
 
 fn simplified(path: &Path) -> PathBuf {

@@ -5,6 +5,7 @@ pub mod inline;
 pub mod neighbours;
 pub mod parameters;
 pub mod private;
+pub mod reducible;
 pub mod vectors;
 
 use bulkhead_llvm::{Builder, Opcode::*, Place, Value};

@@ -88,6 +88,13 @@ impl<'a> Steps<'a> {
     }
 
     fn normal_form(&self, function: Value) -> Result<(), String> {
+        if !prepare::reducible::tangles(function).is_empty() {
+            self.run(function, "unreachableblockelim,reg2mem")?;
+            prepare::reducible::tangles(function)
+                .iter()
+                .for_each(|tangle| prepare::reducible::dispatch(function, tangle));
+            self.run(function, "mem2reg,adce")?;
+        }
         self.run(function, passes::NORMAL_FORM)?;
         // Lowering a switch may have added an unreachable default.
         prepare::drop_hints(function);

@@ -62,7 +62,7 @@ impl Steps<'_> {
         self.vectorised().into_iter().try_for_each(|function| self.run(function, passes::SIMPLIFY))?;
         let mut own_vector_bytes = None;
         if kernel.instructions().any(|instruction| instruction.ty().is_vector()) {
-            self.run(kernel, passes::NORMAL_FORM)?;
+            self.normal_form(kernel)?;
             let cfg = Cfg::new(kernel);
             let shapes = Shapes::of_box(&cfg, Spread::single(4, 0), self.premises(usage.schedule));
             own_vector_bytes =
