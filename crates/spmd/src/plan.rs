@@ -18,8 +18,9 @@ const SCALAR_MARGIN: f64 = 1.3;
 const COPY_BUDGET: usize = 1600;
 /// So many dependent operations fill the processor's scheduler.
 const LONG_CHAIN: u32 = 32;
-/// Past this, allocating registers for masked code takes longer than a build may.
-const MOST_MASKED_BLOCKS: usize = 4000;
+/// Past these, generating vector code takes a good part of a build's time limit.
+const MOST_BLOCKS: usize = 4000;
+const MOST_INSTRUCTIONS: usize = 40_000;
 /// The private memory of a box should stay in the first-level cache.
 const PRIVATE_BUDGET: u64 = 16 << 10;
 
@@ -78,8 +79,11 @@ impl Planner {
             return (Spread::single(width, 0), reason);
         }
         let graphs: Vec<Cfg> = functions.iter().map(|region| Cfg::new(*region)).collect();
-        if graphs.iter().any(|cfg| cfg.blocks.len() > MOST_MASKED_BLOCKS) {
-            return (Spread::single(1, 0), "the kernel has too many branches to compile with masks");
+        if graphs
+            .iter()
+            .any(|cfg| cfg.blocks.len() > MOST_BLOCKS || cfg.instructions().count() > MOST_INSTRUCTIONS)
+        {
+            return (Spread::single(1, 0), "vector code for so big a kernel would take too long to build");
         }
         let lanes = self.choose_lanes(&graphs);
         (lanes, self.reason_for(lanes))

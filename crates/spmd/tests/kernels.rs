@@ -235,3 +235,15 @@ fn a_web_of_gotos_is_followed() {
     };
     for_each_isa(|| [10, 23].into_iter().for_each(check));
 }
+
+#[test]
+fn a_long_program_on_one_line_is_right() {
+    let steps = 0..3000u32;
+    let body: String =
+        steps.clone().map(|at| format!("x = x * {}u ^ x >> {};", 2 * at + 1, at % 31 + 1)).collect();
+    let source = format!(
+        "kernel void k(global uint *v, uint add) {{ uint x = v[get_global_id(0)] + add; {body} v[get_global_id(0)] = x; }}"
+    );
+    let model = |id: u32| steps.clone().fold(id + 9, |x, at| x.wrapping_mul(2 * at + 1) ^ x >> (at % 31 + 1));
+    assert_eq!(run(&source, 32, 16, 9), (0..32).map(model).collect::<Vec<_>>());
+}
