@@ -1,6 +1,6 @@
 //! The steps from the scalar function to the one that runs a tile.
 
-use bulkhead_llvm::Value;
+use bulkhead_llvm::{Place, Value};
 use bulkhead_protocol::abi::ALIGNMENT;
 use bulkhead_protocol::code::{Isa, KernelCode, Rung, Schedule};
 use bulkhead_protocol::features::SUB_GROUP_SIZE;
@@ -17,6 +17,8 @@ use crate::{Compiled, emit, masks, passes, prepare, regions, summary};
 
 /// With more private memory than this, a vector's rows could not be indexed by an `int`.
 const MOST_VECTORISED_PRIVATE_BYTES: u64 = 16 << 20;
+/// Optimising code generation is quadratic in a block's length, and past this could exhaust the time limit.
+const LONGEST_OPTIMISED_BLOCK: usize = 40_000;
 
 impl Steps<'_> {
     /// Also returns the functions that were written.
@@ -170,6 +172,10 @@ impl Steps<'_> {
                 *function,
                 if is_plain { passes::AFTER_PLAIN_EMISSION } else { passes::AFTER_EMISSION },
             )?;
+            if function.blocks().any(|block| block.instructions().count() > LONGEST_OPTIMISED_BLOCK) {
+                function.add_attribute(Place::Function, "noinline", 0);
+                function.add_attribute(Place::Function, "optnone", 0);
+            }
             if self.job.isa != Isa::Avx512 {
                 masks::carry_as_integers(*function);
             }
