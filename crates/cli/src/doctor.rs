@@ -25,8 +25,13 @@ const TRIAL: &[u8] =
 /// What was found, or else what is wrong and how to mend it.
 type Finding = Result<String, (String, String)>;
 
+/// The driver that belongs to this command.
+pub fn library() -> PathBuf {
+    env::current_exe().unwrap_or_default().with_file_name(LIBRARY)
+}
+
 pub fn run(settings: &Settings) -> Outcome {
-    let library = env::current_exe().unwrap_or_default().with_file_name(LIBRARY);
+    let library = library();
     // Name, whether kernels can run without it, and the finding.
     let checks = [
         ("processor", false, processor(settings)),

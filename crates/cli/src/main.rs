@@ -8,6 +8,7 @@ mod outcome;
 mod program;
 mod reduce;
 mod replay;
+mod run;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -35,6 +36,8 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run an application on this driver, and exit as it does
+    Run(run::Arguments),
     /// Compile a program as the driver would, and show any stage of it
     Build(build::Arguments),
     /// Say by source line how each kernel is vectorised, and what slows it down
@@ -59,6 +62,7 @@ fn main() -> ExitCode {
     let Arguments { json, command } = Arguments::parse();
     let settings = Settings::get();
     let outcome = match command {
+        Command::Run(arguments) => run::run(&arguments),
         Command::Build(arguments) => build::run(&arguments, settings),
         Command::Explain(arguments) => explain::run(&arguments, settings),
         Command::Verify { file } => program::verify(&file, settings),

@@ -14,6 +14,9 @@ pub enum Status {
     Invalid = 1,
     Usage = 2,
     CompilerFailed = 3,
+    /// `run` answers as a shell does.
+    NotStarted = 126,
+    NotFound = 127,
 }
 
 #[derive(Debug)]
