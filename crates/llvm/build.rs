@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::process::Command;
 
-const COMPONENTS: &str = "x86 passes linker lto coverage frontenddriver frontendhlsl frontendopenmp option \
-                          windowsdriver irreader plugins";
+const COMPONENTS: &str = "x86 aarch64 nvptx passes linker lto coverage frontenddriver frontendhlsl \
+                          frontendopenmp option windowsdriver irreader plugins";
 
 fn output(program: &str, arguments: &[&str]) -> String {
     let output = Command::new(program).args(arguments).output().unwrap_or_else(|error| {

@@ -131,7 +131,7 @@ const SIZE: Syntax<u64> = (size, "a size such as 512M or 3G");
 const DURATION: Syntax<Duration> = (duration, "a time such as 30s or 500ms");
 const FAULTS: Syntax<Injection> = (Injection::parse, "a fault such as crash@emit,rung=full");
 const RUNG: Syntax<Rung> = (parse_rung, "full, narrow or plain");
-const ISA: Syntax<Isa> = (parse_isa, "sse4.2, avx2 or avx512");
+const ISA: Syntax<Isa> = (|name| parse_isa(name).filter(|isa| *isa != Isa::Neon), "sse4.2, avx2 or avx512");
 const TOPICS: Syntax<Log> = (Log::parse, "all, or a list of api, cache, compile, error and worker");
 
 struct Variables<'a> {
@@ -227,9 +227,10 @@ fn duration(text: &str) -> Option<Duration> {
     quantity(text, &[("", 1000), ("s", 1000), ("ms", 1)]).map(Duration::from_millis)
 }
 
-const ISA_NAMES: [(&str, Isa); 3] = [("sse4.2", Isa::Sse42), ("avx2", Isa::Avx2), ("avx512", Isa::Avx512)];
+const ISA_NAMES: [(&str, Isa); 4] =
+    [("aarch64", Isa::Neon), ("sse4.2", Isa::Sse42), ("avx2", Isa::Avx2), ("avx512", Isa::Avx512)];
 
-/// Reads an instruction set's name as `BULKHEAD_ISA` spells it.
+/// Reads an instruction set's name as settings, the command and stored files spell it.
 pub fn parse_isa(name: &str) -> Option<Isa> {
     ISA_NAMES.iter().find(|known| known.0.eq_ignore_ascii_case(name)).map(|known| known.1)
 }

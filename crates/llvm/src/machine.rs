@@ -28,18 +28,43 @@ pub enum Output {
     Assembly,
 }
 
+/// Only when a job needs it, so that the others add nothing to the worker's start.
+fn register_back_end(triple: &str) {
+    macro_rules! once {
+        ($($part:ident),*) => {{
+            static REGISTERED: Once = Once::new();
+            REGISTERED.call_once(|| { $(llvm!($part());)* });
+        }};
+    }
+    match triple.split('-').next() {
+        Some("x86_64") => once!(
+            LLVMInitializeX86TargetInfo,
+            LLVMInitializeX86Target,
+            LLVMInitializeX86TargetMC,
+            LLVMInitializeX86AsmPrinter
+        ),
+        Some("aarch64") => once!(
+            LLVMInitializeAArch64TargetInfo,
+            LLVMInitializeAArch64Target,
+            LLVMInitializeAArch64TargetMC,
+            LLVMInitializeAArch64AsmPrinter
+        ),
+        Some("nvptx64") => once!(
+            LLVMInitializeNVPTXTargetInfo,
+            LLVMInitializeNVPTXTarget,
+            LLVMInitializeNVPTXTargetMC,
+            LLVMInitializeNVPTXAsmPrinter
+        ),
+        _ => {}
+    }
+}
+
 /// Makes position-independent code.
 pub struct TargetMachine(LLVMTargetMachineRef);
 
 impl TargetMachine {
     pub fn new(triple: &str, cpu: &str, features: &str, optimise: bool) -> Result<Self, String> {
-        static TARGETS: Once = Once::new();
-        TARGETS.call_once(|| {
-            llvm!(LLVMInitializeX86TargetInfo());
-            llvm!(LLVMInitializeX86Target());
-            llvm!(LLVMInitializeX86TargetMC());
-            llvm!(LLVMInitializeX86AsmPrinter());
-        });
+        register_back_end(triple);
         let (triple, mut target, mut message) = (c_string(triple), null_mut(), null_mut());
         if llvm!(LLVMGetTargetFromTriple(triple.as_ptr(), &mut target, &mut message)) != 0 {
             return Err(take_message(message));
@@ -48,7 +73,7 @@ impl TargetMachine {
             true => LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault,
             false => LLVMCodeGenOptLevel::LLVMCodeGenLevelNone,
         };
-        Ok(Self(llvm!(LLVMCreateTargetMachine(
+        let machine = llvm!(LLVMCreateTargetMachine(
             target,
             triple.as_ptr(),
             c_string(cpu).as_ptr(),
@@ -56,7 +81,10 @@ impl TargetMachine {
             level,
             LLVMRelocMode::LLVMRelocPIC,
             LLVMCodeModel::LLVMCodeModelSmall,
-        ))))
+        ));
+        // For unoptimised aarch64, LLVM would pick an instruction selector that knows fewer types of vector.
+        llvm!(LLVMSetTargetMachineGlobalISel(machine, 0));
+        Ok(Self(machine))
     }
 
     pub fn raw(&self) -> LLVMTargetMachineRef {

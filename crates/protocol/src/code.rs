@@ -10,8 +10,11 @@ pub const NARROW_ID_LIMIT: u64 = (1 << 31) - (1 << 16);
 pub const LONG_EXTENT: u32 = 64;
 pub const LARGE_RANGE: u64 = 1 << 17;
 
+/// A CPU's instruction set, in the order of the width of its vectors and of its ways to reach memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Isa {
+    /// Armv8.0-A, which every aarch64 processor runs.
+    Neon,
     /// x86-64-v2.
     Sse42,
     /// x86-64-v3.
@@ -23,7 +26,7 @@ pub enum Isa {
 impl Isa {
     pub fn vector_bytes(self) -> u32 {
         match self {
-            Self::Sse42 => 16,
+            Self::Neon | Self::Sse42 => 16,
             Self::Avx2 => 32,
             Self::Avx512 => 64,
         }
@@ -31,6 +34,11 @@ impl Isa {
 
     pub fn has_fma(self) -> bool {
         self != Self::Sse42
+    }
+
+    /// Whether a processor with this instruction set runs code that was made for `other`.
+    pub fn includes(self, other: Self) -> bool {
+        self >= other && (self == Self::Neon) == (other == Self::Neon)
     }
 }
 

@@ -7,15 +7,18 @@ use crate::portable::calls;
 use crate::progress::{Result, Stop};
 
 pub fn machine(isa: Isa, rung: Rung) -> Result<TargetMachine> {
+    let triple = if isa == Isa::Neon { "aarch64-unknown-linux-gnu" } else { "x86_64-unknown-linux-gnu" };
     let (cpu, features) = match isa {
+        // Android keeps its shadow call stack in x18.
+        Isa::Neon => ("generic", "+neon,+reserve-x18"),
         Isa::Sse42 => ("x86-64-v2", ""),
         Isa::Avx2 => ("x86-64-v3", "+fast-gather,+prfchw"),
         Isa::Avx512 => ("x86-64-v4", "-prefer-256-bit,+prfchw"),
     };
-    TargetMachine::new("x86_64-unknown-linux-gnu", cpu, features, rung != Rung::Plain).map_err(Stop::Failed)
+    TargetMachine::new(triple, cpu, features, rung != Rung::Plain).map_err(Stop::Failed)
 }
 
-/// x86-64 lays out every type of OpenCL as spir64 does, and treats all its address spaces alike.
+/// x86-64 and aarch64 lay out every type of OpenCL as spir64 does, and treat all its address spaces alike.
 /// Whatever could change a result is settled here, so that all variants and rungs agree.
 pub fn adapt(module: &Module, machine: &TargetMachine, isa: Isa) {
     machine.claim(module);

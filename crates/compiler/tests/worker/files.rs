@@ -1,6 +1,6 @@
 //! Each file in `tests/files` is a program, with its expectations in comments:
 //!
-//! - `arguments: WORDS` go to Clang, `isa: sse42` replaces AVX2, and `entry: initialiser` the kernel `k`;
+//! - `arguments: WORDS` go to Clang, `isa: sse42` or `neon` replaces AVX2, and `entry: initialiser` the kernel `k`;
 //! - `rejected: TEXT` must be in the log of a failed build;
 //! - `STAGE has: TEXT` and `STAGE lacks: TEXT` look at what that stage made.
 
@@ -30,7 +30,7 @@ fn check(path: &Path, worker: &mut Worker) {
     }
     let mut listings = std::mem::take(&mut built.listings);
     let entry = all("entry").next().map_or(EntryPoint::Kernel("k".into()), |_| EntryPoint::Initialiser);
-    let isa = all("isa").next().map_or(Isa::Avx2, |_| Isa::Sse42);
+    let isa = all("isa").next().map_or(Isa::Avx2, |name| if name == "neon" { Isa::Neon } else { Isa::Sse42 });
     let generated = worker.ask(&Request { listings: true, ..request(generate(&built.module(), entry, isa)) });
     listings.extend(generated.listings);
 

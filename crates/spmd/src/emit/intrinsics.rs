@@ -141,6 +141,12 @@ impl Body<'_> {
         let register = lanes.clamp(4, isa.vector_bytes() / 4);
         let ty = wide.types.float().vector(register);
         let estimate = |x: Value| match (isa, register) {
+            (Isa::Neon, _) => {
+                // One of Newton's steps doubles the instruction's 8 bits. At 0 it gives NaN, as the caller allows.
+                let rough = wide.intrinsic("llvm.aarch64.neon.frsqrte", ty, &[x]);
+                let root = wide.binary(LLVMFMul, x, rough);
+                wide.binary(LLVMFMul, rough, wide.intrinsic("llvm.aarch64.neon.frsqrts", ty, &[root, rough]))
+            }
             (Isa::Avx512, _) => {
                 let name = format!("llvm.x86.avx512.rsqrt14.ps.{}", 32 * register);
                 wide.intrinsic(&name, ty, &[x, ty.zero(), wide.types.int(register.max(8)).constant(-1)])

@@ -76,7 +76,7 @@ impl Body<'_> {
 
     fn has_masked_access(&self, element: Type) -> bool {
         match self.around.isa {
-            Isa::Sse42 => false,
+            Isa::Neon | Isa::Sse42 => false,
             Isa::Avx2 => matches!(self.layout.size(element), 4 | 8),
             Isa::Avx512 => self.layout.size(element) <= 8,
         }
