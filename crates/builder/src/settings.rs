@@ -131,7 +131,10 @@ const SIZE: Syntax<u64> = (size, "a size such as 512M or 3G");
 const DURATION: Syntax<Duration> = (duration, "a time such as 30s or 500ms");
 const FAULTS: Syntax<Injection> = (Injection::parse, "a fault such as crash@emit,rung=full");
 const RUNG: Syntax<Rung> = (parse_rung, "full, narrow or plain");
-const ISA: Syntax<Isa> = (|name| parse_isa(name).filter(|isa| *isa != Isa::Neon), "sse4.2, avx2 or avx512");
+const ISA: Syntax<Isa> = match cfg!(target_arch = "aarch64") {
+    true => (|name| parse_isa(name).filter(|isa| *isa == Isa::Neon), "aarch64"),
+    false => (|name| parse_isa(name).filter(|isa| *isa != Isa::Neon), "sse4.2, avx2 or avx512"),
+};
 const TOPICS: Syntax<Log> = (Log::parse, "all, or a list of api, cache, compile, error and worker");
 
 struct Variables<'a> {

@@ -3,7 +3,13 @@
 use std::io;
 use std::ptr::{self, NonNull};
 
-pub const PAGE_BYTES: usize = 4096;
+/// A multiple of the system's page size, which on aarch64 is 4, 16 or 64 KiB.
+pub const PAGE_BYTES: usize = if cfg!(target_arch = "aarch64") { 64 << 10 } else { 4 << 10 };
+
+#[cfg(target_arch = "aarch64")]
+unsafe extern "C" {
+    fn __clear_cache(start: *mut u8, end: *mut u8);
+}
 
 /// Zeroed, writable pages that are returned to the system on drop.
 pub struct Mapping {
@@ -41,6 +47,11 @@ impl Mapping {
         // SAFETY: the range lies within the mapping.
         if unsafe { libc::mprotect(mapping.start().cast(), code_bytes, access) } != 0 {
             return Err(io::Error::last_os_error().into());
+        }
+        #[cfg(target_arch = "aarch64")]
+        // SAFETY: as above. Instructions are fetched through a cache that does not see stores.
+        unsafe {
+            __clear_cache(mapping.start(), mapping.start().add(code_bytes));
         }
         Ok(mapping)
     }

@@ -2,7 +2,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, BufRead, BufReader, Write};
-use std::process::{self, Child, Command, Stdio};
+use std::process::{self, Child, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 use std::{env, thread};
@@ -79,9 +79,7 @@ struct Server {
 
 impl Server {
     fn start(variables: &[(String, String)]) -> Self {
-        bulkhead_testkit::install();
-        let mut command = Command::new(env::current_exe().expect("the test's own path"));
-        command.args(["--exact", thread::current().name().expect("a test's thread"), "--nocapture"]);
+        let mut command = bulkhead_testkit::this_test();
         command.env(SERVE, "1").env("BULKHEAD_CACHE", "0").envs(variables.iter().cloned());
         let mut child =
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().expect("a child process");

@@ -20,6 +20,15 @@ pub struct Printed {
     pub stderr: String,
 }
 
+/// A command that runs the calling test again, under the emulator in `TESTKIT_RUNNER` if there is one.
+pub fn this_test() -> Command {
+    crate::install();
+    let mut words = env::var_os("TESTKIT_RUNNER").into_iter().chain(env::current_exe().map(Into::into));
+    let mut command = Command::new(words.next().expect("the test's own path"));
+    command.args(words).args(["--exact", thread::current().name().expect("a test's thread"), "--nocapture"]);
+    command
+}
+
 /// Runs `body` in a child with these environment variables, then gives its output to `check`.
 #[track_caller]
 pub fn output_of(variables: &[(&str, &str)], body: impl FnOnce(), check: impl FnOnce(Printed)) {
@@ -33,9 +42,7 @@ pub fn output_of(variables: &[(&str, &str)], body: impl FnOnce(), check: impl Fn
         }
         return;
     }
-    crate::install();
-    let mut child = Command::new(env::current_exe().expect("the test's own path"));
-    child.args(["--exact", thread::current().name().expect("a test's thread"), "--nocapture"]);
+    let mut child = this_test();
     child.env(CALL, call).envs(variables.iter().copied()).stdin(Stdio::null());
     let output = child.output().expect("a child process");
     let [stdout, stderr] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
@@ -53,6 +60,9 @@ pub fn in_child(variables: &[(&str, &str)], body: impl FnOnce()) {
 
 /// The instruction sets that this processor has, as `BULKHEAD_ISA` names them.
 pub fn isas() -> impl Iterator<Item = &'static str> {
+    #[cfg(target_arch = "aarch64")]
+    let sets = [("aarch64", true)];
+    #[cfg(target_arch = "x86_64")]
     let sets = [
         ("sse4.2", true),
         ("avx2", is_x86_feature_detected!("avx2")),

@@ -23,7 +23,7 @@ mod program;
 
 use std::fmt;
 
-pub use child::{Printed, for_each_isa, in_child, isas, output_of};
+pub use child::{Printed, for_each_isa, in_child, isas, output_of, this_test};
 pub use device::Device;
 pub use driver::{built_file, install};
 pub use memory::{Buffer, Image, ImageShape, Local, Plain, Sampler};

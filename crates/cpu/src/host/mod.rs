@@ -2,7 +2,6 @@
 
 mod limits;
 
-use std::arch::is_x86_feature_detected as has;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 
@@ -14,7 +13,10 @@ use crate::printf;
 const LOCAL_MEMORY_BYTES: u64 = 256 << 10;
 
 /// The widest level of x86-64 that the processor and the system support, if there is one.
+#[cfg(target_arch = "x86_64")]
 pub fn isa() -> Option<Isa> {
+    use std::arch::is_x86_feature_detected as has;
+
     let v2 = has!("sse4.2") && has!("popcnt") && has!("cmpxchg16b");
     let v3 = has!("avx2") && has!("fma") && has!("f16c") && has!("bmi1") && has!("bmi2");
     let v3 = v3 && has!("lzcnt") && has!("movbe");
@@ -23,22 +25,33 @@ pub fn isa() -> Option<Isa> {
     levels.into_iter().take_while(|(present, _)| *present).last().map(|(_, isa)| isa)
 }
 
+/// Linux on aarch64 requires NEON.
+#[cfg(target_arch = "aarch64")]
+pub fn isa() -> Option<Isa> {
+    Some(Isa::Neon)
+}
+
 pub fn describe(isa: Isa, threads: Option<usize>) -> Description {
     // Only the first processor's paragraph is read: the system makes the rest slowly.
     let lines =
         File::open("/proc/cpuinfo").into_iter().flat_map(|file| BufReader::with_capacity(512, file).lines());
-    let facts: Vec<String> =
-        lines.map_while(Result::ok).take_while(|line| !line.starts_with("flags")).collect();
+    let is_wanted = |line: &String| !line.is_empty() && !line.starts_with("flags");
+    let facts: Vec<String> = lines.map_while(Result::ok).take_while(is_wanted).collect();
     let fact =
         |name: &str| facts.iter().find_map(|line| Some(line.strip_prefix(name)?.split_once(':')?.1.trim()));
     let peak_kilohertz = fs::read_to_string("/sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_max_freq");
     let peak_megahertz = peak_kilohertz.ok().and_then(|text| leading_number(&text)).map(|rate| rate / 1000);
     Description {
         kind: DeviceKind::Cpu,
-        name: device_name(fact("model name").unwrap_or("x86-64")),
-        vendor_id: match fact("vendor_id") {
+        name: match isa {
+            // Linux has no names for Arm's cores.
+            Isa::Neon => "aarch64".into(),
+            _ => device_name(fact("model name").unwrap_or("x86-64")),
+        },
+        vendor_id: match fact(if isa == Isa::Neon { "CPU implementer" } else { "vendor_id" }) {
             Some("AuthenticAMD") => 0x1022,
             Some("GenuineIntel") => 0x8086,
+            Some("0x41") => 0x13b5,
             _ => 0,
         },
         compute_units: threads.unwrap_or_else(limits::usable_cores).min(4096) as u32,

@@ -1,9 +1,12 @@
-//! Loads a relocatable x86-64 object into this process.
+//! Loads a relocatable object into this process.
 //!
-//! An image has two parts. The first holds code, constants and a link for each symbol that needs one;
+//! An image has two parts. The first holds a link for each symbol that needs one, code and constants;
 //! it is executable and no longer writable once it is filled. The second holds variables.
 
 pub mod imports;
+#[cfg_attr(target_arch = "aarch64", path = "aarch64.rs")]
+#[cfg_attr(target_arch = "x86_64", path = "x86_64.rs")]
+mod processor;
 mod tools;
 
 use std::collections::HashMap;
@@ -15,12 +18,13 @@ use object::read::elf::{FileHeader, Rela, SectionHeader, SectionTable, Sym, Symb
 use object::{LittleEndian as LE, SectionIndex, SymbolIndex};
 
 use crate::mapping::{Mapping, PAGE_BYTES};
+use processor::LINK_JUMP;
 use tools::Registration;
 
 /// 32-bit displacements have to reach across an image.
 const LARGEST_IMAGE: usize = 1 << 31;
-/// A link is `jmp [rip + 2]`, two bytes of padding and the address, which is also the symbol's GOT entry.
-const LINK_JUMP: [u8; 8] = [0xff, 0x25, 2, 0, 0, 0, 0xcc, 0xcc];
+/// A link is a jump through the address that follows it, which is also the symbol's GOT entry.
+const LINK_JUMP_BYTES: usize = 8;
 const LINK_BYTES: usize = 16;
 
 #[derive(Debug)]
@@ -95,8 +99,8 @@ impl<'a> Object<'a> {
     fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
         let header = FileHeader64::<LE>::parse(bytes)?;
         let is_ours =
-            header.e_type(header.endian()?) == elf::ET_REL && header.e_machine(LE) == elf::EM_X86_64;
-        ensure(is_ours, "not a relocatable x86-64 object")?;
+            header.e_type(header.endian()?) == elf::ET_REL && header.e_machine(LE) == processor::MACHINE;
+        ensure(is_ours, "not a relocatable object for this processor")?;
         let sections = header.sections(LE, bytes)?;
         let mut object = Self {
             bytes,
@@ -109,8 +113,9 @@ impl<'a> Object<'a> {
             code_bytes: 0,
             image_bytes: 0,
         };
-        object.place_sections(false)?;
+        // Here calls reach them, however large the constants are.
         object.place_links()?;
+        object.place_sections(false)?;
         object.code_bytes = object.reserve(0, PAGE_BYTES as u64)?;
         object.place_sections(true)?;
         Ok(object)
@@ -161,10 +166,8 @@ impl<'a> Object<'a> {
     fn link_part(&self, relocation: &Rela64<LE>) -> Result<Option<usize>, Error> {
         let symbol = self.symbols.symbol(SymbolIndex(relocation.r_sym(LE, false) as usize))?;
         Ok(match relocation.r_type(LE, false) {
-            elf::R_X86_64_GOTPCREL | elf::R_X86_64_GOTPCRELX | elf::R_X86_64_REX_GOTPCRELX => {
-                Some(LINK_JUMP.len())
-            }
-            elf::R_X86_64_PLT32 if symbol.is_undefined(LE) => Some(0),
+            kind if processor::reads_got(kind) => Some(LINK_JUMP_BYTES),
+            kind if processor::is_call(kind) && symbol.is_undefined(LE) => Some(0),
             _ => None,
         })
     }
@@ -215,7 +218,9 @@ impl<'a> Object<'a> {
                     Some(part) => base + self.links[&symbol] + part,
                     None => address_of(symbol)?,
                 };
-                relocate(content, relocation, target)?;
+                let place = content.get_mut(relocation.r_offset(LE) as usize..).unwrap_or_default();
+                let target = (target as i64).wrapping_add(relocation.r_addend(LE));
+                processor::relocate(relocation.r_type(LE, false), place, target)?;
             }
         }
         Ok(())
@@ -234,26 +239,15 @@ impl<'a> Object<'a> {
     }
 }
 
-/// Makes a field of a section, which is at its final address, refer to `target`.
-fn relocate(section: &mut [u8], relocation: &Rela64<LE>, target: usize) -> Result<(), Error> {
-    let offset = relocation.r_offset(LE) as usize;
-    let absolute = (target as i64).wrapping_add(relocation.r_addend(LE));
-    let relative = absolute.wrapping_sub(section.as_ptr().addr().wrapping_add(offset) as i64);
-    let (value, bytes) = match relocation.r_type(LE, false) {
-        elf::R_X86_64_64 => (absolute, 8),
-        elf::R_X86_64_PC64 => (relative, 8),
-        elf::R_X86_64_PC32
-        | elf::R_X86_64_PLT32
-        | elf::R_X86_64_GOTPCREL
-        | elf::R_X86_64_GOTPCRELX
-        | elf::R_X86_64_REX_GOTPCRELX => (relative, 4),
-        other => return Err(Error(format!("unsupported relocation {other:?}"))),
-    };
-    ensure(bytes == 8 || i32::try_from(value).is_ok(), "a symbol is out of a relocation's reach")?;
-    let field = section.get_mut(offset..).and_then(|rest| rest.get_mut(..bytes));
-    let field = field.ok_or_else(|| Error("a relocation lies outside its section".into()))?;
-    field.copy_from_slice(&value.to_le_bytes()[..bytes]);
-    Ok(())
+/// The bytes that a relocation changes, given the rest of its section.
+fn field<const BYTES: usize>(place: &mut [u8]) -> Result<&mut [u8; BYTES], Error> {
+    place.first_chunk_mut().ok_or_else(|| Error("a relocation lies outside its section".into()))
+}
+
+/// A distance that has to fit a signed field of this many bits.
+fn within_reach(distance: i64, bits: u32) -> Result<i64, Error> {
+    ensure(matches!(distance >> (bits - 1), 0 | -1), "a symbol is out of a relocation's reach")?;
+    Ok(distance)
 }
 
 #[cfg(test)]

@@ -19,7 +19,8 @@ fn compile(test: &str) -> Vec<u8> {
     let source = file.with_extension("c");
     fs::write(&source, SOURCE).unwrap();
     let options = ["-c", "-g", "-fPIC", "-fno-builtin", "-fno-stack-protector", "-o"];
-    assert!(Command::new("cc").args(options).args([&file, &source]).status().unwrap().success());
+    let compiler = env::var_os("TESTKIT_CC").unwrap_or("cc".into());
+    assert!(Command::new(compiler).args(options).args([&file, &source]).status().unwrap().success());
     fs::remove_file(source).unwrap();
     let object = fs::read(&file).unwrap();
     fs::remove_file(file).unwrap();

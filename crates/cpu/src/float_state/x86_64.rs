@@ -1,4 +1,4 @@
-//! Keeps the application's floating-point state and the kernels' apart.
+//! MXCSR holds both the modes and the exception flags.
 
 use std::arch::asm;
 
