@@ -115,7 +115,8 @@ impl Builder {
 
     /// `clBuildProgram` on a binary of any kind, or on SPIR: gives an executable.
     pub fn build_binary(&self, binary: &Binary, options: &[u8]) -> Result<Built, Error> {
-        let mut built = self.remake("build", binary, options, ModuleKind::Executable)?;
+        let build = || self.remake("build", binary, options, ModuleKind::Executable);
+        let mut built = self.build_or_take_stored(binary, &self.with_extra(options), build)?;
         // The same bytes keep the kernels that the cache has for them.
         if binary.kind() == ModuleKind::Executable && binary.flags() == built.binary.flags() {
             built.binary = binary.clone();

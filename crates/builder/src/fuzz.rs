@@ -6,7 +6,7 @@ use bulkhead_protocol::signature::{Argument, ArgumentKind, KernelSignature, Prog
 use bulkhead_protocol::wire;
 use fastrand::Rng;
 
-use crate::binary::Flags;
+use crate::binary::{Flags, Precompiled};
 use crate::cache::Key;
 use crate::options::Options;
 use crate::report::Report;
@@ -84,6 +84,19 @@ fn a_damaged_binary_is_refused() {
     let sound = Binary::new(ModuleKind::Library, Flags::default(), &[7; 40]);
     assert_eq!(Binary::import(sound.export()).unwrap().module(), [7; 40]);
     mutations(sound.export(), |bytes| assert!(Binary::import(bytes).is_err()));
+}
+
+#[test]
+fn stored_machine_code_survives_and_is_checked_like_a_reply() {
+    let sample = Binary::import(include_bytes!("../../cpu/tests/samples/version-2.bin")).unwrap();
+    let mut sound = sample.precompiled().unwrap().clone();
+    assert_eq!(sample.with(sample.flags(), sound.clone()).export(), sample.export());
+    sound.objects.iter_mut().for_each(|object| object.code.object.truncate(8));
+    mutations(&sound.write(), |bytes| {
+        let objects = Precompiled::read(bytes).into_iter().flatten().flat_map(|stored| stored.objects);
+        assert!({ objects }.all(|object| !object.code.step.contains(&0)));
+    });
+    assert_eq!(Precompiled::read(b"== abi 1\n0\nanything"), Ok(None));
 }
 
 #[test]

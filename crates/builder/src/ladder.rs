@@ -55,18 +55,27 @@ pub struct Target {
     pub rung: Rung,
 }
 
-impl Target {
-    fn name(&self) -> &str {
-        match &self.entry {
-            EntryPoint::Kernel(name) => name,
-            EntryPoint::Initialiser => "(initialiser)",
-        }
+pub fn entry_name(entry: &EntryPoint) -> &str {
+    match entry {
+        EntryPoint::Kernel(name) => name,
+        EntryPoint::Initialiser => "(initialiser)",
     }
 }
 
 impl Builder {
     /// Makes machine code for an entry of an executable.
     pub fn generate(
+        &self,
+        executable: &Binary,
+        entry: &EntryPoint,
+        isa: Isa,
+        variant: &Variant,
+    ) -> Result<Generated, Error> {
+        let compile = || self.compile_entry(executable, entry, isa, variant);
+        self.generate_or_take_stored(executable, (entry, isa, variant), compile)
+    }
+
+    fn compile_entry(
         &self,
         executable: &Binary,
         entry: &EntryPoint,
@@ -98,7 +107,7 @@ impl Builder {
         log: &mut String,
     ) -> Result<(KernelCode, Vec<Listing>), ErrorKind> {
         let started = Instant::now();
-        let name = format!("kernel {}", target.name());
+        let name = format!("kernel {}", entry_name(&target.entry));
         let cache = self.cache.as_ref();
         let mut is_reported = false;
         for (index, &rung) in rungs.iter().enumerate() {
@@ -176,7 +185,7 @@ impl Builder {
         let task =
             Task::<KernelCode> { key: self.key(&facts), promise: variant, job: &job, may_store: &|_| true };
         let outcome = self.obtain(&task, notes);
-        if let Some(temps) = Temps::new(&self.settings, &format!("kernel-{}", target.name()), &facts) {
+        if let Some(temps) = Temps::new(&self.settings, &format!("kernel-{}", entry_name(entry)), &facts) {
             temps.keep_listings(&notes.listings);
             outcome.iter().for_each(|obtained| temps.keep("kernel.o", &obtained.product.object));
         }

@@ -10,6 +10,7 @@ mod builder;
 pub mod cache;
 mod error;
 mod fault;
+mod fields;
 mod files;
 mod front;
 #[cfg(test)]
@@ -23,6 +24,7 @@ mod options;
 mod os;
 pub mod report;
 pub mod settings;
+mod stored;
 mod strikes;
 mod temps;
 mod worker;

@@ -49,7 +49,10 @@ pub fn run(arguments: &Arguments, settings: &Settings) -> Result {
     let mut text: String =
         kernels.iter().map(|(name, kernel)| format!("{name}: {}\n", kernel.code.summary)).collect();
     if let Some(what) = emit {
-        let bytes = emitted(what, &built, &kernels)?;
+        let bytes = match what {
+            "binary" => program.binary(&builder, &built, &kernels)?.export().to_vec(),
+            _ => emitted(what, &built, &kernels)?,
+        };
         if let Some(output) = output {
             write(output, &bytes)?;
         } else {
@@ -74,7 +77,6 @@ fn emitted(what: &str, built: &Built, kernels: &[(String, Generated)]) -> Result
         stages.extend((!stages.contains(&&stage[..])).then_some(&stage[..]));
     }
     let text: String = match (what, kernels) {
-        ("binary", _) => return Ok(built.binary.export().to_vec()),
         ("bitcode", _) => return Ok(built.binary.module().to_vec()),
         ("object", [(_, kernel)]) => return Ok(kernel.code.object.clone()),
         ("object", _) => {

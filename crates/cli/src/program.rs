@@ -32,7 +32,7 @@ pub struct Arguments {
     /// Look for headers here, before each file's own directory
     #[arg(short = 'I', value_name = "DIRECTORY")]
     includes: Vec<PathBuf>,
-    /// sse4.2, avx2 or avx512 [default: what the driver would use here]
+    /// sse4.2, avx2, avx512 or aarch64; a program binary then holds machine code for it [default: what the driver would use here]
     #[arg(long, value_parser = parse_target)]
     target: Option<Isa>,
     /// Only this kernel
@@ -47,7 +47,7 @@ pub struct Arguments {
 }
 
 fn parse_target(name: &str) -> std::result::Result<Isa, &'static str> {
-    parse_isa(name).ok_or("expected sse4.2, avx2 or avx512")
+    parse_isa(name).ok_or("expected sse4.2, avx2, avx512 or aarch64")
 }
 
 fn parse_local_size(text: &str) -> std::result::Result<[u32; 3], String> {
@@ -164,6 +164,24 @@ impl Arguments {
             Ok((kernel.name.clone(), builder.generate(&built.binary, &entry, isa, &self.variant(kernel)?)?))
         };
         chosen.into_iter().map(generate).collect()
+    }
+
+    /// The program binary. For a named target, it holds these kernels' code and all else that any launch needs.
+    pub fn binary(
+        &self,
+        builder: &Builder,
+        built: &Built,
+        kernels: &[(String, Generated)],
+    ) -> Result<Binary> {
+        let Some(isa) = self.target else { return Ok(built.binary.clone()) };
+        let entries = kernels.iter().map(|(name, _)| EntryPoint::Kernel(name.clone()));
+        let mut code: Vec<_> =
+            entries.clone().zip(kernels.iter().map(|(_, made)| made.code.clone())).collect();
+        for entry in entries.chain((built.signature.globals_bytes > 0).then_some(EntryPoint::Initialiser)) {
+            let generic = builder.generate(&built.binary, &entry, isa, &Variant::default())?;
+            code.push((entry, generic.code));
+        }
+        Ok(built.with_machine_code(isa, code))
     }
 
     fn variant(&self, kernel: &KernelSignature) -> Result<Variant> {

@@ -91,13 +91,25 @@ fn a_binary_built_offline_runs_on_the_driver() {
 }
 
 #[test]
+fn a_binary_for_a_target_holds_its_code_and_keeps_that_of_others() {
+    let shell = Shell::new();
+    let without_compiler = |line| shell.run_with(&[("BULKHEAD_COMPILER", "/no/such/compiler")], line);
+    shell.check("build src/add.cl --target aarch64 -o arm.bin", 0, "add: width 4");
+    assert!(without_compiler("build arm.bin --target avx2").err.contains("holds no avx2 code for add"));
+    shell.check("build arm.bin --target sse4.2 -o both.bin", 0, "");
+    for line in ["build both.bin --target aarch64 --generic", "build both.bin --target avx2"] {
+        assert!(without_compiler(line).out.starts_with("add: width 4"), "{line}");
+    }
+}
+
+#[test]
 fn every_stage_can_be_emitted_for_every_target() {
     let shell = Shell::new();
     for stage in shell.run_with(&[], "build src/add.cl --emit stages").out.lines() {
         shell.check(&format!("build src/add.cl --emit {stage}"), 0, "");
     }
     shell.check("build src/add.cl --emit ir", 0, "spir_kernel");
-    for (target, register) in [("sse4.2", "xmm"), ("avx2", "ymm"), ("avx512", "zmm")] {
+    for (target, register) in [("sse4.2", "xmm"), ("avx2", "ymm"), ("avx512", "zmm"), ("aarch64", ".4s")] {
         shell.check(&format!("build src/add.cl --emit asm --target {target} --local-size 64"), 0, register);
     }
     shell.check("build src/add.cl --emit object -o add.o", 0, "");

@@ -2,6 +2,9 @@
 
 use std::ffi::c_void;
 
+/// Program binaries with machine code name this. Raise it with any change that older code would not survive.
+pub const REVISION: u32 = 1;
+
 /// The one symbol that an object defines for the host. Its type is [`Entry`].
 pub const ENTRY_SYMBOL: &str = "__bh_entry";
 /// Undefined in objects: the block that holds the program's variables in the global address space.

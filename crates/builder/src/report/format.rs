@@ -6,8 +6,8 @@ use std::time::Duration;
 use bulkhead_protocol::code::Variant;
 use bulkhead_protocol::job::{EntryPoint, ModuleKind, SourceBounds};
 
-use super::fields::{Parsed, Reader, Writer};
 use super::{Report, Symptom};
+use crate::fields::{Parsed, Reader, Writer};
 use crate::input::{Form, Origin, Unit};
 use crate::ladder::{Target, parse_rung, rung_name};
 use crate::settings::{BuildLimits, isa_name, parse_isa};
@@ -143,13 +143,22 @@ fn promises(variant: &mut Variant) -> [(&'static str, &mut bool); 4] {
 }
 
 fn write_target(file: &mut Writer, target: &Target) {
-    match &target.entry {
+    write_entry(file, &target.entry);
+    file.bytes("isa", isa_name(target.isa));
+    file.bytes("rung", rung_name(target.rung));
+    write_variant(file, &target.variant);
+}
+
+pub fn write_entry(file: &mut Writer, entry: &EntryPoint) {
+    match entry {
         EntryPoint::Kernel(name) => file.bytes("kernel", name),
         EntryPoint::Initialiser => file.bytes("initialiser", ""),
     }
-    file.bytes("isa", isa_name(target.isa));
-    file.bytes("rung", rung_name(target.rung));
-    let mut variant = target.variant.clone();
+}
+
+/// Program binaries hold variants in this form too.
+pub fn write_variant(file: &mut Writer, variant: &Variant) {
+    let mut variant = variant.clone();
     file.words(
         "promises",
         promises(&mut variant).into_iter().filter_map(|(name, holds)| holds.then_some(name)),
@@ -163,12 +172,18 @@ fn write_target(file: &mut Writer, target: &Target) {
 }
 
 fn read_target(file: &mut Reader<'_>) -> Parsed<Option<Target>> {
+    let Some(entry) = read_entry(file) else { return Ok(None) };
+    let (isa, rung) = (file.named("isa", parse_isa)?, file.named("rung", parse_rung)?);
+    Ok(Some(Target { entry, isa, variant: read_variant(file)?, rung }))
+}
+
+pub fn read_entry(file: &mut Reader<'_>) -> Option<EntryPoint> {
     let kernel =
         file.optional("kernel").map(|name| EntryPoint::Kernel(String::from_utf8_lossy(name).into_owned()));
-    let Some(entry) = kernel.or_else(|| file.optional("initialiser").map(|_| EntryPoint::Initialiser)) else {
-        return Ok(None);
-    };
-    let (isa, rung) = (file.named("isa", parse_isa)?, file.named("rung", parse_rung)?);
+    kernel.or_else(|| file.optional("initialiser").map(|_| EntryPoint::Initialiser))
+}
+
+pub fn read_variant(file: &mut Reader<'_>) -> Parsed<Variant> {
     let mut variant = Variant::default();
     let promised = file.text("promises")?;
     for (name, holds) in promises(&mut variant) {
@@ -179,5 +194,5 @@ fn read_target(file: &mut Reader<'_>) -> Parsed<Option<Target>> {
         variant.image_formats.push((argument, [order, channel_type]));
     }
     variant.constants = read_constants(file)?;
-    Ok(Some(Target { entry, isa, variant, rung }))
+    Ok(variant)
 }

@@ -1,9 +1,9 @@
 //! Crash reports: one file that holds all that it takes to make the compiler fail again, on any machine.
 
-mod fields;
 mod format;
 mod replay;
 
+pub(crate) use format::{read_entry, read_variant, write_entry, write_variant};
 pub use replay::{Part, Replayed};
 
 use std::fs;

@@ -37,7 +37,7 @@ impl Product for Module {
 
     fn check(&self, (): &()) -> Verdict {
         require(self.bitcode.0.starts_with(b"BC\xc0\xde"), "the module is not bitcode")?;
-        self.signature.kernels.iter().try_for_each(kernel)
+        self.signature.kernels.iter().try_for_each(check_signature)
     }
 
     fn is_current(&self) -> bool {
@@ -71,7 +71,7 @@ impl Product for Vec<(u32, u32)> {
     }
 }
 
-fn kernel(kernel: &KernelSignature) -> Verdict {
+pub fn check_signature(kernel: &KernelSignature) -> Verdict {
     kernel.arguments.iter().try_for_each(|argument| {
         let end = argument.offset.checked_add(argument.bytes);
         require(end.is_some_and(|end| end <= kernel.argument_bytes), "an argument lies outside its block")?;

@@ -5,7 +5,7 @@ mod check;
 mod failure;
 mod pool;
 
-pub use check::Product;
+pub use check::{Product, check_signature};
 pub use failure::{Cause, Failure};
 pub use pool::Pool;
 

@@ -1,6 +1,6 @@
 //! A portable module, and the form in which applications store it.
 //!
-//! | Bytes | Version 1 |
+//! | Bytes | Content |
 //! |---|---|
 //! | 8 | `BULKHEAD` |
 //! | 4 | The version, little-endian |
@@ -9,7 +9,12 @@
 //! | 2 | Zero |
 //! | 8 | The module's length, little-endian |
 //! | any | The module, as LLVM bitcode |
+//! | any | Only in version 2: signatures and machine code, as [`precompiled`] describes |
 //! | 32 | The BLAKE3 hash of all that precedes it |
+//!
+//! A binary without machine code is written as version 1.
+
+mod precompiled;
 
 use std::sync::Arc;
 
@@ -17,11 +22,13 @@ use bulkhead_protocol::job::ModuleKind;
 
 use crate::input::Origin;
 use crate::{Error, ErrorKind};
+pub(crate) use precompiled::{Object, Precompiled};
 
 const MAGIC: &[u8; 8] = b"BULKHEAD";
 /// LLVM bitcode, bare and wrapped.
 const SPIR_MAGICS: [&[u8]; 2] = [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"];
-const VERSION: u32 = 1;
+const PORTABLE_VERSION: u32 = 1;
+const PRECOMPILED_VERSION: u32 = 2;
 const HEADER_BYTES: usize = 24;
 const KINDS: [(u8, ModuleKind); 3] =
     [(1, ModuleKind::Object), (2, ModuleKind::Library), (3, ModuleKind::Executable)];
@@ -50,6 +57,8 @@ pub struct Binary {
     kind: ModuleKind,
     flags: Flags,
     bytes: Arc<Vec<u8>>,
+    module_bytes: usize,
+    precompiled: Option<Arc<Precompiled>>,
     is_spir: bool,
     /// What this process built it from, for a crash report.
     pub(crate) origin: Option<Origin>,
@@ -57,9 +66,19 @@ pub struct Binary {
 
 impl Binary {
     pub(crate) fn new(kind: ModuleKind, flags: Flags, module: &[u8]) -> Self {
+        Self::assemble(kind, flags, module, None)
+    }
+
+    /// The same module, with machine code.
+    pub(crate) fn with(&self, flags: Flags, precompiled: Precompiled) -> Self {
+        Self::assemble(self.kind, flags, self.module(), Some(precompiled))
+    }
+
+    fn assemble(kind: ModuleKind, flags: Flags, module: &[u8], precompiled: Option<Precompiled>) -> Self {
         let mut bytes = Vec::with_capacity(HEADER_BYTES + module.len() + blake3::OUT_LEN);
         bytes.extend(MAGIC);
-        bytes.extend(VERSION.to_le_bytes());
+        bytes
+            .extend(if precompiled.is_some() { PRECOMPILED_VERSION } else { PORTABLE_VERSION }.to_le_bytes());
         bytes.extend(KINDS.iter().find(|known| known.1 == kind).map(|known| known.0));
         bytes.extend([
             u8::from(flags.debug) | u8::from(flags.unoptimised) << 1 | u8::from(flags.argument_info) << 2,
@@ -68,9 +87,11 @@ impl Binary {
         ]);
         bytes.extend((module.len() as u64).to_le_bytes());
         bytes.extend(module);
+        bytes.extend(precompiled.iter().flat_map(Precompiled::write));
         let checksum = blake3::hash(&bytes);
         bytes.extend(checksum.as_bytes());
-        Self { kind, flags, bytes: Arc::new(bytes), is_spir: false, origin: None }
+        let (bytes, precompiled) = (Arc::new(bytes), precompiled.map(Arc::new));
+        Self { kind, flags, bytes, module_bytes: module.len(), precompiled, is_spir: false, origin: None }
     }
 
     /// Checks what an application passes to `clCreateProgramWithBinary`. This starts no worker,
@@ -87,22 +108,31 @@ impl Binary {
         let (header, rest) =
             bytes.split_first_chunk::<HEADER_BYTES>().ok_or_else(|| invalid("is cut short"))?;
         let [.., v0, v1, v2, v3, kind, flags, _, _, l0, l1, l2, l3, l4, l5, l6, l7] = *header;
-        if u32::from_le_bytes([v0, v1, v2, v3]) != VERSION {
+        let version = u32::from_le_bytes([v0, v1, v2, v3]);
+        if !(PORTABLE_VERSION..=PRECOMPILED_VERSION).contains(&version) {
             return Err(invalid("is damaged, or was made by a later release"));
         }
-        let (module, checksum) =
+        let (content, checksum) =
             rest.split_last_chunk::<{ blake3::OUT_LEN }>().ok_or_else(|| invalid("is cut short"))?;
-        if u64::from_le_bytes([l0, l1, l2, l3, l4, l5, l6, l7]) != module.len() as u64 {
-            return Err(invalid("has the wrong length"));
-        }
-        if blake3::hash(&bytes[..HEADER_BYTES + module.len()]) != *checksum {
+        let module_bytes = u64::from_le_bytes([l0, l1, l2, l3, l4, l5, l6, l7]) as usize;
+        let code =
+            content.get(module_bytes..).filter(|code| code.is_empty() == (version == PORTABLE_VERSION));
+        let code = code.ok_or_else(|| invalid("has the wrong length"))?;
+        if blake3::hash(&bytes[..HEADER_BYTES + content.len()]) != *checksum {
             return Err(invalid("is damaged"));
         }
         let kind =
             KINDS.iter().find(|known| known.0 == kind).ok_or_else(|| invalid("is of an unknown kind"))?;
         let flags =
             Flags { debug: flags & 1 != 0, unoptimised: flags & 2 != 0, argument_info: flags & 4 != 0 };
-        Ok(Self { kind: kind.1, flags, bytes: Arc::new(bytes.to_vec()), is_spir: false, origin: None })
+        let precompiled = match (code, kind.1) {
+            ([], _) => Ok(None),
+            (_, ModuleKind::Executable) => Precompiled::read(code),
+            _ => Err("kind"),
+        };
+        let precompiled = precompiled.map_err(|field| invalid(&format!("has a bad field '{field}'")))?;
+        let (bytes, precompiled) = (Arc::new(bytes.to_vec()), precompiled.map(Arc::new));
+        Ok(Self { kind: kind.1, flags, bytes, module_bytes, precompiled, is_spir: false, origin: None })
     }
 
     /// An object that holds a SPIR module, as bitcode or as text, which nothing has checked yet.
@@ -135,7 +165,11 @@ impl Binary {
 
     /// The portable module, as LLVM bitcode.
     pub fn module(&self) -> &[u8] {
-        &self.bytes[HEADER_BYTES..self.bytes.len() - blake3::OUT_LEN]
+        &self.bytes[HEADER_BYTES..][..self.module_bytes]
+    }
+
+    pub(crate) fn precompiled(&self) -> Option<&Precompiled> {
+        self.precompiled.as_deref()
     }
 
     /// Stands for the whole binary in a key.

@@ -1,0 +1,179 @@
+//! The part of a program binary that lets it run where there is no compiler: signatures and machine code.
+//!
+//! It is a sequence of [named fields](crate::fields): `abi`, `globals-bytes`, a group that begins with `signature`
+//! for each kernel, and a group that begins with `code` for each object.
+
+use std::str::FromStr;
+
+use bulkhead_protocol::abi;
+use bulkhead_protocol::code::{Isa, KernelCode, Schedule, Variant};
+use bulkhead_protocol::job::EntryPoint;
+use bulkhead_protocol::signature::{
+    Access, Argument, ArgumentInfo, ArgumentKind, ImageKind, KernelSignature, ProgramSignature,
+};
+
+use crate::fields::{Parsed, Reader, Writer};
+use crate::report::{read_entry, read_variant, write_entry, write_variant};
+use crate::settings::{isa_name, parse_isa};
+use crate::worker::{Product, check_signature};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Precompiled {
+    pub signature: ProgramSignature,
+    /// Where several serve a launch, the first is the best.
+    pub objects: Vec<Object>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Object {
+    pub isa: Isa,
+    pub entry: EntryPoint,
+    pub code: KernelCode,
+}
+
+impl Precompiled {
+    /// The best code that is right on this processor for launches with these facts.
+    pub fn find(&self, entry: &EntryPoint, isa: Isa, facts: &Variant) -> Option<&KernelCode> {
+        let serves = |object: &&Object| {
+            object.entry == *entry && isa.includes(object.isa) && object.code.check(facts).is_ok()
+        };
+        self.objects.iter().filter(serves).rev().max_by_key(|object| object.isa).map(|object| &object.code)
+    }
+
+    pub fn write(&self) -> Vec<u8> {
+        let mut file = Writer::default();
+        file.words("abi", [abi::REVISION]);
+        file.words("globals-bytes", [self.signature.globals_bytes]);
+        self.signature.kernels.iter().for_each(|kernel| write_signature(&mut file, kernel));
+        self.objects.iter().for_each(|object| write_object(&mut file, object));
+        file.0
+    }
+
+    /// `None` if the code follows another launch ABI. The binary's module still serves then.
+    pub fn read(bytes: &[u8]) -> Parsed<Option<Self>> {
+        let file = &mut Reader(bytes);
+        if required::<u32, 1>(file, "abi")? != [abi::REVISION] {
+            return Ok(None);
+        }
+        let mut whole = Self::default();
+        [whole.signature.globals_bytes] = required(file, "globals-bytes")?;
+        while let Some(name) = file.optional("signature") {
+            whole.signature.kernels.push(read_signature(file, name)?);
+        }
+        while !file.0.is_empty() {
+            whole.objects.push(read_object(file)?);
+        }
+        Ok(Some(whole))
+    }
+}
+
+fn required<T: FromStr, const N: usize>(file: &mut Reader<'_>, name: &'static str) -> Parsed<[T; N]> {
+    file.words(name)?.ok_or(name)
+}
+
+fn write_signature(file: &mut Writer, kernel: &KernelSignature) {
+    file.bytes("signature", &kernel.name);
+    file.bytes("attributes", &kernel.attributes);
+    file.words("argument-bytes", [kernel.argument_bytes]);
+    file.words("local-and-private-bytes", [kernel.local_bytes, kernel.private_bytes]);
+    file.words("uniform-groups", [kernel.uniform_groups]);
+    file.words("flushes-denormals", [kernel.flushes_denormals]);
+    kernel.required_local_size.iter().for_each(|size| file.words("required-local-size", size));
+    for Argument { kind, offset, bytes, info } in &kernel.arguments {
+        file.words("argument", [offset, bytes]);
+        file.words("kind", kinds().filter(|known| known.1 == *kind).map(|known| known.0));
+        if let Some(info) = info {
+            file.words("const-restrict-volatile", [info.is_const, info.is_restrict, info.is_volatile]);
+            file.bytes("name", &info.name);
+            file.bytes("type", &info.type_name);
+        }
+    }
+}
+
+fn read_signature(file: &mut Reader<'_>, name: &[u8]) -> Parsed<KernelSignature> {
+    let name = String::from_utf8_lossy(name).into_owned();
+    let mut kernel = KernelSignature { name, attributes: file.text("attributes")?, ..Default::default() };
+    [kernel.argument_bytes] = required(file, "argument-bytes")?;
+    [kernel.local_bytes, kernel.private_bytes] = required(file, "local-and-private-bytes")?;
+    [kernel.uniform_groups] = required(file, "uniform-groups")?;
+    [kernel.flushes_denormals] = required(file, "flushes-denormals")?;
+    kernel.required_local_size = file.words("required-local-size")?;
+    while let Some([offset, bytes]) = file.words("argument")? {
+        let kind = file.named("kind", |name| kinds().find(|known| known.0 == name))?.1;
+        let mut info = None;
+        if let Some([is_const, is_restrict, is_volatile]) = file.words("const-restrict-volatile")? {
+            let (name, type_name) = (file.text("name")?, file.text("type")?);
+            info = Some(ArgumentInfo { name, type_name, is_const, is_restrict, is_volatile });
+        }
+        kernel.arguments.push(Argument { kind, offset, bytes, info });
+    }
+    check_signature(&kernel).or(Err("argument"))?;
+    Ok(kernel)
+}
+
+/// Every kind of argument, with its name in the file.
+fn kinds() -> impl Iterator<Item = (String, ArgumentKind)> {
+    const PLAIN: [(&str, ArgumentKind); 5] = [
+        ("value", ArgumentKind::Value),
+        ("global", ArgumentKind::Global),
+        ("constant", ArgumentKind::Constant),
+        ("local", ArgumentKind::Local),
+        ("sampler", ArgumentKind::Sampler),
+    ];
+    const IMAGES: [(&str, ImageKind); 8] = [
+        ("image1d", ImageKind::Line),
+        ("image1d_array", ImageKind::LineArray),
+        ("image1d_buffer", ImageKind::LineBuffer),
+        ("image2d", ImageKind::Plane),
+        ("image2d_array", ImageKind::PlaneArray),
+        ("image2d_depth", ImageKind::DepthPlane),
+        ("image2d_array_depth", ImageKind::DepthPlaneArray),
+        ("image3d", ImageKind::Volume),
+    ];
+    const ACCESSES: [(&str, Access); 3] =
+        [("read_only", Access::Read), ("write_only", Access::Write), ("read_write", Access::ReadWrite)];
+    let images = IMAGES.into_iter().flat_map(|(name, image)| {
+        ACCESSES
+            .map(|(qualifier, access)| (format!("{qualifier} {name}"), ArgumentKind::Image(image, access)))
+    });
+    PLAIN.into_iter().map(|(name, kind)| (name.into(), kind)).chain(images)
+}
+
+fn write_object(file: &mut Writer, Object { isa, entry, code }: &Object) {
+    file.bytes("code", isa_name(*isa));
+    write_entry(file, entry);
+    write_variant(file, &code.assumes);
+    file.words("tiles-count-items", [code.schedule == Schedule::Items]);
+    file.words("step", code.step);
+    file.words("local-bytes", [code.local_bytes]);
+    file.words("thread-and-item-bytes", [code.private_bytes_per_thread, code.private_bytes_per_item]);
+    code.item_cost.iter().for_each(|cost| file.words("item-cost", [cost]));
+    file.words("waits", [code.waits]);
+    file.bytes("summary", &code.summary);
+    file.bytes("object", &code.object);
+}
+
+fn read_object(file: &mut Reader<'_>) -> Parsed<Object> {
+    let (isa, entry) = (file.named("code", parse_isa)?, read_entry(file).ok_or("kernel")?);
+    let assumes = read_variant(file)?;
+    let [counts_items] = required(file, "tiles-count-items")?;
+    let step = required(file, "step")?;
+    let [local_bytes] = required(file, "local-bytes")?;
+    let [private_bytes_per_thread, private_bytes_per_item] = required(file, "thread-and-item-bytes")?;
+    let item_cost = file.words("item-cost")?.map(|[cost]| cost);
+    let [waits] = required(file, "waits")?;
+    let code = KernelCode {
+        summary: file.text("summary")?,
+        object: file.bytes("object")?,
+        schedule: if counts_items { Schedule::Items } else { Schedule::Groups },
+        assumes,
+        step,
+        local_bytes,
+        private_bytes_per_thread,
+        private_bytes_per_item,
+        item_cost,
+        waits,
+    };
+    code.check(&code.assumes).or(Err("object"))?;
+    Ok(Object { isa, entry, code })
+}
