@@ -6,9 +6,11 @@ use std::sync::Arc;
 use bulkhead_builder::Builder;
 use opencl_sys::*;
 
+use crate::device::Failure;
 use crate::memory::SvmHeap;
 use crate::object::object;
-use crate::{ComputeDevice, Destructors, Header, Object, Platform, Result, require};
+use crate::stream::Stream;
+use crate::{ComputeDevice, Destructors, Error, Header, Object, Platform, Result, require};
 
 /// Hears of errors that a code alone cannot explain.
 pub type Listener = Box<dyn Fn(&str) + Send + Sync>;
@@ -65,6 +67,21 @@ impl Context {
 
     pub(crate) fn can_allocate(&self, bytes: usize) -> bool {
         bytes != 0 && self.devices.iter().any(|device| bytes as u64 <= device.max_allocation_bytes())
+    }
+
+    /// A stream of each device that has memory of its own.
+    pub(crate) fn streams(&self) -> impl Iterator<Item = &dyn Stream> {
+        self.devices.iter().filter_map(|device| device.back_end.stream())
+    }
+
+    pub(crate) fn stream_of(&self, card: u32) -> &dyn Stream {
+        self.streams().find(|stream| stream.card() == card).expect("the card is one of the context's")
+    }
+
+    /// Tells the application why a call fails.
+    pub(crate) fn refuse(&self, Failure(why): &Failure) -> Error {
+        self.report(why);
+        Error(CL_OUT_OF_RESOURCES)
     }
 
     pub(crate) fn report(&self, message: &str) {

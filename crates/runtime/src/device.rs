@@ -1,13 +1,16 @@
 //! What the runtime asks of a back end.
 //!
 //! The runtime validates everything first and orders all commands. A back end reports only what its caller
-//! could not foresee. Memory is the host's: addresses in an argument block can be used as they are.
+//! could not foresee. Addresses in an argument block can be used as they are: the runtime has moved the memory.
 
 use std::any::Any;
 use std::ops::Range;
 use std::sync::Arc;
 
 use bulkhead_builder::Built;
+use bulkhead_protocol::features;
+
+use crate::stream::Stream;
 
 /// One compute device, or a part of one.
 pub trait Device: Any + Send + Sync {
@@ -33,6 +36,16 @@ pub trait Device: Any + Send + Sync {
 
     /// A device made of these compute units of this one. The range is within bounds and not empty.
     fn part(&self, units: Range<u32>) -> Arc<dyn Device>;
+
+    /// Present if the device has memory of its own. Its threads are then the host's, which only serve it.
+    fn stream(&self) -> Option<&dyn Stream> {
+        None
+    }
+
+    /// Waits until the host may touch what earlier commands have.
+    fn catch_up(&self) -> Result<(), Failure> {
+        self.stream().map_or(Ok(()), Stream::finish)
+    }
 }
 
 /// Work for [`Device::spawn`]. It does not unwind.
@@ -55,6 +68,24 @@ pub struct Description {
     /// The most local memory that a group may use.
     pub local_memory_bytes: u64,
     pub printf_buffer_bytes: u64,
+}
+
+impl Description {
+    pub fn is_gpu(&self) -> bool {
+        self.kind == DeviceKind::Gpu
+    }
+
+    pub fn max_group_size(&self) -> usize {
+        (if self.is_gpu() { 1024 } else { features::MAX_WORK_GROUP_SIZE }) as usize
+    }
+
+    pub fn max_local_size(&self) -> [usize; 3] {
+        if self.is_gpu() { [1024, 1024, 64] } else { [self.max_group_size(); 3] }
+    }
+
+    pub fn sub_group_size(&self) -> usize {
+        (if self.is_gpu() { 32 } else { features::SUB_GROUP_SIZE }) as usize
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -111,7 +142,7 @@ pub struct LaunchRequest<'a> {
 pub struct Prepared {
     pub code: Arc<dyn Code>,
     pub local_size: [u64; 3],
-    /// The launch provably ends within some microseconds, so it may run inside the enqueue.
+    /// [`Code::run`] provably returns within some microseconds, so it may be called inside the enqueue.
     pub brief: bool,
 }
 
@@ -119,6 +150,7 @@ pub struct Prepared {
 #[derive(Clone, Copy)]
 pub struct Launch<'a> {
     /// The device whose threads share the work: the one that loaded the program, or a part of it.
+    /// If it has a stream, that is the queue's.
     pub device: &'a dyn Device,
     pub range: NdRange,
     /// As prepared.
@@ -132,6 +164,7 @@ pub struct Launch<'a> {
 /// Machine code for one kernel. It keeps its program's variables alive.
 pub trait Code: Send + Sync {
     /// Runs the launch to its end, with its printf output written, and the calling thread working too.
+    /// On a device with a stream, it is enough to issue a launch that prints nothing.
     ///
     /// That thread is the device's or the application's, whose stack may be small and whose floating-point
     /// state is arbitrary and has to be kept.

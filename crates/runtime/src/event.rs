@@ -2,6 +2,7 @@
 //!
 //! A command is `CL_QUEUED` while something blocks it, then `CL_SUBMITTED` until a thread claims it.
 //! Edges point forward only, and are dropped when their source ends, so no chain is ever freed recursively.
+//! On a device with streams, a command stops blocking others of that device as soon as it has been issued.
 //! A queue's lock is taken before an event's, and no callback or work runs under an event's lock.
 
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
@@ -13,8 +14,10 @@ use opencl_sys::*;
 use smallvec::SmallVec;
 
 use crate::object::{lock, object};
+use crate::pipeline::Ticket;
+use crate::stream::Mark;
 use crate::work::Work;
-use crate::{Context, Error, Header, Queue, Result, clock, require, schedule};
+use crate::{Context, Error, Header, Queue, Result, Submission, clock, require, schedule};
 
 #[repr(C)]
 pub struct Event {
@@ -32,6 +35,8 @@ pub struct Event {
     /// An event of the wait list failed, so the work is skipped.
     doomed: AtomicBool,
     brief: bool,
+    /// The application has the event.
+    pub(crate) is_public: bool,
     /// When each status was reached, if the queue was profiling.
     times: Option<[AtomicU64; 4]>,
     links: Mutex<Links>,
@@ -47,6 +52,10 @@ struct Links {
     has_sleepers: bool,
     /// The process whose thread is running the work.
     claimant: Option<u32>,
+    /// Points in other streams that the command comes after.
+    awaited_marks: Vec<Arc<dyn Mark>>,
+    /// Present from when the command is issued to a stream until it ends.
+    ticket: Option<Ticket>,
 }
 
 struct Dependent {
@@ -106,6 +115,7 @@ impl Event {
             blockers: 1.into(),
             doomed: false.into(),
             brief: false,
+            is_public: true,
             times: None,
             links: Mutex::default(),
             ended: Condvar::new(),
@@ -119,14 +129,15 @@ impl Event {
     /// A command that is blocked until [`Self::unblock`].
     pub(crate) fn command(
         queue: &Arc<Queue>,
-        kind: cl_command_type,
+        how: &Submission,
         number: u64,
+        brief: bool,
         work: impl Work,
     ) -> Arc<Self> {
-        let mut event = Self::new(&queue.context, kind, CL_QUEUED);
+        let mut event = Self::new(&queue.context, how.command_type, CL_QUEUED);
         event.queue = Some(queue.clone());
         event.number = number;
-        event.brief = work.is_brief();
+        (event.brief, event.is_public) = (brief, how.wants_event);
         event.times = queue.is_profiling().then(|| [0, 0, 0, clock::now()].map(AtomicU64::new));
         event.links = Mutex::new(Links { work: Some(Box::new(work)), ..Links::default() });
         Arc::new(event)
@@ -144,6 +155,16 @@ impl Event {
         self.status.load(Acquire)
     }
 
+    /// The status for the application, who may know that a stream has passed the command before it has ended.
+    pub fn current_status(&self) -> cl_int {
+        let mark = (self.status() == CL_RUNNING).then(|| self.ticket()?.mark).flatten();
+        if mark.is_some_and(|mark| matches!(mark.is_reached(), Ok(true))) {
+            CL_COMPLETE
+        } else {
+            self.status()
+        }
+    }
+
     pub(crate) fn has_ended(&self) -> bool {
         self.status() <= CL_COMPLETE
     }
@@ -157,9 +178,25 @@ impl Event {
     }
 
     /// When the command reached `status`, in the nanoseconds of [`clock::now`].
-    pub fn time_of(&self, status: cl_int) -> Result<u64> {
+    pub fn time_of(self: &Arc<Self>, status: cl_int) -> Result<u64> {
+        if self.is_timed() && self.current_status() == CL_COMPLETE && !self.has_ended() {
+            schedule::wait(self);
+        }
         let times = self.times.as_ref().filter(|_| self.status() == CL_COMPLETE);
         Ok(times.ok_or(Error(CL_PROFILING_INFO_NOT_AVAILABLE))?[status as usize].load(Relaxed))
+    }
+
+    pub(crate) fn is_timed(&self) -> bool {
+        self.times.is_some()
+    }
+
+    /// Notes when a card ran the command, and gives the end.
+    pub(crate) fn set_times(&self, start: u64, duration: u64) -> u64 {
+        let Some([end_time, start_time, submitted, _]) = &self.times else { return 0 };
+        let start = start.max(submitted.load(Relaxed));
+        start_time.store(start, Relaxed);
+        end_time.store(start + duration, Relaxed);
+        start + duration
     }
 
     /// `call` gets `status` once that is reached, or the error that ended the event.
@@ -193,10 +230,41 @@ impl Event {
         let mut links = lock(&earlier.links);
         if earlier.has_ended() {
             self.inherit(earlier.status(), edge);
-        } else {
+        } else if !links.ticket.as_ref().is_some_and(|ticket| self.follow_in_stream(earlier, ticket)) {
             self.blockers.fetch_add(1, Relaxed);
             links.dependents.push(Dependent { event: self.clone(), edge });
         }
+    }
+
+    /// Leaves the order to the card if it can keep it, and says so.
+    fn follow_in_stream(&self, earlier: &Event, ticket: &Ticket) -> bool {
+        let (Some(own), Some(other)) = (&self.queue, &earlier.queue) else { return false };
+        if Arc::ptr_eq(own, other) {
+            return true;
+        }
+        let mark = ticket.mark.clone().filter(|_| Arc::ptr_eq(&own.device, &other.device));
+        mark.map(|mark| lock(&self.links).awaited_marks.push(mark)).is_some()
+    }
+
+    pub(crate) fn take_awaited_marks(&self) -> Vec<Arc<dyn Mark>> {
+        mem::take(&mut lock(&self.links).awaited_marks)
+    }
+
+    /// Notes that the command is in its stream, which releases those that the card can hold back.
+    pub(crate) fn set_issued(&self, ticket: Ticket) -> Aftermath {
+        let mut links = lock(&self.links);
+        let all = mem::take(&mut links.dependents).into_iter();
+        let (dependents, blocked) = all.partition(|later| later.event.follow_in_stream(self, &ticket));
+        links.dependents = blocked;
+        links.ticket = (!self.has_ended()).then_some(ticket);
+        if links.has_sleepers {
+            self.ended.notify_all();
+        }
+        Aftermath { status: CL_RUNNING, callbacks: Vec::new(), dependents }
+    }
+
+    pub(crate) fn ticket(&self) -> Option<Ticket> {
+        lock(&self.links).ticket.clone()
     }
 
     fn inherit(&self, earlier_status: cl_int, edge: Edge) {
@@ -243,10 +311,14 @@ impl Event {
 
     fn advance(&self, links: &mut Links, status: cl_int) -> Aftermath {
         if let (Some(times), Ok(index)) = (&self.times, usize::try_from(status)) {
-            times[index].store(clock::now(), Relaxed);
+            // A card's own time stays.
+            if times[index].load(Relaxed) == 0 {
+                times[index].store(clock::now(), Relaxed);
+            }
         }
         self.status.store(status, Release);
         let ended = status <= CL_COMPLETE;
+        links.ticket.take_if(|_| ended);
         if ended && links.has_sleepers {
             self.ended.notify_all();
         }
@@ -258,9 +330,19 @@ impl Event {
     }
 
     pub(crate) fn sleep_until_ended(&self) {
+        self.sleep_while(|_| !self.has_ended());
+    }
+
+    pub(crate) fn sleep_until_issued(&self) {
+        self.sleep_while(|links| links.ticket.is_none() && !self.has_ended());
+    }
+
+    fn sleep_while(&self, holds: impl Fn(&Links) -> bool) {
         let mut links = lock(&self.links);
-        links.has_sleepers = true;
-        drop(self.ended.wait_while(links, |_| !self.has_ended()).unwrap_or_else(PoisonError::into_inner));
+        while holds(&links) {
+            links.has_sleepers = true;
+            links = self.ended.wait(links).unwrap_or_else(PoisonError::into_inner);
+        }
     }
 
     /// Waits for all the events, which share a context.

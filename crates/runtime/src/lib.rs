@@ -12,11 +12,13 @@ mod kernel;
 pub mod limits;
 pub mod memory;
 mod object;
+mod pipeline;
 mod platform;
 mod program;
 mod queue;
 mod sampler;
 mod schedule;
+pub mod stream;
 pub mod work;
 
 pub use context::{Context, Listener};

@@ -2,7 +2,6 @@
 
 use bulkhead_protocol::features::{LANGUAGE_EXTENSIONS, LANGUAGE_FEATURES};
 
-pub const MAX_GROUP_SIZE: usize = bulkhead_protocol::features::MAX_WORK_GROUP_SIZE as usize;
 /// The width of 1D images, and the width and height of 2D ones.
 pub const MAX_PLANE_EXTENT: usize = 16384;
 pub const MAX_VOLUME_EXTENT: usize = 2048;

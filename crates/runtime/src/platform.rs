@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 use std::iter;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use bulkhead_builder::Builder;
 use opencl_sys::*;
@@ -16,8 +16,13 @@ pub struct Platform {
     header: Header,
     pub(crate) builder: &'static Builder,
     devices: Vec<Arc<ComputeDevice>>,
+    /// Looking for them starts their vendor's driver, so it waits until the application asks.
+    gpus: OnceLock<Vec<Arc<ComputeDevice>>>,
+    find_gpus: FindGpus,
 }
 object!(Platform, CL_INVALID_PLATFORM);
+
+type FindGpus = Box<dyn Fn() -> Vec<Arc<dyn Device>> + Send + Sync>;
 
 impl Platform {
     /// The first back end is the default device. `dispatch` is stored at the start of every object.
@@ -25,10 +30,16 @@ impl Platform {
         dispatch: *const c_void,
         builder: &'static Builder,
         back_ends: Vec<Arc<dyn Device>>,
+        find_gpus: FindGpus,
     ) -> Arc<Self> {
         let header = Header::new::<Self>(dispatch);
         let devices = back_ends.into_iter().map(|back_end| ComputeDevice::new(&header, back_end, None));
-        Arc::new(Self { devices: devices.collect(), header, builder })
+        Arc::new(Self { devices: devices.collect(), header, builder, gpus: OnceLock::new(), find_gpus })
+    }
+
+    fn gpus(&self) -> &[Arc<ComputeDevice>] {
+        let adopt = |back_end| ComputeDevice::new(&self.header, back_end, None);
+        self.gpus.get_or_init(|| (self.find_gpus)().into_iter().map(adopt).collect())
     }
 
     /// The devices of these types, at least one.
@@ -36,7 +47,8 @@ impl Platform {
         const KNOWN: cl_device_type = (CL_DEVICE_TYPE_CUSTOM << 1) - 1;
         require(types == CL_DEVICE_TYPE_ALL || (types != 0 && types & !KNOWN == 0), CL_INVALID_DEVICE_TYPE)?;
         let defaults = iter::once(CL_DEVICE_TYPE_DEFAULT).chain(iter::repeat(0));
-        let matching = iter::zip(&self.devices, defaults)
+        let gpus = if types & CL_DEVICE_TYPE_GPU != 0 { self.gpus() } else { &[] };
+        let matching = iter::zip(self.devices.iter().chain(gpus), defaults)
             .filter(|(device, default)| types & (device.device_type() | default) != 0);
         let found: Vec<_> = matching.map(|(device, _)| device.clone()).collect();
         require(!found.is_empty(), CL_DEVICE_NOT_FOUND)?;
@@ -83,7 +95,8 @@ impl ComputeDevice {
     }
 
     pub fn max_allocation_bytes(&self) -> u64 {
-        self.description().memory_bytes / 2
+        // Each object has room on the host too.
+        self.description().memory_bytes / if self.description().is_gpu() { 4 } else { 2 }
     }
 
     /// This device, then its parent, and so on.
@@ -93,7 +106,8 @@ impl ComputeDevice {
 
     /// 0 if the device cannot be divided.
     pub fn max_parts(&self) -> u32 {
-        Some(self.description().compute_units).filter(|units| *units > 1).unwrap_or(0)
+        let description = self.description();
+        Some(description.compute_units).filter(|units| *units > 1 && !description.is_gpu()).unwrap_or(0)
     }
 
     pub fn divide(self: &Arc<Self>, partition: &Partition) -> Result<Vec<Arc<Self>>> {

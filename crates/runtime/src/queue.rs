@@ -10,8 +10,9 @@ use opencl_sys::*;
 use crate::device::Failure;
 use crate::event::{Aftermath, Edge};
 use crate::object::{lock, object};
+use crate::pipeline::Pipeline;
 use crate::work::Work;
-use crate::{ComputeDevice, Context, Error, Event, Header, Result, clock, require, schedule};
+use crate::{ComputeDevice, Context, Event, Header, Result, clock, require, schedule};
 
 /// The modes that a queue can have.
 pub const QUEUE_MODES: cl_command_queue_properties =
@@ -28,6 +29,8 @@ pub struct Queue {
     pending: Mutex<Pending>,
     /// The device failed a command, and no blocking call has said so yet.
     failed: AtomicBool,
+    /// Present if the device has streams.
+    pub(crate) pipeline: Option<Pipeline>,
 }
 object!(Queue, CL_INVALID_COMMAND_QUEUE);
 
@@ -56,7 +59,10 @@ impl Queue {
     ) -> Result<Arc<Self>> {
         context.check_device(&device)?;
         require(modes & !QUEUE_MODES == 0, CL_INVALID_VALUE)?;
+        let own = device.back_end.stream().map(|stream| stream.another()).transpose();
+        let pipeline = own.map_err(|failure| context.refuse(&failure))?.map(Pipeline::new);
         Ok(Arc::new(Self {
+            pipeline,
             header: crate::Object::header(&*context).child::<Self>(),
             context,
             device,
@@ -91,21 +97,25 @@ impl Queue {
     /// Returns the command's event if the submission wants it.
     pub fn enqueue(self: &Arc<Self>, how: &Submission, mut work: impl Work) -> Result<Option<Arc<Event>>> {
         how.wait_list.iter().try_for_each(|event| self.context.check_same(&event.context))?;
+        let is_brief = match self.pipeline.as_ref().map(Pipeline::stream) {
+            Some(stream) => {
+                stream.check().map_err(|failure| self.context.refuse(&failure))?;
+                work.admit(stream)?
+            }
+            None => work.is_brief(),
+        };
         let mut pending = lock(&self.pending);
         let unblocked =
             pending.commands.is_empty() && how.wait_list.iter().all(|e| e.status() == CL_COMPLETE);
-        let event = if unblocked && work.is_brief() {
+        let event = if unblocked && is_brief && self.pipeline.is_none() {
             // The lock stands in for an event: it keeps other threads' commands behind this one.
             let start = (how.wants_event && self.is_profiling()).then(clock::now);
             let outcome = work.run(&*self.device.back_end);
             drop(pending);
-            outcome.map_err(|Failure(why)| {
-                self.context.report(&why);
-                Error(CL_OUT_OF_RESOURCES)
-            })?;
+            outcome.map_err(|failure| self.context.refuse(&failure))?;
             how.wants_event.then(|| Event::completed(self, how.command_type, start))
         } else {
-            let event = Event::command(self, how.command_type, pending.next_number, work);
+            let event = Event::command(self, how, pending.next_number, is_brief, work);
             self.link(&mut pending, &event, how);
             drop(pending);
             // A blocking call claims the command itself, so no other thread needs waking.
@@ -173,6 +183,17 @@ impl Queue {
     pub(crate) fn next_towards(&self, target: &Arc<Event>) -> Arc<Event> {
         let pending = lock(&self.pending);
         pending.commands.values().next().filter(|first| self.runs_by(first, target)).unwrap_or(target).clone()
+    }
+
+    /// As [`Self::next_towards`], passing over the commands that are in the queue's stream.
+    pub(crate) fn next_to_issue(&self, target: &Arc<Event>) -> Arc<Event> {
+        let pending = lock(&self.pending);
+        let earlier = pending.commands.range(..target.number).rev().map(|(_, event)| event);
+        earlier
+            .take_while(|event| self.is_in_order() && event.ticket().is_none())
+            .last()
+            .unwrap_or(target)
+            .clone()
     }
 
     /// Most applications never look at a launch's event, so the next blocking call fails too.

@@ -13,7 +13,7 @@ use opencl_sys::*;
 
 use crate::device::Failure;
 use crate::event::Aftermath;
-use crate::work::Work;
+use crate::pipeline::{Pipeline, Progress};
 use crate::{Event, Queue, clock};
 
 /// How long a waiting thread looks for work before it sleeps: about what a sleep and a wake-up cost.
@@ -42,9 +42,27 @@ impl<F: Fn(&Event) -> bool> Runner<F> {
         }
     }
 
-    fn run(&mut self, event: &Event) {
-        let (Some(queue), Some(work)) = (&event.queue, event.claim()) else { return };
-        self.end(queue, event, perform(queue, event, work));
+    fn run(&mut self, event: &Arc<Event>) {
+        let (Some(queue), Some(mut work)) = (&event.queue, event.claim()) else { return };
+        if event.is_doomed() {
+            drop(work);
+            return self.end(queue, event, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+        }
+        let outcome = match &queue.pipeline {
+            None => guarded(move || work.run(&*queue.device.back_end)),
+            Some(pipeline) => match guarded(|| pipeline.issue(event, work)) {
+                Ok(ticket) => return event.set_issued(ticket).settle(|ready| self.take(ready)),
+                Err(failure) => Err(failure),
+            },
+        };
+        self.end(queue, event, status_after(queue, outcome));
+    }
+
+    fn land(&mut self, queue: &Queue, pipeline: &Pipeline, progress: &Progress) {
+        while let Some((event, status)) = pipeline.land(queue, progress) {
+            self.end(queue, &event, status);
+        }
+        self.drain();
     }
 
     fn end(&mut self, queue: &Queue, event: &Event, status: cl_int) {
@@ -58,12 +76,13 @@ impl<F: Fn(&Event) -> bool> Runner<F> {
     }
 }
 
-fn perform(queue: &Queue, event: &Event, mut work: Box<dyn Work>) -> cl_int {
-    if event.is_doomed() {
-        return CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
-    }
-    let outcome = catch_unwind(AssertUnwindSafe(|| work.run(&*queue.device.back_end)));
-    match outcome.unwrap_or_else(|_| Err(Failure("internal error while running a command".into()))) {
+fn guarded<T>(run: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
+    let outcome = catch_unwind(AssertUnwindSafe(run));
+    outcome.unwrap_or_else(|_| Err(Failure("internal error while running a command".into())))
+}
+
+pub(crate) fn status_after(queue: &Queue, outcome: Result<(), Failure>) -> cl_int {
+    match outcome {
         Ok(()) => CL_COMPLETE,
         Err(failure) => {
             queue.note_failure(&failure);
@@ -97,10 +116,28 @@ pub(crate) fn follow_up(aftermath: Aftermath) {
     aftermath.settle(hand_to_device);
 }
 
+/// Ends the commands that a stream has passed, and starts those that they release.
+pub(crate) fn land(queue: &Queue, pipeline: &Pipeline, progress: &Progress) {
+    Runner::new(|_: &Event| false).land(queue, pipeline, progress);
+}
+
 /// Returns once `target` has ended, having helped with the commands that its queue runs up to it.
 pub(crate) fn wait(target: &Arc<Event>) {
     let Some(queue) = &target.queue else { return target.sleep_until_ended() };
     let mut runner = Runner::new(|next: &Event| queue.runs_by(next, target));
+    if let Some(pipeline) = &queue.pipeline {
+        while !target.has_ended() {
+            if let Some(ticket) = target.ticket() {
+                runner.land(queue, pipeline, &pipeline.wait_for(&ticket));
+                // Another thread may be ending it.
+                return target.sleep_until_ended();
+            }
+            let next = queue.next_to_issue(target);
+            runner.run(&next);
+            runner.drain();
+            next.sleep_until_issued();
+        }
+    }
     while !target.has_ended() {
         let next = queue.next_towards(target);
         let mut idle_since = None;

@@ -1,21 +1,38 @@
 //! What a command does when its turn comes.
 
 use crate::device::{Device, Failure};
+use crate::stream::Stream;
 
 /// It holds the objects that it needs, and is dropped before its command counts as complete.
 pub trait Work: Send + 'static {
     /// It surely ends within microseconds and calls no code of the application, so any thread may run it.
     fn is_brief(&self) -> bool;
 
+    /// Takes the place of `is_brief` on a device with a stream. Makes room on the card, and says whether `run`
+    /// only issues operations, without waiting for earlier ones.
+    fn admit(&self, _: &dyn Stream) -> crate::Result<bool> {
+        Ok(false)
+    }
+
+    /// Moves memory to the card ahead of `run`, which would otherwise do it, to keep that out of a profile.
+    fn gather(&self, _: &dyn Stream) -> Result<(), Failure> {
+        Ok(())
+    }
+
+    /// If the device has a stream, the command ends when that has passed what this has issued.
     fn run(&mut self, device: &dyn Device) -> Result<(), Failure>;
 }
 
-/// The work of commands that only order others: markers, and maps of memory that the host already sees.
+/// The work of commands that only order others, such as markers.
 pub struct Nothing;
 
 impl Work for Nothing {
     fn is_brief(&self) -> bool {
         true
+    }
+
+    fn admit(&self, _: &dyn Stream) -> crate::Result<bool> {
+        Ok(true)
     }
 
     fn run(&mut self, _: &dyn Device) -> Result<(), Failure> {
@@ -31,8 +48,20 @@ impl<F: FnMut() + Send + 'static> Work for HostCall<F> {
         false
     }
 
-    fn run(&mut self, _: &dyn Device) -> Result<(), Failure> {
+    fn run(&mut self, device: &dyn Device) -> Result<(), Failure> {
+        device.catch_up()?;
         (self.0)();
         Ok(())
+    }
+}
+
+/// One after the other.
+impl<A: Work, B: Work> Work for (A, B) {
+    fn is_brief(&self) -> bool {
+        self.0.is_brief() && self.1.is_brief()
+    }
+
+    fn run(&mut self, device: &dyn Device) -> Result<(), Failure> {
+        self.0.run(device).and_then(|()| self.1.run(device))
     }
 }

@@ -152,7 +152,7 @@ pub fn map(
     offset: usize,
     bytes: usize,
 ) -> Result<usize> {
-    let address = view(enqueue, &buffer, &Rectangle::line(offset, bytes))?.address();
+    let mapped = view(enqueue, &buffer, &Rectangle::line(offset, bytes))?;
     require(bytes != 0, CL_INVALID_VALUE)?;
-    memory::map(enqueue, CL_COMMAND_MAP_BUFFER, &buffer.0, blocking, flags, address)
+    memory::map(enqueue, CL_COMMAND_MAP_BUFFER, &buffer.0, blocking, flags, mapped)
 }

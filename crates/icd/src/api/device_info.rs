@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use bulkhead_protocol::abi::ALIGNMENT;
-use bulkhead_protocol::features::{LANGUAGE_EXTENSIONS, LANGUAGE_FEATURES, SPIRV_VERSIONS, SUB_GROUP_SIZE};
+use bulkhead_protocol::features::{LANGUAGE_EXTENSIONS, LANGUAGE_FEATURES, SPIRV_VERSIONS};
 use bulkhead_runtime::device::Description;
 use bulkhead_runtime::limits::*;
 use bulkhead_runtime::{ComputeDevice, Error, QUEUE_MODES, Result, clock};
@@ -32,13 +32,13 @@ fn with<T: Default>(feature: &str, value: T) -> T {
     if offers(feature) { value } else { T::default() }
 }
 
-/// Enough work-items to fill the widest code, which is four registers of 32-bit lanes.
+/// A warp, or enough work-items to fill the CPU's widest code, which is four registers of 32-bit lanes.
 pub fn preferred_group_multiple(description: &Description) -> usize {
-    description.vector_bytes as usize
+    if description.is_gpu() { description.sub_group_size() } else { description.vector_bytes as usize }
 }
 
-pub fn max_sub_groups() -> usize {
-    with("__opencl_c_subgroups", MAX_GROUP_SIZE / SUB_GROUP_SIZE as usize)
+pub fn max_sub_groups(description: &Description) -> usize {
+    with("__opencl_c_subgroups", description.max_group_size() / description.sub_group_size())
 }
 
 fn identity(device: &ComputeDevice, name: cl_device_info) -> Option<Info> {
@@ -68,18 +68,20 @@ fn hardware(device: &ComputeDevice, name: cl_device_info) -> Option<Info> {
         CL_DEVICE_MAX_COMPUTE_UNITS => Info::of::<cl_uint>(description.compute_units),
         CL_DEVICE_MAX_CLOCK_FREQUENCY => Info::of::<cl_uint>(description.clock_megahertz),
         CL_DEVICE_ADDRESS_BITS => Info::of::<cl_uint>(usize::BITS),
-        CL_DEVICE_ENDIAN_LITTLE | CL_DEVICE_HOST_UNIFIED_MEMORY => Info::flag(true),
+        CL_DEVICE_ENDIAN_LITTLE => Info::flag(true),
+        CL_DEVICE_HOST_UNIFIED_MEMORY => Info::flag(!description.is_gpu()),
         CL_DEVICE_ERROR_CORRECTION_SUPPORT => Info::flag(false),
         CL_DEVICE_GLOBAL_MEM_SIZE => Info::of::<cl_ulong>(description.memory_bytes),
         CL_DEVICE_MAX_MEM_ALLOC_SIZE => Info::of::<cl_ulong>(device.max_allocation_bytes()),
         CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => Info::of(CL_READ_WRITE_CACHE),
         CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => Info::of::<cl_ulong>(description.cache_bytes),
         CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE => Info::of::<cl_uint>(description.cache_line_bytes),
-        CL_DEVICE_LOCAL_MEM_TYPE => Info::of(CL_GLOBAL),
+        CL_DEVICE_LOCAL_MEM_TYPE => Info::of(if description.is_gpu() { CL_LOCAL } else { CL_GLOBAL }),
         CL_DEVICE_LOCAL_MEM_SIZE => Info::of::<cl_ulong>(description.local_memory_bytes),
         CL_DEVICE_MEM_BASE_ADDR_ALIGN => Info::of(8 * ALIGNMENT as cl_uint),
         CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE => Info::of(ALIGNMENT as cl_uint),
         CL_DEVICE_PROFILING_TIMER_RESOLUTION => Info::of(clock::resolution() as usize),
+        CL_DEVICE_SVM_CAPABILITIES if description.is_gpu() => Info::of(CL_DEVICE_SVM_COARSE_GRAIN_BUFFER),
         CL_DEVICE_SVM_CAPABILITIES => Info::of(
             CL_DEVICE_SVM_COARSE_GRAIN_BUFFER
                 | CL_DEVICE_SVM_FINE_GRAIN_BUFFER
@@ -112,15 +114,16 @@ fn partitions(device: &ComputeDevice, name: cl_device_info) -> Option<Info> {
 /// The limits on arguments and constants are promises of what works. Larger ones are not refused.
 fn execution(device: &ComputeDevice, name: cl_device_info) -> Option<Info> {
     Some(match name {
+        CL_DEVICE_EXECUTION_CAPABILITIES if device.description().is_gpu() => Info::of(CL_EXEC_KERNEL),
         CL_DEVICE_EXECUTION_CAPABILITIES => Info::of(CL_EXEC_KERNEL | CL_EXEC_NATIVE_KERNEL),
         CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => Info::of(QUEUE_MODES),
         CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => Info::of::<cl_uint>(3),
-        CL_DEVICE_MAX_WORK_ITEM_SIZES => Info::list([MAX_GROUP_SIZE; 3]),
-        CL_DEVICE_MAX_WORK_GROUP_SIZE => Info::of(MAX_GROUP_SIZE),
+        CL_DEVICE_MAX_WORK_ITEM_SIZES => Info::list(device.description().max_local_size()),
+        CL_DEVICE_MAX_WORK_GROUP_SIZE => Info::of(device.description().max_group_size()),
         CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => {
             Info::of(preferred_group_multiple(device.description()))
         }
-        CL_DEVICE_MAX_NUM_SUB_GROUPS => Info::of(max_sub_groups() as cl_uint),
+        CL_DEVICE_MAX_NUM_SUB_GROUPS => Info::of(max_sub_groups(device.description()) as cl_uint),
         CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT | CL_DEVICE_PREFERRED_INTEROP_USER_SYNC => Info::flag(true),
         CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS | CL_DEVICE_PIPE_SUPPORT => Info::flag(false),
         CL_DEVICE_MAX_PARAMETER_SIZE => Info::of::<usize>(4096),
@@ -144,7 +147,7 @@ fn execution(device: &ComputeDevice, name: cl_device_info) -> Option<Info> {
 }
 
 fn numbers(device: &ComputeDevice, name: cl_device_info) -> Option<Info> {
-    let lanes = |bytes: cl_uint| device.description().vector_bytes / bytes;
+    let lanes = |bytes: cl_uint| (device.description().vector_bytes / bytes).max(1);
     Some(match name {
         // Work-items are the lanes, so kernels need no vectors of their own.
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR

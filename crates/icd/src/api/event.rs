@@ -39,7 +39,7 @@ pub fn info(event: Arc<Event>, name: cl_event_info) -> Result<Info> {
         CL_EVENT_CONTEXT => Info::handle(&event.context),
         CL_EVENT_COMMAND_QUEUE => Info::handle_or_null(event.queue.as_ref()),
         CL_EVENT_COMMAND_TYPE => Info::of(event.command_type),
-        CL_EVENT_COMMAND_EXECUTION_STATUS => Info::of(event.status()),
+        CL_EVENT_COMMAND_EXECUTION_STATUS => Info::of(event.current_status()),
         CL_EVENT_REFERENCE_COUNT => Info::reference_count(&*event),
         _ => return Err(Error(CL_INVALID_VALUE)),
     })

@@ -128,11 +128,11 @@ pub fn map(
     row_pitch: ArrayMut<usize>,
     slice_pitch: ArrayMut<usize>,
 ) -> Result<usize> {
-    let address = pixels(enqueue, &memory, origin, region)?.address();
+    let mapped = pixels(enqueue, &memory, origin, region)?;
     let image = memory.as_image()?;
     require(!row_pitch.is_null(), CL_INVALID_VALUE)?;
     require(!slice_pitch.is_null() || !image.image_type.has_slices(), CL_INVALID_VALUE)?;
     row_pitch.set(image.pitches[0]);
     slice_pitch.set(image.slice_pitch());
-    memory::map(enqueue, CL_COMMAND_MAP_IMAGE, &memory, blocking, flags, address)
+    memory::map(enqueue, CL_COMMAND_MAP_IMAGE, &memory, blocking, flags, mapped)
 }

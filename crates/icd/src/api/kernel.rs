@@ -82,6 +82,8 @@ pub fn set_execution_info(
         CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => {
             require(bytes == size_of::<cl_bool>(), CL_INVALID_VALUE)?;
             let value: cl_bool = value.cast().first().ok_or(Error(CL_INVALID_VALUE))?;
+            let has_cpu = kernel.program().devices.iter().any(|device| !device.description().is_gpu());
+            require(value == CL_FALSE || has_cpu, CL_INVALID_OPERATION)?;
             kernel.set_uses_system_svm(value != CL_FALSE);
         }
         _ => return Err(Error(CL_INVALID_VALUE)),

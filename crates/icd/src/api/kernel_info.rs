@@ -3,9 +3,7 @@
 use std::ffi::c_void;
 use std::sync::Arc;
 
-use bulkhead_protocol::features::SUB_GROUP_SIZE;
 use bulkhead_protocol::signature::{Access, ArgumentKind};
-use bulkhead_runtime::limits::MAX_GROUP_SIZE;
 use bulkhead_runtime::{ComputeDevice, Error, Kernel, Result, require};
 use opencl_sys::*;
 
@@ -62,7 +60,7 @@ pub fn work_group_info(
         CL_KERNEL_WORK_GROUP_SIZE => {
             let required = signature.required_local_size.map(|size| size.map(|size| size as usize));
             let items = required.map_or(usize::MAX, |size| size.into_iter().fold(1, usize::saturating_mul));
-            Info::of(items.min(MAX_GROUP_SIZE))
+            Info::of(items.min(device.description().max_group_size()))
         }
         CL_KERNEL_COMPILE_WORK_GROUP_SIZE => {
             Info::list(signature.required_local_size.unwrap_or_default().map(|size| size as usize))
@@ -88,26 +86,28 @@ pub fn sub_group_info(
     value: ArrayMut<c_void>,
     size: ArrayMut<usize>,
 ) -> Result<()> {
-    const WIDTH: usize = SUB_GROUP_SIZE as usize;
     let required = kernel.signature_on(device.as_deref())?.required_local_size;
-    require(max_sub_groups() != 0, CL_INVALID_OPERATION)?;
+    let device = device.as_ref().unwrap_or(&kernel.program().devices[0]).description();
+    let width = device.sub_group_size();
+    require(max_sub_groups(device) != 0, CL_INVALID_OPERATION)?;
     let dimensions = |bytes: usize| (1..=3).find(|count| count * size_of::<usize>() == bytes);
     let input = input.cast::<usize>();
     // SAFETY: `input_bytes` is the size of `input`.
     let input = dimensions(input_bytes).and_then(|count| unsafe { input.slice(count) });
     let product = |sizes: &[usize]| sizes.iter().copied().fold(1, usize::saturating_mul);
     let info = match (name, input) {
-        (CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, Some(local)) => Info::of(product(local).min(WIDTH)),
-        (CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, Some(local)) => Info::of(product(local).div_ceil(WIDTH)),
+        (CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, Some(local)) => Info::of(product(local).min(width)),
+        (CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, Some(local)) => Info::of(product(local).div_ceil(width)),
         (CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT, Some(&[count])) => {
             let dimensions = if value.is_null() { Some(3) } else { dimensions(capacity) };
             let dimensions = dimensions.ok_or(Error(CL_INVALID_VALUE))?;
-            let items = count.saturating_mul(WIDTH);
+            let items = count.saturating_mul(width);
             let local = required.map_or([items, 1, 1], |size| size.map(|size| size as usize));
-            let is_possible = (1..=MAX_GROUP_SIZE).contains(&items) && product(&local[..dimensions]) == items;
+            let is_possible =
+                (1..=device.max_group_size()).contains(&items) && product(&local[..dimensions]) == items;
             Info::list(if is_possible { local } else { [0; 3] }.into_iter().take(dimensions))
         }
-        (CL_KERNEL_MAX_NUM_SUB_GROUPS, _) => Info::of(max_sub_groups()),
+        (CL_KERNEL_MAX_NUM_SUB_GROUPS, _) => Info::of(max_sub_groups(device)),
         (CL_KERNEL_COMPILE_NUM_SUB_GROUPS, _) => Info::of::<usize>(0),
         _ => return Err(Error(CL_INVALID_VALUE)),
     };

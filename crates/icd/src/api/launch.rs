@@ -5,6 +5,7 @@ use std::iter::zip;
 use std::ptr;
 use std::sync::Arc;
 
+use bulkhead_runtime::memory::{Migration, Use};
 use bulkhead_runtime::work::{HostCall, Nothing};
 use bulkhead_runtime::{Error, Kernel, Memory, Queue, Result, Shape, require};
 use opencl_sys::*;
@@ -76,6 +77,7 @@ pub fn native(
     places: ArrayMut<*const c_void>,
 ) -> Result<()> {
     let function = function.ok_or(Error(CL_INVALID_VALUE))?;
+    require(!enqueue.queue.device.description().is_gpu(), CL_INVALID_OPERATION)?;
     let (arguments, places) = (arguments.as_const(), places.as_const());
     require(arguments.is_null() == (bytes == 0) && places.is_null() == (count == 0), CL_INVALID_VALUE)?;
     // SAFETY: `bytes` is the size of `arguments`, and `count` that of the lists.
@@ -90,10 +92,11 @@ pub fn native(
         *field.and_then(<[u8]>::first_chunk_mut).ok_or(Error(CL_INVALID_VALUE))? =
             buffer.addresses().start.to_ne_bytes();
     }
+    let to_host = Migration::of_objects(&buffers, true, Use::Change)?;
     let call = move || {
         let _held = &buffers;
         // SAFETY: the application gave the function for this call. The copy is aligned as malloc aligns.
         unsafe { function(if block.is_empty() { ptr::null_mut() } else { block.as_mut_ptr().cast() }) }
     };
-    enqueue.submit(CL_COMMAND_NATIVE_KERNEL, HostCall(call))
+    enqueue.submit(CL_COMMAND_NATIVE_KERNEL, (to_host, HostCall(call)))
 }

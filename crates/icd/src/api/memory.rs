@@ -3,8 +3,7 @@
 use std::ffi::c_void;
 use std::sync::Arc;
 
-use bulkhead_runtime::memory::MemoryRequest;
-use bulkhead_runtime::work::Nothing;
+use bulkhead_runtime::memory::{Map, MemoryRequest, Migration, Rectangle, Use, View};
 use bulkhead_runtime::{Context, Error, Memory, Result, require};
 use opencl_sys::*;
 
@@ -81,27 +80,34 @@ pub fn set_destructor(memory: Arc<Memory>, notify: Notify, data: UserData) -> Re
     add_destructor(&memory, &memory.destructors, notify, data)
 }
 
-/// Maps are the object's own memory, so the command only has to take its turn.
+/// Maps are the object's own memory, so the command only has to bring its content there.
 pub fn map(
     enqueue: &Enqueue,
     command_type: cl_command_type,
     memory: &Memory,
     blocking: bool,
     flags: cl_map_flags,
-    address: usize,
+    mapped: View,
 ) -> Result<usize> {
     let (reads, writes) = bulkhead_runtime::memory::check_map_flags(flags)?;
     memory.check_host_access(reads, writes)?;
-    enqueue.submit_or_block(command_type, blocking, Nothing)?;
-    memory.open_map(address);
-    Ok(address)
+    let map = Map { address: mapped.address(), writable_bytes: if writes { mapped.span() } else { 0 } };
+    let how = match flags {
+        CL_MAP_WRITE_INVALIDATE_REGION => Use::Overwrite,
+        _ if writes => Use::Change,
+        _ => Use::Read,
+    };
+    enqueue.submit_or_block(command_type, blocking, Migration::to_host(Some(mapped), how))?;
+    memory.open_map(map);
+    Ok(map.address)
 }
 
 pub fn unmap(enqueue: &Enqueue, memory: Arc<Memory>, mapped: ArrayMut<c_void>) -> Result<()> {
     enqueue.admit(&memory)?;
-    let address = mapped.as_const().address();
-    memory.close_map(address)?;
-    enqueue.submit(CL_COMMAND_UNMAP_MEM_OBJECT, Nothing).inspect_err(|_| memory.open_map(address))
+    let map = memory.close_map(mapped.as_const().address())?;
+    let written = Rectangle::line(map.address - memory.addresses().start, map.writable_bytes);
+    let work = Migration::to_host(memory.view(&written).ok().filter(|view| view.span() != 0), Use::Overwrite);
+    enqueue.submit(CL_COMMAND_UNMAP_MEM_OBJECT, work).inspect_err(|_| memory.open_map(map))
 }
 
 pub fn check_migration_flags(flags: cl_mem_migration_flags) -> Result<()> {
@@ -111,7 +117,6 @@ pub fn check_migration_flags(flags: cl_mem_migration_flags) -> Result<()> {
     )
 }
 
-/// The host and the devices share one memory, so nothing has to move.
 pub fn migrate(
     enqueue: &Enqueue,
     count: cl_uint,
@@ -120,7 +125,10 @@ pub fn migrate(
 ) -> Result<()> {
     require(count != 0, CL_INVALID_VALUE)?;
     // SAFETY: `count` is that of `objects`.
-    unsafe { objects.objects::<Memory>(count) }?.iter().try_for_each(|memory| enqueue.admit(memory))?;
+    let objects = unsafe { objects.objects::<Memory>(count) }?;
+    objects.iter().try_for_each(|memory| enqueue.admit(memory))?;
     check_migration_flags(flags)?;
-    enqueue.submit(CL_COMMAND_MIGRATE_MEM_OBJECTS, Nothing)
+    let how = if flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED == 0 { Use::Read } else { Use::Overwrite };
+    let work = Migration::of_objects(&objects, flags & CL_MIGRATE_MEM_OBJECT_HOST != 0, how)?;
+    enqueue.submit(CL_COMMAND_MIGRATE_MEM_OBJECTS, work)
 }

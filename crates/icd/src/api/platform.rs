@@ -42,7 +42,7 @@ pub static PLATFORM: LazyLock<Arc<Platform>> = LazyLock::new(|| {
     }));
     let builder = Builder::get();
     let cpu = Cpu::new(builder).map(|cpu| Arc::new(cpu) as Arc<dyn Device>);
-    Platform::new((&raw const DISPATCH).cast(), builder, cpu.into_iter().collect())
+    Platform::new((&raw const DISPATCH).cast(), builder, cpu.into_iter().collect(), Box::new(Vec::new))
 });
 
 pub fn with_version(extension: &str) -> (&str, cl_version) {

@@ -8,10 +8,12 @@ use smallvec::SmallVec;
 
 use super::Kernel;
 use super::arguments::{Arguments, Binding};
-use crate::device::{Device, Failure, Launch, LaunchRequest, NdRange, Prepared};
-use crate::limits::MAX_GROUP_SIZE;
+use super::relocation::{self, Descriptions};
+use crate::device::{Description, Device, Failure, Launch, LaunchRequest, NdRange, Prepared};
+use crate::memory::{Place, Use};
 use crate::object::lock;
 use crate::program::Executable;
+use crate::stream::Stream;
 use crate::work::Work;
 use crate::{Error, Memory, Queue, Result, require};
 
@@ -39,7 +41,12 @@ impl Shape<'_> {
         Ok(Some(NdRange { dimensions: self.global.len() as u32, size, offset }))
     }
 
-    fn local_size(&self, signature: &KernelSignature, range: &NdRange) -> Result<Option<[u64; 3]>> {
+    fn local_size(
+        &self,
+        signature: &KernelSignature,
+        range: &NdRange,
+        device: &Description,
+    ) -> Result<Option<[u64; 3]>> {
         let required = signature.required_local_size.map(|size| size.map(u64::from));
         let Some(local) = self.local.map(|local| padded(local, 1)).or(required) else { return Ok(None) };
         let items = local.into_iter().fold(1, u64::saturating_mul);
@@ -49,8 +56,9 @@ impl Shape<'_> {
             && local[self.global.len()..].iter().all(|size| *size == 1)
             && (!signature.uniform_groups || divides());
         require(valid, CL_INVALID_WORK_GROUP_SIZE)?;
-        require(local.iter().all(|size| *size <= MAX_GROUP_SIZE as u64), CL_INVALID_WORK_ITEM_SIZE)?;
-        require(items <= MAX_GROUP_SIZE as u64, CL_INVALID_WORK_GROUP_SIZE)?;
+        let fits = local.into_iter().zip(device.max_local_size()).all(|(size, most)| size <= most as u64);
+        require(fits, CL_INVALID_WORK_ITEM_SIZE)?;
+        require(items <= device.max_group_size() as u64, CL_INVALID_WORK_GROUP_SIZE)?;
         Ok(Some(local))
     }
 }
@@ -59,7 +67,19 @@ struct KernelLaunch {
     prepared: Prepared,
     range: NdRange,
     arguments: Arc<Arguments>,
-    _memory: SmallVec<[Arc<Memory>; 8]>,
+    memory: SmallVec<[Arc<Memory>; 8]>,
+    /// One for each object, or none if the context has no card.
+    uses: Vec<Use>,
+    _descriptions: Descriptions,
+}
+
+impl KernelLaunch {
+    fn bring_memory(&self, place: Place) -> std::result::Result<(), Failure> {
+        self.uses
+            .iter()
+            .zip(&self.memory)
+            .try_for_each(|(how, memory)| memory.bring(place, memory.addresses(), *how))
+    }
 }
 
 impl Work for KernelLaunch {
@@ -67,7 +87,18 @@ impl Work for KernelLaunch {
         self.prepared.brief
     }
 
+    fn admit(&self, _: &dyn Stream) -> Result<bool> {
+        Ok(self.prepared.brief)
+    }
+
+    fn gather(&self, stream: &dyn Stream) -> std::result::Result<(), Failure> {
+        self.bring_memory(Place::Card(stream.card()))
+    }
+
     fn run(&mut self, device: &dyn Device) -> std::result::Result<(), Failure> {
+        if !self.uses.is_empty() {
+            self.bring_memory(Place::of(device.stream()))?;
+        }
         let launch = Launch {
             device,
             range: self.range,
@@ -75,7 +106,7 @@ impl Work for KernelLaunch {
             arguments: self.arguments.block(),
             local_argument_bytes: self.arguments.padded_local_bytes,
         };
-        // SAFETY: the code was prepared for this range and these arguments, whose objects `_memory` holds.
+        // SAFETY: the code was prepared for this range and these arguments, whose objects `memory` holds.
         unsafe { self.prepared.code.run(&launch) }
     }
 }
@@ -90,7 +121,7 @@ impl Kernel {
     pub fn launch(&self, queue: &Queue, shape: Shape) -> Result<Option<impl Work + use<>>> {
         let (executable, kernel) = self.target_of(queue)?;
         let signature = &executable.built.signature.kernels[kernel];
-        let arguments = lock(&self.arguments).clone();
+        let mut arguments = lock(&self.arguments).clone();
 
         let mut held = SmallVec::<[_; 8]>::new();
         let mut image_formats = SmallVec::<[_; 4]>::new();
@@ -112,10 +143,19 @@ impl Kernel {
         }
 
         let Some(range) = shape.range()? else { return Ok(None) };
-        let local_size = shape.local_size(signature, &range)?;
+        let local_size = shape.local_size(signature, &range, queue.device.description())?;
         let local_bytes = signature.local_bytes.saturating_add(arguments.local_bytes);
         require(local_bytes <= queue.device.description().local_memory_bytes, CL_OUT_OF_RESOURCES)?;
         let buffers: SmallVec<[_; 8]> = held.iter().map(|memory| memory.addresses()).collect();
+        let (mut uses, mut descriptions) = Default::default();
+        if queue.context.streams().next().is_some() {
+            uses = relocation::uses(signature, &arguments, &held);
+        }
+        if let Some(pipeline) = &queue.pipeline {
+            require(!arguments.uses_system_svm, CL_INVALID_OPERATION)?;
+            let moved = relocation::relocate(pipeline.stream(), signature, &arguments, &held)?;
+            (arguments, descriptions) = (Arc::new(moved.0), moved.1);
+        }
         let request = LaunchRequest {
             kernel,
             range,
@@ -129,7 +169,7 @@ impl Kernel {
             self.program().report(&queue.device, &failure);
             Error(CL_OUT_OF_RESOURCES)
         })?;
-        Ok(Some(KernelLaunch { prepared, range, arguments, _memory: held }))
+        Ok(Some(KernelLaunch { prepared, range, arguments, memory: held, uses, _descriptions: descriptions }))
     }
 
     /// The local size that a launch of this shape would get.
@@ -138,7 +178,11 @@ impl Kernel {
         let is_set = |binding: &Binding| !matches!(binding, Binding::Unset);
         require(lock(&self.arguments).bindings.iter().all(is_set), CL_INVALID_KERNEL_ARGS)?;
         let range = shape.range()?.ok_or(Error(CL_INVALID_GLOBAL_WORK_SIZE))?;
-        let fixed = shape.local_size(&executable.built.signature.kernels[kernel], &range)?;
+        let fixed = shape.local_size(
+            &executable.built.signature.kernels[kernel],
+            &range,
+            queue.device.description(),
+        )?;
         Ok(fixed.unwrap_or_else(|| executable.loaded.choose_local_size(kernel, &range)))
     }
 }

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod launch;
+mod relocation;
 
 use std::ptr;
 use std::sync::{Arc, Mutex};

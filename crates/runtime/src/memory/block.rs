@@ -6,6 +6,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use bulkhead_protocol::abi::ALIGNMENT;
 
+use crate::stream::{Allocation, Stream};
+
 const PAGE: usize = 4 << 10;
 const HUGE_PAGE: usize = 2 << 20;
 /// From this size up, a block is big enough for a page of padding not to matter.
@@ -14,8 +16,13 @@ const STAGGERED_BYTES: usize = 64 << 10;
 /// Memory that is not initialised, aligned to [`ALIGNMENT`] at least.
 pub struct Block {
     allocation: usize,
-    layout: Layout,
+    source: Source,
     addresses: Range<usize>,
+}
+
+enum Source {
+    Heap(Layout),
+    Pinned { _memory: Box<dyn Allocation> },
 }
 
 /// A different offset for each big block. Kernels walk several buffers in step, and equal offsets within
@@ -48,7 +55,18 @@ impl Block {
             // SAFETY: the range lies within the allocation, and the advice changes no content.
             unsafe { libc::madvise(base as *mut _, whole_pages, libc::MADV_HUGEPAGE) };
         }
-        Some(Self { allocation, layout, addresses: base + offset..base + offset + bytes })
+        Some(Self {
+            allocation,
+            source: Source::Heap(layout),
+            addresses: base + offset..base + offset + bytes,
+        })
+    }
+
+    /// Memory that cards reach too.
+    pub fn pinned(stream: &dyn Stream, bytes: usize, alignment: usize) -> Option<Self> {
+        let memory = stream.allocate_pinned(bytes.checked_add(alignment.saturating_sub(ALIGNMENT))?).ok()?;
+        let (allocation, start) = (memory.address(), memory.address().next_multiple_of(alignment));
+        Some(Self { allocation, source: Source::Pinned { _memory: memory }, addresses: start..start + bytes })
     }
 
     pub fn addresses(&self) -> Range<usize> {
@@ -58,8 +76,10 @@ impl Block {
 
 impl Drop for Block {
     fn drop(&mut self) {
-        // SAFETY: `new` allocated it with this layout.
-        unsafe { alloc::dealloc(self.allocation as *mut u8, self.layout) }
+        if let Source::Heap(layout) = self.source {
+            // SAFETY: `new` allocated it with this layout.
+            unsafe { alloc::dealloc(self.allocation as *mut u8, layout) }
+        }
     }
 }
 
@@ -74,7 +94,8 @@ mod tests {
                 let block = Block::new(bytes, alignment).unwrap();
                 let Range { start, end } = block.addresses();
                 assert_eq!((start % alignment.max(ALIGNMENT), end - start), (0, bytes));
-                assert!(block.allocation <= start && end <= block.allocation + block.layout.size());
+                let Source::Heap(layout) = block.source else { panic!("the block is pinned") };
+                assert!(block.allocation <= start && end <= block.allocation + layout.size());
             }
         }
     }

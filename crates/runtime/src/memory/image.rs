@@ -145,6 +145,10 @@ impl Image {
         &raw const self.descriptor.0 as usize
     }
 
+    pub(crate) fn description(&self) -> abi::Image {
+        self.descriptor.0
+    }
+
     /// The type of kernel argument that takes this image.
     pub(crate) fn kind(&self) -> ImageKind {
         match (self.image_type, self.format.order == CL_DEPTH) {

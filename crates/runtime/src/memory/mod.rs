@@ -1,9 +1,12 @@
-//! Memory objects. Each is one range of the host's addresses, which devices and maps use in place.
+//! Memory objects. Each is one range of the host's addresses, which the CPU and maps use in place.
+//! A card gets a copy when it first needs one.
 
 mod block;
 mod flags;
 mod format;
 mod image;
+mod migration;
+mod residence;
 mod svm;
 mod transfer;
 mod view;
@@ -18,11 +21,14 @@ use self::block::Block;
 pub use self::flags::{check_flags, check_map_flags};
 pub use self::format::Format;
 pub use self::image::{Image, ImageRequest, ImageType};
+pub use self::migration::Migration;
+pub(crate) use self::residence::Place;
+use self::residence::Residence;
+pub use self::residence::Use;
 pub(crate) use self::svm::SvmHeap;
 pub use self::transfer::{Fill, Transfer};
 pub use self::view::{HostMemory, Rectangle, View};
 use crate::object::{lock, object};
-use crate::work::Work;
 use crate::{Context, Destructors, Error, Header, Result, require};
 
 /// A buffer or an image.
@@ -37,10 +43,19 @@ pub struct Memory {
     pub image: Option<Image>,
     addresses: Range<usize>,
     storage: Storage,
-    /// The address that each open map returned.
-    maps: Mutex<Vec<usize>>,
+    /// Absent if the context has no card, or if cards reach the host's copy in place.
+    residence: Option<Arc<Residence>>,
+    maps: Mutex<Vec<Map>>,
 }
 object!(Memory, CL_INVALID_MEM_OBJECT);
+
+/// A map that is open.
+#[derive(Clone, Copy)]
+pub struct Map {
+    pub address: usize,
+    /// The bytes from there on that the application may change.
+    pub writable_bytes: usize,
+}
 
 enum Storage {
     Own { _block: Block },
@@ -69,7 +84,11 @@ impl MemoryRequest {
     /// Finds a place for the object's bytes.
     fn place(&self, bytes: usize) -> Result<(Range<usize>, Storage)> {
         let Some(host) = self.host_with(CL_MEM_USE_HOST_PTR) else {
-            let block = Block::new(bytes, ALIGNMENT).ok_or(Error(CL_MEM_OBJECT_ALLOCATION_FAILURE))?;
+            // Applications ask for host memory to get the fastest transfers.
+            let stream = self.context.streams().next().filter(|_| self.flags & CL_MEM_ALLOC_HOST_PTR != 0);
+            let pinned = stream.and_then(|stream| Block::pinned(stream, bytes, ALIGNMENT));
+            let block = pinned.or_else(|| Block::new(bytes, ALIGNMENT));
+            let block = block.ok_or(Error(CL_MEM_OBJECT_ALLOCATION_FAILURE))?;
             return Ok((block.addresses(), Storage::Own { _block: block }));
         };
         let end = host.address().checked_add(bytes).ok_or(Error(CL_INVALID_HOST_PTR))?;
@@ -79,7 +98,15 @@ impl MemoryRequest {
     }
 
     fn into_memory(self, (addresses, storage): (Range<usize>, Storage), image: Option<Image>) -> Arc<Memory> {
+        let residence = match &storage {
+            Storage::Parent(parent) => parent.residence.clone(),
+            Storage::Host { is_svm: true } => None,
+            _ => self.context.streams().next().map(|_| {
+                Arc::new(Residence::new(addresses.clone(), matches!(storage, Storage::Host { .. })))
+            }),
+        };
         Arc::new(Memory {
+            residence,
             header: crate::Object::header(&*self.context).child::<Memory>(),
             destructors: Destructors::default(),
             context: self.context,
@@ -111,7 +138,7 @@ impl MemoryRequest {
 impl Memory {
     fn initialise(&self, from: View, to: View) -> Result<()> {
         let device = &*self.context.devices[0].back_end;
-        Transfer::new(from, to).run(device).map_err(|_| Error(CL_OUT_OF_RESOURCES))
+        Transfer::new(from, to).initialise(device).map_err(|failure| self.context.refuse(&failure))
     }
 
     pub fn sub_buffer(
@@ -157,15 +184,14 @@ impl Memory {
         require(!refused, CL_INVALID_OPERATION)
     }
 
-    pub fn open_map(&self, address: usize) {
-        lock(&self.maps).push(address);
+    pub fn open_map(&self, map: Map) {
+        lock(&self.maps).push(map);
     }
 
-    pub fn close_map(&self, address: usize) -> Result<()> {
+    pub fn close_map(&self, address: usize) -> Result<Map> {
         let mut maps = lock(&self.maps);
-        let index = maps.iter().rposition(|open| *open == address).ok_or(Error(CL_INVALID_VALUE))?;
-        maps.swap_remove(index);
-        Ok(())
+        let index = maps.iter().rposition(|open| open.address == address).ok_or(Error(CL_INVALID_VALUE))?;
+        Ok(maps.swap_remove(index))
     }
 
     pub fn map_count(&self) -> usize {

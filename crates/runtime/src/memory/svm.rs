@@ -1,4 +1,5 @@
-//! Shared virtual memory. Devices see all of the host's memory, so every grain is an ordinary allocation.
+//! Shared virtual memory. The CPU sees all of the host's memory, so every grain is an ordinary allocation.
+//! Cards reach it in place too, once it is pinned.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -22,8 +23,13 @@ impl Context {
             && (flags & KERNEL_ACCESS).count_ones() <= 1
             && (flags & CL_MEM_SVM_ATOMICS == 0 || flags & CL_MEM_SVM_FINE_GRAIN_BUFFER != 0)
             && alignment.count_ones() <= 1
+            && (flags & CL_MEM_SVM_FINE_GRAIN_BUFFER == 0 || self.streams().next().is_none())
             && self.can_allocate(bytes);
-        let block = valid.then(|| Block::new(bytes, alignment.max(1) as usize))??;
+        let alignment = alignment.max(1) as usize;
+        let block = valid.then(|| match self.streams().next() {
+            Some(stream) => Block::pinned(stream, bytes, alignment),
+            None => Block::new(bytes, alignment),
+        })??;
         let address = block.addresses().start;
         lock(&self.svm.0).insert(address, block);
         Some(address)
@@ -31,7 +37,9 @@ impl Context {
 
     /// Ignores an address that is not an allocation's.
     pub fn free_svm(&self, address: usize) {
-        lock(&self.svm.0).remove(&address);
+        // Freeing pinned memory waits for the card, so the lock goes first.
+        let block = lock(&self.svm.0).remove(&address);
+        drop(block);
     }
 
     /// The allocation that holds an address.

@@ -5,8 +5,9 @@ use std::ptr;
 
 use opencl_sys::*;
 
-use super::View;
+use super::{Place, Use, View};
 use crate::device::{Device, Failure};
+use crate::stream::Stream;
 use crate::work::Work;
 use crate::{Result, require};
 
@@ -63,14 +64,23 @@ impl Transfer {
         require(!from.overlaps(&to), CL_MEM_COPY_OVERLAP)?;
         Ok(Self::new(from, to))
     }
-}
 
-impl Work for Transfer {
-    fn is_brief(&self) -> bool {
-        self.to.bytes() <= BRIEF_BYTES
+    /// Gives a new object its content. A small one may never be used on a card, so it waits on the host.
+    pub(super) fn initialise(mut self, device: &dyn Device) -> std::result::Result<(), Failure> {
+        let has_room = |stream: &dyn Stream| self.to.region(stream, Use::Read).is_ok();
+        if !self.is_brief() && device.stream().is_some_and(has_room) {
+            return self.run(device).and(device.catch_up());
+        }
+        self.run_on_host(device)
     }
 
-    fn run(&mut self, device: &dyn Device) -> std::result::Result<(), Failure> {
+    fn involves(&self, stream: &dyn Stream) -> bool {
+        self.to.can_move() || self.from.has_copy_on(stream.card())
+    }
+
+    fn run_on_host(&self, device: &dyn Device) -> std::result::Result<(), Failure> {
+        self.from.bring(Place::Host, Use::Read)?;
+        self.to.bring(Place::Host, Use::Overwrite)?;
         for_each_run([&self.from, &self.to], device, |[from, to], length| {
             // Applications read an object that uses their memory into that same memory.
             if from != to {
@@ -82,10 +92,39 @@ impl Work for Transfer {
     }
 }
 
+impl Work for Transfer {
+    fn is_brief(&self) -> bool {
+        self.to.bytes() <= BRIEF_BYTES
+    }
+
+    fn admit(&self, stream: &dyn Stream) -> Result<bool> {
+        if !self.involves(stream) {
+            return Ok(false);
+        }
+        self.from.reserve(stream).and_then(|()| self.to.reserve(stream))?;
+        let is_direct = |view: &View| view.can_move() || stream.is_pinned(view.address());
+        Ok(is_direct(&self.to) && (self.is_brief() || is_direct(&self.from)))
+    }
+
+    fn run(&mut self, device: &dyn Device) -> std::result::Result<(), Failure> {
+        match device.stream() {
+            Some(stream) if self.involves(stream) => {
+                let (from, to) =
+                    (self.from.region(stream, Use::Read)?, self.to.region(stream, Use::Overwrite)?);
+                // SAFETY: the views hold the extent, and this work keeps them until its command ends.
+                unsafe { stream.copy(from, to, self.to.extent) }
+            }
+            Some(stream) => stream.finish().and_then(|()| self.run_on_host(device)),
+            None => self.run_on_host(device),
+        }
+    }
+}
+
 /// A pattern repeated over a box.
 pub struct Fill {
     to: View,
     repeated: [u8; MAX_PATTERN_BYTES],
+    pattern_bytes: usize,
 }
 
 impl Fill {
@@ -96,7 +135,8 @@ impl Fill {
     pub fn new(to: View, pattern: &[u8]) -> Result<Self> {
         let fits = Self::is_pattern_size(pattern.len()) && to.extent[0].is_multiple_of(pattern.len());
         require(fits, CL_INVALID_VALUE)?;
-        Ok(Self { to, repeated: std::array::from_fn(|index| pattern[index & (pattern.len() - 1)]) })
+        let repeated = std::array::from_fn(|index| pattern[index & (pattern.len() - 1)]);
+        Ok(Self { to, repeated, pattern_bytes: pattern.len() })
     }
 }
 
@@ -105,8 +145,19 @@ impl Work for Fill {
         self.to.bytes() <= BRIEF_BYTES
     }
 
+    fn admit(&self, stream: &dyn Stream) -> Result<bool> {
+        self.to.reserve(stream).map(|()| self.to.can_move())
+    }
+
     fn run(&mut self, device: &dyn Device) -> std::result::Result<(), Failure> {
         let repeated = self.repeated;
+        if let Some(stream) = device.stream().filter(|_| self.to.can_move()) {
+            let to = self.to.region(stream, Use::Overwrite)?;
+            // SAFETY: the view holds the extent, and this work keeps it until its command ends.
+            return unsafe { stream.fill(to, self.to.extent, &repeated[..self.pattern_bytes]) };
+        }
+        device.catch_up()?;
+        self.to.bring(Place::Host, Use::Overwrite)?;
         let is_one_byte = repeated == [repeated[0]; MAX_PATTERN_BYTES];
         for_each_run([&self.to], device, |[to], length| {
             let to = to as *mut u8;

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use opencl_sys::*;
 
-use super::Memory;
+use super::{Memory, Place, Use};
+use crate::device::Failure;
+use crate::stream::{Region, Stream};
 use crate::{Error, Result, require};
 
 /// A box within some memory. The first dimension counts bytes, the others rows and slices.
@@ -46,7 +48,7 @@ impl Rectangle {
         let inside =
             |&(start, span): &(usize, usize)| start.checked_add(span).is_some_and(|end| end <= available);
         let (start, span) = bounds.filter(inside).ok_or(Error(CL_INVALID_VALUE))?;
-        Ok(View { address: base + start, span, extent: self.extent, pitches: self.pitches, _owner: owner })
+        Ok(View { address: base + start, span, extent: self.extent, pitches: self.pitches, owner })
     }
 }
 
@@ -85,12 +87,52 @@ pub struct View {
     span: usize,
     pub(super) extent: [usize; 3],
     pitches: [usize; 2],
-    _owner: Option<Arc<Memory>>,
+    owner: Option<Arc<Memory>>,
 }
 
 impl View {
     pub fn address(&self) -> usize {
         self.address
+    }
+
+    /// From the first byte to the end of the last row.
+    pub fn span(&self) -> usize {
+        self.span
+    }
+
+    /// The object, if cards have copies of it.
+    fn movable(&self) -> Option<&Memory> {
+        self.owner.as_deref().filter(|owner| owner.residence.is_some())
+    }
+
+    pub(super) fn can_move(&self) -> bool {
+        self.movable().is_some()
+    }
+
+    pub(super) fn has_copy_on(&self, card: u32) -> bool {
+        self.movable().is_some_and(|owner| owner.has_copy_on(card))
+    }
+
+    pub(super) fn reserve(&self, stream: &dyn Stream) -> Result<()> {
+        self.movable().map_or(Ok(()), |owner| owner.reserve(stream).map(drop))
+    }
+
+    #[inline]
+    pub(super) fn bring(&self, place: Place, how: Use) -> std::result::Result<(), Failure> {
+        let Some(owner) = self.movable() else { return Ok(()) };
+        // The gaps between rows are kept.
+        let how = if how == Use::Overwrite && !self.is_contiguous() { Use::Change } else { how };
+        owner.bring(place, self.address..self.address + self.span, how)
+    }
+
+    /// The box for an operation of a stream: in the card's copy, if it is part of an object.
+    pub(super) fn region(&self, stream: &dyn Stream, how: Use) -> std::result::Result<Region, Failure> {
+        self.bring(Place::Card(stream.card()), how)?;
+        let address = match self.movable() {
+            Some(owner) => owner.address_for(stream)? + (self.address - owner.addresses.start),
+            None => self.address,
+        };
+        Ok(Region { address, pitches: self.pitches, is_on_device: self.can_move() })
     }
 
     /// The bytes in the box, without the gaps.

@@ -1,0 +1,61 @@
+//! The arguments of a launch, as a card with memory of its own needs them.
+
+use std::sync::Arc;
+
+use bulkhead_protocol::abi;
+use bulkhead_protocol::signature::{Access, Argument, ArgumentKind, KernelSignature};
+use opencl_sys::*;
+
+use super::arguments::{Arguments, Binding};
+use crate::memory::Use;
+use crate::stream::Stream;
+use crate::{Memory, Result};
+
+/// The descriptions that a launch's image arguments point to.
+#[derive(Default)]
+pub(super) struct Descriptions {
+    _images: Vec<abi::Image>,
+}
+
+// SAFETY: they are never changed, and only kernels follow their pointers.
+unsafe impl Send for Descriptions {}
+
+/// The arguments that are memory objects.
+fn memory_arguments<'a>(
+    signature: &'a KernelSignature,
+    bindings: &'a [Binding],
+) -> impl Iterator<Item = &'a Argument> {
+    let all = signature.arguments.iter().zip(bindings);
+    all.filter(|(_, binding)| matches!(binding, Binding::Memory(_))).map(|(argument, _)| argument)
+}
+
+/// What the kernel may do with each object that `held` lists in the order of the arguments.
+pub(super) fn uses(signature: &KernelSignature, arguments: &Arguments, held: &[Arc<Memory>]) -> Vec<Use> {
+    let how = |(argument, memory): (&Argument, &Arc<Memory>)| match argument.kind {
+        ArgumentKind::Constant | ArgumentKind::Image(_, Access::Read) => Use::Read,
+        _ if memory.flags & CL_MEM_READ_ONLY != 0 => Use::Read,
+        _ => Use::Change,
+    };
+    memory_arguments(signature, &arguments.bindings).zip(held).map(how).collect()
+}
+
+/// Gives the objects room on the card, and puts their addresses there in place of the host's.
+pub(super) fn relocate(
+    stream: &dyn Stream,
+    signature: &KernelSignature,
+    arguments: &Arguments,
+    held: &[Arc<Memory>],
+) -> Result<(Arguments, Descriptions)> {
+    let mut moved = arguments.clone();
+    // It never grows, so its elements stay where they are.
+    let mut images = Vec::with_capacity(held.iter().filter(|memory| memory.image.is_some()).count());
+    for (argument, memory) in memory_arguments(signature, &arguments.bindings).zip(held) {
+        let mut address = memory.reserve(stream)?;
+        if let Some(image) = &memory.image {
+            images.push(abi::Image { data: address as *mut u8, ..image.description() });
+            address = images.as_ptr().wrapping_add(images.len() - 1) as usize;
+        }
+        moved.write(argument, &address.to_ne_bytes());
+    }
+    Ok((moved, Descriptions { _images: images }))
+}
