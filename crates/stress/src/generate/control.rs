@@ -42,6 +42,7 @@ impl Generator {
             0..7 if may_loop => self.repetition(inner, uniform),
             7 if may_loop => self.loop_with_two_entries(inner, uniform),
             8..10 => self.switch(inner, uniform),
+            12..14 if may_loop => self.web(inner, uniform),
             10..12 => {
                 let label = self.label();
                 let inner = inner.with_exit(&format!("goto {label};"));
@@ -94,6 +95,23 @@ impl Generator {
             "{counter} = 0;\n{}{top}:;\n{upper}{middle}:;\n{lower}if (++{counter} < 4 && {repeat}) goto {top};\n",
             optional(&format!("if ({enter}) goto {middle};\n"), "")
         )
+    }
+
+    /// Labels that jump to one another in any order, which makes cycles with many entries, one inside another.
+    fn web(&mut self, mut inner: Scope, uniform: bool) -> String {
+        let counter = self.counter();
+        let labels: Vec<String> = (0..3 + self.below(4)).map(|_| self.label()).collect();
+        inner.counters.push((counter.clone(), inner.convergent));
+        let mut text = format!("{counter} = 0;\n");
+        for label in &labels {
+            for _ in 0..1 + self.below(2) {
+                let jump = format!("if (@ && ++{counter} < 7) goto {};\n", self.pick(&labels));
+                text += &optional(&self.fill(&jump, &inner, uniform), "");
+            }
+            let from_within = format!("if (++{counter} < 7) goto {};", self.pick(&labels));
+            text += &format!("{label}:;\n{}", self.statement(&inner.clone().with_exit(&from_within)));
+        }
+        text
     }
 
     fn switch(&mut self, inner: Scope, uniform: bool) -> String {

@@ -41,6 +41,9 @@ const OPERATIONS: &[&str] = &[
     "in[$ % INPUT_WORDS]",
     "in[(uchar)$]",
     "in[200 + (char)$]",
+    "SHORT_TABLE[$ % 7]",
+    "LONG_TABLE[$ % 27]",
+    "((constant uint *)(@ ? SHORT_TABLE : LONG_TABLE))[$ % 7]",
     "guarded(in, $)",
     "search(in, $, $)",
 ];

@@ -48,6 +48,8 @@ const STORES: &[&str] = &[
     "rows[item * 8 + $ % 8] += $;",
     "vstore4(q0, item * 2 + 1, rows);",
     "vstore3(q1.xyz, 0, rows + item * 8 + 1);",
+    "*(global Triple *)(rows + item * 8 + # % 6) = ((global const Triple *)in)[$ % 1000];",
+    "((global Row *)rows)[item] = ((global const Row *)in)[@ ? item : $ % 1000];",
     "packed[item] += $;",
     "packed[2 * items - 1 - item] = $;",
     "((global ushort *)packed)[items + item] = $;",
