@@ -11,6 +11,12 @@ impl Types {
         Value(llvm!(LLVMMetadataAsValue(self.0, string)))
     }
 
+    pub fn node(self, items: &[Value]) -> Value {
+        let mut items: Vec<_> = items.iter().map(|item| llvm!(LLVMValueAsMetadata(item.0))).collect();
+        let node = llvm!(LLVMMDNodeInContext2(self.0, items.as_mut_ptr(), items.len()));
+        Value(llvm!(LLVMMetadataAsValue(self.0, node)))
+    }
+
     fn metadata_kind(self, kind: &str) -> u32 {
         llvm!(LLVMGetMDKindIDInContext(self.0, kind.as_ptr().cast(), kind.len() as u32))
     }
@@ -58,8 +64,7 @@ impl Value {
 
     pub fn set_attachment(self, kind: &str, items: &[Value]) {
         let types = self.ty().types();
-        let mut items: Vec<_> = items.iter().map(|item| llvm!(LLVMValueAsMetadata(item.0))).collect();
-        let node = llvm!(LLVMMDNodeInContext2(types.0, items.as_mut_ptr(), items.len()));
+        let node = llvm!(LLVMValueAsMetadata(types.node(items).0));
         llvm!(LLVMGlobalSetMetadata(self.0, types.metadata_kind(kind), node));
     }
 }

@@ -4,9 +4,10 @@ use bulkhead_llvm::{Opcode::*, Type, TypeKind, Value};
 use bulkhead_protocol::code::Isa;
 use rustc_hash::FxHashMap;
 
-use crate::analysis::access::{Access, classify};
+use crate::analysis::access::{Access, classify, table_words};
 use crate::analysis::cfg::Cfg;
 use crate::analysis::is_atomic;
+use crate::analysis::leaps::{chases_itself, keeps_a_line_per_lane};
 use crate::analysis::linear::is_progression;
 use crate::analysis::shapes::Shapes;
 use crate::emit::has_wide_form;
@@ -33,12 +34,23 @@ pub fn per_item(cfg: &Cfg, shapes: &Shapes, isa: Isa) -> f64 {
     for (number, block) in cfg.blocks.iter().enumerate() {
         let copies = |at: Value| if shapes.of(at).per_part { spread.parts.into() } else { 1.0 };
         let joined = |at: Value| if walks_a_row(at, cfg, shapes) { 0.6 * f64::from(ROW_STEPS) } else { 1.0 };
-        let work: f64 =
-            block.instructions().map(|at| copies(at) * instruction(at, shapes, isa) / joined(at)).sum();
+        let one = |at: Value| instruction(at, shapes, isa) / joined(at) + stalls(at, cfg, shapes);
+        let work: f64 = block.instructions().map(|at| copies(at) * one(at)).sum();
         let idling: f64 = cfg.loops_around(number).map(|around| idling(cfg, shapes, around)).product();
         total += work * idling * frequency(cfg, number);
     }
     total / f64::from(spread.width * spread.parts)
+}
+
+/// The cycles that an access in a loop spends waiting.
+fn stalls(access: Value, cfg: &Cfg, shapes: &Shapes) -> f64 {
+    match access.opcode() {
+        Some(LLVMLoad) if shapes.spread.width == 1 && chases_itself(cfg, access) => 8.0,
+        Some(LLVMStore) if keeps_a_line_per_lane(cfg, access, shapes) => {
+            10.0 * f64::from(shapes.spread.width)
+        }
+        _ => 0.0,
+    }
 }
 
 pub fn is_arithmetic(instruction: Value) -> bool {
@@ -102,6 +114,7 @@ fn access(instruction: Value, shapes: &Shapes, isa: Isa) -> f64 {
         Access::Scattered if instruction.address().is_some_and(|at| is_progression(at, shapes)) => {
             1.2 * lanes + registers
         }
+        Access::Scattered if table_words(instruction, shapes, isa).is_some() => 0.5 * lanes,
         Access::Scattered => one_of_many * lanes + registers,
         Access::Serial => 2.0 * lanes,
     }

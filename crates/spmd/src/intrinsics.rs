@@ -6,6 +6,7 @@ use bulkhead_llvm::{Builder, Module, Place, Type, Value};
 pub mod space {
     pub const PRIVATE: u32 = 0;
     pub const GLOBAL: u32 = 1;
+    pub const CONSTANT: u32 = 2;
     pub const LOCAL: u32 = 3;
     pub const GENERIC: u32 = 4;
 }

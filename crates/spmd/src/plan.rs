@@ -4,12 +4,15 @@ use bulkhead_llvm::{Opcode::*, Value};
 use bulkhead_protocol::code::Isa;
 
 use crate::analysis::access::{Access, classify};
+use crate::analysis::bounds::{self, Bound};
 use crate::analysis::cfg::Cfg;
 use crate::analysis::guards::{self, Guards};
+use crate::analysis::is_atomic;
+use crate::analysis::leaps::keeps_a_line_per_lane;
 use crate::analysis::shape::Spread;
 use crate::analysis::shapes::{Premises, Shapes};
 use crate::cost;
-use crate::intrinsics::Intrinsic;
+use crate::intrinsics::{Intrinsic, space};
 use crate::regions::NEXT_REGION_SLOT;
 
 /// By how much one work-item at a time has to look better before vectors are given up.
@@ -37,6 +40,8 @@ pub struct RegionPlan {
     pub edge: Option<Version>,
     /// What `whole` takes for granted, with the analysis of the code that tests it.
     pub guards: Option<(Guards, Version)>,
+    /// Where the loops over items may end early.
+    pub bounds: Vec<Vec<Bound>>,
     /// The regions that may come next.
     pub successors: Vec<usize>,
 }
@@ -65,6 +70,8 @@ pub struct Planner {
     pub extents_are_exact: bool,
     /// The width and the reason for it, if there is no choice.
     pub fixed_width: Option<(u32, &'static str)>,
+    /// This is the ladder's top rung.
+    pub is_optimised: bool,
     /// The launch has work enough to repay bigger code.
     pub is_large: bool,
     /// The size of the kernel's own vectors, if they are kept whole.
@@ -143,11 +150,12 @@ impl Planner {
         let cfg = Cfg::new(function);
         let successors = successors(&cfg);
         let size = cfg.instructions().count();
+        let bounds = if self.is_optimised { bounds::find(&cfg) } else { Vec::new() };
         let single = self.analyse(cfg, lanes);
         let (spread, guards) = self.choose_parts(function, &single, size);
         let fits = self.extents_are_exact
             && self.extents.iter().zip(spread.step()).all(|(extent, step)| extent % step == 0);
-        let mut plan = RegionPlan { whole: None, edge: None, guards: None, successors };
+        let mut plan = RegionPlan { whole: None, edge: None, guards: None, bounds, successors };
         if spread.parts > 1 {
             plan.whole = Some(self.analyse(Cfg::assuming(function, &guards.taken), spread));
             plan.edge = (!fits || !guards.taken.is_empty()).then_some(single);
@@ -169,20 +177,29 @@ impl Planner {
     /// Several vectors go through a loop together, to hide the latency of its chains and to share its loads.
     fn choose_parts(&self, function: Value, single: &Version, size: usize) -> (Spread, Guards) {
         let lanes = single.shapes.spread;
-        // The processor overlaps short, straight code by itself, so there parts have to save work.
-        let is_short =
-            single.cfg.loops.is_empty() && cost::longest_chain(&single.cfg, &single.shapes) < LONG_CHAIN;
-        let to_beat = if is_short {
+        // The processor overlaps short, straight code by itself, and gathers or tests of strides keep it busy.
+        // There, parts have to save work.
+        let has = |wanted: fn(Access) -> bool| {
+            let mut accesses = single.cfg.instructions().filter(|at| at.is(LLVMLoad) || at.is(LLVMStore));
+            accesses.any(|at| wanted(classify(at, &single.shapes)))
+        };
+        let must_save_work = has(|access| matches!(access, Access::LikelyWindow(_)))
+            || single.cfg.loops.is_empty()
+                && (cost::longest_chain(&single.cfg, &single.shapes) < LONG_CHAIN
+                    || has(|access| matches!(access, Access::Scattered)));
+        let to_beat = if must_save_work {
             0.85 * cost::per_item(&single.cfg, &single.shapes, self.isa)
         } else {
             f64::INFINITY
         };
         let mut best = (to_beat, lanes, Guards::default());
         let most = self.most_parts(single, size);
+        let crowds_the_cache = most > 1
+            && single.cfg.instructions().any(|at| keeps_a_line_per_lane(&single.cfg, at, &single.shapes));
         for part_dimension in (0..3).filter(|_| most > 1) {
             let room = self.extents[part_dimension]
                 / if part_dimension == lanes.lane_dimension { lanes.width } else { 1 };
-            if room < 2 {
+            if room < 2 || crowds_the_cache && part_dimension == lanes.lane_dimension {
                 continue;
             }
             let spread = Spread { parts: most.min(1 << room.ilog2()), part_dimension, ..lanes };
@@ -194,7 +211,7 @@ impl Planner {
                 && self.own_vector_bytes.is_none()
                 && shapes.control.divergent_loop.contains(&true);
             let cost = cost::per_item(&cfg, &shapes, self.isa)
-                * if is_short { 1.0 } else { 1.0 + 1.0 / f64::from(spread.parts) };
+                * if must_save_work { 1.0 } else { 1.0 + 1.0 / f64::from(spread.parts) };
             if cost < best.0 && !needs_masks {
                 best = (cost, spread, guards);
             }
@@ -205,7 +222,14 @@ impl Planner {
     fn most_parts(&self, single: &Version, size: usize) -> u32 {
         let (cfg, shapes) = (&single.cfg, &single.shapes);
         let is_scalar = shapes.spread.width == 1 && self.own_vector_bytes.is_none();
-        if self.fixed_width.is_some() || cfg.loops.is_empty() && (!self.is_large || is_scalar) {
+        // Only plain updates of local memory overlap with anything; copies of other atomics just lengthen the build.
+        let holds_up = |at: Value| {
+            is_atomic(at) && !(at.is(LLVMAtomicRMW) && at.operand(0).ty().address_space() == space::LOCAL)
+        };
+        let deepest = cfg.loops.iter().map(|around| around.depth).max().unwrap_or(1);
+        let mut innermost = (0..cfg.blocks.len()).filter(|block| cfg.depth(*block) == deepest);
+        let is_held_up = innermost.any(|block| cfg.blocks[block].instructions().any(holds_up));
+        if self.fixed_width.is_some() || is_held_up || cfg.loops.is_empty() && (!self.is_large || is_scalar) {
             return 1;
         }
         let is_data = |phi: &Value| match shapes.spread.width {

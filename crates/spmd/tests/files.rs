@@ -19,6 +19,7 @@ declare i64 @__bh_global_size_x()
 declare i64 @__bh_local_id_x()
 declare i64 @__bh_local_id_y()
 declare i64 @__bh_group_id_x()
+declare void @llvm.memcpy.p3.p1.i64(ptr addrspace(3), ptr addrspace(1), i64, i1)
 declare void @__bh_barrier() convergent
 declare i32 @__bh_sub_group_ballot(i32) convergent
 ";
@@ -47,6 +48,7 @@ fn variant(facts: &str) -> Variant {
             ("none", _) => variant = Variant::default(),
             ("2d", _) => variant.extents = Some([64, 64, 1]),
             ("large", _) => variant.is_large = true,
+
             (_, Some((x, y))) => variant.local_size = Some([x.parse().unwrap(), y.parse().unwrap(), 1]),
             _ => panic!("unknown fact {fact}"),
         }

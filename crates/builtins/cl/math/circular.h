@@ -80,19 +80,23 @@ static real cosine(Angle angle) {
     return flip_sign(angle.quadrant & 1 ? s : c, (angle.quadrant + 1) << (REAL_BITS - 2));
 }
 
-OVERLOAD real sin(real x) { return flip_sign(sine(from_radians(x)), to_bits(x)); }
-OVERLOAD real cos(real x) { return cosine(from_radians(x)); }
+typedef real SineAndCosine __attribute__((ext_vector_type(2)));
+
+// Of |x|. The compiler merges calls with equal arguments before it inlines them.
+OVERLOAD OUT_OF_LINE SineAndCosine __bh_shared_circle(real x) {
+    Angle angle = from_radians(x);
+    return (SineAndCosine){sine(angle), cosine(angle)};
+}
+
+OVERLOAD real sin(real x) { return flip_sign(__bh_shared_circle(x).x, to_bits(x)); }
+OVERLOAD real cos(real x) { return __bh_shared_circle(x).y; }
 
 OVERLOAD real sincos(real x, private real *cos_x) {
-    Angle angle = from_radians(x);
-    *cos_x = cosine(angle);
-    return flip_sign(sine(angle), to_bits(x));
+    *cos_x = cos(x);
+    return sin(x);
 }
 
-OVERLOAD real tan(real x) {
-    Angle angle = from_radians(x);
-    return flip_sign(sine(angle) / cosine(angle), to_bits(x));
-}
+OVERLOAD real tan(real x) { return sin(x) / cos(x); }
 
 // Adding 0 turns -0 into 0, which gives the zeros and poles their specified signs.
 OVERLOAD real sinpi(real x) { return flip_sign(sine(from_half_turns(x)) + 0, to_bits(x)); }

@@ -2,9 +2,12 @@
 
 use bulkhead_llvm::{Layout, Opcode::*, Type, Value};
 
+use bulkhead_protocol::code::Isa;
+
 use super::is_atomic;
 use super::shape::Certainty;
 use super::shapes::Shapes;
+use crate::intrinsics::space;
 
 /// Lanes whose elements lie close enough together to be reached by one wide access and a shuffle.
 #[derive(Clone, Copy)]
@@ -49,6 +52,21 @@ pub fn object_of(mut pointer: Value) -> Option<Value> {
         pointer = pointer.operand(0);
     }
     (!pointer.is_instruction() && !pointer.is_zero()).then_some(pointer)
+}
+
+/// For a scattered load that may well be from a table that fits a few registers: how many words those hold.
+pub fn table_words(load: Value, shapes: &Shapes, isa: Isa) -> Option<u32> {
+    const MOST_WORDS: u64 = 32;
+    let (layout, address) = (shapes.premises.layout, load.address()?);
+    let can_permute = matches!(isa, Isa::Avx2 | Isa::Avx512) && matches!(shapes.spread.width, 8 | 16);
+    let is_word = load.is(LLVMLoad) && !load.ty().is_vector() && layout.size(load.ty()) == 4;
+    let words = match object_of(address).filter(|object| object.is_global_variable()) {
+        Some(variable) => layout.size(variable.value_type()) / 4,
+        None if address.ty().address_space() == space::CONSTANT => MOST_WORDS,
+        None => return None,
+    };
+    (can_permute && is_word && !load.is_volatile() && (1..=MOST_WORDS).contains(&words))
+        .then_some(words as u32)
 }
 
 pub fn classify(instruction: Value, shapes: &Shapes) -> Access {

@@ -70,7 +70,8 @@ fn singles_out(condition: Value, passes_on: bool) -> bool {
     condition.is(LLVMICmp) && condition.int_predicate() == equal
 }
 
-fn collect(value: Value, recipe: &mut Vec<Value>, seen: &mut FxHashSet<Value>) -> bool {
+/// Adds the instructions behind a value, and says whether they can all be run ahead of the region.
+pub fn collect(value: Value, recipe: &mut Vec<Value>, seen: &mut FxHashSet<Value>) -> bool {
     if !value.is_instruction() || !seen.insert(value) {
         return true;
     }

@@ -1,13 +1,14 @@
-//! Finds loads that leap through memory, as in `for (i = id; i < n; i += global_size)`.
-//!
-//! The processor's prefetchers lose track of such steps, so the code has to prefetch for itself.
+//! How accesses move from one iteration of a loop to the next.
 
 use bulkhead_llvm::{Layout, Opcode::*, Value};
 
 use super::cfg::{Cfg, Loop};
+use super::linear::is_progression;
+use super::shapes::Shapes;
 
-/// Constant steps shorter than this are left to the processor.
+/// A step of this length leaves no doubt that it goes from row to row.
 const SHORTEST_LEAP_BYTES: i64 = 2048;
+const LONGEST_CHASE: usize = 24;
 
 /// An address grows by `step * scale` bytes in each iteration.
 pub struct Leap {
@@ -25,9 +26,37 @@ impl Leap {
     }
 }
 
-/// How a load moves in its innermost loop, if it does so evenly.
-pub fn advance(cfg: &Cfg, load: Value, layout: Layout) -> Option<Leap> {
-    follow(cfg, &cfg.loops[cfg.loop_of[cfg.place_of(load)?]?], load.operand(0), layout)
+/// How an access moves in its innermost loop, if it does so evenly.
+pub fn advance(cfg: &Cfg, access: Value, layout: Layout) -> Option<Leap> {
+    follow(cfg, &cfg.loops[cfg.loop_of[cfg.place_of(access)?]?], access.address()?, layout)
+}
+
+/// Whether each lane has a cache line of its own, through which it moves in short steps.
+/// Rows are often a power of two apart, and then all those lines compete for one set of the cache.
+pub fn keeps_a_line_per_lane(cfg: &Cfg, access: Value, shapes: &Shapes) -> bool {
+    let are_far_apart = |address: Value| match shapes.of(address).stride {
+        Some(stride) if shapes.of(address).has_base() => stride.by.saturating_abs() >= SHORTEST_LEAP_BYTES,
+        _ => is_progression(address, shapes),
+    };
+    access.address().is_some_and(are_far_apart)
+        && advance(cfg, access, shapes.premises.layout).is_some_and(|leap| !leap.is_far())
+}
+
+/// Whether a load's address depends on what it read in the last iteration, as in a search or a walk along a list.
+pub fn chases_itself(cfg: &Cfg, load: Value) -> bool {
+    let Some(around) = cfg.place_of(load).and_then(|block| cfg.loop_of[block]) else { return false };
+    let (mut sources, mut done) = (vec![load], 0);
+    while done < sources.len().min(LONGEST_CHASE) {
+        for operand in sources[done].operands().filter(|at| cfg.defines(&cfg.loops[around], *at)) {
+            if operand == load {
+                return true;
+            } else if !sources.contains(&operand) {
+                sources.push(operand);
+            }
+        }
+        done += 1;
+    }
+    false
 }
 
 fn follow(cfg: &Cfg, around: &Loop, mut value: Value, layout: Layout) -> Option<Leap> {

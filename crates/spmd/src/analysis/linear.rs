@@ -56,7 +56,7 @@ fn is_word(value: Value) -> bool {
 }
 
 /// If an instruction is a weighted sum of its first operands: the weights.
-pub fn factors(value: Value) -> Option<Vec<i64>> {
+fn factors(value: Value) -> Option<Vec<i64>> {
     Some(match value.opcode().filter(|_| is_word(value))? {
         LLVMAdd => vec![1, 1],
         LLVMOr if value.is_disjoint() => vec![1, 1],
@@ -66,6 +66,14 @@ pub fn factors(value: Value) -> Option<Vec<i64>> {
         LLVMSExt | LLVMZExt | LLVMTrunc if is_word(value.operand(0)) => vec![1],
         _ => return None,
     })
+}
+
+/// If an address or an integer is a sum of terms with constant weights, apart from a constant: those terms.
+pub fn weighted_terms(value: Value, layout: Layout) -> Option<Vec<(Value, i64)>> {
+    if value.is(LLVMGetElementPtr) {
+        return Some(value.offset_terms(layout).0.into_iter().chain([(value.operand(0), 1)]).collect());
+    }
+    Some(value.operands().zip(factors(value)?).collect())
 }
 
 /// Whether neighbouring lanes are a fixed distance apart that only the running code knows, as with `a[id * n]`.

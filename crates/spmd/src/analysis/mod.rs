@@ -1,6 +1,7 @@
 //! Questions about a scalar function. Nothing here changes IR.
 
 pub mod access;
+pub mod bounds;
 pub mod cfg;
 pub mod control;
 pub mod guards;

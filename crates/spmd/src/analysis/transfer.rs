@@ -29,6 +29,7 @@ impl Shapes {
         }
         let runs_for_each_item = match opcode {
             LLVMCall => instruction.may_write() || outlined_callee(instruction).is_some(),
+            LLVMAlloca => true,
             LLVMFence => false,
             LLVMLoad if self.whole_group => is_atomic_or_volatile(instruction),
             _ => is_atomic(instruction),

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::body::{Body, Part};
 use crate::analysis::access::object_of;
-use crate::analysis::linear::factors;
+use crate::analysis::linear::weighted_terms;
 use crate::analysis::shape::Certainty;
 use crate::intrinsics::Intrinsic;
 
@@ -70,11 +70,8 @@ impl Body<'_> {
         let known: FxHashMap<Value, (Value, Value)> =
             value.operands().map(|at| (at, self.progression(at, part))).collect();
         let (first, distance) = (|at: Value| known[&at].0, |at: Value| known[&at].1);
-        let weighted: Vec<(Value, Value)> = if value.is(LLVMGetElementPtr) {
-            let terms = value.offset_terms(self.layout).0.into_iter().chain([(value.operand(0), 1)]);
-            terms.map(|(term, scale)| (term, int.constant(scale))).collect()
-        } else if let Some(factors) = factors(value) {
-            value.operands().zip(factors).map(|(term, factor)| (term, int.constant(factor))).collect()
+        let weighted: Vec<(Value, Value)> = if let Some(terms) = weighted_terms(value, self.layout) {
+            terms.into_iter().map(|(term, weight)| (term, int.constant(weight))).collect()
         } else {
             // A product, of which one side has no distance.
             let [a, b] = [0, 1].map(|index| value.operand(index));

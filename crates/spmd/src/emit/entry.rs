@@ -32,6 +32,13 @@ pub struct Kernel<'a> {
     pub private_bytes: u64,
 }
 
+impl Kernel<'_> {
+    /// That spares masked accesses where they are slow, but such memory must not be called `noalias`.
+    fn rewrites_local_memory(&self) -> bool {
+        self.isa != Isa::Avx512 && self.regions[0].spread().width > 1
+    }
+}
+
 /// The parameters that come before the kernel's own.
 const LAUNCH: u32 = 0;
 const SCRATCH: u32 = 1;
@@ -98,8 +105,11 @@ pub fn emit(module: &Module, kernel: &Kernel) -> Emitted {
     let parameters: Vec<Type> = values.iter().map(|value| value.ty()).collect();
     let run = module.add_function("run", types.void().function(&parameters));
     run.set_linkage(Linkage::LLVMInternalLinkage);
-    for (index, _) in (0..).zip(exclusive).filter(|(_, exclusive)| *exclusive) {
-        run.add_attribute(Place::Parameter(index), "noalias", 0);
+    let is_rewritten = |ty: Type| kernel.rewrites_local_memory() && ty == local.ty();
+    for (index, (ty, exclusive)) in (0..).zip(parameters.into_iter().zip(exclusive)) {
+        if exclusive && !is_rewritten(ty) {
+            run.add_attribute(Place::Parameter(index), "noalias", 0);
+        }
     }
     for (index, bytes) in
         [(LAUNCH, size_of::<Launch>()), (SCRATCH, size_of::<Scratch>()), (TILE, size_of::<Tile>())]
@@ -153,6 +163,7 @@ fn run_tile<'a>(
         carried: kernel.carried.iter().map(|ty| [builder.variable(*ty), builder.variable(*ty)]).collect(),
         keeps_private_memory: kernel.regions.len() > 1,
         prefetches_groups: kernel.variant.is_large,
+        rewrites_local_memory: kernel.rewrites_local_memory(),
         private_bytes: kernel.private_bytes,
         group_id: [long.zero(); 3],
         local_size: enqueued,

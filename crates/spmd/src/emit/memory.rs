@@ -5,10 +5,10 @@ use bulkhead_protocol::code::Isa;
 
 use super::addresses::Addresses;
 use super::body::{Body, Part};
-use crate::analysis::access::{Access, Window, carrier, classify};
+use crate::analysis::access::{Access, Window, carrier, classify, table_words};
 
 use crate::analysis::linear::is_progression;
-use crate::intrinsics::Intrinsic;
+use crate::intrinsics::{Intrinsic, space};
 
 /// One access in one part.
 #[derive(Clone, Copy)]
@@ -38,6 +38,9 @@ impl Body<'_> {
             self.prefetch(instruction, pointer, part);
         }
         let loaded = match kind {
+            Access::Window(window) if self.is_better_apart(transfer, window) => {
+                self.far_apart(transfer, pointer)
+            }
             Access::Window(window) => self.through_window(transfer, self.window_start(pointer, part), window),
             Access::LikelyWindow(window) => self.if_strided(transfer, window.stride_bytes, |first| {
                 self.through_window(transfer, first, window)
@@ -82,6 +85,24 @@ impl Body<'_> {
         }
     }
 
+    /// A store with gaps needs a mask, which before AVX-512 costs more than a store for each lane.
+    fn is_better_apart(&self, transfer: Transfer, window: Window) -> bool {
+        self.around.isa != Isa::Avx512 && transfer.stored.is_some() && !window.is_dense()
+    }
+
+    /// For consecutive lanes in private or local memory. That belongs to one thread and has slack at both ends,
+    /// so idle lanes may read it and write it back.
+    fn through_own_window(&self, transfer: Transfer, first: Value) -> Option<Value> {
+        let (wide, part) = (self.wide, transfer.part);
+        let first = self.safe_while_idle(first, wide.ty(transfer.ty), part);
+        let old = wide.load_aligned(wide.ty(transfer.ty), first, 1);
+        let Some(new) = transfer.stored else { return Some(old) };
+        // LLVM would turn this back into a masked store.
+        old.set_volatile(true);
+        wide.store_aligned(wide.blend(part.mask, new, old), first, 1);
+        None
+    }
+
     fn through_window(&self, transfer: Transfer, first: Value, window: Window) -> Option<Value> {
         let (wide, part) = (self.wide, transfer.part);
         let unmasked = |transfer| self.window_access(transfer, first, window, wide.full());
@@ -90,11 +111,16 @@ impl Body<'_> {
         let is_own_row = Intrinsic::of_call(transfer.instruction.address()?) == Some(Intrinsic::Private);
         if wide.is_full(part.mask) || is_own_row && !part.may_be_idle && transfer.stored.is_none() {
             unmasked(transfer)
+        } else if first.ty().address_space() == space::LOCAL
+            && self.around.rewrites_local_memory
+            && window.pitch == window.components
+            && !transfer.instruction.is_volatile()
+        {
+            self.through_own_window(transfer, first)
         } else if self.around.isa == Isa::Avx512 && self.has_masked_access(transfer.ty.scalar()) {
             masked()
-        } else if is_own_row && !part.may_be_idle {
-            let old = unmasked(Transfer { stored: None, ..transfer })?;
-            unmasked(Transfer { stored: Some(wide.blend(part.mask, transfer.stored?, old)), ..transfer })
+        } else if is_own_row && window.pitch == window.components {
+            self.through_own_window(transfer, first)
         } else if part.is_partial {
             if self.has_masked_access(transfer.ty.scalar()) { masked() } else { self.slowly(transfer) }
         } else if !self.has_masked_access(transfer.ty.scalar()) {
@@ -165,11 +191,8 @@ impl Body<'_> {
             _ => (wide.offset(self.pointers(addresses), wide.ramp(wide.types.int(64), -stride)), None),
         };
         let claims = wide.freeze(claims);
-        let witness = match wide.is_full(mask) {
-            true => wide.types.i32(0),
-            false => wide
-                .lowest(wide.or(wide.bits(mask), wide.types.int(wide.width).constant(1 << (wide.width - 1)))),
-        };
+        // Finding an active lane would delay the access. An idle one that disagrees only costs a gather.
+        let witness = wide.types.i32(if wide.is_full(mask) { 0 } else { i64::from(wide.width / 2) });
         let claim = wide.extract(claims, witness);
         let agrees = wide.or(wide.compare(LLVMIntEQ, claims, wide.broadcast(claim)), wide.not(mask));
         let first = indexed.map_or(claim, |(root, scale)| wide.index(self.bytes(scale), root, &[claim]));
@@ -192,7 +215,16 @@ impl Body<'_> {
     /// Scalar arithmetic finds evenly spaced addresses sooner than a gather takes them from a vector.
     fn far_apart(&self, transfer: Transfer, pointer: Value) -> Option<Value> {
         let (wide, part) = (self.wide, transfer.part);
-        let anywhere = || self.scattered(transfer, self.lane_addresses(pointer, part.index));
+        let anywhere = || {
+            let addresses = self.lane_addresses(pointer, part.index);
+            let gather = || self.scattered(transfer, addresses);
+            match table_words(transfer.instruction, self.shapes, self.around.isa) {
+                Some(words) => self
+                    .look_up(addresses, words, part.mask, gather)
+                    .map(|found| wide.bitcast(found, wide.ty(transfer.ty))),
+                None => gather(),
+            }
+        };
         let spaced = || {
             self.scattered(
                 Transfer { part: Part { mask: wide.full(), ..part }, ..transfer },

@@ -11,6 +11,7 @@ mod intrinsics;
 mod memory;
 mod prefetch;
 mod serial;
+mod tables;
 mod tile;
 mod wide;
 
@@ -41,6 +42,8 @@ pub struct Surroundings<'a> {
     keeps_private_memory: bool,
     /// The range is large enough for later groups' data not to be in the cache.
     prefetches_groups: bool,
+    /// Idle lanes may write back what they read from local memory, even from a neighbouring variable.
+    rewrites_local_memory: bool,
     private_bytes: u64,
     group_id: [Value; 3],
     local_size: [Value; 3],

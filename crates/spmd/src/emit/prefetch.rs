@@ -1,14 +1,15 @@
-//! Prefetching, for the two patterns that the processor does not follow by itself.
+//! Prefetching, for what the processor does not follow by itself: loops that skip cache lines, and tiles.
 
 use bulkhead_llvm::{Opcode::*, Value};
 
 use super::body::{Body, Part};
 use crate::analysis::leaps;
-use crate::analysis::linear::factors;
+use crate::analysis::linear::weighted_terms;
 use crate::intrinsics::{Intrinsic, Query, space};
 
 const ITERATIONS_AHEAD: i64 = 8;
 const GROUPS_AHEAD: i64 = 2;
+const LINE_BYTES: i64 = 64;
 const DEEPEST: u32 = 8;
 
 impl Body<'_> {
@@ -30,7 +31,10 @@ impl Body<'_> {
     fn to_a_later_iteration(&self, access: Value, part: usize) -> Option<Value> {
         let leap = access.is(LLVMLoad).then(|| leaps::advance(self.cfg, access, self.layout))??;
         let (wide, long) = (self.wide, self.wide.types.int(64));
-        (leap.is_far() && self.shapes.of(leap.step).is_uniform()).then(|| {
+        let (spread, bytes) = (self.shapes.spread, self.layout.size(access.ty()) as i64);
+        let covered = (bytes * i64::from(spread.step()[spread.lane_dimension])).max(LINE_BYTES);
+        let skips_lines = leap.bytes().is_none_or(|bytes| bytes.saturating_abs() > covered);
+        (skips_lines && self.shapes.of(leap.step).is_uniform()).then(|| {
             let step = wide.resize(self.base(leap.step, part), long, true);
             wide.mul(step, long.constant(leap.scale.wrapping_mul(ITERATIONS_AHEAD)))
         })
@@ -53,18 +57,13 @@ impl Body<'_> {
             _ => {}
         }
         let weighted: Vec<(Value, Value)> = match value.opcode().filter(|_| depth > 0)? {
-            LLVMGetElementPtr => {
-                let terms = value.offset_terms(self.layout).0.into_iter().chain([(value.operand(0), 1)]);
-                terms.map(|(term, scale)| (term, long.constant(scale))).collect()
-            }
             LLVMMul => {
                 let pairs = [(0, 1), (1, 0)].map(|(a, b)| (value.operand(a), value.operand(b))).into_iter();
                 let known = pairs.filter(|(_, factor)| self.shapes.of(*factor).is_uniform());
                 known.map(|(term, factor)| (term, wide.resize(self.base(factor, part), long, true))).collect()
             }
-            _ => value
-                .operands()
-                .zip(factors(value)?)
+            _ => weighted_terms(value, self.layout)?
+                .into_iter()
                 .map(|(term, factor)| (term, long.constant(factor)))
                 .collect(),
         };

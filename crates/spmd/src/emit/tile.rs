@@ -5,6 +5,7 @@ use bulkhead_llvm::{Builder, IntPredicate::*, Value};
 use super::body::Body;
 use super::wide::Wide;
 use super::{Surroundings, flow, loop_order};
+use crate::analysis::bounds::Bound;
 use crate::plan::{RegionPlan, Version};
 
 /// A loop that runs at least once.
@@ -29,8 +30,9 @@ pub fn count(builder: &Builder, begin: Value, end: Value, step: u32, body: impl 
 pub fn run_region(around: &Surroundings, plan: &RegionPlan, begin: [Value; 3]) {
     let (builder, spread) = (around.builder, plan.spread());
     let [outer, middle, inner] = loop_order(spread);
+    let end = busy_extent(around, plan, begin);
     let over = |dimension: usize, body: &mut dyn FnMut(Value)| {
-        count(builder, begin[dimension], around.extent[dimension], spread.step()[dimension], body);
+        count(builder, begin[dimension], end[dimension], spread.step()[dimension], body);
     };
     over(outer, &mut |a| {
         over(middle, &mut |b| {
@@ -41,6 +43,30 @@ pub fn run_region(around: &Surroundings, plan: &RegionPlan, begin: [Value; 3]) {
             });
         });
     });
+}
+
+/// Where the positions end at which the region has anything to do.
+fn busy_extent(around: &Surroundings, plan: &RegionPlan, begin: [Value; 3]) -> [Value; 3] {
+    let (builder, long, mut end) = (around.builder, around.builder.types.int(64), around.extent);
+    let pick = |which: &str, a, b| builder.intrinsic(&format!("llvm.{which}"), long, &[a, b]);
+    let position = |bound: &Bound| {
+        let mut body = Body::new(around, &plan.main().cfg, &plan.main().shapes, begin);
+        body.run(&bound.recipe, &vec![body.wide.full(); plan.spread().parts as usize], false);
+        let limit = builder.resize(builder.freeze(body.base(bound.limit, 0)), long, bound.is_signed);
+        let limit = if bound.is_signed { pick("smax", limit, long.zero()) } else { limit };
+        let id = builder.add(
+            pick("umin", limit, long.constant(u32::MAX.into())),
+            long.constant(bound.is_inclusive.into()),
+        );
+        let origin = builder.resize(around.origin[bound.dimension], long, false);
+        if bound.is_global { pick("usub.sat", id, origin) } else { id }
+    };
+    for list in &plan.bounds {
+        let own = &mut end[list[0].dimension];
+        let farthest = list.iter().map(position).fold(long.zero(), |a, b| pick("umax", a, b));
+        *own = builder.resize(pick("umin", farthest, builder.resize(*own, long, false)), own.ty(), false);
+    }
+    end
 }
 
 fn run_box(around: &Surroundings, plan: &RegionPlan, position: [Value; 3]) {

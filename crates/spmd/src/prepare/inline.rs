@@ -11,6 +11,9 @@ const COMFORTABLE_SIZE: u64 = 6000;
 /// The instructions that inlining may add, to keep private variables in registers.
 const GROWTH_BUDGET: u64 = 120_000;
 const OUTLINED_PREFIX: &str = "outlined.";
+/// The library's name for a pure step that several functions have in common, as `sin` and `cos` do.
+/// It is inlined last, once calls with equal arguments have been merged.
+const SHARED_STEP: &str = "__bh_shared_";
 /// Past this, a kernel would exhaust any limit, and it is better to say so at once.
 const HOPELESS_SIZE: u64 = 20_000_000;
 
@@ -47,7 +50,7 @@ impl CallGraph {
             size: 0,
             callees: Vec::new(),
             must_inline: false,
-            is_rare: function.has_attribute(Place::Function, "noinline"),
+            is_rare: function.has_attribute(Place::Function, "noinline") && !is_shared_step(function),
             takes_private_pointers: function.parameters().any(may_be_private),
             inline: true,
         };
@@ -101,6 +104,10 @@ pub fn is_outlined(function: Value) -> bool {
     function.name().starts_with(OUTLINED_PREFIX)
 }
 
+fn is_shared_step(function: Value) -> bool {
+    function.name().contains(SHARED_STEP)
+}
+
 pub fn is_local_variable(value: Value) -> bool {
     value.is_global_variable() && value.ty().address_space() == space::LOCAL
 }
@@ -123,8 +130,18 @@ pub fn internalise(module: &Module, kernel: Value) {
     }
 }
 
-/// Marks the functions that the `always-inline` pass is to inline.
-pub fn choose(kernel: Value, vector_forms: bool) -> Result<(), String> {
+/// Tells the `always-inline` pass what to do with a function.
+pub fn mark(function: Value, inline: bool) {
+    let (set, cleared) = if inline { ("alwaysinline", "noinline") } else { ("noinline", "alwaysinline") };
+    function.remove_attribute(Place::Function, cleared);
+    function.add_attribute(Place::Function, set, 0);
+    for call in function.users().into_iter().filter(|user| user.callee().is_some()) {
+        call.remove_attribute(Place::Function, cleared);
+    }
+}
+
+/// Marks every function that the kernel reaches, and names those that are to be inlined in a second round.
+pub fn choose(kernel: Value, vector_forms: bool) -> Result<Vec<String>, String> {
     let mut graph = CallGraph::default();
     let root = graph.add(kernel);
     let budget = graph.nodes.iter().map(|node| node.size).sum::<u64>() + GROWTH_BUDGET;
@@ -144,20 +161,17 @@ pub fn choose(kernel: Value, vector_forms: bool) -> Result<(), String> {
             "inlining the calls that use barriers or work-item functions gives {size} instructions"
         ));
     }
+    let mut late = Vec::new();
     for (node, is_scalar) in graph.nodes[..root].iter().zip(graph.reached_from_rare_paths()) {
         let prefix = if vector_forms && !node.inline && !is_scalar { OUTLINED_PREFIX } else { "function." };
         node.function.set_name(&format!("{prefix}{}", node.function.name()));
-        let (set, cleared) =
-            if node.inline { ("alwaysinline", "noinline") } else { ("noinline", "alwaysinline") };
-        node.function.remove_attribute(Place::Function, cleared);
-        node.function.add_attribute(Place::Function, set, 0);
-        for call in node.function.users().into_iter().filter(|user| user.callee().is_some()) {
-            call.remove_attribute(Place::Function, cleared);
-        }
+        let is_late = node.inline && !node.must_inline && is_shared_step(node.function);
+        late.extend(is_late.then(|| node.function.name()));
+        mark(node.function, node.inline && !is_late);
         // The scopes that `restrict` leaves behind would let accesses move across barriers.
         for index in 0..node.function.parameters().count() as u32 {
             node.function.remove_attribute(Place::Parameter(index), "noalias");
         }
     }
-    Ok(())
+    Ok(late)
 }

@@ -3,6 +3,7 @@
 pub mod facts;
 pub mod inline;
 pub mod neighbours;
+pub mod objects;
 pub mod parameters;
 pub mod private;
 pub mod reducible;
@@ -12,6 +13,14 @@ use bulkhead_llvm::{Builder, Opcode::*, Place, Value};
 
 use crate::analysis::is_atomic;
 use crate::intrinsics::{calls_llvm, space};
+
+/// The bytes that a `getelementptr` adds, as a `long`.
+pub fn added_bytes(builder: &Builder, pointer: Value, layout: bulkhead_llvm::Layout) -> Value {
+    let (long, (terms, constant)) = (builder.types.int(64), pointer.offset_terms(layout));
+    terms.into_iter().fold(long.constant(constant), |sum, (index, scale)| {
+        builder.add(sum, builder.mul(builder.resize(index, long, true), long.constant(scale)))
+    })
+}
 
 /// Applications hand over host memory of any alignment, so an access trusts only that of its elements.
 pub fn distrust_alignment(function: Value, layout: bulkhead_llvm::Layout) {
@@ -42,6 +51,24 @@ pub fn ignore_private_volatile(function: Value) {
             && access.accessed_type().is_integer()
         {
             access.set_volatile(false);
+        }
+    }
+}
+
+/// A short copy between buffers or local memory, as of a struct, becomes a load and a store, which have wide forms.
+pub fn expand_short_copies(function: Value) {
+    const MOST_WORDS: u64 = 16;
+    let is_shared = |pointer: Value| {
+        matches!(pointer.ty().address_space(), space::GLOBAL | space::CONSTANT | space::LOCAL)
+    };
+    for copy in function.instructions().filter(|at| calls_llvm(*at, &["llvm.memcpy", "llvm.memmove"])) {
+        let [to, from, bytes, is_volatile] = [0, 1, 2, 3].map(|index| copy.operand(index));
+        let words = bytes.as_uint().filter(|bytes| bytes % 4 == 0).map_or(0, |bytes| bytes / 4);
+        if (2..=MOST_WORDS).contains(&words) && is_shared(to) && is_shared(from) && is_volatile.is_zero() {
+            let builder = Builder::before(copy);
+            let value = builder.load_aligned(builder.types.int(32).vector(words as u32), from, 1);
+            builder.store_aligned(value, to, 1);
+            copy.erase();
         }
     }
 }

@@ -259,11 +259,7 @@ impl Offsets {
                 builder.select(pointer.operand(0), self.of(pointer.operand(1)), self.of(pointer.operand(2)))
             }
             Some(LLVMGetElementPtr) => {
-                let (terms, constant) = pointer.offset_terms(self.layout);
-                let start = builder.add(self.of(pointer.operand(0)), long.constant(constant));
-                terms.into_iter().fold(start, |sum, (index, scale)| {
-                    builder.add(sum, builder.mul(builder.resize(index, long, true), long.constant(scale)))
-                })
+                builder.add(self.of(pointer.operand(0)), super::added_bytes(&builder, pointer, self.layout))
             }
             _ => self.of(pointer.operand(0)),
         };

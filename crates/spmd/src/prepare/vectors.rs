@@ -6,6 +6,7 @@ use bulkhead_protocol::code::Isa;
 use crate::analysis::cfg::Cfg;
 use crate::analysis::shapes::Shapes;
 use crate::cost::frequency;
+use crate::intrinsics::space;
 
 /// The size of the kernel's vectors, if they are better kept whole.
 ///
@@ -19,7 +20,9 @@ pub fn dominant_bytes(cfg: &Cfg, shapes: &Shapes, isa: Isa, extents: [u32; 3]) -
         let is_certain = cfg.follows_parent[number] || number == 0;
         chance[number] = chance[cfg.parent[number]] * if is_certain { 1.0 } else { 0.5 };
         let weight = frequency(cfg, number) * chance[number];
-        let is_work = |at: &Value| !shapes.of(*at).has_base() && !at.is(LLVMPHI) && !at.is(LLVMBr);
+        let is_free =
+            |at: Value| at.is(LLVMPHI) || at.is(LLVMBr) || at.is(LLVMAlloca) || is_private_address(at);
+        let is_work = |at: &Value| !shapes.of(*at).has_base() && !is_free(*at);
         for instruction in block.instructions().filter(is_work) {
             let ty = if instruction.is(LLVMStore) { instruction.accessed_type() } else { instruction.ty() };
             if ty.is_vector() && ty.lanes().is_power_of_two() && !moves_components(instruction) {
@@ -38,6 +41,10 @@ pub fn dominant_bytes(cfg: &Cfg, shapes: &Shapes, isa: Isa, extents: [u32; 3]) -
         bytes.max(whole * register / items) / register + piecemeal < (components + piecemeal) / items;
     let fills_register = size >= isa.vector_bytes() && 2.0 * whole > piecemeal;
     (size >= 8 && (whole > 3.0 * piecemeal || fills_register || is_starved)).then_some(size)
+}
+
+fn is_private_address(instruction: Value) -> bool {
+    instruction.is(LLVMGetElementPtr) && instruction.ty().scalar().address_space() == space::PRIVATE
 }
 
 fn moves_components(instruction: Value) -> bool {

@@ -6,6 +6,7 @@ use bulkhead_llvm::{Block, Builder, Opcode::*, Value};
 
 use crate::analysis::cfg::Cfg;
 use crate::analysis::shapes::Shapes;
+use crate::prepare::added_bytes;
 
 /// Returns whether anything was changed.
 pub fn separate(cfg: &Cfg, shapes: &Shapes, resumes: &[Block]) -> bool {
@@ -52,9 +53,5 @@ fn step(builder: &Builder, next: Value, phi: Value, shapes: &Shapes) -> Value {
     if next.is(LLVMAdd) {
         return next.operand((next.operand(0) == phi).into());
     }
-    let long = builder.types.int(64);
-    let (terms, constant) = next.offset_terms(shapes.premises.layout);
-    terms.into_iter().fold(long.constant(constant), |sum, (index, scale)| {
-        builder.add(sum, builder.mul(builder.resize(index, long, true), long.constant(scale)))
-    })
+    added_bytes(builder, next, shapes.premises.layout)
 }

@@ -26,8 +26,11 @@ impl Steps<'_> {
         }
         self.machine.run_passes(module, passes::BEFORE_INLINING)?;
         prepare::parameters::bind(job.kernel, job.signature, job.variant, module.layout(), &mut self.variant);
-        prepare::inline::choose(job.kernel, job.rung == Rung::Full)?;
-        self.machine.run_passes(module, passes::INLINE)
+        let late = prepare::inline::choose(job.kernel, job.rung == Rung::Full)?;
+        self.machine.run_passes(module, passes::INLINE)?;
+        let late: Vec<_> = late.iter().filter_map(|name| module.function(name)).collect();
+        late.iter().for_each(|function| prepare::inline::mark(*function, true));
+        if late.is_empty() { Ok(()) } else { self.machine.run_passes(module, passes::INLINE) }
     }
 
     /// Returns the size of the kernel's own vectors, if they are kept whole.
@@ -40,7 +43,7 @@ impl Steps<'_> {
             narrow_ids: offered.narrow_ids,
             small_buffers: offered.small_buffers,
             is_large: offered.is_large,
-            disjoint_buffers: offered.disjoint_buffers && !usage.atomics,
+            disjoint_buffers: offered.disjoint_buffers,
             extents: offered.extents.filter(|_| usage.schedule == Schedule::Items),
             ..std::mem::take(&mut self.variant)
         };
@@ -53,6 +56,9 @@ impl Steps<'_> {
         );
         if job.rung == Rung::Plain {
             return Ok(None);
+        }
+        for function in self.vectorised() {
+            prepare::objects::tag_accesses(function, function == kernel, self.variant.disjoint_buffers);
         }
         // Unrolling a loop around a barrier would only multiply the regions.
         module

@@ -49,6 +49,7 @@ impl Steps<'_> {
             extents,
             extents_are_exact,
             fixed_width: self.fixed_width(usage, waiting, private_bytes),
+            is_optimised: job.rung == Rung::Full,
             is_large: self.variant.is_large,
             own_vector_bytes,
             private_bytes,
@@ -61,7 +62,7 @@ impl Steps<'_> {
             variant: &self.variant,
             schedule: usage.schedule,
             linear: usage.sub_groups,
-            owns_buffers: self.variant.disjoint_buffers,
+            owns_buffers: self.variant.disjoint_buffers && !usage.atomics,
             regions: &plan.regions,
             carried: &regions.carried,
             private_bytes,
@@ -107,6 +108,9 @@ impl Steps<'_> {
     ) -> Result<(), String> {
         prepare::parameters::copy_structs(function, self.module.layout());
         prepare::drop_hints(function);
+        if self.job.rung == Rung::Full {
+            prepare::expand_short_copies(function);
+        }
         let (before, rung) = (frame.bytes, self.job.rung);
         prepare::private::lower(self.module, function, frame, rung == Rung::Full, whole_vectors)?;
         if frame.bytes > before && rung != Rung::Plain {
