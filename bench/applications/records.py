@@ -1,5 +1,7 @@
 """Learning, counting, sorting and looking up."""
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.random import Generator
 
@@ -98,7 +100,7 @@ def nearest(size: Size, rng: Generator) -> list[Launch]:
 def btree(size: Size, rng: Generator) -> list[Launch]:
     count, fan_outs = size(20_000, step=1000), (1, 12, 12 * 256, 12 * 256 * 256)
     nodes, first_child = [], 1
-    for parents, children in zip(fan_outs, fan_outs[1:], strict=False):
+    for parents, children in pairwise(fan_outs):
         level = np.full((parents, 2, 257), np.iinfo(np.int32).max, np.int32)
         numbers = np.arange(children).reshape(parents, -1)
         level[:, 0, : numbers.shape[1]] = first_child + numbers
