@@ -4,13 +4,18 @@ use std::collections::BTreeMap;
 use std::sync::{Mutex, OnceLock};
 
 use bulkhead_builder::Builder;
+use bulkhead_builder::log::Topic;
 use bulkhead_protocol::features::SPIRV_VERSIONS;
 use opencl_sys::*;
 
 use crate::object::lock;
-use crate::{Error, Result, require};
+use crate::{Context, Error, Result, require};
 
 const MAGIC: u32 = 0x0723_0203;
+const HEADER_WORDS: usize = 5;
+const OP_MEMORY_MODEL: u32 = 14;
+const OP_FUNCTION: u32 = 54;
+const OP_FUNCTION_END: u32 = 56;
 
 pub struct IlModule {
     pub bytes: Vec<u8>,
@@ -20,11 +25,15 @@ pub struct IlModule {
 }
 
 impl IlModule {
-    /// Only recognises the format. The build validates the module, because only a build has a log.
-    pub(crate) fn new(bytes: &[u8]) -> Result<Self> {
+    /// Refuses what is not well formed. The rules of the language are left to the build, which has a log.
+    pub(crate) fn new(context: &Context, bytes: &[u8]) -> Result<Self> {
         require(!SPIRV_VERSIONS.is_empty(), CL_INVALID_OPERATION)?;
-        let is_spirv = bytes.starts_with(&MAGIC.to_le_bytes()) || bytes.starts_with(&MAGIC.to_be_bytes());
-        require(is_spirv, CL_INVALID_VALUE)?;
+        check_form(bytes).map_err(|why| {
+            let message = format!("malformed SPIR-V: {why}");
+            context.builder.settings().log.print(Topic::Error, format_args!("{message}"));
+            context.report(&message);
+            Error(CL_INVALID_VALUE)
+        })?;
         Ok(Self { bytes: bytes.to_vec(), declared: OnceLock::new(), values: Mutex::default() })
     }
 
@@ -44,5 +53,41 @@ impl IlModule {
 
     pub(crate) fn constants(&self) -> Vec<(u32, Vec<u8>)> {
         lock(&self.values).clone().into_iter().collect()
+    }
+}
+
+/// Whether the bytes are a header of a known version and whole instructions, with no function left open.
+fn check_form(bytes: &[u8]) -> std::result::Result<(), String> {
+    let decode =
+        if bytes.starts_with(&MAGIC.to_be_bytes()) { u32::from_be_bytes } else { u32::from_le_bytes };
+    let (words, rest) = bytes.as_chunks();
+    let word = |index: usize| words.get(index).copied().map(decode);
+    if word(0) != Some(MAGIC) {
+        return Err("it does not begin with the magic number".into());
+    } else if !rest.is_empty() || words.len() < HEADER_WORDS {
+        return Err(format!("{} bytes are not a header and whole words", bytes.len()));
+    }
+    let version = word(1).map(|version| (version >> 16, version >> 8 & 0xff)).unwrap_or_default();
+    if !SPIRV_VERSIONS.contains(&version) {
+        return Err(format!("version {}.{} is not supported", version.0, version.1));
+    }
+    let (mut at, mut has_model, mut is_in_function) = (HEADER_WORDS, false, false);
+    while let Some(first) = word(at) {
+        let length = (first >> 16) as usize;
+        if length == 0 || at + length > words.len() {
+            return Err(format!("the instruction at word {at} has a length of {length}, which does not fit"));
+        }
+        match first & 0xffff {
+            OP_MEMORY_MODEL => has_model = true,
+            OP_FUNCTION => is_in_function = true,
+            OP_FUNCTION_END => is_in_function = false,
+            _ => {}
+        }
+        at += length;
+    }
+    match (has_model, is_in_function) {
+        (false, _) => Err("it has no OpMemoryModel".into()),
+        (_, true) => Err("it ends within a function".into()),
+        _ => Ok(()),
     }
 }

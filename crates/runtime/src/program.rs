@@ -88,8 +88,8 @@ impl Program {
     }
 
     pub fn from_il(context: Arc<Context>, module: &[u8]) -> Result<Arc<Self>> {
-        let devices = context.devices.clone();
-        Ok(Self::new(context, devices, Content::Il(IlModule::new(module)?)))
+        let (devices, module) = (context.devices.clone(), IlModule::new(&context, module)?);
+        Ok(Self::new(context, devices, Content::Il(module)))
     }
 
     /// Sets a specialisation constant for later builds.

@@ -46,10 +46,23 @@ fn a_specialisation_constant_takes_effect_at_the_next_build() {
 }
 
 #[test]
-fn another_format_is_refused_at_once_and_a_broken_module_by_its_build() {
+fn a_malformed_module_is_refused_at_once() {
     let device = Device::open();
-    assert_eq!(load(&device, &MODULE[1..]), Err(CL_INVALID_VALUE));
-    let broken = load(&device, &MODULE[..MODULE.len() - 2]).unwrap();
+    let changed = |index: usize, word: u32| [&MODULE[..index], &[word], &MODULE[index + 1..]].concat();
+    let (later_version, empty_instruction) = (changed(1, 0x0001_0600), changed(5, 0x11));
+    let cut = [3, 5, 10, MODULE.len() - 4, MODULE.len() - 1].map(|length| &MODULE[..length]);
+    for words in cut.into_iter().chain([&MODULE[1..], &later_version, &empty_instruction]) {
+        assert_eq!(load(&device, words), Err(CL_INVALID_VALUE), "{words:x?}");
+    }
+}
+
+#[test]
+fn a_module_that_breaks_a_rule_is_refused_by_its_build_with_a_log() {
+    let (device, mut words) = (Device::open(), MODULE.to_vec());
+    // The store's value.
+    words[MODULE.len() - 3] = 4;
+    let broken = load(&device, &words).unwrap();
     assert_eq!(cl!(clBuildProgram(broken, 0, null(), null(), None, null_mut())), CL_BUILD_PROGRAM_FAILURE);
-    assert!(text!(clGetProgramBuildInfo(broken, device.id(), CL_PROGRAM_BUILD_LOG)).contains("error"));
+    let log = text!(clGetProgramBuildInfo(broken, device.id(), CL_PROGRAM_BUILD_LOG));
+    assert!(log.contains("invalid SPIR-V at instruction"), "{log}");
 }
