@@ -19,6 +19,7 @@ mod builder;
 mod front_end;
 mod function;
 mod instruction;
+mod lines;
 mod linking;
 mod machine;
 mod metadata;
@@ -31,6 +32,7 @@ mod value;
 pub use block::Block;
 pub use builder::Builder;
 pub use function::Place;
+pub use lines::Lines;
 pub use llvm_sys as sys;
 pub use llvm_sys::{
     LLVMAtomicOrdering as Ordering, LLVMAtomicRMWBinOp as AtomicOp, LLVMIntPredicate as IntPredicate,

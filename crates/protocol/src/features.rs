@@ -29,6 +29,7 @@ pub const LANGUAGE_EXTENSIONS: &[&str] = &[
     "cl_khr_subgroup_extended_types",
     "cl_khr_subgroup_non_uniform_arithmetic",
     "cl_khr_subgroup_non_uniform_vote",
+    "cl_khr_subgroup_rotate",
     "cl_khr_subgroup_shuffle",
     "cl_khr_subgroup_shuffle_relative",
 ];

@@ -56,7 +56,8 @@ const IGNORED_PREFIXES: &[&str] = &[
     "-auto-prefetch-level=",
 ];
 
-const LANGUAGES: &[&str] = &["CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0", "CLC++", "CLC++1.0", "CLC++2021"];
+const LANGUAGES: &[&str] =
+    &["CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0", "CL3.1", "CLC++", "CLC++1.0", "CLC++2021"];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Options {

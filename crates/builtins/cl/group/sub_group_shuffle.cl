@@ -1,6 +1,13 @@
 // Sub-groups: moving values between work-items.
 #include "sub_group.h"
 
+// The size is no power of two if the whole group is smaller than a sub-group.
+static uint rotated(int delta) {
+    int size = get_max_sub_group_size();
+    uint from = lane() + (delta % size + size) % size;
+    return from < size ? from : from - size;
+}
+
 #define SHUFFLES(T)                                                                                         \
     OVERLOAD T sub_group_shuffle(T x, uint from) {                                                          \
         UNSIGNED(T, ) bits = AS(UNSIGNED(T, ), x);                                                          \
@@ -10,6 +17,10 @@
     OVERLOAD T sub_group_shuffle_xor(T x, uint mask) { return sub_group_shuffle(x, lane() ^ mask); }        \
     OVERLOAD T sub_group_shuffle_up(T x, uint delta) { return sub_group_shuffle(x, lane() - delta); }       \
     OVERLOAD T sub_group_shuffle_down(T x, uint delta) { return sub_group_shuffle(x, lane() + delta); }     \
+    OVERLOAD T sub_group_rotate(T x, int delta) { return sub_group_shuffle(x, rotated(delta)); }            \
+    OVERLOAD T sub_group_clustered_rotate(T x, int delta, uint size) {                                      \
+        return sub_group_shuffle(x, (lane() & -size) | ((lane() + delta) & (size - 1)));                    \
+    }                                                                                                       \
     OVERLOAD T sub_group_broadcast_first(T x) { return sub_group_shuffle(x, ctz(active_lanes())); }         \
     BROADCASTS(T, sub_group_broadcast)                                                                      \
     BROADCASTS(T, sub_group_non_uniform_broadcast)

@@ -151,6 +151,11 @@ fn whole_sub_groups() {
             case(of, "get_enqueued_num_sub_groups()", |_| Some(GROUP.div_ceil(LANES) as i128)),
             case(of, &format!("sub_group_broadcast(({}3)x, 2).z", of.name()), |view| view.at_lane(2)),
             case(of, "sub_group_shuffle_xor(x, 5)", |view| view.at_lane(view.lane() ^ 5)),
+            case(of, "sub_group_rotate(x, 11)", |view| view.at_lane((view.lane() + 11) % LANES)),
+            case(of, "sub_group_rotate(x, -1)", |view| view.at_lane((view.lane() + LANES - 1) % LANES)),
+            case(of, "sub_group_clustered_rotate(x, 3, 4)", |view| {
+                view.at_lane(view.lane() / 4 * 4 + (view.lane() + 3) % 4)
+            }),
             case(of, "sub_group_shuffle_up(x, 2)", |view| view.at_lane(view.lane().checked_sub(2)?)),
             case(of, "sub_group_shuffle_down(x, 3)", |view| view.at_lane(view.lane() + 3)),
         ]);

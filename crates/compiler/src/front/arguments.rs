@@ -37,6 +37,9 @@ const LENIENCY: &[&str] = &[
     "-Wno-invalid-source-encoding",
 ];
 
+/// Clang does not know this version, which adds to 3.0 only extensions that every version gets.
+const STANDARD_3_1: &[u8] = b"-cl-std=CL3.1";
+
 pub fn command_line(job: &Compile) -> Result<Vec<CString>> {
     let given = |start: &str| job.arguments.iter().any(|argument| argument.starts_with(start.as_bytes()));
     let extensions: String =
@@ -47,8 +50,10 @@ pub fn command_line(job: &Compile) -> Result<Vec<CString>> {
     let nesting = job.bounds.nesting.to_string();
     words.extend(["-fbracket-depth", &nesting]);
     words.extend(ALWAYS.iter().chain(LENIENCY));
-    if !given("-cl-std=") {
-        words.push("-cl-std=CL1.2");
+    match job.arguments.iter().rfind(|argument| argument.starts_with(b"-cl-std=")).map(Vec::as_slice) {
+        None => words.push("-cl-std=CL1.2"),
+        Some(STANDARD_3_1) => words.extend(["-U__OPENCL_C_VERSION__", "-D__OPENCL_C_VERSION__=310"]),
+        Some(_) => {}
     }
     if !given("-debug-info-kind=") {
         // Columns would make several times as many locations.
@@ -74,6 +79,7 @@ pub fn command_line(job: &Compile) -> Result<Vec<CString>> {
             b"-I" => line.extend(include(arguments.next().unwrap_or_default())),
             [b'-', b'I', path @ ..] => line.extend(include(path)),
             b"-D" | b"-U" => line.extend([argument, arguments.next().unwrap_or_default()].map(Vec::from)),
+            STANDARD_3_1 => line.push(b"-cl-std=CL3.0".to_vec()),
             // Clang would warn that it is deprecated.
             b"-cl-strict-aliasing" => {}
             _ => line.push(argument.to_vec()),

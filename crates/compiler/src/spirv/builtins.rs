@@ -31,6 +31,10 @@ impl Argument {
         CType::number(value.ty(), false).map_or(Self::Number(value), |ty| Self::Fixed(value, ty))
     }
 
+    pub fn signed(value: Value) -> Self {
+        CType::number(value.ty(), true).map_or(Self::Number(value), |ty| Self::Fixed(value, ty))
+    }
+
     pub fn named(value: Value, name: &str) -> Self {
         Self::Fixed(value, CType::Named(name.into()))
     }

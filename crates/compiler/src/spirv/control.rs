@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use bulkhead_llvm::{Block, Value};
+use bulkhead_llvm::{Block, Lines, Value};
 use spirv::Op;
 
 use super::Translator;
@@ -12,10 +12,13 @@ use crate::progress::Result;
 
 impl Translator<'_> {
     /// SPIR-V puts a block after those that dominate it, so only a phi can refer ahead.
-    pub(super) fn body(&mut self, instructions: &[Instruction]) -> Result<()> {
+    pub(super) fn body(&mut self, instructions: &[Instruction], mut lines: Option<&mut Lines>) -> Result<()> {
         let function = self.value(instructions[0].id)?;
         let labels = instructions.iter().filter(|instruction| instruction.op == Op::Label);
         self.blocks = labels.map(|label| (label.id, function.append_block(""))).collect();
+        if let Some(lines) = lines.as_mut().filter(|_| !self.blocks.is_empty()) {
+            lines.enter(function, &self.builder);
+        }
         let mut phis = Vec::new();
         // An operation may branch, so the block that ends a label's code need not be the one that begins it.
         let (mut label, mut ends) = (0, HashMap::new());
@@ -23,6 +26,8 @@ impl Translator<'_> {
             if instruction.op == Op::Label {
                 label = instruction.id;
                 self.builder.go_to_end(self.blocks[&label]);
+            } else if let (Op::Line | Op::NoLine, Some(lines)) = (instruction.op, &mut lines) {
+                lines.locate(&self.builder, self.spirv.place(instruction));
             } else if instruction.op == Op::Phi {
                 self.define(instruction.id, self.builder.phi(self.ty(instruction.ty)?, &[]));
                 phis.push(instruction);

@@ -125,7 +125,11 @@ impl Translator<'_> {
     /// A symbol's name and linkage. What is neither imported nor exported gets a name that no kernel needs.
     pub(super) fn symbol(&self, id: Id) -> (String, Linkage, bool) {
         let Some(words) = self.spirv.decoration(id, Decoration::LinkageAttributes) else {
-            return (format!("%{id}"), Linkage::LLVMInternalLinkage, false);
+            let name = match self.spirv.name(id) {
+                name if name.is_empty() || self.spirv.definition(id).op != Op::Variable => format!("%{id}"),
+                name => format!("%{id}.{name}"),
+            };
+            return (name, Linkage::LLVMInternalLinkage, false);
         };
         let kind = words.last().and_then(|kind| LinkageType::from_u32(*kind));
         let linkage = match kind {

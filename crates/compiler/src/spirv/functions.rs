@@ -1,6 +1,6 @@
 //! Functions, calls and entry points.
 
-use bulkhead_llvm::{Builder, Linkage, Place, Value};
+use bulkhead_llvm::{Builder, Lines, Linkage, Place, Value};
 use spirv::{
     Decoration, ExecutionMode, ExecutionModel, FunctionParameterAttribute, Op, SourceLanguage, StorageClass,
 };
@@ -30,12 +30,14 @@ impl Translator<'_> {
                 self.value(variable.id)?;
             }
         }
-        functions.iter().try_for_each(|function| self.body(function))?;
+        let first_place = spirv.all(Op::Line).find_map(|line| spirv.place(line));
+        let mut lines = first_place.map(|(file, _)| Lines::new(self.module, &file));
+        functions.iter().try_for_each(|function| self.body(function, lines.as_mut()))?;
         for entry in spirv.all(Op::EntryPoint) {
             functions
                 .iter()
                 .filter(|function| function[0].id == entry.words[1])
-                .try_for_each(|function| self.kernel(entry, function))?;
+                .try_for_each(|function| self.kernel(entry, function, lines.as_mut()))?;
         }
         Ok(())
     }
@@ -76,7 +78,12 @@ impl Translator<'_> {
     }
 
     /// One function may be several entry points, so each gets a kernel of its own that calls it.
-    fn kernel(&self, entry: &Instruction, instructions: &[Instruction]) -> Result<()> {
+    fn kernel(
+        &self,
+        entry: &Instruction,
+        instructions: &[Instruction],
+        lines: Option<&mut Lines>,
+    ) -> Result<()> {
         if entry.words[0] != ExecutionModel::Kernel as u32 {
             return entry.unsupported("an execution model other than Kernel");
         }
@@ -90,7 +97,11 @@ impl Translator<'_> {
         let kernel = self.module.add_function(&name, function.value_type());
         kernel.set_calling_convention(KERNEL_CONVENTION);
         self.describe(kernel, instructions)?;
+        for (parameter, value) in parameters(instructions).zip(kernel.parameters()) {
+            value.set_name(self.spirv.name(parameter.id));
+        }
         let builder = Builder::at_end(kernel.append_block(""));
+        lines.into_iter().for_each(|lines| lines.enter(kernel, &builder));
         forward(&builder, function, &kernel.parameters().collect::<Vec<_>>());
         builder.ret(None);
 

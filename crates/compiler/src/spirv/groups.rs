@@ -85,6 +85,7 @@ impl Translator<'_> {
                     };
                     self.collective(instruction, name, &words[2..], Sign::Unsigned)?
                 }
+                Op::GroupNonUniformRotateKHR => self.rotate(instruction)?,
                 Op::GroupAsyncCopy => self.copy_between_spaces(instruction)?,
                 Op::GroupWaitEvents => {
                     let (count, events) = (self.operand(instruction, 1)?, self.operand(instruction, 2)?);
@@ -116,6 +117,28 @@ impl Translator<'_> {
         let arguments: Vec<Argument> =
             operands.first().copied().map(Argument::Number).into_iter().chain(places).collect();
         self.with_truth_values(&format!("{group}_{name}"), self.ty(instruction.ty)?, &arguments, sign)
+    }
+
+    /// The built-in takes only scalars.
+    fn rotate(&self, instruction: &Instruction) -> Result<Value> {
+        let (builder, operands) = (&self.builder, self.operands(&instruction.words[1..])?);
+        let int = |index: usize| {
+            operands.get(index).map(|number| builder.resize(*number, builder.types.int(32), false))
+        };
+        let clustered = if int(2).is_some() { "clustered_" } else { "" };
+        let name = format!("{}_{clustered}rotate", self.group_name(instruction)?);
+        let rotate = |lane: Value| {
+            let counts = int(1).map(Argument::signed).into_iter().chain(int(2).map(Argument::unsigned));
+            let arguments: Vec<Argument> = [Argument::Number(lane)].into_iter().chain(counts).collect();
+            self.with_truth_values(&name, lane.ty(), &arguments, Sign::Either)
+        };
+        let value = operands[0];
+        if !value.ty().is_vector() {
+            return rotate(value);
+        }
+        (0..).zip(self.lanes(value)).try_fold(value, |all, (index, lane)| {
+            Ok(builder.insert_lane(all, rotate(lane)?, builder.types.i32(index)))
+        })
     }
 
     fn copy_between_spaces(&self, instruction: &Instruction) -> Result<Value> {

@@ -64,6 +64,7 @@ impl Translator<'_> {
     fn private_variable(&self, definition: &Instruction) -> Result<Value> {
         let ty = self.ty(self.spirv.pointee_of(definition.id))?;
         let variable = self.builder.variable(ty);
+        variable.set_name(self.spirv.name(definition.id));
         self.align(variable, ty, definition.id);
         if let Some(first) = definition.words.get(1) {
             self.builder.store(self.value(*first)?, variable);

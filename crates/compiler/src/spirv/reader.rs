@@ -46,6 +46,7 @@ pub struct Spirv {
     definitions: HashMap<Id, usize>,
     /// Each is the decoration's number, then its operands.
     decorations: HashMap<Id, Vec<Vec<u32>>>,
+    names: HashMap<Id, String>,
     complaint: String,
 }
 
@@ -104,6 +105,17 @@ impl Spirv {
         self.decorations(id, wanted).next()
     }
 
+    /// Empty if the module gives none.
+    pub fn name(&self, id: Id) -> &str {
+        self.names.get(&id).map_or("", String::as_str)
+    }
+
+    /// The file and the line that an `OpLine` gives.
+    pub fn place(&self, instruction: &Instruction) -> Option<(String, u32)> {
+        let [file, line, ..] = instruction.words[..] else { return None };
+        Some((self.definition(file).text(0), line))
+    }
+
     /// The definition of a value's type.
     pub fn type_of(&self, value: Id) -> &Instruction {
         self.definition(self.definition(value).ty)
@@ -125,6 +137,7 @@ impl Spirv {
                     .iter()
                     .for_each(|target| self.decorations.entry(*target).or_default().extend(shared.clone()));
             }
+            (Op::Name, [target, name @ ..]) => _ = self.names.insert(*target, text(name)),
             _ => {}
         }
         self.definitions.insert(instruction.id, self.instructions.len());

@@ -133,3 +133,25 @@ fn spir_calls_built_ins_by_their_old_names() {
         assert_eq!(out.read()[0], 41, "{triple}");
     }
 }
+
+#[test]
+fn a_rotation_takes_vectors_and_clusters() {
+    let text = "OpCapability Addresses  OpCapability Kernel  OpCapability Int64
+        OpCapability GroupNonUniformRotateKHR  OpExtension \"SPV_KHR_subgroup_rotate\"
+        OpMemoryModel Physical64 OpenCL  OpEntryPoint Kernel %k \"k\" %ids  OpDecorate %ids BuiltIn GlobalInvocationId
+        %void = OpTypeVoid  %int = OpTypeInt 32 0  %long = OpTypeInt 64 0  %pair = OpTypeVector %int 2
+        %triple = OpTypeVector %long 3  %input = OpTypePointer Input %triple  %ids = OpVariable %input Input
+        %address = OpTypePointer CrossWorkgroup %pair  %kernel = OpTypeFunction %void %address
+        %one = OpConstant %int 1  %two = OpConstant %int 2  %sub_group = OpConstant %int 3
+        %k = OpFunction %void None %kernel  %out = OpFunctionParameter %address  %entry = OpLabel
+        %all = OpLoad %triple %ids  %id = OpCompositeExtract %long %all 0  %at = OpPtrAccessChain %address %out %id
+        %own = OpLoad %pair %at  %next = OpGroupNonUniformRotateKHR %pair %sub_group %own %one
+        %swapped = OpGroupNonUniformRotateKHR %pair %sub_group %next %one %two
+        OpStore %at %swapped  OpReturn OpFunctionEnd";
+    let device = Device::open();
+    let program =
+        device.build_il(&filter("spirv-as --target-env spv1.4 - -o -", text.as_bytes()), "").unwrap();
+    let pairs = device.buffer(&[0, 1, 2, 3, 4, 5].map(|id| [id, -id]));
+    program.launch("k", &[6], &[6], &[&pairs]).unwrap();
+    assert_eq!(pairs.read(), [2, 1, 4, 3, 0, 5].map(|id| [id, -id]));
+}
