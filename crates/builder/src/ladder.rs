@@ -57,7 +57,7 @@ pub struct Target {
 
 pub fn entry_name(entry: &EntryPoint) -> &str {
     match entry {
-        EntryPoint::Kernel(name) => name,
+        EntryPoint::Kernel(name) | EntryPoint::Checked(name) => name,
         EntryPoint::Initialiser => "(initialiser)",
     }
 }

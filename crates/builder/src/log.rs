@@ -51,10 +51,19 @@ impl Log {
     /// Prints with one write, so that the lines of several threads and processes stay whole.
     pub fn print(self, topic: Topic, message: fmt::Arguments<'_>) {
         if self.wants(topic) {
-            let line = format!("bulkhead: {}: {message}", NAMES[topic as usize].0);
-            crate::os::write_standard_error(format!("{}\n", line.trim_end()).as_bytes());
+            print(NAMES[topic as usize].0, message);
         }
     }
+}
+
+/// A finding of the checked mode, which needs no topic.
+pub fn print_finding(message: &str) {
+    print("check", format_args!("{message}"));
+}
+
+fn print(heading: &str, message: fmt::Arguments<'_>) {
+    let line = format!("bulkhead: {heading}: {message}");
+    crate::os::write_standard_error(format!("{}\n", line.trim_end()).as_bytes());
 }
 
 /// Shows a duration in milliseconds, without floating point.

@@ -19,6 +19,10 @@ pub struct Settings {
     pub log: Log,
     /// A fallback is an error.
     pub strict: bool,
+    /// Kernels on the CPU are checked for bad accesses, divergent barriers and races.
+    pub check: bool,
+    /// The file to which builds and commands are added.
+    pub trace: Option<PathBuf>,
     /// Where the ladder begins.
     pub first_rung: Rung,
     /// The widest instruction set that the CPU device may use.
@@ -100,6 +104,8 @@ impl Settings {
                 .or_else(|| variables.pocl_log())
                 .unwrap_or_default(),
             strict: variables.parsed("BULKHEAD_STRICT", SWITCH).unwrap_or(false),
+            check: variables.parsed("BULKHEAD_CHECK", SWITCH).unwrap_or(false),
+            trace: variables.path("BULKHEAD_TRACE"),
             first_rung: variables.parsed("BULKHEAD_RUNG", RUNG).unwrap_or(Rung::Full),
             isa: variables.parsed("BULKHEAD_ISA", ISA),
             threads: variables.parsed("BULKHEAD_THREADS", COUNT).map(|count| count as usize),

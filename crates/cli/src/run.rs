@@ -11,6 +11,9 @@ use crate::outcome::{Outcome, Result, Status, at};
 
 #[derive(clap::Args)]
 pub struct Arguments {
+    /// Report bad accesses, divergent barriers and races in its kernels
+    #[arg(long)]
+    check: bool,
     /// The application and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
     command: Vec<OsString>,
@@ -24,6 +27,7 @@ pub fn run(arguments: &Arguments) -> Result {
     // ocl-icd takes a library in the first variable. Khronos' loader finds no directory there, and reads
     // the second. Either way, no other driver is loaded.
     command.args(&arguments.command[1..]).env("OCL_ICD_VENDORS", &library).env("OCL_ICD_FILENAMES", &library);
+    command.envs(arguments.check.then_some(("BULKHEAD_CHECK", "1")));
     let error = command.exec();
     Err(not_started(&command, &error))
 }

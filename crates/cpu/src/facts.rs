@@ -126,6 +126,7 @@ mod tests {
         arguments: &[1, 0, 0, 0],
         buffers: &[0..64, 64..128],
         reaches_svm: false,
+        extents: &[],
         image_formats: &[(1, [2, 3])],
     };
 

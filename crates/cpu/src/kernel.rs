@@ -56,6 +56,10 @@ impl Kernel {
         }
     }
 
+    pub fn signature(&self) -> &KernelSignature {
+        &self.signature
+    }
+
     pub fn code_for(
         self: &Arc<Self>,
         request: &LaunchRequest<'_>,

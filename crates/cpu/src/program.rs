@@ -9,6 +9,7 @@ use bulkhead_protocol::job::EntryPoint;
 use bulkhead_protocol::signature::KernelSignature;
 use bulkhead_runtime::device::{Code, Failure, Launch, LaunchRequest, LoadedProgram, NdRange, Prepared};
 
+use crate::checks::{self, CheckedCode};
 use crate::code::LoadedCode;
 use crate::kernel::Kernel;
 use crate::loader::{Image, imports};
@@ -41,6 +42,15 @@ impl LoadedProgram for Program {
         let code = self.kernels[request.kernel].code_for(request, local_size)?;
         // Here the application can still be told by the enqueue's own result.
         code.layout(local_size, 0, &self.module.cpu.description)?;
+        if self.module.is_checked() {
+            let (kernel, extents) = (self.kernels[request.kernel].clone(), request.extents.to_vec());
+            // A fault has to fail the launch's event, and not its enqueue.
+            return Ok(Prepared {
+                brief: false,
+                code: Arc::new(CheckedCode { kernel, code, extents }),
+                local_size,
+            });
+        }
         Ok(Prepared { brief: code.is_brief(&request.range), code, local_size })
     }
 
@@ -72,9 +82,14 @@ pub struct Variables {
 }
 
 impl Module {
+    fn is_checked(&self) -> bool {
+        self.cpu.builder.settings().check
+    }
+
     pub fn load_kernel(&self, signature: &KernelSignature, variant: Variant) -> Result<LoadedCode, Failure> {
         let variables = self.variables.get_or_init(|| self.initialise().map(Arc::new)).clone()?;
-        let entry = EntryPoint::Kernel(signature.name.clone());
+        let entry =
+            if self.is_checked() { EntryPoint::Checked } else { EntryPoint::Kernel }(signature.name.clone());
         let mut code = self.load(&entry, variant, variables.block.as_ref())?;
         code.flushes_denormals = signature.flushes_denormals;
         code.variables = Some(variables);
@@ -118,13 +133,13 @@ impl Module {
             builder.generate(&self.binary, entry, isa, &variant).map_err(|error| Failure(error.log))?;
         self.log.lock().unwrap_or_else(PoisonError::into_inner).push_str(&made.log);
         let name = match entry {
-            EntryPoint::Kernel(name) => name,
+            EntryPoint::Kernel(name) | EntryPoint::Checked(name) => name,
             EntryPoint::Initialiser => "initialiser",
         };
         let resolve = |symbol: &str| match symbol {
             GLOBALS_SYMBOL => globals.map(|block| block.start().addr()),
             PRINTF_SYMBOL => Some(printf::printf as *const () as usize),
-            _ => imports::find(symbol),
+            _ => imports::find(symbol).or_else(|| checks::import(symbol)),
         };
         let image = Image::load(&made.code.object, &resolve, builder.settings().perf_map.then_some(name))
             .map_err(|error| Failure(format!("error: cannot load the code of {name}: {error}\n")))?;

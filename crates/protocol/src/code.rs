@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::check::Legend;
+
 /// Buffers below this size let 32-bit indices be followed without a check for wrapping.
 pub const SMALL_BUFFER_BYTES: u64 = (1 << 31) - (1 << 24);
 /// Ids and sizes below this fit an `int`, even in the idle lanes past the end of a range.
@@ -105,6 +107,8 @@ pub struct KernelCode {
     pub waits: bool,
     /// A line for `BULKHEAD_LOG=compile`, which starts with the width.
     pub summary: String,
+    /// Empty unless the code is checked.
+    pub legend: Legend,
 }
 
 impl KernelCode {

@@ -120,6 +120,8 @@ pub enum EntryPoint {
     Kernel(String),
     /// Gives the program's variables their first values. It is run once, as a single work-item.
     Initialiser,
+    /// A kernel with the tests of the checked mode, and the launch ABI of [`crate::check`].
+    Checked(String),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

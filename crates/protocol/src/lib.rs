@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 pub mod abi;
+pub mod check;
 pub mod code;
 pub mod features;
 pub mod job;

@@ -8,6 +8,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bulkhead_builder::Built;
+use bulkhead_protocol::check::Extent;
 use bulkhead_protocol::features;
 
 use crate::stream::Stream;
@@ -133,6 +134,8 @@ pub struct LaunchRequest<'a> {
     pub buffers: &'a [Range<usize>],
     /// The kernel may reach shared virtual memory that `buffers` does not list.
     pub reaches_svm: bool,
+    /// For each argument, if kernels are checked.
+    pub extents: &'a [Extent],
     /// Each image argument's index, channel order and channel type.
     pub image_formats: &'a [(u32, [u32; 2])],
 }

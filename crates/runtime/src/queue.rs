@@ -198,7 +198,9 @@ impl Queue {
 
     /// Most applications never look at a launch's event, so the next blocking call fails too.
     pub(crate) fn note_failure(&self, Failure(why): &Failure) {
-        self.failed.store(true, Relaxed);
+        // The checked mode has printed its findings, and the application is to go on to the next.
+        let is_checked = self.context.builder.settings().check && self.pipeline.is_none();
+        self.failed.fetch_or(!is_checked, Relaxed);
         self.context.report(why);
     }
 

@@ -15,6 +15,8 @@ use crate::{Binary, Error, ErrorKind};
 
 const TITLE: &str = "Bulkhead crash report, version ";
 const VERSION: &str = "1\n";
+/// Stands among the promises, where a reader passes over the words that it does not know.
+const CHECKED: &str = "checked";
 const FORMS: [(&str, Form); 3] =
     [("source", Form::Source), ("spir-v", Form::SpirV), ("binary", Form::Binary)];
 const OUTPUTS: [(&str, ModuleKind); 3] = [
@@ -146,22 +148,27 @@ fn write_target(file: &mut Writer, target: &Target) {
     write_entry(file, &target.entry);
     file.bytes("isa", isa_name(target.isa));
     file.bytes("rung", rung_name(target.rung));
-    write_variant(file, &target.variant);
+    let is_checked = matches!(target.entry, EntryPoint::Checked(_));
+    write_facts(file, &target.variant, is_checked.then_some(CHECKED));
 }
 
 pub fn write_entry(file: &mut Writer, entry: &EntryPoint) {
     match entry {
-        EntryPoint::Kernel(name) => file.bytes("kernel", name),
+        EntryPoint::Kernel(name) | EntryPoint::Checked(name) => file.bytes("kernel", name),
         EntryPoint::Initialiser => file.bytes("initialiser", ""),
     }
 }
 
 /// Program binaries hold variants in this form too.
 pub fn write_variant(file: &mut Writer, variant: &Variant) {
+    write_facts(file, variant, None);
+}
+
+fn write_facts(file: &mut Writer, variant: &Variant, more: Option<&str>) {
     let mut variant = variant.clone();
     file.words(
         "promises",
-        promises(&mut variant).into_iter().filter_map(|(name, holds)| holds.then_some(name)),
+        promises(&mut variant).into_iter().filter_map(|(name, holds)| holds.then_some(name)).chain(more),
     );
     variant.local_size.iter().for_each(|size| file.words("local-size", size));
     variant.extents.iter().for_each(|extents| file.words("extents", extents));
@@ -174,6 +181,11 @@ pub fn write_variant(file: &mut Writer, variant: &Variant) {
 fn read_target(file: &mut Reader<'_>) -> Parsed<Option<Target>> {
     let Some(entry) = read_entry(file) else { return Ok(None) };
     let (isa, rung) = (file.named("isa", parse_isa)?, file.named("rung", parse_rung)?);
+    let is_checked = Reader(file.0).text("promises")?.split(' ').any(|word| word == CHECKED);
+    let entry = match entry {
+        EntryPoint::Kernel(name) if is_checked => EntryPoint::Checked(name),
+        entry => entry,
+    };
     Ok(Some(Target { entry, isa, variant: read_variant(file)?, rung }))
 }
 

@@ -9,7 +9,7 @@ use crate::portable::globals::{self, Block};
 use crate::portable::references::References;
 use crate::portable::{KERNEL_CONVENTION, signature, space};
 use crate::progress::{Result, Stop};
-use crate::shim;
+use crate::{checks, shim};
 
 /// The name of the entry point in the loaded module.
 pub const KERNEL: &str = "__bh_kernel";
@@ -19,14 +19,15 @@ pub const KERNEL: &str = "__bh_kernel";
 pub fn entry(context: &Context, job: &Generate) -> Result<(Module, KernelSignature)> {
     let program = context.parse_bitcode_lazily(&job.module.0);
     let program = program.map_err(|why| Stop::rejected(format!("cannot read the module: {why}")))?;
-    if !job.debug {
+    let is_checked = matches!(job.entry, EntryPoint::Checked(_));
+    if !job.debug && !is_checked {
         program.strip_debug_info();
     }
     let block = Block::of(&program);
-    let base = place_variables(&program, &block);
+    let base = place_variables(&program, &block, is_checked);
     let root = match &job.entry {
         EntryPoint::Initialiser => initialiser(&program, &block, base),
-        EntryPoint::Kernel(name) => program
+        EntryPoint::Kernel(name) | EntryPoint::Checked(name) => program
             .function(name)
             .filter(|kernel| kernel.calling_convention() == KERNEL_CONVENTION && !kernel.is_declaration())
             .ok_or_else(|| Stop::rejected(format!("the program has no kernel '{name}'")))?,
@@ -51,7 +52,7 @@ pub fn entry(context: &Context, job: &Generate) -> Result<(Module, KernelSignatu
 }
 
 /// Turns each variable into an offset from the symbol that is returned. Bodies that are read later follow.
-fn place_variables(program: &Module, block: &Block) -> Value {
+fn place_variables(program: &Module, block: &Block, is_checked: bool) -> Value {
     if let Some(namesake) = program.global(GLOBALS_SYMBOL).or(program.function(GLOBALS_SYMBOL)) {
         namesake.set_name(&format!("{GLOBALS_SYMBOL}.cl"));
     }
@@ -59,7 +60,10 @@ fn place_variables(program: &Module, block: &Block) -> Value {
     base.set_alignment(ALIGNMENT as u32);
     let constants = Builder::new(program.types());
     for (variable, offset) in &block.places {
-        let address = constants.offset_by(base, *offset as i64);
+        let address = match is_checked {
+            true => checks::variables::stand_in(program, *variable, *offset),
+            false => constants.offset_by(base, *offset as i64),
+        };
         variable.replace_uses_with(crate::portable::calls::cast(&constants, address, variable.ty()));
     }
     base

@@ -9,18 +9,19 @@ mod target;
 
 use bulkhead_llvm::{Context, Output};
 use bulkhead_protocol::code::KernelCode;
-use bulkhead_protocol::job::{Generate, Reply};
+use bulkhead_protocol::job::{EntryPoint, Generate, Reply};
 
 use crate::portable::calls;
 use crate::progress::{Progress, Result, Stop, verify};
-use crate::shim;
+use crate::{checks, shim};
 
 pub fn generate(context: &Context, job: &Generate, progress: &mut Progress) -> Result<KernelCode> {
     progress.begin("load");
-    if !progress.wants_listings {
+    let is_checked = matches!(job.entry, EntryPoint::Checked(_));
+    if !progress.wants_listings && !is_checked {
         context.discard_names();
     }
-    let (module, signature) = load::entry(context, job)?;
+    let (module, mut signature) = load::entry(context, job)?;
     // What concerns only the program's own code comes before the library joins it.
     attributes::distrust(&module);
     division::guard(&module);
@@ -38,7 +39,13 @@ pub fn generate(context: &Context, job: &Generate, progress: &mut Progress) -> R
     target::adapt(&module, &machine, job.isa);
     verify(&module)?;
 
-    let kernel = module.function(load::KERNEL).ok_or_else(|| Stop::Failed("the kernel was lost".into()))?;
+    let mut kernel =
+        module.function(load::KERNEL).ok_or_else(|| Stop::Failed("the kernel was lost".into()))?;
+    let mut legend = Default::default();
+    if is_checked {
+        progress.advance(&module, "instrument");
+        legend = checks::instrument(&module, &machine, job, &mut kernel, &mut signature)?;
+    }
     let work = bulkhead_spmd::Job {
         kernel,
         signature: &signature,
@@ -49,6 +56,7 @@ pub fn generate(context: &Context, job: &Generate, progress: &mut Progress) -> R
     let code =
         bulkhead_spmd::compile(&module, &machine, &work, &mut |stage| progress.advance(&module, stage));
     let bulkhead_spmd::Compiled { code, remarks } = code.map_err(Stop::Failed)?;
+    checks::connect(&module);
     verify(&module)?;
 
     progress.list(&module);
@@ -63,5 +71,5 @@ pub fn generate(context: &Context, job: &Generate, progress: &mut Progress) -> R
         let assembly = machine.emit(&module.clone(), Output::Assembly).map_err(Stop::Failed)?;
         progress.send(Reply::Listing(String::from_utf8_lossy(&assembly).into_owned()));
     }
-    Ok(KernelCode { object: machine.emit(&module, Output::Object).map_err(Stop::Failed)?, ..code })
+    Ok(KernelCode { object: machine.emit(&module, Output::Object).map_err(Stop::Failed)?, legend, ..code })
 }

@@ -5,6 +5,7 @@
 mod support;
 
 mod buffers;
+mod checks;
 mod devices;
 mod events;
 mod handles;

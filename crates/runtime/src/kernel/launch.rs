@@ -163,6 +163,7 @@ impl Kernel {
             arguments: arguments.block(),
             buffers: &buffers,
             reaches_svm,
+            extents: &super::extents::of(&queue.context, signature, &arguments),
             image_formats: &image_formats,
         };
         let prepared = executable.loaded.prepare(&request).map_err(|failure| {

@@ -1,6 +1,7 @@
 //! Kernels.
 
 mod arguments;
+mod extents;
 mod launch;
 mod relocation;
 

@@ -14,7 +14,7 @@ use crate::object::lock;
 
 /// A context's allocations, by address.
 #[derive(Default)]
-pub(crate) struct SvmHeap(Mutex<BTreeMap<usize, Block>>);
+pub(crate) struct SvmHeap(Mutex<BTreeMap<usize, (Block, cl_svm_mem_flags)>>);
 
 impl Context {
     /// An `alignment` of 0 asks for the default.
@@ -31,7 +31,7 @@ impl Context {
             None => Block::new(bytes, alignment),
         })??;
         let address = block.addresses().start;
-        lock(&self.svm.0).insert(address, block);
+        lock(&self.svm.0).insert(address, (block, flags));
         Some(address)
     }
 
@@ -42,9 +42,14 @@ impl Context {
         drop(block);
     }
 
+    /// Of the allocation that starts at an address.
+    pub(crate) fn svm_flags(&self, start: usize) -> cl_svm_mem_flags {
+        lock(&self.svm.0).get(&start).map_or(0, |(_, flags)| *flags)
+    }
+
     /// The allocation that holds an address.
     pub fn svm_around(&self, address: usize) -> Option<Range<usize>> {
         let blocks = lock(&self.svm.0);
-        Some(blocks.range(..=address).next_back()?.1.addresses()).filter(|block| block.contains(&address))
+        Some(blocks.range(..=address).next_back()?.1.0.addresses()).filter(|block| block.contains(&address))
     }
 }

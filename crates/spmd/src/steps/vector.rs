@@ -86,6 +86,7 @@ impl Steps<'_> {
             item_cost: summary::item_cost(&plan),
             waits: waiting != Waiting::Never,
             summary: summary::line(&plan, job.isa, own_vector_bytes),
+            legend: Default::default(),
         };
         let compiled = Compiled { code, remarks: summary::remarks(&plan) };
 

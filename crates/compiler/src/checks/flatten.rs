@@ -1,0 +1,94 @@
+//! Brings every access into the kernel's own body, with its pointer in registers where that is possible, and
+//! runs no pass that would remove a bad access.
+
+use std::collections::HashMap;
+
+use bulkhead_llvm::{Builder, Module, Opcode::*, Place, TargetMachine, Type, TypeKind, Value};
+
+use super::{barriers, casts, images, stretches};
+use crate::portable::space;
+use crate::progress::{Result, Stop};
+
+pub fn flatten(module: &Module, machine: &TargetMachine, kernel: Value) -> Result<()> {
+    let run = |passes| machine.run_passes(module, passes).map_err(Stop::Failed);
+    // Inlining folds loads from constants, those past their end included.
+    let constants: Vec<Value> = module.globals().into_iter().filter(|at| at.is_read_only()).collect();
+    constants.iter().for_each(|constant| constant.set_read_only(false));
+    module.globals().into_iter().for_each(Value::expand_constant_users);
+    casts::restore_alignment(module);
+    run("function(mem2reg)")?;
+    let mut verdicts = HashMap::new();
+    kernel.instructions().filter_map(Value::callee).for_each(|callee| _ = matters(callee, &mut verdicts));
+    for (function, _) in verdicts.into_iter().filter(|(_, matters)| *matters) {
+        function.add_attribute(Place::Function, "alwaysinline", 0);
+        // The scopes that `restrict` leaves behind would let accesses move across barriers.
+        for index in 0..function.parameters().count() as u32 {
+            function.remove_attribute(Place::Parameter(index), "noalias");
+        }
+    }
+    run("always-inline")?;
+    machine.run_function_passes(kernel, "unreachableblockelim,mem2reg").map_err(Stop::Failed)?;
+    free_pointers(module, machine, kernel)?;
+    constants.iter().for_each(|constant| constant.set_read_only(true));
+    module.globals().into_iter().for_each(Value::expand_constant_users);
+    Ok(())
+}
+
+/// Whether a function does something that is checked.
+fn matters(function: Value, verdicts: &mut HashMap<Value, bool>) -> bool {
+    let is_barrier = barriers::is_barrier(function) || stretches::is_sub_group_barrier(function);
+    if is_barrier || images::takes_an_image(function) {
+        return true;
+    } else if function.is_declaration() || function.has_attribute(Place::Function, "noinline") {
+        return false;
+    } else if let Some(verdict) = verdicts.get(&function) {
+        return *verdict;
+    }
+    let mut verdict = function.parameters().any(is_data_pointer);
+    // What a built-in does with its own tables and variables is trusted.
+    let is_trusted = !verdict && !function.name().ends_with(".cl");
+    for instruction in function.instructions() {
+        let callee = instruction.callee();
+        if is_trusted {
+            let takes_pointers = |callee: &Value| callee.parameters().any(is_data_pointer);
+            verdict |= callee.filter(|at| !takes_pointers(at)).is_some_and(|at| matters(at, verdicts));
+        } else {
+            verdict |= instruction.operands().any(is_data_pointer);
+            verdict |= callee.is_some_and(|callee| matters(callee, verdicts));
+        }
+    }
+    verdicts.insert(function, verdict);
+    verdict
+}
+
+fn is_data_pointer(value: Value) -> bool {
+    value.ty().is_pointer() && !value.is_function()
+}
+
+fn holds_pointer(ty: Type) -> bool {
+    match ty.kind() {
+        TypeKind::Struct => (0..ty.member_count() as u32).any(|index| holds_pointer(ty.member(index))),
+        TypeKind::Array => holds_pointer(ty.member(0)),
+        kind => kind == TypeKind::Pointer,
+    }
+}
+
+/// Takes apart the structs and arrays that hold pointers. The others are pinned meanwhile, since that pass drops
+/// an access at a constant offset outside its variable.
+fn free_pointers(module: &Module, machine: &TargetMachine, kernel: Value) -> Result<()> {
+    let variables = kernel.instructions().filter(|at| at.is(LLVMAlloca));
+    let (with_pointers, plain): (Vec<Value>, _) =
+        variables.partition(|at| holds_pointer(at.allocated_type()));
+    if with_pointers.is_empty() {
+        return Ok(());
+    }
+    let types = module.types();
+    let pin = module.add_function("pin", types.void().function(&[types.pointer(space::PRIVATE)]));
+    for variable in plain {
+        Builder::before(variable.block().terminator()).call(pin, &[variable]);
+    }
+    machine.run_function_passes(kernel, "sroa<preserve-cfg>").map_err(Stop::Failed)?;
+    pin.users().into_iter().for_each(Value::erase);
+    pin.delete_function();
+    Ok(())
+}

@@ -1,0 +1,215 @@
+//! Puts the faults of a launch into words, one line for each kind at each place in the source.
+
+use std::array;
+use std::fmt::Write;
+
+use bulkhead_protocol::check::{ALL_MEMORY_BYTES, Check, Extent, Legend, Object, Site, Use, stamp};
+use bulkhead_protocol::signature::{ArgumentKind, KernelSignature};
+use bulkhead_runtime::device::Launch;
+
+use super::findings::{Fault, Findings};
+
+const MOST_LINES: usize = 20;
+
+pub struct Wording<'a> {
+    pub signature: &'a KernelSignature,
+    pub legend: &'a Legend,
+    pub extents: &'a [Extent],
+    pub launch: &'a Launch<'a>,
+}
+
+impl Wording<'_> {
+    pub fn lines(&self, findings: Findings) -> Vec<String> {
+        let tally = findings.into_tally();
+        // Inlining makes several sites of one place.
+        let mut places: Vec<(&Site, Fault, u64)> = Vec::new();
+        for (fault, count) in tally.faults.into_values() {
+            let Some(site) = self.culprit(&fault) else { continue };
+            match places.iter_mut().find(|(known, other, _)| *known == site && other.object == fault.object) {
+                Some((_, first, total)) => {
+                    *first = if fault.rank() < first.rank() { fault } else { *first };
+                    *total += count;
+                }
+                None => places.push((site, fault, count)),
+            }
+        }
+        places.sort_by_key(|(site, ..)| (&site.file, site.line));
+
+        let kernel = format!("kernel '{}'", self.signature.name);
+        let line = |(site, fault, count): &(&Site, Fault, u64)| {
+            let what = self.describe(site, fault).unwrap_or_else(|| "a fault".into());
+            let place = if site.line == 0 { String::new() } else { format!("{}: ", place(site)) };
+            let more = if *count > 1 { format!(" ({count} times in all)") } else { String::new() };
+            format!("{place}{kernel}: {what}{more}")
+        };
+        let mut lines: Vec<String> = places.iter().take(MOST_LINES).map(line).collect();
+        if places.len() > MOST_LINES {
+            lines.push(format!("{kernel}: faults at {} more places", places.len() - MOST_LINES));
+        }
+        if tally.was_stopped {
+            lines.push(format!("{kernel}: stopped before all its work-items had finished"));
+        }
+        lines.iter().map(|line| printable(line)).collect()
+    }
+
+    fn site(&self, number: u64) -> Option<&Site> {
+        self.legend.sites.get(number as usize)
+    }
+
+    /// An early return is blamed on the barrier that it misses.
+    fn culprit(&self, fault: &Fault) -> Option<&Site> {
+        let site = self.site(fault.site as u64)?;
+        if site.check == Check::Return { self.site(fault.detail) } else { Some(site) }
+    }
+
+    fn describe(&self, site: &Site, fault: &Fault) -> Option<String> {
+        let item = self.item(fault.item);
+        Some(match self.site(fault.site as u64)?.check {
+            Check::Access { kind, alignment } => {
+                format!("{}, by {item}", self.access(fault, kind, alignment)?)
+            }
+            Check::Race(kind) => {
+                let (object, _) = self.object(fault.object)?;
+                let (kind, offset, rival) = (name(kind), fault.offset, self.rival(fault));
+                format!(
+                    "data race: {kind} at offset {offset} of {object}, by {item}, with no barrier since {rival}"
+                )
+            }
+            Check::Pixel { kind, dimensions } => {
+                let place = [fault.offset as i32, (fault.offset >> 32) as i32, fault.detail as i32];
+                let (place, (image, _)) =
+                    (tuple(place.get(..dimensions as usize)?), self.object(fault.object)?);
+                format!("out-of-bounds {} at pixel {place} of {image}, by {item}", name(kind))
+            }
+            Check::Return => format!("divergent barrier: {item} returned while others wait here"),
+            Check::Barrier => match self.site(fault.detail)? {
+                other if other.check == Check::Return => {
+                    format!("divergent barrier: {item} waits here while others have returned")
+                }
+                other if other == site => {
+                    format!("divergent barrier: {item} waits here, and others got here by another call")
+                }
+                other => {
+                    format!("divergent barrier: {item} waits here while others wait at {}", place(other))
+                }
+            },
+        })
+    }
+
+    fn access(&self, fault: &Fault, kind: Use, alignment: u32) -> Option<String> {
+        let (bytes, offset) = (fault.detail, fault.offset);
+        let access = format!("{} of {}", name(kind), size(bytes));
+        let Some((object, extent)) = self.object(fault.object) else {
+            let fault =
+                if offset % i64::from(alignment.max(1)) == 0 { "out-of-bounds" } else { "misaligned" };
+            return Some(format!("{fault} {access} at address {offset:#x}, through a null or stray pointer"));
+        };
+        let end = (offset as u64).wrapping_add(extent.before).checked_add(bytes);
+        let access = format!("{access} at offset {offset} of {object}");
+        Some(if end.is_none_or(|end| end > extent.bytes) {
+            format!("out-of-bounds {access}")
+        } else if kind != Use::Read && extent.writable_bytes == 0 {
+            format!("{access}, which is read-only")
+        } else {
+            format!("misaligned {access}, which needs an alignment of {alignment}")
+        })
+    }
+
+    /// `None` for memory that belongs to no known object.
+    fn object(&self, number: usize) -> Option<(String, Extent)> {
+        match self.legend.objects.get(number)? {
+            Object::Unknown => None,
+            Object::Argument { index, name } => self.argument(*index as usize, name),
+            Object::Variable(variable) => {
+                let mut text = format!("{} variable", variable.space);
+                if !variable.name.is_empty() {
+                    _ = write!(text, " '{}'", variable.name);
+                }
+                _ = match variable.line {
+                    0 => write!(text, " ({})", size(variable.bytes)),
+                    line => write!(text, " ({}, declared in line {line})", size(variable.bytes)),
+                };
+                let writable_bytes = if variable.is_read_only { 0 } else { variable.bytes };
+                Some((text, Extent { bytes: variable.bytes, writable_bytes, ..Extent::default() }))
+            }
+        }
+    }
+
+    fn argument(&self, index: usize, name: &str) -> Option<(String, Extent)> {
+        let (argument, extent) = (self.signature.arguments.get(index)?, *self.extents.get(index)?);
+        let name = if name.is_empty() { index.to_string() } else { format!("'{name}'") };
+        let space = match argument.kind {
+            ArgumentKind::Image(..) => return Some((format!("image argument {name}"), extent)),
+            ArgumentKind::Constant => "constant",
+            ArgumentKind::Local => "local",
+            _ => "global",
+        };
+        let room = match extent {
+            Extent { bytes: 0, .. } => "a null pointer".into(),
+            Extent { bytes: ALL_MEMORY_BYTES, .. } => "the host's memory".into(),
+            Extent { before: 0, bytes, .. } => size(bytes),
+            Extent { before, bytes, .. } => format!("at offset {before} of an allocation of {}", size(bytes)),
+        };
+        Some((format!("{space} argument {name} ({room})"), extent))
+    }
+
+    /// The other half of a race, from its stamp.
+    fn rival(&self, fault: &Fault) -> String {
+        let number = fault.detail >> stamp::SITE_SHIFT & stamp::LAST_SITE;
+        let site = self.site(number).filter(|_| number < stamp::LAST_SITE);
+        let mut text = match site.map(|site| site.check) {
+            Some(Check::Race(kind)) => format!("the {}", name(kind)),
+            _ => "its use".into(),
+        };
+        site.filter(|site| site.line != 0).inspect(|site| _ = write!(text, " at {}", place(site)));
+
+        let (range, local_size) = (&self.launch.range, self.launch.local_size);
+        let mut linear = fault.detail & stamp::ITEM;
+        let item: [u64; 3] = array::from_fn(|axis| {
+            let position = fault.item[axis].wrapping_sub(range.offset[axis]);
+            let first = position - position % local_size[axis];
+            let length = local_size[axis].min(range.size[axis].saturating_sub(first)).max(1);
+            let local = linear % length;
+            linear /= length;
+            first.wrapping_add(local).wrapping_add(range.offset[axis])
+        });
+        match item == fault.item {
+            true => text + " by another work-item",
+            false => format!("{text} by work-item {}", tuple(&item)),
+        }
+    }
+
+    fn item(&self, id: [u64; 3]) -> String {
+        let position = |axis: usize| id[axis].wrapping_sub(self.launch.range.offset[axis]);
+        let group: [u64; 3] = array::from_fn(|axis| position(axis) / self.launch.local_size[axis]);
+        format!("work-item {} of group {}", tuple(&id), tuple(&group))
+    }
+}
+
+fn name(kind: Use) -> &'static str {
+    match kind {
+        Use::Read => "read",
+        Use::Write => "write",
+        Use::Atomic => "atomic write",
+    }
+}
+
+fn size(bytes: u64) -> String {
+    format!("{bytes} byte{}", if bytes == 1 { "" } else { "s" })
+}
+
+fn place(site: &Site) -> String {
+    match site.line {
+        0 => "another place".into(),
+        line => format!("{}:{line}", site.file),
+    }
+}
+
+fn tuple(numbers: &[impl ToString]) -> String {
+    format!("({})", numbers.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "))
+}
+
+/// Names come from the program, and must not steer a terminal or forge a line.
+fn printable(line: &str) -> String {
+    line.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.into() }).collect()
+}
