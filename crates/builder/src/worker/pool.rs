@@ -81,7 +81,10 @@ impl Pool {
 
     fn start(&self) -> Result<Worker, Failure> {
         let program = self.program();
-        let worker = Worker::start(program)
+        // Under an emulator, `posix_spawn` cannot tell that a program is missing.
+        let worker = program
+            .metadata()
+            .and_then(|_| Worker::start(program))
             .map_err(|error| Failure::new(Cause::NotStarted(format!("{}: {error}", program.display()))))?;
         self.log.print(Topic::Worker, format_args!("{} started", worker.process.id()));
         Ok(worker)

@@ -35,7 +35,9 @@ fn the_library_exports_only_what_loaders_need_and_brings_no_cxx_runtime() {
         String::from_utf8(output.unwrap().stdout).unwrap()
     };
     let (symbols, dynamic) = (show("--dyn-syms"), show("--dynamic"));
-    let defined = symbols.lines().filter(|line| line.contains(" DEFAULT ") && !line.contains(" UND "));
+    let defined = symbols
+        .lines()
+        .filter(|line| line.contains(" DEFAULT ") && !line.contains(" UND ") && !line.contains(" LOCAL "));
     let mut names = Vec::from_iter(defined.filter_map(|line| line.split(' ').next_back()));
     names.sort_unstable();
     assert_eq!(names, ["clGetExtensionFunctionAddress", "clGetPlatformInfo", "clIcdGetPlatformIDsKHR"]);
