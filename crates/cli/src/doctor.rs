@@ -113,11 +113,17 @@ fn registration(library: &Path) -> Finding {
         };
         named.canonicalize().is_ok_and(|named| library.canonicalize().is_ok_and(|library| named == library))
     };
-    files.iter().find(names_us).map(|file| file.display().to_string()).ok_or_else(|| {
+    // The wheel puts both where PyOpenCL's own loader looks.
+    let beside =
+        Some(library.with_file_name("bulkhead.icd")).filter(|file| chosen.is_none() && file.exists());
+    let found = files.iter().find(names_us).map(|file| file.display().to_string());
+    found.or(beside.map(|file| format!("{}, for PyOpenCL only", file.display()))).ok_or_else(|| {
         let library = library.display();
         let lasting = format!(", or write that path into {}", directory.join("bulkhead.icd").display());
-        let remedy =
-            format!("Set OCL_ICD_VENDORS to {library}{}", if chosen.is_some() { "" } else { &lasting });
+        let remedy = format!(
+            "Set OCL_ICD_VENDORS to {library}{}; `bulkhead run` needs no set-up",
+            if chosen.is_some() { "" } else { &lasting }
+        );
         (format!("{} does not name this library", place.display()), remedy)
     })
 }

@@ -4,6 +4,7 @@ mod build;
 mod cache;
 mod doctor;
 mod explain;
+mod help;
 mod outcome;
 mod program;
 mod reduce;
@@ -14,7 +15,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use bulkhead_builder::settings::Settings;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 const EXIT_CODES: &str = "\
 Exit codes:
@@ -56,6 +57,9 @@ enum Command {
     /// The test that `reduce` gives to a reducer
     #[command(hide = true)]
     StillFails { report: PathBuf, module: Option<PathBuf> },
+    /// Write the packages' manual pages and completions
+    #[command(hide = true)]
+    WriteHelp { share: PathBuf },
 }
 
 fn main() -> ExitCode {
@@ -71,6 +75,7 @@ fn main() -> ExitCode {
         Command::Cache(action) => cache::run(action, settings),
         Command::Doctor => Ok(doctor::run(settings)),
         Command::StillFails { report, module } => reduce::still_fails(&report, module.as_deref(), settings),
+        Command::WriteHelp { share } => help::write_all(&Arguments::command(), &share),
     };
     outcome.unwrap_or_else(|failed| failed).finish(json)
 }
