@@ -227,7 +227,8 @@ impl Planner {
             is_atomic(at) && !(at.is(LLVMAtomicRMW) && at.operand(0).ty().address_space() == space::LOCAL)
         };
         let deepest = cfg.loops.iter().map(|around| around.depth).max().unwrap_or(1);
-        let mut innermost = (0..cfg.blocks.len()).filter(|block| cfg.depth(*block) == deepest);
+        let mut innermost = (0..cfg.blocks.len())
+            .filter(|block| cfg.depth(*block) == deepest && runs_in_each_iteration(cfg, *block));
         let is_held_up = innermost.any(|block| cfg.blocks[block].instructions().any(holds_up));
         if self.fixed_width.is_some() || is_held_up || cfg.loops.is_empty() && (!self.is_large || is_scalar) {
             return 1;
@@ -263,6 +264,13 @@ impl Planner {
         ];
         1 << limits.into_iter().min().unwrap_or(1).max(1).ilog2()
     }
+}
+
+fn runs_in_each_iteration(cfg: &Cfg, mut block: usize) -> bool {
+    while cfg.headed_by(block).is_none() && cfg.follows_parent[block] {
+        block = cfg.parent[block];
+    }
+    cfg.headed_by(block).is_some()
 }
 
 fn successors(cfg: &Cfg) -> Vec<usize> {

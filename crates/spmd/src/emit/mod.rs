@@ -8,6 +8,7 @@ mod calls;
 mod entry;
 mod flow;
 mod intrinsics;
+mod logic;
 mod memory;
 mod prefetch;
 mod serial;
@@ -22,6 +23,7 @@ use bulkhead_protocol::code::Isa;
 
 pub use arithmetic::has_wide_form;
 pub use entry::{Emitted, Kernel, emit};
+pub use logic::fuse_logic;
 
 use crate::analysis::shape::Spread;
 

@@ -183,6 +183,8 @@ impl Steps<'_> {
             }
             if self.job.isa != Isa::Avx512 {
                 masks::carry_as_integers(*function);
+            } else if self.job.rung == Rung::Full {
+                emit::fuse_logic(*function);
             }
         }
         self.machine.run_passes(self.module, "globaldce")
