@@ -1,9 +1,11 @@
 // Runs Clang on files that Rust supplies. `src/front/clang.rs` declares the other side.
 
+#include "clang/AST/Attr.h"
 #include "clang/Basic/Stack.h"
 #include "clang/CodeGen/ModuleBuilder.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendActions.h"
+#include "clang/Frontend/MultiplexConsumer.h"
 #include "clang/Frontend/TextDiagnosticPrinter.h"
 #include "clang/Frontend/Utils.h"
 #include "clang/Lex/Preprocessor.h"
@@ -119,6 +121,16 @@ public:
     IncludeLimit(clang::Preprocessor &preprocessor, unsigned most) : preprocessor(preprocessor), most(most) {}
 };
 
+// By C99's rules Clang drops the body of a function that is both `inline` and `noinline`.
+class KeepBodies final : public clang::ASTConsumer {
+    bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
+        for (clang::Decl *declaration : group)
+            if (auto *function = dyn_cast<clang::FunctionDecl>(declaration); function && function->isInlined())
+                function->dropAttrs<clang::NoInlineAttr, clang::OptimizeNoneAttr>();
+        return true;
+    }
+};
+
 // Unlike Clang's own action, this sets up no pass pipeline.
 class EmitModule final : public clang::ASTFrontendAction {
     LLVMContext &context;
@@ -134,7 +146,10 @@ class EmitModule final : public clang::ASTFrontendAction {
         });
         auto consumer = clang::CreateLLVMCodeGen(compiler, name, context);
         generator = consumer.get();
-        return consumer;
+        std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
+        consumers.push_back(std::make_unique<KeepBodies>());
+        consumers.push_back(std::move(consumer));
+        return std::make_unique<clang::MultiplexConsumer>(std::move(consumers));
     }
     void EndSourceFileAction() override {
         if (generator)

@@ -19,18 +19,6 @@ pub fn compile(context: &Context, job: &Compile, progress: &mut Progress) -> Res
         let own_part = text.split_once(prelude::END).map_or(&text[..], |(_, rest)| rest.trim_start());
         progress.send(Reply::Listing(own_part.to_owned()));
     }
-    match build(context, job, progress) {
-        // By C99's rules Clang drops the body of a function that is both `inline` and `noinline`.
-        Err(Stop::Rejected(log)) if log.contains(portable::UNDEFINED_FUNCTION) => {
-            let mut old_rules = job.clone();
-            old_rules.arguments.push("-fgnu89-inline".into());
-            build(context, &old_rules, progress).or(Err(Stop::Rejected(log)))
-        }
-        outcome => outcome,
-    }
-}
-
-fn build(context: &Context, job: &Compile, progress: &mut Progress) -> Result<job::Module> {
     progress.begin("source");
     let mut announce = |reply| progress.send(reply);
     let (module, log, files) =

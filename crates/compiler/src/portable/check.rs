@@ -9,7 +9,6 @@ use super::{MAKE_SAMPLER, PRINTF, calls};
 use crate::progress::{Result, Stop};
 use crate::shim;
 
-pub const UNDEFINED_FUNCTION: &str = "undefined function";
 const MOST_ERRORS: usize = 20;
 
 /// Only what a kernel reaches is checked: headers often hold functions that no build can use.
@@ -21,7 +20,7 @@ pub fn executable(references: &References) -> Result<()> {
         for missing in
             symbol.mentions.iter().filter(|value| is_undefined(**value) && undefined.insert(**value))
         {
-            let kind = if missing.is_function() { UNDEFINED_FUNCTION } else { "undefined variable" };
+            let kind = if missing.is_function() { "undefined function" } else { "undefined variable" };
             errors.push(format!("{kind} '{}', used by '{}'", readable(*missing), readable(user)));
         }
         for call in &symbol.calls {

@@ -15,7 +15,7 @@ use bulkhead_protocol::job::{self, Bitcode, ModuleKind};
 use bulkhead_protocol::signature::ProgramSignature;
 
 use crate::progress::{Progress, Result, verify};
-pub use check::UNDEFINED_FUNCTION;
+
 use references::References;
 
 pub const TRIPLE: &str = "spir64-unknown-unknown";

@@ -111,6 +111,9 @@ fn objects_link_unless_a_definition_is_missing_repeated_or_different() {
     let user = "inline int one() { return 1; } int f(int); kernel void k(global int *p) { *p = f(one()); }";
     let definition = "inline int one() { return 1; } int f(int x) { return x + one(); }";
     assert_eq!(link(&[user, definition]).module().signature.kernels[0].name, "k");
+    let kept_apart =
+        "inline __attribute__((noinline)) int two() { return 2; } int f(int x) { return two(); }";
+    assert_eq!(link(&[user, kept_apart]).module().signature.kernels[0].name, "k");
     assert!(link(&[user]).rejection().contains("undefined function 'f', used by 'k'"));
     assert!(link(&[user, definition, definition]).rejection().contains("'f'"));
     assert!(link(&[user, "int f(float x) { return x; }"]).rejection().contains("types that differ"));
