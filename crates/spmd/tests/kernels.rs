@@ -247,3 +247,41 @@ fn a_long_program_on_one_line_is_right() {
     let model = |id: u32| steps.clone().fold(id + 9, |x, at| x.wrapping_mul(2 * at + 1) ^ x >> (at % 31 + 1));
     assert_eq!(run(&source, 32, 16, 9), (0..32).map(model).collect::<Vec<_>>());
 }
+
+/// Inlined, the leaf would have 2^20 copies. Few of them run.
+fn call_tree(leaf: &str) -> String {
+    let mut source = format!("uint f0(uint x, global uint *v) {{ {leaf} }}");
+    for level in 1..=20 {
+        let below = level - 1;
+        let body = format!("return x & 1 ? f{below}(x * 3 >> 1, v) + 1 : f{below}(x / 2 + 5, v) * 3;");
+        write!(source, "uint f{level}(uint x, global uint *v) {{ {body} }}").unwrap();
+    }
+    source
+}
+
+fn climb(level: u32, x: u32, leaf: &dyn Fn(u32) -> u32) -> u32 {
+    match (level, x & 1) {
+        (0, _) => leaf(x),
+        (_, 1) => climb(level - 1, (x * 3) >> 1, leaf).wrapping_add(1),
+        _ => climb(level - 1, x / 2 + 5, leaf).wrapping_mul(3),
+    }
+}
+
+#[test]
+fn a_call_tree_too_big_to_inline_knows_its_work_item() {
+    let source = call_tree(
+        "return x + get_global_id(0) + 100 * get_local_id(0) + 10000 * get_group_id(0) + get_num_groups(0);",
+    ) + "kernel void k(global uint *v, uint add) { v[get_global_id(0)] = f20(v[get_global_id(0)] + add, v); }";
+    let model = |id: u32| climb(20, id + 7, &|x| x + id + 100 * (id % 20) + 10000 * (id / 20) + 3);
+    for_each_isa(|| assert_eq!(run(&source, 60, 20, 7), (0..60).map(model).collect::<Vec<_>>()));
+}
+
+#[test]
+fn a_call_tree_too_big_to_inline_may_take_a_lock() {
+    let source =
+        call_tree("while (atomic_cmpxchg(v, 0, 1)); atomic_add(v + 1, x); atomic_xchg(v, 0); return x;")
+            + "kernel void k(global uint *v, uint add) { f20(get_global_id(0) + add, v); }";
+    let sum = std::cell::Cell::new(1);
+    (0..32).for_each(|id| _ = climb(20, id + 7, &|x| sum.replace(sum.get() + x)));
+    assert_eq!(run(&source, 32, 16, 7)[..2], [0, sum.get()]);
+}

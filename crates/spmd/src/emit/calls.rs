@@ -9,6 +9,8 @@ use super::{Surroundings, flow};
 use crate::analysis::cfg::Cfg;
 use crate::analysis::shape::{Certainty, Shape};
 use crate::analysis::shapes::Shapes;
+use crate::intrinsics::{self, Intrinsic};
+use crate::prepare::inline::is_outlined;
 
 /// Past this many forms of one function, the next takes any arguments.
 const MOST_FORMS: usize = 3;
@@ -24,11 +26,20 @@ struct Form {
 pub struct Forms<'a> {
     module: &'a Module,
     made: RefCell<Vec<Form>>,
+    /// Some function that stays a call uses work-item functions, so all are passed what those need.
+    know_their_place: bool,
 }
 
 impl<'a> Forms<'a> {
     pub fn new(module: &'a Module) -> Self {
-        Self { module, made: RefCell::default() }
+        let is_hidden = |(kind, call): (Intrinsic, Value)| {
+            kind != Intrinsic::Private && is_outlined(call.block().function())
+        };
+        Self {
+            module,
+            made: RefCell::default(),
+            know_their_place: intrinsics::calls(module).into_iter().any(is_hidden),
+        }
     }
 
     pub fn functions(&self) -> Vec<Value> {
@@ -57,6 +68,12 @@ impl Body<'_> {
         }
 
         let mut arguments = vec![part.mask, self.private_memory(part.index)];
+        if self.around.forms.know_their_place {
+            let around = self.around;
+            let position = [0, 1, 2].map(|dimension| self.position_of(dimension, part.index));
+            let blocks = [around.launch, around.scratch, around.group_scratch];
+            arguments.extend([position, around.origin, around.group_id, around.local_size, blocks].concat());
+        }
         for (argument, shape) in call.arguments().zip(&parameters) {
             arguments.extend(shape.has_base().then(|| self.base(argument, part.index)));
             arguments.extend((!shape.is_uniform()).then(|| self.vector(argument, part.index)));
@@ -78,8 +95,7 @@ impl Body<'_> {
         function.set_linkage(Linkage::LLVMInternalLinkage);
         function.set_calling_convention(FAST_CALLING_CONVENTION);
         let builder = Builder::at_end(function.append_block(""));
-        // Such a function uses no work-item function, so all that it needs is its vector's private memory.
-        let around = Surroundings {
+        let mut around = Surroundings {
             builder: &builder,
             arena: function.parameter(1),
             keeps_private_memory: false,
@@ -90,11 +106,16 @@ impl Body<'_> {
             spares: RefCell::default(),
             ..*self.around
         };
+        let (mut passed, mut position) = (function.parameters().skip(2), self.position);
+        if around.forms.know_their_place {
+            let mut three = || [(); 3].map(|()| passed.next().expect("the caller passes them"));
+            [position, around.origin, around.group_id, around.local_size] = [(); 4].map(|()| three());
+            [around.launch, around.scratch, around.group_scratch] = three();
+        }
         let cfg = Cfg::new(scalar);
         let inputs = || scalar.parameters().zip(parameters.iter().copied());
         let shapes = Shapes::of_call(&cfg, self.shapes.spread.one_part(), self.shapes.premises, inputs());
-        let mut body = Body::new(&around, &cfg, &shapes, self.position);
-        let mut passed = function.parameters().skip(2);
+        let mut body = Body::new(&around, &cfg, &shapes, position);
         for (parameter, shape) in inputs() {
             let mut next_if = |is_passed: bool| is_passed.then(|| passed.next()).flatten();
             let lanes = Lanes { base: next_if(shape.has_base()), vector: next_if(!shape.is_uniform()) };

@@ -44,7 +44,7 @@ impl Body<'_> {
     }
 
     /// The position of a part's first item.
-    fn position_of(&self, dimension: usize, part: usize) -> Value {
+    pub fn position_of(&self, dimension: usize, part: usize) -> Value {
         let (spread, start) = (self.shapes.spread, self.position[dimension]);
         let distance =
             if dimension == spread.part_dimension { part as u32 * spread.part_distance() } else { 0 };

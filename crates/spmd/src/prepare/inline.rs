@@ -22,7 +22,9 @@ struct Node {
     size: u64,
     /// One entry for each call, each lower than this node's own index.
     callees: Vec<usize>,
-    /// It uses something that has a meaning only in the kernel's own body.
+    /// It reaches a barrier or a `local` variable, which have a meaning only in the kernel's own body.
+    belongs_to_kernel: bool,
+    /// It reaches an intrinsic or an atomic. Only the emitter can write those, and a call hides them from analyses.
     must_inline: bool,
     /// The library keeps its rare paths out of line, and they run for one item at a time.
     is_rare: bool,
@@ -49,6 +51,7 @@ impl CallGraph {
             function,
             size: 0,
             callees: Vec::new(),
+            belongs_to_kernel: false,
             must_inline: false,
             is_rare: function.has_attribute(Place::Function, "noinline") && !is_shared_step(function),
             takes_private_pointers: function.parameters().any(may_be_private),
@@ -56,11 +59,14 @@ impl CallGraph {
         };
         for instruction in function.instructions() {
             node.size += 1;
-            node.must_inline |= is_atomic_or_volatile(instruction)
-                || Intrinsic::of_call(instruction).is_some()
-                || instruction.operands().any(is_local_variable);
+            let intrinsic = Intrinsic::of_call(instruction);
+            node.belongs_to_kernel |=
+                intrinsic == Some(Intrinsic::Barrier) || instruction.operands().any(is_local_variable);
+            node.must_inline |=
+                node.belongs_to_kernel || intrinsic.is_some() || is_atomic_or_volatile(instruction);
             if let Some(callee) = instruction.callee().filter(|callee| !callee.is_declaration()) {
                 let callee = self.add(callee);
+                node.belongs_to_kernel |= self.nodes[callee].belongs_to_kernel;
                 node.must_inline |= self.nodes[callee].must_inline;
                 node.callees.push(callee);
             }
@@ -82,6 +88,17 @@ impl CallGraph {
             sizes.push(size);
         }
         sizes[sizes.len() - 1]
+    }
+
+    /// Leaves ever smaller functions as calls, until the kernel's size is within the budget. Returns that size.
+    fn shrink(&mut self, budget: u64) -> u64 {
+        let mut size = self.outline(|_, _| false);
+        for limit in [16_384, 4096, 1024, 256, 64] {
+            if size > budget {
+                size = self.outline(|node, size| size > limit && node.function.users().len() > 1);
+            }
+        }
+        size
     }
 
     /// What a rare path calls has to stay scalar too.
@@ -145,25 +162,26 @@ pub fn choose(kernel: Value, vector_forms: bool) -> Result<Vec<String>, String> 
     let mut graph = CallGraph::default();
     let root = graph.add(kernel);
     let budget = graph.nodes.iter().map(|node| node.size).sum::<u64>() + GROWTH_BUDGET;
-    let mut size = graph.outline(|_, _| false);
     for limit in [1024, 256] {
-        if size > COMFORTABLE_SIZE {
-            size = graph.outline(|node, size| size > limit && !node.takes_private_pointers);
+        if graph.outline(|_, _| false) > COMFORTABLE_SIZE {
+            graph.outline(|node, size| size > limit && !node.takes_private_pointers);
         }
     }
-    for limit in [16_384, 4096, 1024, 256, 64] {
-        if size > budget {
-            size = graph.outline(|node, size| size > limit && node.function.users().len() > 1);
+    let is_scalar = graph.reached_from_rare_paths();
+    let is_crowded = graph.shrink(budget) > budget;
+    if is_crowded {
+        for (node, is_scalar) in graph.nodes.iter_mut().zip(&is_scalar) {
+            node.must_inline &= node.belongs_to_kernel || *is_scalar;
         }
     }
+    let size = graph.shrink(budget);
     if size > HOPELESS_SIZE {
-        return Err(format!(
-            "inlining the calls that use barriers or work-item functions gives {size} instructions"
-        ));
+        return Err(format!("inlining the calls that reach barriers gives {size} instructions"));
     }
     let mut late = Vec::new();
-    for (node, is_scalar) in graph.nodes[..root].iter().zip(graph.reached_from_rare_paths()) {
-        let prefix = if vector_forms && !node.inline && !is_scalar { OUTLINED_PREFIX } else { "function." };
+    for (node, is_scalar) in graph.nodes[..root].iter().zip(is_scalar) {
+        let has_vector_form = (vector_forms || is_crowded) && !node.inline && !is_scalar;
+        let prefix = if has_vector_form { OUTLINED_PREFIX } else { "function." };
         node.function.set_name(&format!("{prefix}{}", node.function.name()));
         let is_late = node.inline && !node.must_inline && is_shared_step(node.function);
         late.extend(is_late.then(|| node.function.name()));

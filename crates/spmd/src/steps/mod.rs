@@ -17,6 +17,8 @@ pub struct Usage {
     sub_groups: bool,
     barriers: bool,
     atomics: bool,
+    /// Some are in functions that stay calls.
+    hidden_atomics: bool,
 }
 
 impl Usage {
@@ -34,11 +36,15 @@ impl Usage {
                     .into_iter()
                     .any(|global| prepare::inline::is_local_variable(global) && global.is_used());
         let groups = has_local_memory || used.iter().any(is_about_groups);
+        let has_atomics = |function: Value| function.instructions().any(analysis::is_atomic_or_volatile);
+        let hidden_atomics =
+            module.functions().into_iter().filter(|at| prepare::inline::is_outlined(*at)).any(has_atomics);
         Self {
             schedule: if groups { Schedule::Groups } else { Schedule::Items },
             sub_groups: used.iter().any(|kind| kind.needs_sub_groups()),
             barriers: used.iter().any(|kind| !kind.is_pure()),
-            atomics: job.kernel.instructions().any(analysis::is_atomic_or_volatile),
+            atomics: hidden_atomics || has_atomics(job.kernel),
+            hidden_atomics,
         }
     }
 }

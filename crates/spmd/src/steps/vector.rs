@@ -32,7 +32,11 @@ impl Steps<'_> {
         for function in &scalar_functions {
             self.lower_private_memory(*function, &mut frame, own_vector_bytes.is_some())?;
         }
-        let waiting = if usage.atomics { waiting(&Cfg::new(kernel)) } else { Waiting::Never };
+        let waiting = match (usage.hidden_atomics, usage.atomics) {
+            (true, _) => Waiting::Alone,
+            (false, true) => waiting(&Cfg::new(kernel)),
+            (false, false) => Waiting::Never,
+        };
         let regions = regions::split(module, kernel, self.premises(usage.schedule), &mut frame);
         let copies: Vec<Value> =
             regions.functions.iter().copied().filter(|region| *region != kernel).collect();
