@@ -21,7 +21,8 @@ fn main() {
         "-isystem",
         &llvm_directory("--includedir"),
     ]);
-    shim.files(["shim/clang.cpp", "shim/modules.cpp", "shim/spirv.cpp"]).compile("bulkhead_compiler_shim");
+    shim.files(["shim/clang.cpp", "shim/modules.cpp", "shim/nvptx.cpp", "shim/spirv.cpp"])
+        .compile("bulkhead_compiler_shim");
 
     let libraries = llvm_directory("--libdir");
     println!("cargo::rustc-env=CLANG_BASE_HEADER={libraries}/clang/22/include/opencl-c-base.h");

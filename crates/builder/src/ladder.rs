@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use bulkhead_protocol::code::{Isa, KernelCode, Rung, Variant};
+use bulkhead_protocol::code::{Isa, KernelCode, Processor, Rung, Variant};
 use bulkhead_protocol::job::{Bitcode, EntryPoint, Generate, Job, ModuleKind};
 
 use crate::cache::Key;
@@ -12,7 +12,7 @@ use crate::log::{Milliseconds, Topic};
 use crate::report::Report;
 use crate::temps::Temps;
 use crate::worker::{Cause, Notes, Stop};
-use crate::{Binary, Builder, Error, ErrorKind, Listing};
+use crate::{Binary, Builder, Error, ErrorKind, Listing, assembler};
 
 const RUNGS: [Rung; 3] = [Rung::Full, Rung::Narrow, Rung::Plain];
 
@@ -50,7 +50,7 @@ pub struct Generated {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Target {
     pub entry: EntryPoint,
-    pub isa: Isa,
+    pub processor: Processor,
     pub variant: Variant,
     pub rung: Rung,
 }
@@ -71,15 +71,16 @@ impl Builder {
         isa: Isa,
         variant: &Variant,
     ) -> Result<Generated, Error> {
-        let compile = || self.compile_entry(executable, entry, isa, variant);
+        let compile = || self.generate_afresh(executable, entry, Processor::Cpu(isa), variant);
         self.generate_or_take_stored(executable, (entry, isa, variant), compile)
     }
 
-    fn compile_entry(
+    /// As [`Self::generate`], for any processor, and never with code that the binary holds.
+    pub fn generate_afresh(
         &self,
         executable: &Binary,
         entry: &EntryPoint,
-        isa: Isa,
+        processor: Processor,
         variant: &Variant,
     ) -> Result<Generated, Error> {
         let flags = executable.flags();
@@ -87,7 +88,7 @@ impl Builder {
         let first = if flags.debug && flags.unoptimised { Rung::Plain } else { self.settings.first_rung };
         let rungs = &RUNGS[RUNGS.partition_point(|rung| *rung < first)..];
         let rungs = if self.settings.strict { &rungs[..1] } else { rungs };
-        let target = Target { entry: entry.clone(), isa, variant: variant.clone(), rung: first };
+        let target = Target { entry: entry.clone(), processor, variant: variant.clone(), rung: first };
         let mut log = String::new();
         let outcome = self.descend(executable, target, rungs, &mut log);
         if !log.is_empty() {
@@ -175,12 +176,17 @@ impl Builder {
         target: &Target,
         notes: &mut Notes,
     ) -> Result<Obtained<KernelCode>, Stop> {
-        let Target { entry, isa, variant, rung } = target;
-        let facts = ("generate", executable.checksum(), entry, isa, variant, rung);
+        let Target { entry, processor, variant, rung } = target;
+        let (assembler, release) = match processor {
+            Processor::Gpu(_) => (assembler::library(&self.settings), assembler::release()),
+            Processor::Cpu(_) => Default::default(),
+        };
+        let facts = ("generate", executable.checksum(), entry, processor, &assembler, release, variant, rung);
         let job = || {
             let (module, debug) = (Bitcode(executable.module().to_vec()), executable.flags().debug);
-            let Target { entry, isa, variant, rung } = target.clone();
-            Job::Generate(Generate { module, entry, isa, variant, rung, debug })
+            let Target { entry, processor, variant, rung } = target.clone();
+            let assembler = assembler.clone();
+            Job::Generate(Generate { module, entry, processor, assembler, variant, rung, debug })
         };
         let task =
             Task::<KernelCode> { key: self.key(&facts), promise: variant, job: &job, may_store: &|_| true };
@@ -198,7 +204,8 @@ impl Builder {
         let limits = self.settings.limits;
         let conditions =
             (limits.cpu_time, limits.wall_time, limits.memory_bytes, &self.settings.injection.text);
-        let facts = ("strikes", executable.checksum(), &target.entry, target.isa, target.rung, conditions);
+        let facts =
+            ("strikes", executable.checksum(), &target.entry, target.processor, target.rung, conditions);
         self.key(&facts).or_else(|| Key::of(&facts))
     }
 }

@@ -5,6 +5,7 @@
 
 #![deny(unsafe_code)]
 
+mod assembler;
 mod binary;
 mod builder;
 pub mod cache;

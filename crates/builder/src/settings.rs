@@ -29,6 +29,10 @@ pub struct Settings {
     pub isa: Option<Isa>,
     /// The number of threads that run kernels, in place of the number of usable cores.
     pub threads: Option<usize>,
+    /// Whether the platform has GPUs.
+    pub gpu: bool,
+    /// Those of `LD_LIBRARY_PATH`.
+    pub library_directories: Vec<PathBuf>,
     /// Name kernels in perf's map file.
     pub perf_map: bool,
     /// The worker's executable, in place of the one beside the library.
@@ -109,6 +113,8 @@ impl Settings {
             first_rung: variables.parsed("BULKHEAD_RUNG", RUNG).unwrap_or(Rung::Full),
             isa: variables.parsed("BULKHEAD_ISA", ISA),
             threads: variables.parsed("BULKHEAD_THREADS", COUNT).map(|count| count as usize),
+            gpu: variables.parsed("BULKHEAD_GPU", SWITCH).unwrap_or(false),
+            library_directories: variables.directories("LD_LIBRARY_PATH"),
             perf_map: variables.parsed("BULKHEAD_PERF_MAP", SWITCH).unwrap_or(false),
             compiler: variables.path("BULKHEAD_COMPILER"),
             extra_options: variables.raw("BULKHEAD_BUILD_OPTIONS").unwrap_or_default().into_vec(),
@@ -156,6 +162,11 @@ impl Variables<'_> {
     /// Absolute, because the application may change its directory later.
     fn path(&self, name: &str) -> Option<PathBuf> {
         std::path::absolute(self.raw(name)?).ok()
+    }
+
+    fn directories(&self, name: &str) -> Vec<PathBuf> {
+        let list = self.raw(name).unwrap_or_default();
+        std::env::split_paths(&list).filter_map(|directory| std::path::absolute(directory).ok()).collect()
     }
 
     fn parsed<T>(&mut self, name: &str, (parse, expected): Syntax<T>) -> Option<T> {

@@ -38,7 +38,9 @@ fn build() -> Result<()> {
     let chunks = in_parallel(sources_under(Path::new(SOURCES))?, |source| {
         cache.get_or_make(source, || chunks::from_bitcode(&clang.compile(source)?))
     })?;
-    write_library(chunks.values().flatten(), &out)
+    let prefix = |source: &Path| if source.starts_with("cl/nvptx") { "nvptx/" } else { "" };
+    let chunks = chunks.iter().flat_map(|(source, chunks)| iter::repeat(prefix(source)).zip(chunks));
+    write_library(chunks, &out)
 }
 
 fn sources_under(directory: &Path) -> Result<Vec<PathBuf>> {
@@ -74,14 +76,15 @@ fn in_parallel<T: Send>(
     })
 }
 
-fn write_library<'a>(chunks: impl Iterator<Item = &'a Chunk>, out: &Path) -> Result<()> {
+/// Each chunk comes with what the index puts before its names.
+fn write_library<'a>(chunks: impl Iterator<Item = (&'a str, &'a Chunk)>, out: &Path) -> Result<()> {
     let mut bitcode = Vec::new();
     let mut places = BTreeMap::new();
-    for chunk in chunks {
+    for (prefix, chunk) in chunks {
         let place = [bitcode.len(), bitcode.len() + chunk.bitcode.len()];
         bitcode.extend(&chunk.bitcode);
         for name in &chunk.names {
-            if places.insert(name, place).is_some() {
+            if places.insert(format!("{prefix}{name}"), place).is_some() {
                 return Err(format!("{name} is defined in two files").into());
             }
         }
@@ -92,7 +95,7 @@ fn write_library<'a>(chunks: impl Iterator<Item = &'a Chunk>, out: &Path) -> Res
         for field in [names.len(), names.len() + name.len(), start, end] {
             index.extend(u32::try_from(field)?.to_le_bytes());
         }
-        names.push_str(name);
+        names.push_str(&name);
     }
     fs::write(out.join("bitcode"), bitcode)?;
     fs::write(out.join("names"), names)?;

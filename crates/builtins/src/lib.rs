@@ -10,6 +10,9 @@ static NAMES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/names"));
 static BITCODE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/bitcode"));
 static INDEX: &[Record] = include_bytes!(concat!(env!("OUT_DIR"), "/index")).as_chunks().0;
 
+/// Before the names of the functions of `cl/nvptx/`.
+const GPU_PREFIX: &[u8] = b"nvptx/";
+
 /// Where a function's name starts and ends in `NAMES`, then its chunk in `BITCODE`, as little-endian
 /// `u32`s. Records are sorted by name.
 type Record = [u8; 16];
@@ -33,9 +36,14 @@ pub fn find(name: impl AsRef<[u8]>) -> Option<Chunk> {
     Some(Chunk { start: field(&INDEX[place], 2), end: field(&INDEX[place], 3) })
 }
 
+/// The chunk that replaces a function on an NVIDIA GPU, or defines one that only that has.
+pub fn find_for_gpu(name: impl AsRef<[u8]>) -> Option<Chunk> {
+    find([GPU_PREFIX, name.as_ref()].concat())
+}
+
 /// The mangled name of every function, in order.
 pub fn names() -> impl Iterator<Item = &'static [u8]> {
-    INDEX.iter().map(name_of)
+    INDEX.iter().map(name_of).filter(|name| !name.starts_with(GPU_PREFIX))
 }
 
 fn name_of(record: &Record) -> &'static [u8] {

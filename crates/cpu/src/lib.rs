@@ -30,6 +30,16 @@ pub use host::isa as host_isa;
 use pool::Order;
 use program::Program;
 
+/// What the GPU device does in the same way.
+pub mod shared {
+    pub use crate::facts::{Facts, common};
+    pub use crate::float_state::FloatState;
+    pub use crate::history::History;
+    pub use crate::local_size::choose as choose_local_size;
+    pub use crate::printf::{Sink, render};
+    pub use crate::threads::spawn_with;
+}
+
 /// The cores that the process may use, or some of them.
 #[derive(Clone)]
 pub struct Cpu {

@@ -44,6 +44,14 @@ impl Isa {
     }
 }
 
+/// What machine code is made for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Processor {
+    Cpu(Isa),
+    /// An NVIDIA GPU of this compute capability, in which 90 stands for 9.0.
+    Gpu(u32),
+}
+
 /// A step of the fallback ladder. All give the same results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Rung {
@@ -89,7 +97,7 @@ pub enum Schedule {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct KernelCode {
-    /// A relocatable, position-independent ELF object.
+    /// A relocatable, position-independent ELF object, or a cubin.
     #[serde(with = "serde_bytes")]
     pub object: Vec<u8>,
     /// The part of the requested variant that the code relies on. It serves every launch that satisfies this.
@@ -97,7 +105,7 @@ pub struct KernelCode {
     pub schedule: Schedule,
     /// The box of work-items that runs in step.
     pub step: [u32; 3],
-    /// The kernel's own local memory, a multiple of [`crate::abi::ALIGNMENT`].
+    /// The local memory before that of the arguments, a multiple of [`crate::abi::ALIGNMENT`].
     pub local_bytes: u64,
     pub private_bytes_per_thread: u64,
     pub private_bytes_per_item: u64,

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::code::{Isa, KernelCode, Rung, Variant};
+use crate::code::{KernelCode, Processor, Rung, Variant};
 use crate::signature::ProgramSignature;
 
 /// The worker's end of its socket.
@@ -108,7 +108,9 @@ impl SourceBounds {
 pub struct Generate {
     pub module: Bitcode,
     pub entry: EntryPoint,
-    pub isa: Isa,
+    pub processor: Processor,
+    /// For a GPU, the library that holds NVIDIA's assembler.
+    pub assembler: Vec<u8>,
     pub variant: Variant,
     pub rung: Rung,
     /// Keep debug information in the object.

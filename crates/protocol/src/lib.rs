@@ -9,6 +9,7 @@ pub mod abi;
 pub mod check;
 pub mod code;
 pub mod features;
+pub mod gpu;
 pub mod job;
 pub mod signature;
 pub mod wire;

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use bulkhead_builder::Built;
 use bulkhead_protocol::check::Extent;
-use bulkhead_protocol::features;
+use bulkhead_protocol::{features, gpu};
 
 use crate::stream::Stream;
 
@@ -77,15 +77,15 @@ impl Description {
     }
 
     pub fn max_group_size(&self) -> usize {
-        (if self.is_gpu() { 1024 } else { features::MAX_WORK_GROUP_SIZE }) as usize
+        (if self.is_gpu() { gpu::MAX_GROUP_SIZE } else { features::MAX_WORK_GROUP_SIZE }) as usize
     }
 
     pub fn max_local_size(&self) -> [usize; 3] {
-        if self.is_gpu() { [1024, 1024, 64] } else { [self.max_group_size(); 3] }
+        if self.is_gpu() { gpu::MAX_LOCAL_SIZE.map(|size| size as usize) } else { [self.max_group_size(); 3] }
     }
 
     pub fn sub_group_size(&self) -> usize {
-        (if self.is_gpu() { 32 } else { features::SUB_GROUP_SIZE }) as usize
+        (if self.is_gpu() { gpu::WARP_SIZE } else { features::SUB_GROUP_SIZE }) as usize
     }
 }
 

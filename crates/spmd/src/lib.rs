@@ -20,6 +20,9 @@ use bulkhead_llvm::{Module, TargetMachine, Value};
 use bulkhead_protocol::code::{Isa, KernelCode, Rung, Variant};
 use bulkhead_protocol::signature::KernelSignature;
 
+// A GPU needs no vectors, but the same inlining, and a meaning for the work-item functions.
+pub use intrinsics::{Intrinsic, Query, calls as intrinsic_calls};
+pub use prepare::inline::choose as choose_what_to_inline;
 use steps::{Steps, Usage};
 
 pub struct Job<'a> {

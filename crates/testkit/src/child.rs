@@ -68,7 +68,9 @@ pub fn isas() -> impl Iterator<Item = &'static str> {
         ("avx2", is_x86_feature_detected!("avx2")),
         ("avx512", is_x86_feature_detected!("avx512vl")),
     ];
-    sets.into_iter().filter_map(|(isa, present)| present.then_some(isa))
+    // A GPU has only one.
+    let most = if crate::is_on_gpu() { 1 } else { sets.len() };
+    sets.into_iter().filter_map(|(isa, present)| present.then_some(isa)).take(most)
 }
 
 /// Runs `body` once for each instruction set that this processor has.

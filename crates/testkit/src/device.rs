@@ -5,8 +5,9 @@ use crate::Result;
 use crate::cl::{self, Owned, Raw, check};
 
 const DEVICE_TYPE_CPU: u64 = 2;
+const DEVICE_TYPE_GPU: u64 = 4;
 
-/// The CPU device, with a context and an in-order queue of its own. Clones share them.
+/// The device under test, with a context and an in-order queue of its own. Clones share them.
 #[derive(Clone, Debug)]
 pub struct Device {
     id: usize,
@@ -17,15 +18,16 @@ pub struct Device {
 impl Device {
     pub fn open() -> Self {
         crate::install();
-        Self::connect().expect("an OpenCL platform with a CPU device")
+        Self::connect().expect("an OpenCL platform with the device")
     }
 
     fn connect() -> Result<Self> {
         let (mut platform, mut id) = (null_mut(), null_mut());
+        let kind = if crate::is_on_gpu() { DEVICE_TYPE_GPU } else { DEVICE_TYPE_CPU };
         // SAFETY: each call gets the objects that the one before it made, and room for one answer.
         unsafe {
             check("clGetPlatformIDs", cl::clGetPlatformIDs(1, &mut platform, null_mut()))?;
-            check("clGetDeviceIDs", cl::clGetDeviceIDs(platform, DEVICE_TYPE_CPU, 1, &mut id, null_mut()))?;
+            check("clGetDeviceIDs", cl::clGetDeviceIDs(platform, kind, 1, &mut id, null_mut()))?;
             let context = Owned::create("clCreateContext", cl::clReleaseContext, |status| {
                 cl::clCreateContext(null(), 1, &id, null(), null(), status)
             })?;

@@ -13,11 +13,13 @@
 //!
 //! What a test may want to see fail returns a [`Result`]; the rest panics. Kernels are trusted to stay
 //! within their memory. To run tests on another driver, name its library or vendors folder in `TESTKIT_ICD`.
+//! To run them on the first GPU, set `TESTKIT_DEVICE=gpu`.
 
 mod child;
 pub mod cl;
 mod device;
 mod driver;
+mod gpu;
 mod memory;
 mod program;
 
@@ -26,6 +28,7 @@ use std::fmt;
 pub use child::{Printed, for_each_isa, in_child, isas, output_of, this_test};
 pub use device::Device;
 pub use driver::{built_file, install};
+pub use gpu::{build_mocks, is_on_gpu, mock_environment, skips_without_gpu, with_gpus};
 pub use memory::{Buffer, Image, ImageShape, Local, Plain, Sampler};
 pub use program::{Argument, Kernel, Program};
 

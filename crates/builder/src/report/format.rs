@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use bulkhead_protocol::code::Variant;
+use bulkhead_protocol::code::{Processor, Variant};
 use bulkhead_protocol::job::{EntryPoint, ModuleKind, SourceBounds};
 
 use super::{Report, Symptom};
@@ -146,7 +146,10 @@ fn promises(variant: &mut Variant) -> [(&'static str, &mut bool); 4] {
 
 fn write_target(file: &mut Writer, target: &Target) {
     write_entry(file, &target.entry);
-    file.bytes("isa", isa_name(target.isa));
+    match target.processor {
+        Processor::Cpu(isa) => file.bytes("isa", isa_name(isa)),
+        Processor::Gpu(capability) => file.bytes("isa", format!("sm_{capability}")),
+    }
     file.bytes("rung", rung_name(target.rung));
     let is_checked = matches!(target.entry, EntryPoint::Checked(_));
     write_facts(file, &target.variant, is_checked.then_some(CHECKED));
@@ -178,15 +181,19 @@ fn write_facts(file: &mut Writer, variant: &Variant, more: Option<&str>) {
     write_constants(file, &variant.constants);
 }
 
+fn parse_processor(name: &str) -> Option<Processor> {
+    parse_isa(name).map(Processor::Cpu).or_else(|| name.strip_prefix("sm_")?.parse().ok().map(Processor::Gpu))
+}
+
 fn read_target(file: &mut Reader<'_>) -> Parsed<Option<Target>> {
     let Some(entry) = read_entry(file) else { return Ok(None) };
-    let (isa, rung) = (file.named("isa", parse_isa)?, file.named("rung", parse_rung)?);
+    let (processor, rung) = (file.named("isa", parse_processor)?, file.named("rung", parse_rung)?);
     let is_checked = Reader(file.0).text("promises")?.split(' ').any(|word| word == CHECKED);
     let entry = match entry {
         EntryPoint::Kernel(name) if is_checked => EntryPoint::Checked(name),
         entry => entry,
     };
-    Ok(Some(Target { entry, isa, variant: read_variant(file)?, rung }))
+    Ok(Some(Target { entry, processor, variant: read_variant(file)?, rung }))
 }
 
 pub fn read_entry(file: &mut Reader<'_>) -> Option<EntryPoint> {

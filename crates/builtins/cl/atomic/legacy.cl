@@ -1,6 +1,11 @@
 // The atomic functions of OpenCL C 1.x. They promise no order, but kernels build locks from the exchanges.
 #include "overloads.h"
 
+#ifndef EXCHANGE_ORDER
+#define EXCHANGE_ORDER __ATOMIC_ACQ_REL
+#define FAILURE_ORDER __ATOMIC_ACQUIRE
+#endif
+
 #define FETCH(T, space, name, operation) \
     OVERLOAD T name(volatile space T *p, T x) { return operation((space T *)p, x, __ATOMIC_RELAXED); }
 
@@ -15,10 +20,10 @@
     OVERLOAD T prefix##inc(volatile space T *p) { return prefix##add(p, (T)1); }                            \
     OVERLOAD T prefix##dec(volatile space T *p) { return prefix##sub(p, (T)1); }                            \
     OVERLOAD T prefix##xchg(volatile space T *p, T x) {                                                     \
-        return __atomic_exchange_n((space T *)p, x, __ATOMIC_ACQ_REL);                                      \
+        return __atomic_exchange_n((space T *)p, x, EXCHANGE_ORDER);                                        \
     }                                                                                                       \
     OVERLOAD T prefix##cmpxchg(volatile space T *p, T expected, T x) {                                      \
-        __atomic_compare_exchange_n((space T *)p, &expected, x, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE); \
+        __atomic_compare_exchange_n((space T *)p, &expected, x, false, EXCHANGE_ORDER, FAILURE_ORDER);      \
         return expected;                                                                                    \
     }
 

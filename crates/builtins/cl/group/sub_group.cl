@@ -20,15 +20,15 @@ OVERLOAD void sub_group_barrier(cl_mem_fence_flags flags, memory_scope scope) {
     atomic_work_item_fence(flags, memory_order_acquire, scope);
 }
 
-OVERLOAD int sub_group_all(int predicate) { return __bh_sub_group_ballot(!predicate) == 0; }
-OVERLOAD int sub_group_any(int predicate) { return __bh_sub_group_ballot(predicate) != 0; }
-OVERLOAD int sub_group_non_uniform_all(int predicate) { return sub_group_all(predicate); }
-OVERLOAD int sub_group_non_uniform_any(int predicate) { return sub_group_any(predicate); }
+OVERLOAD int sub_group_non_uniform_all(int predicate) { return __bh_sub_group_ballot(!predicate) == 0; }
+OVERLOAD int sub_group_non_uniform_any(int predicate) { return __bh_sub_group_ballot(predicate) != 0; }
+OVERLOAD int sub_group_all(int predicate) { CONVERGE(); return sub_group_non_uniform_all(predicate); }
+OVERLOAD int sub_group_any(int predicate) { CONVERGE(); return sub_group_non_uniform_any(predicate); }
 OVERLOAD int sub_group_elect(void) { return lane() == ctz(active_lanes()); }
 
-#define ALL_EQUAL(T)                                             \
-    OVERLOAD int sub_group_non_uniform_all_equal(T x) {          \
-        return sub_group_all(x == sub_group_broadcast_first(x)); \
+#define ALL_EQUAL(T)                                                         \
+    OVERLOAD int sub_group_non_uniform_all_equal(T x) {                      \
+        return sub_group_non_uniform_all(x == sub_group_broadcast_first(x)); \
     }
 EACH_TYPE(ALL_EQUAL)
 

@@ -3,10 +3,14 @@
 
 #include "group.h"
 
+#ifndef LANES
 #define LANES 8u
+// Comes first in the functions that the whole sub-group calls.
+#define CONVERGE()
+#endif
 
 static uint lane(void) { return (uint)__bh_local_linear_id() % LANES; }
 
 // Sets of lanes, as bits.
-static uint lanes_below(uint end) { return (1u << end) - 1; }
+static uint lanes_below(uint end) { return LANES == 32 && end == 32 ? ~0u : (1u << end) - 1; }
 static uint active_lanes(void) { return __bh_sub_group_ballot(1); }

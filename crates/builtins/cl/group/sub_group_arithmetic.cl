@@ -6,6 +6,7 @@
 // Every work-item takes part in these, so each step can build on the partial results of others.
 #define UNIFORM(T, operation)                                                                        \
     OVERLOAD T sub_group_scan_inclusive_##operation(T x) {                                           \
+        CONVERGE();                                                                                  \
         UNROLLED for (uint distance = 1; distance < LANES; distance *= 2) {                          \
             T both = combine_##operation##_##T(sub_group_shuffle_up(x, distance), x);                \
             x = lane() >= distance ? both : x;                                                       \

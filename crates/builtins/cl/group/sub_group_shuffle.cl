@@ -22,11 +22,11 @@ static uint rotated(int delta) {
         return sub_group_shuffle(x, (lane() & -size) | ((lane() + delta) & (size - 1)));                    \
     }                                                                                                       \
     OVERLOAD T sub_group_broadcast_first(T x) { return sub_group_shuffle(x, ctz(active_lanes())); }         \
-    BROADCASTS(T, sub_group_broadcast)                                                                      \
-    BROADCASTS(T, sub_group_non_uniform_broadcast)
+    BROADCASTS(T, sub_group_broadcast, CONVERGE())                                                          \
+    BROADCASTS(T, sub_group_non_uniform_broadcast, )
 
-#define BROADCASTS(T, name)                                                \
-    OVERLOAD T name(T x, uint from) { return sub_group_shuffle(x, from); } \
+#define BROADCASTS(T, name, first)                                                \
+    OVERLOAD T name(T x, uint from) { first; return sub_group_shuffle(x, from); } \
     EACH_VECTOR(T, BROADCAST_VECTOR, name)
 #define BROADCAST_VECTOR(T, N, name) \
     OVERLOAD T##N name(T##N x, uint from) { return (T##N)(name(LOW(N, x), from), name(HIGH(N, x), from)); }

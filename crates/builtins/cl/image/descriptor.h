@@ -3,8 +3,12 @@
 
 #include "overloads.h"
 
+#ifndef IMAGE_SPACE
+#define IMAGE_SPACE global
+#endif
+
 // `Image` of `crates/protocol/src/abi.rs`.
-typedef const global struct {
+typedef const IMAGE_SPACE struct {
     global uchar *data;
     ulong row_pitch;
     ulong slice_pitch;

@@ -1,6 +1,12 @@
 // The formats of `IMAGE_FORMATS` in `crates/protocol/src/features.rs`.
 #include "pixel.h"
 
+#ifndef PIXEL_BYTES
+#define PIXEL_BYTES(image) (image)->pixel_bytes
+#define LOAD_WORDS(N, p) vload##N(0, p)
+#define STORE_WORDS(N, x, p) vstore##N(x, 0, p)
+#endif
+
 static uint channel_bits(Image image) {
     uint type = image->channel_type;
     bool bytes = (type == CLK_UNORM_INT8) | (type == CLK_SNORM_INT8) | (type == CLK_UNSIGNED_INT8) |
@@ -16,24 +22,24 @@ static uint channel_bits(Image image) {
      (at.y * (int)(image->row_pitch / sizeof(T)) + at.x * count))
 
 static uint4 load_words(Image image, int3 at) {
-    uint bytes = image->pixel_bytes;
+    uint bytes = PIXEL_BYTES(image);
     if (bytes == 4)
         return (uint4)(*UNITS(uint, 1), 0, 0, 0);
     if (bytes == 16)
-        return vload4(0, UNITS(uint, 4));
+        return LOAD_WORDS(4, UNITS(uint, 4));
     if (bytes == 8)
-        return (uint4)(vload2(0, UNITS(uint, 2)), 0, 0);
+        return (uint4)(LOAD_WORDS(2, UNITS(uint, 2)), 0, 0);
     return (uint4)(bytes == 1 ? *UNITS(uchar, 1) : *UNITS(ushort, 1), 0, 0, 0);
 }
 
 static void store_words(Image image, int3 at, uint4 words) {
-    uint bytes = image->pixel_bytes;
+    uint bytes = PIXEL_BYTES(image);
     if (bytes == 4)
         *UNITS(uint, 1) = words.x;
     else if (bytes == 16)
-        vstore4(words, 0, UNITS(uint, 4));
+        STORE_WORDS(4, words, UNITS(uint, 4));
     else if (bytes == 8)
-        vstore2(words.xy, 0, UNITS(uint, 2));
+        STORE_WORDS(2, words.xy, UNITS(uint, 2));
     else if (bytes == 1)
         *UNITS(uchar, 1) = words.x;
     else

@@ -2,14 +2,18 @@
 
 use std::collections::BTreeSet;
 
-use bulkhead_builtins::{Chunk, find};
-use bulkhead_llvm::{Builder, Module};
+use bulkhead_builtins::{Chunk, find, find_for_gpu};
+use bulkhead_llvm::{Builder, Module, Value};
+use bulkhead_protocol::code::Processor;
 
 use crate::portable::{MAKE_SAMPLER, calls};
 use crate::progress::{Result, Stop};
 use crate::shim;
 
-pub fn link(module: &Module) -> Result<()> {
+pub fn link(module: &Module, processor: Processor) -> Result<()> {
+    let is_gpu = matches!(processor, Processor::Gpu(_));
+    let replacement = |name: &str| is_gpu.then(|| find_for_gpu(name)).flatten();
+    let find = |name: String| replacement(&name).or_else(|| find(name));
     // Each link walks the whole of its destination, so the chunks meet in a small module first.
     let library = module.context().new_module("library");
     for function in module.functions().into_iter().filter(|function| function.is_declaration()) {
@@ -24,10 +28,13 @@ pub fn link(module: &Module) -> Result<()> {
             return shim::link_needed(module, library);
         }
         for chunk in chunks {
-            shim::link_needed(
-                &library,
-                module.context().parse_bitcode_lazily(chunk.bitcode()).map_err(Stop::Failed)?,
-            )?;
+            let part = module.context().parse_bitcode_lazily(chunk.bitcode()).map_err(Stop::Failed)?;
+            if is_gpu {
+                let is_replaced =
+                    |function: &Value| replacement(&function.name()).is_some_and(|own| own != chunk);
+                part.functions().into_iter().filter(is_replaced).for_each(Value::delete_body);
+            }
+            shim::link_needed(&library, part)?;
         }
     }
 }

@@ -4,11 +4,12 @@ mod attributes;
 mod division;
 mod library;
 mod load;
+mod nvptx;
 mod printf;
 mod target;
 
 use bulkhead_llvm::{Context, Output};
-use bulkhead_protocol::code::KernelCode;
+use bulkhead_protocol::code::{KernelCode, Processor};
 use bulkhead_protocol::job::{EntryPoint, Generate, Reply};
 
 use crate::portable::calls;
@@ -28,15 +29,19 @@ pub fn generate(context: &Context, job: &Generate, progress: &mut Progress) -> R
     printf::lower(&module)?;
 
     progress.advance(&module, "builtins");
-    library::link(&module)?;
+    library::link(&module, job.processor)?;
 
     progress.advance(&module, "normalise");
-    let machine = target::machine(job.isa, job.rung)?;
     shim::lower_opaque_types(&module);
     attributes::normalise(&module);
     library::lower_casts(&module);
     calls::reconcile(&module)?;
-    target::adapt(&module, &machine, job.isa);
+    let isa = match job.processor {
+        Processor::Cpu(isa) => isa,
+        Processor::Gpu(capability) => return nvptx::generate(&module, &signature, job, capability, progress),
+    };
+    let machine = target::machine(isa, job.rung)?;
+    target::adapt(&module, &machine, isa);
     verify(&module)?;
 
     let mut kernel =
@@ -46,13 +51,8 @@ pub fn generate(context: &Context, job: &Generate, progress: &mut Progress) -> R
         progress.advance(&module, "instrument");
         legend = checks::instrument(&module, &machine, job, &mut kernel, &mut signature)?;
     }
-    let work = bulkhead_spmd::Job {
-        kernel,
-        signature: &signature,
-        isa: job.isa,
-        variant: &job.variant,
-        rung: job.rung,
-    };
+    let work =
+        bulkhead_spmd::Job { kernel, signature: &signature, isa, variant: &job.variant, rung: job.rung };
     let code =
         bulkhead_spmd::compile(&module, &machine, &work, &mut |stage| progress.advance(&module, stage));
     let bulkhead_spmd::Compiled { code, remarks } = code.map_err(Stop::Failed)?;

@@ -30,11 +30,15 @@ pub fn adapt(module: &Module, machine: &TargetMachine, isa: Isa) {
             function.delete_function();
         }
     }
+    settle_multiply_adds(module, isa.has_fma());
+}
+
+pub fn settle_multiply_adds(module: &Module, has_fma: bool) {
     for function in
         module.functions().into_iter().filter(|function| function.name().starts_with("llvm.fmuladd."))
     {
-        // No instruction fuses halves: LLVM would call a library function for each lane.
-        let fuse = isa.has_fma() && !function.name().ends_with("f16");
+        // No instruction of a CPU fuses halves: LLVM would call a library function for each lane.
+        let fuse = has_fma && !function.name().ends_with("f16");
         calls::to(function).into_iter().for_each(|call| settle_multiply_add(call, fuse));
         function.delete_function();
     }

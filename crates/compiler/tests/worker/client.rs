@@ -110,7 +110,8 @@ pub fn generate(module: &Module, entry: EntryPoint, isa: Isa) -> Job {
     Job::Generate(Generate {
         module,
         entry,
-        isa,
+        processor: bulkhead_protocol::code::Processor::Cpu(isa),
+        assembler: Vec::new(),
         variant: Variant::default(),
         rung: Rung::Full,
         debug: false,

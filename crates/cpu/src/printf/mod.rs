@@ -20,7 +20,7 @@ pub const BUFFER_BYTES: usize = 1 << 20;
 pub struct Sink(Mutex<Vec<u8>>);
 
 impl Sink {
-    fn push(&self, text: &[u8]) {
+    pub fn push(&self, text: &[u8]) {
         let mut pending = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         pending.extend_from_slice(text);
         if pending.len() >= BUFFER_BYTES {
@@ -84,7 +84,7 @@ pub unsafe extern "C" fn printf(
 ///
 /// # Safety
 /// Each argument points to its elements, and a pointer given to `%s` is null or a string.
-unsafe fn render(mut format: &[u8], mut arguments: &[PrintfArgument], out: &mut Vec<u8>) -> Option<()> {
+pub unsafe fn render(mut format: &[u8], mut arguments: &[PrintfArgument], out: &mut Vec<u8>) -> Option<()> {
     loop {
         out.extend_from_slice(take_while(&mut format, |byte| *byte != b'%'));
         if format.split_off_first().is_none() {

@@ -42,7 +42,9 @@ pub static PLATFORM: LazyLock<Arc<Platform>> = LazyLock::new(|| {
     }));
     let builder = Builder::get();
     let cpu = Cpu::new(builder).map(|cpu| Arc::new(cpu) as Arc<dyn Device>);
-    Platform::new((&raw const DISPATCH).cast(), builder, cpu.into_iter().collect(), Box::new(Vec::new))
+    let host = cpu.clone();
+    let find_gpus = move || host.iter().flat_map(|host| bulkhead_cuda::find_gpus(builder, host)).collect();
+    Platform::new((&raw const DISPATCH).cast(), builder, cpu.into_iter().collect(), Box::new(find_gpus))
 });
 
 pub fn with_version(extension: &str) -> (&str, cl_version) {

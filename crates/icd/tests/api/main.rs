@@ -8,6 +8,7 @@ mod buffers;
 mod checks;
 mod devices;
 mod events;
+mod gpu;
 mod handles;
 mod il;
 mod images;

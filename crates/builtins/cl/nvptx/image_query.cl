@@ -1,0 +1,3 @@
+#include "target.h"
+
+#include "image/query.cl"

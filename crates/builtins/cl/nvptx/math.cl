@@ -1,0 +1,35 @@
+// Float functions on the hardware's approximations, where those keep to the specification's bounds.
+#include "target.h"
+
+// Two units in the last place at most, with subnormal numbers.
+float near_exp2(float x) NVVM("ex2.approx.f32");
+float near_rsqrt(float x) NVVM("rsqrt.approx.f");
+// These take subnormal numbers for 0.
+float quick_exp2(float x) NVVM("ex2.approx.ftz.f32");
+float quick_log2(float x) NVVM("lg2.approx.ftz.f");
+float quick_sin(float x) NVVM("sin.approx.ftz.f");
+float quick_cos(float x) NVVM("cos.approx.ftz.f");
+float quick_sqrt(float x) NVVM("sqrt.approx.ftz.f");
+float quick_rsqrt(float x) NVVM("rsqrt.approx.ftz.f");
+float quick_quotient(float x, float y) NVVM("div.approx.ftz.f");
+
+OVERLOAD float exp2(float x) { return near_exp2(x); }
+OVERLOAD float rsqrt(float x) { return near_rsqrt(x); }
+
+OVERLOAD float native_exp2(float x) { return quick_exp2(x); }
+OVERLOAD float native_exp(float x) { return quick_exp2(x * M_LOG2E_F); }
+OVERLOAD float native_exp10(float x) { return quick_exp2(x * (float)(M_LN10 / M_LN2)); }
+OVERLOAD float native_log2(float x) { return quick_log2(x); }
+OVERLOAD float native_log(float x) { return quick_log2(x) * M_LN2_F; }
+OVERLOAD float native_log10(float x) { return quick_log2(x) * (float)(M_LN2 / M_LN10); }
+OVERLOAD float native_powr(float x, float y) { return quick_exp2(y * quick_log2(x)); }
+OVERLOAD float native_sin(float x) { return quick_sin(x); }
+OVERLOAD float native_cos(float x) { return quick_cos(x); }
+OVERLOAD float native_tan(float x) { return quick_quotient(quick_sin(x), quick_cos(x)); }
+OVERLOAD float native_rsqrt(float x) { return quick_rsqrt(x); }
+OVERLOAD float native_sqrt(float x) { return quick_sqrt(x); }
+OVERLOAD float native_recip(float x) { return quick_quotient(1, x); }
+OVERLOAD float native_divide(float x, float y) { return quick_quotient(x, y); }
+SPLIT1(float, native_sqrt, float)
+SPLIT1(float, native_recip, float)
+SPLIT2(float, native_divide, float, float)

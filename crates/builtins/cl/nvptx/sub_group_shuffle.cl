@@ -1,0 +1,3 @@
+#include "target.h"
+
+#include "group/sub_group_shuffle.cl"

@@ -1,0 +1,16 @@
+// The files of this folder replace functions of the library when a kernel is compiled for an NVIDIA GPU.
+// Some are the common source again, under these settings.
+#pragma once
+
+#include "overloads.h"
+
+#define LANES 32u
+// The threads of a warp part at a branch, and need not have met again.
+#define CONVERGE() __bh_sub_group_barrier()
+// An image's description is a parameter of the kernel.
+#define IMAGE_SPACE generic
+// A fence costs as much as the exchange, and kernels for GPUs bring their own.
+#define EXCHANGE_ORDER __ATOMIC_RELAXED
+#define FAILURE_ORDER __ATOMIC_RELAXED
+
+#define NVVM(name) __asm("llvm.nvvm." name)

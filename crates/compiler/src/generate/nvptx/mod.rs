@@ -1,0 +1,157 @@
+//! From a linked module to a cubin for an NVIDIA GPU. A work-item is a thread, and a work-group a block.
+
+mod assembler;
+mod entry;
+mod ids;
+mod shim;
+mod variables;
+
+use bulkhead_llvm::{Module, Output, Place, TargetMachine, Value};
+use bulkhead_protocol::abi::ALIGNMENT;
+use bulkhead_protocol::code::{KernelCode, Rung, Schedule, Variant};
+use bulkhead_protocol::gpu::{MAX_GROUP_SIZE, MAX_ITEM_BLOCK, VARIABLES_SYMBOL, printed};
+use bulkhead_protocol::job::{Generate, Reply};
+use bulkhead_protocol::signature::{ArgumentKind, KernelSignature};
+
+use super::{load, target};
+use crate::portable::space;
+use crate::progress::{Progress, Result, Stop, verify};
+
+const BEFORE_INLINING: &str = "globaldce,function(lower-expect,sroa,simplifycfg)";
+const INLINE: &str = "always-inline,function(sroa,early-cse,simplifycfg,adce),globaldce";
+const FIND_READ_ONLY: &str = "function(scalarizer,instcombine<no-verify-fixpoint>),cgscc(function-attrs)";
+
+pub fn generate(
+    module: &Module,
+    signature: &KernelSignature,
+    job: &Generate,
+    capability: u32,
+    progress: &mut Progress,
+) -> Result<KernelCode> {
+    // The assembler takes PTX for any earlier architecture, and later ones add nothing that OpenCL can use.
+    let architecture = format!("sm_{}", capability.min(90) / 10 * 10);
+    let machine = TargetMachine::new("nvptx64-nvidia-cuda", &architecture, "+ptx81", job.rung != Rung::Plain);
+    let machine = machine.map_err(Stop::Failed)?;
+    let run = |passes| machine.run_passes(module, passes).map_err(Stop::Failed);
+    module.strip_debug_info();
+    machine.claim(module);
+    target::settle_multiply_adds(module, true);
+    shim::renumber_address_spaces(module);
+    shim::scope_atomics(module);
+    let kernel = module.function(load::KERNEL).ok_or_else(|| Stop::Failed("the kernel was lost".into()))?;
+    let entry = entry::wrap(module, kernel, signature, &job.variant);
+    variables::lower(module, entry.function);
+    internalise(module, entry.function);
+    verify(module)?;
+
+    progress.advance(module, "inline");
+    run(BEFORE_INLINING)?;
+    bulkhead_spmd::choose_what_to_inline(entry.function, false).map_err(Stop::Failed)?;
+    run(INLINE)?;
+    let schedule = ids::schedule(module);
+    let assumes = Variant {
+        local_size: job.variant.local_size.filter(|_| schedule == Schedule::Groups),
+        narrow_ids: job.variant.narrow_ids,
+        disjoint_buffers: job.variant.disjoint_buffers,
+        ..entry.assumes
+    };
+    ids::lower(module, entry.function, &assumes, schedule);
+    let block = bound_blocks(entry.function, signature, &assumes, schedule);
+
+    progress.advance(module, "optimise");
+    if job.rung == Rung::Full {
+        run(FIND_READ_ONLY)?;
+        if assumes.disjoint_buffers {
+            keep_buffers_apart(entry.function, signature);
+        }
+        // An array stays in registers only if the loops over it are unrolled, and code is cheap here.
+        let _unrolling = [
+            shim::Setting::new(c"unroll-threshold", c"2000"),
+            shim::Setting::new(c"unroll-partial-threshold", c"200"),
+        ];
+        run("default<O3>")?;
+    } else if job.rung == Rung::Narrow {
+        run("default<O1>")?;
+    }
+    verify(module)?;
+
+    progress.advance(module, "emit");
+    name_plainly(module, entry.function);
+    let ptx = machine.emit(module, Output::Assembly).map_err(Stop::Failed)?;
+    if progress.wants_listings {
+        progress.send(Reply::Listing(String::from_utf8_lossy(&ptx).into_owned()));
+    }
+
+    progress.begin("assemble");
+    Ok(KernelCode {
+        object: assembler::assemble(&job.assembler, ptx, capability, job.rung)?,
+        assumes,
+        schedule,
+        step: [1; 3],
+        local_bytes: entry.scratch_bytes,
+        private_bytes_per_thread: 0,
+        private_bytes_per_item: 0,
+        item_cost: None,
+        waits: false,
+        legend: Default::default(),
+        summary: format!("sm_{capability}, {block}"),
+    })
+}
+
+fn is_for_the_device(symbol: Value, entry: Value) -> bool {
+    symbol == entry || [VARIABLES_SYMBOL, printed::SYMBOL].contains(&&*symbol.name())
+}
+
+fn definitions(module: &Module) -> impl Iterator<Item = Value> {
+    module.functions().into_iter().chain(module.globals()).filter(|symbol| !symbol.is_declaration())
+}
+
+fn internalise(module: &Module, entry: Value) {
+    for symbol in definitions(module).filter(|symbol| !is_for_the_device(*symbol, entry)) {
+        symbol.internalise();
+        if symbol.is_function() {
+            // Not every front end says so, and the optimiser drops it where it is not needed.
+            symbol.add_attribute(Place::Function, "convergent", 0);
+        } else if symbol.ty().address_space() == space::LOCAL {
+            symbol.set_initialiser(Some(symbol.value_type().poison()));
+        }
+    }
+}
+
+/// PTX allows few characters in a name.
+fn name_plainly(module: &Module, entry: Value) {
+    for (number, symbol) in
+        definitions(module).filter(|symbol| !is_for_the_device(*symbol, entry)).enumerate()
+    {
+        let name: String = symbol.name().chars().filter(char::is_ascii_alphanumeric).take(60).collect();
+        symbol.set_name(&format!("s{number}_{name}"));
+    }
+}
+
+/// Has the assembler leave enough registers for every block that will be launched, and says which those are.
+fn bound_blocks(entry: Value, signature: &KernelSignature, assumes: &Variant, schedule: Schedule) -> String {
+    if let Some([x, y, z]) = assumes.local_size {
+        entry.add_text_attribute(Place::Function, "nvvm.reqntid", &format!("{x},{y},{z}"));
+        return format!("blocks of {x}x{y}x{z}");
+    }
+    let required = signature.required_local_size.map(|size| size.into_iter().fold(1, u32::saturating_mul));
+    let most = match schedule {
+        Schedule::Items => MAX_ITEM_BLOCK,
+        Schedule::Groups => required.unwrap_or(MAX_GROUP_SIZE).min(MAX_GROUP_SIZE),
+    };
+    entry.add_text_attribute(Place::Function, "nvvm.maxntid", &most.to_string());
+    format!("blocks of up to {most}")
+}
+
+/// Lets loads pass stores, be joined, and go through the read-only cache.
+fn keep_buffers_apart(entry: Value, signature: &KernelSignature) {
+    let is_buffer = |kind| matches!(kind, ArgumentKind::Global | ArgumentKind::Constant);
+    for (index, _) in (1..).zip(&signature.arguments).filter(|(_, argument)| is_buffer(argument.kind)) {
+        let place = Place::Parameter(index);
+        entry.add_attribute(place, "align", ALIGNMENT as u64);
+        // To LLVM this also means that nobody else writes the buffer, but past a barrier or a fence others may.
+        if entry.has_attribute(place, "readonly") || entry.has_attribute(Place::Function, "nosync") {
+            entry.add_attribute(place, "noalias", 0);
+        }
+    }
+}

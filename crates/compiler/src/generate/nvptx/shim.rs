@@ -1,0 +1,43 @@
+//! The functions of `shim/nvptx.cpp`.
+
+use std::ffi::{CStr, c_char};
+use std::ptr;
+
+use bulkhead_llvm::Module;
+use bulkhead_llvm::sys::prelude::LLVMModuleRef;
+
+unsafe extern "C" {
+    fn bh_renumber_address_spaces(module: LLVMModuleRef);
+    fn bh_scope_atomics(module: LLVMModuleRef);
+    fn bh_set_option(name: *const c_char, value: *const c_char);
+}
+
+/// Constant pointers become global ones, and generic pointers private ones, which is the GPU's generic kind.
+/// Variables, and functions that take such pointers, are made anew.
+pub fn renumber_address_spaces(module: &Module) {
+    // SAFETY: the module is alive.
+    unsafe { bh_renumber_address_spaces(module.raw()) }
+}
+
+pub fn scope_atomics(module: &Module) {
+    // SAFETY: the module is alive.
+    unsafe { bh_scope_atomics(module.raw()) }
+}
+
+/// One of LLVM's process-wide options, set for as long as this lives.
+pub struct Setting(&'static CStr);
+
+impl Setting {
+    pub fn new(name: &'static CStr, value: &CStr) -> Self {
+        // SAFETY: both are C strings, and the worker runs one job at a time.
+        unsafe { bh_set_option(name.as_ptr(), value.as_ptr()) };
+        Self(name)
+    }
+}
+
+impl Drop for Setting {
+    fn drop(&mut self) {
+        // SAFETY: as in `new`.
+        unsafe { bh_set_option(self.0.as_ptr(), ptr::null()) }
+    }
+}

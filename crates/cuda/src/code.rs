@@ -1,0 +1,188 @@
+//! One variant of a kernel on the card, and its launches.
+
+use std::any::Any;
+use std::ffi::CString;
+use std::ptr;
+use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, Mutex};
+
+use bulkhead_protocol::abi::ENTRY_SYMBOL;
+use bulkhead_protocol::code::{KernelCode, Variant};
+use bulkhead_protocol::gpu::{VARIABLES_SYMBOL, printed};
+use bulkhead_protocol::signature::{Argument, ArgumentKind};
+use bulkhead_runtime::device::{Code, Failure, Launch};
+use bulkhead_runtime::stream::{Region, Stream};
+use smallvec::SmallVec;
+
+use crate::api::Handle;
+use crate::card::{Card, Current, cuda};
+use crate::grid::{self, Piece};
+use crate::program::Variables;
+use crate::stream::CardStream;
+use crate::{Gpu, lock, printf};
+
+const STATIC_SHARED_BYTES: i32 = 1;
+const MOST_DYNAMIC_SHARED_BYTES: i32 = 8;
+
+struct Module {
+    card: &'static Card,
+    handle: Handle,
+}
+
+impl Module {
+    /// The address and size of a variable, if the module has it.
+    fn variable(&self, current: &Current, name: &str) -> Option<(usize, usize)> {
+        let (name, mut address, mut bytes) = (CString::new(name).ok()?, 0, 0);
+        // SAFETY: the module is loaded, and the call gets room for its answers.
+        let found = unsafe {
+            cuda!(current, cuModuleGetGlobal_v2(&mut address, &mut bytes, self.handle, name.as_ptr()))
+        };
+        found.ok().map(|()| (address, bytes))
+    }
+}
+
+impl Drop for Module {
+    fn drop(&mut self) {
+        if let Ok(current) = self.card.enter() {
+            // SAFETY: a launch holds its code until it has ended.
+            _ = unsafe { cuda!(current, cuModuleUnload(self.handle)) };
+        }
+    }
+}
+
+pub struct LoadedCode {
+    /// Without its cubin, which `_module` has replaced.
+    pub about: KernelCode,
+    pub requested: Variant,
+    /// The work-items that have been launched since it was last looked at for a better variant.
+    pub items: AtomicU64,
+    /// Kept alive for as long as the code can reach them.
+    pub variables: Option<Arc<Variables>>,
+    arguments: Vec<Argument>,
+    function: Handle,
+    /// The address and size of the buffer for `printf`, which launches take in turn.
+    printed: Option<Mutex<(usize, usize)>>,
+    _module: Module,
+}
+
+impl LoadedCode {
+    /// `variables` is the address of the program's.
+    pub fn new(
+        card: &'static Card,
+        about: KernelCode,
+        requested: Variant,
+        arguments: &[Argument],
+        variables: usize,
+    ) -> Result<Self, Failure> {
+        let (current, name) = (card.enter()?, CString::new(ENTRY_SYMBOL).unwrap_or_default());
+        let (mut handle, mut function, mut static_bytes) = Default::default();
+        // SAFETY: the object is a cubin, and the call gets room for its answer.
+        unsafe { cuda!(current, cuModuleLoadData(&mut handle, about.object.as_ptr())) }?;
+        let module = Module { card, handle };
+        // SAFETY: the module is loaded, and each call gets room for its answer.
+        unsafe {
+            cuda!(current, cuModuleGetFunction(&mut function, handle, name.as_ptr()))?;
+            // Padding and the collectives' scratch may take a block past what it gets unasked.
+            cuda!(current, cuFuncGetAttribute(&mut static_bytes, STATIC_SHARED_BYTES, function))?;
+            let dynamic_bytes = card.most_shared_bytes as i32 - static_bytes;
+            cuda!(current, cuFuncSetAttribute(function, MOST_DYNAMIC_SHARED_BYTES, dynamic_bytes))?;
+        }
+        if let Some((address, 8)) = module.variable(&current, VARIABLES_SYMBOL) {
+            // SAFETY: the variable has 8 bytes.
+            unsafe { upload(&CardStream::shared(card), address, variables as u64) }?;
+        }
+        Ok(Self {
+            about: KernelCode { object: Vec::new(), ..about },
+            requested,
+            items: 0.into(),
+            variables: None,
+            arguments: arguments.to_vec(),
+            function,
+            printed: module
+                .variable(&current, printed::SYMBOL)
+                .filter(|(_, bytes)| *bytes > 8)
+                .map(Mutex::new),
+            _module: module,
+        })
+    }
+
+    pub fn prints(&self) -> bool {
+        self.printed.is_some()
+    }
+
+    /// # Safety
+    /// As for [`Code::run`].
+    unsafe fn issue(&self, stream: &CardStream, launch: &Launch<'_>) -> Result<(), Failure> {
+        let address_of = |argument: &Argument| {
+            let bytes = &launch.arguments[argument.offset as usize..][..argument.bytes as usize];
+            match (argument.kind, bytes.first_chunk()) {
+                (ArgumentKind::Image(..), Some(description)) => {
+                    usize::from_ne_bytes(*description) as *const u8
+                }
+                // An empty struct is passed as one byte.
+                _ if bytes.is_empty() => &0,
+                _ => bytes.as_ptr(),
+            }
+        };
+        let mut parameters: SmallVec<[*const u8; 32]> =
+            [ptr::null()].into_iter().chain(self.arguments.iter().map(address_of)).collect();
+        let shared = (self.about.local_bytes + launch.local_argument_bytes).try_into().unwrap_or(u32::MAX);
+        let (current, stream) = stream.enter()?;
+        for Piece { grid, blocks: [bx, by, bz], threads: [x, y, z] } in
+            grid::pieces(launch.range, launch.local_size, self.about.schedule)
+        {
+            parameters[0] = ptr::from_ref(&grid).cast();
+            let (function, parameters) = (self.function, parameters.as_ptr());
+            // SAFETY: there is one parameter of the right size for each of the entry's, and CUDA copies them.
+            unsafe {
+                cuda!(
+                    current,
+                    cuLaunchKernel(function, bx, by, bz, x, y, z, shared, stream, parameters, ptr::null())
+                )
+            }?;
+        }
+        Ok(())
+    }
+}
+
+impl Code for LoadedCode {
+    unsafe fn run(&self, launch: &Launch<'_>) -> Result<(), Failure> {
+        let Gpu(stream) = (launch.device as &dyn Any).downcast_ref().expect("a card's code runs on the card");
+        let buffer = self.printed.as_ref().map(lock);
+        // SAFETY: the caller's promise.
+        unsafe { self.issue(stream, launch) }?;
+        let Some(&(address, room)) = buffer.as_deref() else { return Ok(()) };
+        let mut claimed = [0; 8];
+        // SAFETY: the parts lie within the module's buffer.
+        unsafe {
+            download(stream, address, &mut claimed)?;
+            let mut calls = vec![0; usize::from_le_bytes(claimed).min(room - 8)];
+            download(stream, address + 8, &mut calls)?;
+            printf::print(&calls);
+            if calls.is_empty() { Ok(()) } else { upload(stream, address, 0) }
+        }
+    }
+}
+
+fn line(address: usize, bytes: usize, is_on_device: bool) -> Region {
+    Region { address, pitches: [bytes; 2], is_on_device }
+}
+
+/// # Safety
+/// The card has 8 bytes at the address.
+unsafe fn upload(stream: &CardStream, address: usize, value: u64) -> Result<(), Failure> {
+    // SAFETY: the caller's promise, and the stream passes the copy here.
+    unsafe { stream.copy(line(&raw const value as usize, 8, false), line(address, 8, true), [8, 1, 1]) }?;
+    stream.finish()
+}
+
+/// # Safety
+/// The card has as many bytes at the address.
+unsafe fn download(stream: &CardStream, address: usize, to: &mut [u8]) -> Result<(), Failure> {
+    let bytes = to.len();
+    // SAFETY: the caller's promise, and the stream passes the copy here.
+    unsafe {
+        stream.copy(line(address, bytes, true), line(to.as_mut_ptr() as usize, bytes, false), [bytes, 1, 1])
+    }?;
+    stream.finish()
+}

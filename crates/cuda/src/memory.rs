@@ -1,0 +1,124 @@
+//! Memory of the card, and pinned memory of the host.
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
+use bulkhead_runtime::device::Failure;
+use bulkhead_runtime::stream::Allocation;
+
+use crate::api::OUT_OF_MEMORY;
+use crate::card::{Card, cuda};
+use crate::lock;
+
+/// What CUDA rounds big allocations to anyway.
+const PAGE_BYTES: usize = 2 << 20;
+const LEAST_BYTES: usize = 512;
+/// Freeing waits for all the card's work, so up to this share of its memory is kept for reuse.
+const SPARE_SHARE: u64 = 64;
+/// Usable by every card, at the host's address.
+const PORTABLE_AND_MAPPED: u32 = 3;
+
+/// Allocations that nothing uses, by their size.
+#[derive(Default)]
+pub struct Spare {
+    addresses: BTreeMap<usize, Vec<usize>>,
+    bytes: usize,
+}
+
+impl Spare {
+    fn take(&mut self, bytes: usize) -> Option<usize> {
+        self.addresses.get_mut(&bytes)?.pop().inspect(|_| self.bytes -= bytes)
+    }
+}
+
+pub struct DeviceMemory {
+    card: &'static Card,
+    address: usize,
+    bytes: usize,
+}
+
+impl DeviceMemory {
+    pub fn new(card: &'static Card, wanted: usize) -> Result<Self, Failure> {
+        let bytes = match wanted {
+            ..PAGE_BYTES => wanted.next_power_of_two().max(LEAST_BYTES),
+            _ => wanted.checked_next_multiple_of(PAGE_BYTES).unwrap_or(wanted),
+        };
+        let current = card.enter()?;
+        if let Some(address) = lock(&card.spare_memory).take(bytes) {
+            return Ok(Self { card, address, bytes });
+        }
+        let mut address = 0;
+        // SAFETY: the call gets room for its answer, and nothing uses spare memory.
+        unsafe {
+            let mut status = (current.api.cuMemAlloc_v2)(&mut address, bytes);
+            if status == OUT_OF_MEMORY {
+                let spare = std::mem::take(&mut *lock(&card.spare_memory));
+                spare
+                    .addresses
+                    .into_values()
+                    .flatten()
+                    .try_for_each(|spare| cuda!(current, cuMemFree_v2(spare)))?;
+                status = (current.api.cuMemAlloc_v2)(&mut address, bytes);
+            }
+            current.check(&format!("allocating {wanted} bytes on the GPU"), status)?;
+        }
+        Ok(Self { card, address, bytes })
+    }
+}
+
+impl Allocation for DeviceMemory {
+    fn address(&self) -> usize {
+        self.address
+    }
+}
+
+impl Drop for DeviceMemory {
+    fn drop(&mut self) {
+        let Ok(current) = self.card.enter() else { return };
+        let mut spare = lock(&self.card.spare_memory);
+        if (spare.bytes + self.bytes) as u64 <= self.card.description.memory_bytes / SPARE_SHARE {
+            spare.bytes += self.bytes;
+            return spare.addresses.entry(self.bytes).or_default().push(self.address);
+        }
+        drop(spare);
+        // SAFETY: the allocation is ours, and nothing uses it any more.
+        _ = unsafe { cuda!(current, cuMemFree_v2(self.address)) };
+    }
+}
+
+/// The end of each pinned allocation of the process, by its start.
+static PINNED: Mutex<BTreeMap<usize, usize>> = Mutex::new(BTreeMap::new());
+
+pub fn is_pinned(address: usize) -> bool {
+    lock(&PINNED).range(..=address).next_back().is_some_and(|(_, end)| address < *end)
+}
+
+pub struct PinnedMemory {
+    card: &'static Card,
+    address: usize,
+}
+
+impl PinnedMemory {
+    pub fn new(card: &'static Card, bytes: usize) -> Result<Self, Failure> {
+        let (current, mut address) = (card.enter()?, 0);
+        // SAFETY: the call gets room for its answer.
+        unsafe { cuda!(current, cuMemHostAlloc(&mut address, bytes, PORTABLE_AND_MAPPED)) }?;
+        lock(&PINNED).insert(address, address + bytes);
+        Ok(Self { card, address })
+    }
+}
+
+impl Allocation for PinnedMemory {
+    fn address(&self) -> usize {
+        self.address
+    }
+}
+
+impl Drop for PinnedMemory {
+    fn drop(&mut self) {
+        let Ok(current) = self.card.enter() else { return };
+        lock(&PINNED).remove(&self.address);
+        // SAFETY: the allocation is ours, and nothing uses it any more.
+        _ = unsafe { cuda!(current, cuMemFreeHost(self.address)) };
+    }
+}

@@ -1,0 +1,117 @@
+//! A program on a card: its variables, and the way from its module to loaded code.
+
+use std::sync::{Arc, Mutex};
+
+use bulkhead_builder::{Binary, Built};
+use bulkhead_protocol::code::{Processor, Variant};
+use bulkhead_protocol::job::EntryPoint;
+use bulkhead_protocol::signature::{Argument, KernelSignature};
+use bulkhead_runtime::device::{
+    Code, Device, Failure, Launch, LaunchRequest, LoadedProgram, NdRange, Prepared,
+};
+use bulkhead_runtime::stream::Allocation;
+
+use crate::card::Card;
+use crate::code::LoadedCode;
+use crate::kernel::Kernel;
+use crate::memory::DeviceMemory;
+use crate::stream::CardStream;
+use crate::{Gpu, grid, lock};
+
+pub struct Program {
+    source: Arc<Source>,
+    kernels: Vec<Arc<Kernel>>,
+}
+
+impl Program {
+    pub fn new(card: &'static Card, executable: &Built) -> Self {
+        let source = Arc::new(Source {
+            card,
+            binary: executable.binary.clone(),
+            globals_bytes: executable.signature.globals_bytes,
+            variables: Mutex::default(),
+            log: Mutex::default(),
+        });
+        let kernels = executable.signature.kernels.iter().map(|signature| Kernel::new(signature, &source));
+        Self { kernels: kernels.collect(), source }
+    }
+}
+
+impl LoadedProgram for Program {
+    fn prepare(&self, request: &LaunchRequest<'_>) -> Result<Prepared, Failure> {
+        self.source.card.check()?;
+        let local_size = request.local_size.unwrap_or_else(|| grid::choose_local_size(request.range.size));
+        let code = self.kernels[request.kernel].code_for(request, local_size)?;
+        Ok(Prepared { brief: !code.prints(), code, local_size })
+    }
+
+    fn choose_local_size(&self, _kernel: usize, range: &NdRange) -> [u64; 3] {
+        grid::choose_local_size(range.size)
+    }
+
+    fn log(&self) -> String {
+        lock(&self.source.log).clone()
+    }
+}
+
+/// What the code of all a program's kernels comes from.
+pub struct Source {
+    card: &'static Card,
+    binary: Binary,
+    pub globals_bytes: u64,
+    variables: Mutex<Option<Arc<Variables>>>,
+    /// Warnings from the making of machine code.
+    log: Mutex<String>,
+}
+
+/// A program's variables in the global address space.
+pub struct Variables {
+    block: DeviceMemory,
+    /// Variables may point into its constants.
+    _initialiser: Box<LoadedCode>,
+}
+
+impl Source {
+    pub fn load_kernel(&self, signature: &KernelSignature, variant: Variant) -> Result<LoadedCode, Failure> {
+        let variables = self.variables()?;
+        let address = variables.as_ref().map_or(0, |variables| variables.block.address());
+        let mut code =
+            self.load(&EntryPoint::Kernel(signature.name.clone()), variant, &signature.arguments, address)?;
+        code.variables = variables;
+        Ok(code)
+    }
+
+    fn variables(&self) -> Result<Option<Arc<Variables>>, Failure> {
+        let mut variables = lock(&self.variables);
+        if variables.is_some() || self.globals_bytes == 0 {
+            return Ok(variables.clone());
+        }
+        let block = DeviceMemory::new(self.card, self.globals_bytes as usize)?;
+        let initialiser = self.load(&EntryPoint::Initialiser, Variant::default(), &[], block.address())?;
+        let device = &Gpu(CardStream::shared(self.card));
+        let range = NdRange { dimensions: 1, size: [1; 3], offset: [0; 3] };
+        let launch = Launch { device, range, local_size: [1; 3], arguments: &[], local_argument_bytes: 0 };
+        // SAFETY: the code assumes nothing, takes no arguments and touches only `block`.
+        unsafe { initialiser.run(&launch) }.and(device.catch_up())?;
+        *variables = Some(Arc::new(Variables { block, _initialiser: Box::new(initialiser) }));
+        Ok(variables.clone())
+    }
+
+    fn load(
+        &self,
+        entry: &EntryPoint,
+        variant: Variant,
+        arguments: &[Argument],
+        variables: usize,
+    ) -> Result<LoadedCode, Failure> {
+        let made = self.card.builder.generate_afresh(
+            &self.binary,
+            entry,
+            Processor::Gpu(self.card.capability),
+            &variant,
+        );
+        let made = made.map_err(|error| Failure(error.log))?;
+        lock(&self.log).push_str(&made.log);
+        LoadedCode::new(self.card, made.code, variant, arguments, variables)
+    }
+}

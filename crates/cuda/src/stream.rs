@@ -1,0 +1,107 @@
+//! A stream of a card.
+
+use std::sync::Arc;
+
+use bulkhead_cpu::shared::spawn_with;
+use bulkhead_runtime::device::{Device, Failure, Task};
+use bulkhead_runtime::stream::{Allocation, Mark, Region, Stream};
+
+use crate::api::Handle;
+use crate::card::{Card, Current, INDEPENDENT_STREAM, cuda};
+use crate::mark::CardMark;
+use crate::memory::{self, DeviceMemory, PinnedMemory};
+use crate::{Gpu, copy};
+
+pub struct CardStream {
+    pub card: &'static Card,
+    /// Absent for the stream that the card's context has.
+    own: Option<Handle>,
+}
+
+impl CardStream {
+    pub fn shared(card: &'static Card) -> Self {
+        Self { card, own: None }
+    }
+
+    pub fn enter(&self) -> Result<(Current, Handle), Failure> {
+        let current = self.card.enter()?;
+        let handle = self.own.unwrap_or(current.shared_stream);
+        Ok((current, handle))
+    }
+}
+
+impl Stream for CardStream {
+    fn card(&self) -> u32 {
+        self.card.ordinal
+    }
+
+    fn another(&self) -> Result<Arc<dyn Device>, Failure> {
+        let (current, mut handle) = (self.card.enter()?, Handle::default());
+        // SAFETY: the call gets room for its answer.
+        unsafe { cuda!(current, cuStreamCreate(&mut handle, INDEPENDENT_STREAM)) }?;
+        Ok(Arc::new(Gpu(Self { card: self.card, own: Some(handle) })))
+    }
+
+    fn check(&self) -> Result<(), Failure> {
+        self.card.check()
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<Box<dyn Allocation>, Failure> {
+        Ok(Box::new(DeviceMemory::new(self.card, bytes)?))
+    }
+
+    fn allocate_pinned(&self, bytes: usize) -> Result<Box<dyn Allocation>, Failure> {
+        Ok(Box::new(PinnedMemory::new(self.card, bytes)?))
+    }
+
+    fn is_pinned(&self, address: usize) -> bool {
+        memory::is_pinned(address)
+    }
+
+    unsafe fn copy(&self, from: Region, to: Region, extent: [usize; 3]) -> Result<(), Failure> {
+        // SAFETY: the caller's promise.
+        unsafe { copy::copy(self, from, to, extent) }
+    }
+
+    unsafe fn fill(&self, to: Region, extent: [usize; 3], pattern: &[u8]) -> Result<(), Failure> {
+        // SAFETY: the caller's promise.
+        unsafe { copy::fill(self, to, extent, pattern) }
+    }
+
+    fn mark(&self, is_timed: bool) -> Result<Arc<dyn Mark>, Failure> {
+        let (_, stream) = self.enter()?;
+        Ok(Arc::new(CardMark::new(self.card, stream, is_timed)?))
+    }
+
+    fn follow(&self, mark: &dyn Mark) -> Result<(), Failure> {
+        let (current, stream) = self.enter()?;
+        // SAFETY: both handles are alive. The wait is for this use of the event, not for later ones.
+        unsafe { cuda!(current, cuStreamWaitEvent(stream, CardMark::of(mark).event, 0)) }
+    }
+
+    fn is_idle(&self) -> Result<bool, Failure> {
+        let (current, stream) = self.enter()?;
+        // SAFETY: the stream is alive.
+        current.is_ready("cuStreamQuery", unsafe { (current.api.cuStreamQuery)(stream) })
+    }
+
+    fn finish(&self) -> Result<(), Failure> {
+        let (current, stream) = self.enter()?;
+        // SAFETY: the stream is alive.
+        unsafe { cuda!(current, cuStreamSynchronize(stream)) }
+    }
+
+    fn start_thread(&self, task: Task) -> Result<(), Failure> {
+        let started = spawn_with("bulkhead-gpu", |thread| thread.spawn(task));
+        started.map(drop).map_err(|error| Failure(format!("cannot start a thread: {error}")))
+    }
+}
+
+impl Drop for CardStream {
+    fn drop(&mut self) {
+        if let Some((stream, Ok(current))) = self.own.map(|stream| (stream, self.card.enter())) {
+            // SAFETY: the stream is ours, and CUDA lets its work finish.
+            _ = unsafe { cuda!(current, cuStreamDestroy_v2(stream)) };
+        }
+    }
+}

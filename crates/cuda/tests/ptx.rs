@@ -1,0 +1,129 @@
+//! Kernels compile to PTX that NVIDIA's assembler accepts. This needs no GPU, only the `ptxas` that
+//! `TESTKIT_PTXAS` names.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::{env, fs, iter, thread};
+
+use bulkhead_builder::settings::Settings;
+use bulkhead_builder::{Builder, Built, Generated, Source};
+use bulkhead_protocol::code::{Processor, Variant};
+use bulkhead_protocol::job::EntryPoint;
+use bulkhead_testkit::{build_mocks, built_file};
+
+const HOPPER: u32 = 90;
+
+fn builder(rung: &str, has_listings: bool) -> Option<Builder> {
+    let Some(ptxas) = env::var_os("TESTKIT_PTXAS") else {
+        _ = writeln!(io::stderr(), "skipped a test that needs ptxas; `cargo xtask test` runs it");
+        return None;
+    };
+    static BUILDING: Mutex<()> = Mutex::new(());
+    let (_alone, assembler) = (BUILDING.lock().unwrap(), built_file("ptxas-as-library"));
+    build_mocks(&assembler, Some(ptxas.as_ref()));
+    let mut settings = Settings::read(|name| match name {
+        "LD_LIBRARY_PATH" => Some(assembler.clone().into()),
+        "BULKHEAD_COMPILER" => Some(built_file("bulkhead-compiler").into()),
+        "BULKHEAD_RUNG" => Some(rung.into()),
+        _ => env::var_os(name),
+    });
+    settings.listings = has_listings;
+    settings.cache &= !has_listings;
+    Some(Builder::new(settings))
+}
+
+/// What is true of most launches.
+fn usual_variant() -> Variant {
+    Variant { local_size: Some([16, 16, 1]), narrow_ids: true, disjoint_buffers: true, ..Variant::default() }
+}
+
+fn generate(
+    builder: &Builder,
+    built: &Built,
+    capability: u32,
+    variant: &Variant,
+) -> Result<Vec<Generated>, String> {
+    let kernels = built.signature.kernels.iter().map(|kernel| EntryPoint::Kernel(kernel.name.clone()));
+    let entries = kernels.chain((built.signature.globals_bytes != 0).then_some(EntryPoint::Initialiser));
+    let make = |entry| builder.generate_afresh(&built.binary, &entry, Processor::Gpu(capability), variant);
+    entries.map(make).collect::<Result<_, _>>().map_err(|error| error.log)
+}
+
+/// Checks the files of some folders on all cores, and fails with every complaint.
+fn check_files(
+    folders: &[PathBuf],
+    extension: &str,
+    check: impl Fn(&[u8]) -> Result<Vec<Generated>, String> + Sync,
+) {
+    let files =
+        folders.iter().flat_map(|folder| fs::read_dir(folder).unwrap()).map(|entry| entry.unwrap().path());
+    let files = Vec::from_iter(files.filter(|file| file.extension().is_some_and(|own| own == extension)));
+    assert!(!files.is_empty());
+    let (files, complaints) = (Mutex::new(files), Mutex::new(Vec::new()));
+    let work = || {
+        for file in iter::from_fn(|| files.lock().unwrap().pop()) {
+            let complaint = check(&fs::read(&file).unwrap()).err();
+            complaints.lock().unwrap().extend(complaint.map(|log| format!("{}: {log}", file.display())));
+        }
+    };
+    thread::scope(|scope| {
+        (0..thread::available_parallelism().unwrap().get()).for_each(|_| _ = scope.spawn(work))
+    });
+    let complaints = complaints.into_inner().unwrap();
+    assert!(complaints.is_empty(), "{}", complaints.join("\n"));
+}
+
+fn folder(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
+}
+
+fn build(builder: &Builder, text: &[u8], options: &str) -> Result<Built, String> {
+    builder.build(Source { text, headers: &[] }, options.as_bytes()).map_err(|error| error.log)
+}
+
+#[test]
+fn the_kernels_of_the_benchmark_are_accepted() {
+    let Some(builder) = builder("full", false) else { return };
+    check_files(&["bench/kernels", "bench/applications"].map(folder), "cl", |text| {
+        generate(&builder, &build(&builder, text, "")?, HOPPER, &usual_variant())
+    });
+}
+
+#[test]
+fn every_rung_is_accepted_for_old_and_new_cards() {
+    for (rung, capability) in [("full", 75), ("narrow", 120), ("plain", 86)] {
+        let Some(builder) = builder(rung, false) else { return };
+        check_files(&[folder("crates/compiler/tests/programs")], "cl", |text| {
+            generate(&builder, &build(&builder, text, "-cl-std=CL3.0")?, capability, &Variant::default())
+        });
+    }
+}
+
+#[test]
+fn the_ptx_has_the_shape_that_speed_and_safety_need() {
+    let Some(builder) = builder("full", true) else { return };
+    let check = |body: &str, present: &[&str], absent: &[&str]| {
+        let source = format!(
+            "kernel void k(global float *a, global const float *b, global int *n, local int *l) {{
+                int i = get_global_id(0); {body} }}"
+        );
+        let built = build(&builder, source.as_bytes(), "-cl-std=CL3.0").unwrap();
+        let made = generate(&builder, &built, HOPPER, &usual_variant()).unwrap().remove(0);
+        let ptx = &made.listings.iter().find(|listing| listing.stage == "emit").unwrap().text;
+        let is_right =
+            present.iter().all(|part| ptx.contains(part)) && !absent.iter().any(|part| ptx.contains(part));
+        assert!(is_right, "{body}\n{ptx}");
+    };
+    check("a[i] = b[i] * b[i] + 1;", &["ld.global.nc", "fma.rn.f32", ".maxntid 256"], &[]);
+    check(
+        "a[i] = 1; barrier(CLK_GLOBAL_MEM_FENCE); n[i] = a[i ^ 1];",
+        &[".reqntid 16, 16, 1"],
+        &["ld.global.nc"],
+    );
+    check("atomic_inc(n); atomic_cmpxchg(l, 0, i);", &["atom."], &["fence", "membar", ".sys"]);
+    check("atomic_fetch_add((global atomic_int *)n, 1);", &["fence.sc.gpu"], &[".sys"]);
+    let array = "float w[40]; for (int k = 0; k < 40; k++) w[k] = b[i + k];
+        for (int k = 0; k < 40; k++) a[i] += w[k] * w[39 - k];";
+    check(array, &[], &[".local"]);
+}

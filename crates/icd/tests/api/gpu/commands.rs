@@ -1,0 +1,115 @@
+use std::ffi::c_void;
+use std::sync::mpsc::{Sender, channel};
+use std::time::Duration;
+
+use bulkhead_testkit::{built_file, in_child, is_on_gpu, with_gpus};
+
+use super::*;
+
+#[test]
+fn queues_of_a_card_wait_for_each_other_and_for_the_host() {
+    with_gpus(|| {
+        let machine = Machine::open();
+        let (source, target) = (machine.buffer(&[1; 4]), machine.buffer(&[0; 4]));
+        let (second, gate) = (machine.gpu_queue(0), create!(clCreateUserEvent(machine.context)).unwrap());
+        let first = machine.add(machine.gpu, source, 4, 1, &[]);
+        let early = after!([first], clEnqueueCopyBuffer(second, source, target, 0, 0, 8));
+        let held = machine.add(machine.gpu, source, 4, 1, &[gate, early]);
+        assert_eq!(read(second, target, 4), [2, 2, 0, 0]);
+        assert_eq!([first, early, held].map(status_of), [CL_COMPLETE, CL_COMPLETE, CL_QUEUED]);
+        after!([held], clEnqueueCopyBuffer(second, source, target, 0, 8, 8));
+        ok!(clSetUserEventStatus(gate, CL_COMPLETE));
+        assert_eq!(read(second, target, 4), [2, 2, 3, 3]);
+    });
+}
+
+#[test]
+fn a_command_that_nobody_waits_for_ends_and_has_times() {
+    extern "C" fn tell(_: cl_event, status: cl_int, sender: *mut c_void) {
+        data_of::<Sender<cl_int>>(sender).clone().send(status).unwrap();
+    }
+    with_gpus(|| {
+        let (machine, (sender, receiver)) = (Machine::open(), channel::<cl_int>());
+        let (queue, buffer) = (machine.gpu_queue(CL_QUEUE_PROFILING_ENABLE), machine.buffer(&[0; 4]));
+        let events = [1, 2].map(|addend| machine.add(queue, buffer, 4, addend, &[]));
+        ok!(clSetEventCallback(events[1], CL_COMPLETE, Some(tell), input(&sender)));
+        assert_eq!(receiver.recv_timeout(Duration::from_secs(60)), Ok(CL_COMPLETE));
+        let [first, second] = events.map(|event| {
+            let names = CL_PROFILING_COMMAND_QUEUED..=CL_PROFILING_COMMAND_END;
+            Vec::from_iter(names.map(|name| info!(u64, clGetEventProfilingInfo(event, name))))
+        });
+        assert!(first.is_sorted() && second.is_sorted() && first[3] <= second[2], "{first:?} {second:?}");
+    });
+}
+
+#[test]
+fn a_failed_wait_list_skips_one_command_and_the_stream_goes_on() {
+    with_gpus(|| {
+        let machine = Machine::open();
+        let (buffer, gate) = (machine.buffer(&[0]), create!(clCreateUserEvent(machine.context)).unwrap());
+        let skipped = machine.add(machine.gpu, buffer, 1, 1000, &[gate]);
+        machine.set(buffer, 1);
+        for _ in 0..200 {
+            assert_eq!(
+                enqueue!(clEnqueueNDRangeKernel(machine.gpu, machine.kernel, 1, null(), &1, null())),
+                0
+            );
+        }
+        ok!(clSetUserEventStatus(gate, -1));
+        assert_eq!(read(machine.gpu, buffer, 1), [200]);
+        assert!(status_of(skipped) < 0);
+    });
+}
+
+#[test]
+fn after_a_kernels_fault_the_gpu_gives_errors_and_the_cpu_works() {
+    with_gpus(|| {
+        let machine = Machine::open();
+        let [shared, stranded] = [[1], [2]].map(|values| machine.buffer(&values));
+        after!([], clEnqueueCopyBuffer(machine.gpu, shared, stranded, 0, 0, 4));
+        let fault = machine.add(machine.gpu, null_mut(), 1, 1, &[]);
+        assert_eq!(
+            (cl!(clFinish(machine.gpu)), status_of(fault)),
+            (CL_OUT_OF_RESOURCES, CL_OUT_OF_RESOURCES)
+        );
+        machine.set(shared, 1);
+        assert_eq!(
+            enqueue!(clEnqueueNDRangeKernel(machine.gpu, machine.kernel, 1, null(), &1, null())),
+            CL_OUT_OF_RESOURCES
+        );
+        assert_eq!(
+            create!(clCreateCommandQueue(machine.context, machine.devices[1], 0)),
+            Err(CL_OUT_OF_RESOURCES)
+        );
+
+        machine.add(machine.cpu, shared, 1, 10, &[]);
+        assert_eq!(read(machine.cpu, shared, 1), [11]);
+        assert_eq!(
+            enqueue!(clEnqueueReadBuffer(machine.cpu, stranded, CL_TRUE, 0, 4, output(&mut [0]))),
+            CL_OUT_OF_RESOURCES
+        );
+        after!([], clEnqueueWriteBuffer(machine.cpu, stranded, CL_TRUE, 0, 4, input(&5)));
+        assert_eq!(read(machine.cpu, stranded, 1), [5]);
+    });
+}
+
+#[test]
+fn a_crash_of_the_assembler_costs_a_rung_and_leaves_a_report() {
+    let reports = built_file("gpu-reports");
+    let own = [
+        ("BULKHEAD_INJECT_FAULT", "crash@assemble,rung=full"),
+        ("BULKHEAD_STRICT", "0"),
+        ("BULKHEAD_CACHE", "0"),
+        ("BULKHEAD_REPORT_DIR", reports.to_str().unwrap()),
+    ];
+    let variables = if is_on_gpu() { own.to_vec() } else { [&mock_environment()[..], &own].concat() };
+    in_child(&variables, || {
+        let machine = Machine::open();
+        let buffer = machine.buffer(&[1]);
+        machine.add(machine.gpu, buffer, 1, 1, &[]);
+        assert_eq!(read(machine.gpu, buffer, 1), [2]);
+        let program = info!(usize, clGetKernelInfo(machine.kernel, CL_KERNEL_PROGRAM)) as Raw;
+        let log = text!(clGetProgramBuildInfo(program, machine.devices[1], CL_PROGRAM_BUILD_LOG));
+        assert!(log.contains("fell back") && log.contains("gpu-reports"), "{log}");
+    });
+}

@@ -1,0 +1,76 @@
+//! What the GPU's code does in its own way. These need a card.
+
+use bulkhead_testkit::{Local, output_of, skips_without_gpu};
+
+use crate::support::*;
+
+#[test]
+fn ids_are_right_in_short_groups_and_past_the_limits_of_a_grid() {
+    if skips_without_gpu() {
+        return;
+    }
+    let device = Device::open();
+    let source = "kernel void ids(global ulong4 *out) {
+        out[get_global_linear_id()] = (ulong4)(get_global_id(0) - get_local_id(0), get_group_id(1),
+                                               get_local_size(0), get_local_size(1));
+    }";
+    let (program, rows) = (device.build(source, "-cl-std=CL3.0").unwrap(), 2 * 70_000 + 1);
+    let out = device.buffer(&vec![[0u64; 4]; 5 * rows]);
+    program.kernel("ids").unwrap().set(&[&out]).unwrap().launch(&[1 << 40, 9], &[5, rows], &[3, 2]).unwrap();
+    for (index, got) in (0..).zip(out.read()) {
+        let (x, y) = (index % 5, index / 5);
+        assert_eq!(got, [(1 << 40) + x / 3 * 3, y / 2, 3 - x / 3, 2 - y / 140_000], "at {x}, {y}");
+    }
+}
+
+#[test]
+fn all_local_memory_can_be_used_beside_collectives() {
+    if skips_without_gpu() {
+        return;
+    }
+    let device = Device::open();
+    let source = "kernel void sum(global int *out, local int *first, local int *second) {
+        local int own[12000];
+        int i = get_local_id(0);
+        own[11 * i] = i, first[i % 2] = 1, second[i % 286] = 2;
+        int before = work_group_scan_exclusive_add(i);
+        out[i] = before + own[11 * (1023 - i)] + first[1] + second[285];
+    }";
+    let (program, out) = (device.build(source, "-cl-std=CL3.0").unwrap(), device.buffer(&[0; 1024]));
+    program.launch("sum", &[1024], &[1024], &[&out, &Local(8), &Local(286 * 4)]).unwrap();
+    assert!(out.read().into_iter().eq((0..1024).map(|i| i * (i - 1) / 2 + 1023 - i + 3)));
+}
+
+#[test]
+fn kernels_share_variables_and_the_pointers_between_them() {
+    if skips_without_gpu() {
+        return;
+    }
+    let device = Device::open();
+    let source = "global int counts[2] = {5, 7};
+        global int *global second = &counts[1];
+        global int *constant both[] = {&counts[0], &counts[1]};
+        kernel void step(void) { *second += 10; }
+        kernel void tell(global int *out) { out[get_global_id(0)] = *both[get_global_id(0)]; }";
+    let (program, out) = (device.build(source, "-cl-std=CL3.0").unwrap(), device.buffer(&[0; 2]));
+    program.launch("step", &[1], &[], &[]).unwrap();
+    program.launch("tell", &[2], &[], &[&out]).unwrap();
+    assert_eq!(out.read(), [5, 17]);
+}
+
+#[test]
+fn printf_takes_strings_and_vectors_from_the_card() {
+    if skips_without_gpu() {
+        return;
+    }
+    let print = || {
+        let device = Device::open();
+        let source = r#"kernel void say(int n) { printf("100%% %-4s|%v2hlf|%ld\n", n ? "one" : "none", (float2)(n), 1L << 40); }"#;
+        let program = device.build(source, "").unwrap();
+        [0, 1].iter().for_each(|n| program.launch("say", &[1], &[], &[n]).unwrap());
+    };
+    output_of(&[], print, |printed| {
+        let lines = ["none|0.000000,0.000000", "one |1.000000,1.000000"];
+        assert_eq!(printed.stdout, lines.map(|line| format!("100% {line}|1099511627776\n")).concat());
+    });
+}

@@ -1,0 +1,68 @@
+//! Tests of the GPU device: on a card if `TESTKIT_DEVICE` is `gpu`, and otherwise on mocks of NVIDIA's libraries.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{self, Command, Stdio};
+use std::sync::LazyLock;
+use std::{env, fs, io, thread};
+
+use crate::{built_file, in_child};
+
+const MOCKS: [(&str, &str); 2] = [
+    ("libcuda.so.1", include_str!("../mock/cuda.c")),
+    ("libnvidia-ptxjitcompiler.so.1", include_str!("../mock/assembler.c")),
+];
+
+/// Whether [`crate::Device::open`] gives a GPU.
+pub fn is_on_gpu() -> bool {
+    env::var_os("TESTKIT_DEVICE").is_some_and(|device| device == "gpu")
+}
+
+/// Says so if there is no card, for a test that cannot do without.
+pub fn skips_without_gpu() -> bool {
+    let skips = !is_on_gpu();
+    if skips {
+        let name = thread::current().name().unwrap_or("a test").to_owned();
+        // The harness does not capture this.
+        _ = writeln!(io::stderr(), "skipped {name}: it needs a GPU; `cargo xtask gpu` runs it");
+    }
+    skips
+}
+
+/// Builds the mocks into a folder, for `LD_LIBRARY_PATH`. Their assembler runs the `ptxas` that is given.
+pub fn build_mocks(folder: &Path, ptxas: Option<&Path>) {
+    fs::create_dir_all(folder).expect("a folder for the mocks");
+    // Tests in other processes may be using what is there.
+    let draft = folder.join(process::id().to_string());
+    for (name, source) in MOCKS {
+        let mut compiler = Command::new("cc");
+        compiler.args(["-shared", "-fPIC", "-x", "c", "-", "-o"]).arg(&draft).stdin(Stdio::piped());
+        let mut compiler = compiler.spawn().expect("a C compiler");
+        compiler.stdin.take().expect("a pipe").write_all(source.as_bytes()).expect("room in the pipe");
+        assert!(compiler.wait().is_ok_and(|status| status.success()), "cannot build the mock of {name}");
+        fs::rename(&draft, folder.join(name)).expect("a writable folder");
+    }
+    if let Some(ptxas) = ptxas {
+        std::os::unix::fs::symlink(ptxas, &draft).expect("a writable folder");
+        fs::rename(&draft, folder.join("ptxas")).expect("a writable folder");
+    }
+}
+
+/// The variables that give a child the mocks, whose empty code must not reach the cache.
+pub fn mock_environment() -> [(&'static str, &'static str); 4] {
+    const BUILT: &str = "TESTKIT_MOCKS";
+    static FOLDER: LazyLock<String> = LazyLock::new(|| {
+        env::var(BUILT).unwrap_or_else(|_| {
+            let folder: PathBuf = built_file("mock-cuda");
+            build_mocks(&folder, None);
+            folder.to_str().expect("a plain path").to_owned()
+        })
+    });
+    [("LD_LIBRARY_PATH", &FOLDER), (BUILT, &FOLDER), ("BULKHEAD_CACHE", "0"), ("BULKHEAD_GPU", "1")]
+}
+
+/// Runs `body` in a child that has GPUs, real or not. Its only kernel is the one that `mock/cuda.c` names.
+#[track_caller]
+pub fn with_gpus(body: impl FnOnce()) {
+    if is_on_gpu() { in_child(&[], body) } else { in_child(&mock_environment(), body) }
+}
