@@ -25,7 +25,9 @@ pub fn modern(old: &str, is_32_bit: bool) -> Option<String> {
     if is_32_bit {
         parameters = with_wide_sizes(name, &parameters)?;
     }
-    Some(format!("_Z{length}{name}{parameters}")).filter(|new| find(new).is_some())
+    // The aligned loads and stores of a single half are gone, since they were the same as the plain ones.
+    let names = [name.to_owned(), name.replacen("a_half", "_half", 1)];
+    names.iter().map(|name| format!("_Z{}{name}{parameters}", name.len())).find(|new| find(new).is_some())
 }
 
 /// `const` and `volatile` used to come before the address space.
