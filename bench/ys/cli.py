@@ -13,8 +13,8 @@ from .results import Row, SetupError
 
 # Each section's rounds, and its rounds with --quick.
 SECTIONS = {"kernels": (10, 3), "applications": (10, 3), "build": (5, 2), "latency": (5, 2)}
-# These need programs that the others do not, so `all` leaves them out.
-CLIENT_SECTIONS = {"clients": (3, 1), "pygpu": (1, 1)}
+# These need programs that the others do not, or a GPU to mean much, so `all` leaves them out.
+CLIENT_SECTIONS = {"clients": (3, 1), "pygpu": (1, 1), "transfers": (3, 1)}
 
 
 def icd(text: str) -> tuple[str, Path]:
@@ -71,6 +71,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("--suite", type=Path, default=ROOT / "kernels", metavar="DIR", help="workloads of the kernels section")
     add("--device-type", choices=["cpu", "gpu"], default="cpu")
     add("--scale", type=positive(float), default=1.0, help="multiply the work of each kernel workload")
+    add("--inputs", type=Path, metavar="DIR", help="make all inputs and references first, on all cores, and keep them")
     add("--quick", action="store_true", help="fewer rounds of the same workloads")
     add("--rounds", type=positive(int), help="timed rounds, instead of each section's default")
     add(
@@ -111,6 +112,7 @@ def measure(options: argparse.Namespace, scratch: Path) -> int:
         "applications": partial(kernels.run, suite=ROOT / "applications"),
         "build": build.run,
         "latency": latency.run,
+        "transfers": partial(latency.run, tests=latency.TRANSFERS),
         "clients": partial(clients.run, rows=clients.KERNELS),
         "pygpu": partial(clients.run, rows=clients.COLD_SUITE),
     }

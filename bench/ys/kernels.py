@@ -1,5 +1,6 @@
 """The `kernels` and `applications` sections: how fast compiled kernels run."""
 
+import multiprocessing
 import pickle
 from argparse import Namespace
 from collections.abc import Iterator
@@ -11,17 +12,46 @@ from .workload import Workload, load_suite
 
 
 def run(platforms: list[Platform], options: Namespace, rounds: int, scratch: Path, suite: Path) -> Iterator[Row]:
+    workloads = [workload for workload in load_suite(suite) if options.only.search(workload.name)]
+    if options.inputs:
+        make_inputs(suite, [workload.name for workload in workloads], options.scale, options.inputs)
     workers = {platform.name: Worker(platform, options.timeout) for platform in platforms}
     try:
-        for workload in load_suite(suite):
-            if options.only.search(workload.name):
-                row = Row(workload.name, "ms", platforms)
-                prepare(row, workers, workload, options.scale, scratch / "launches.pickle")
-                measure(row, workers, rounds)
-                yield row
+        for workload in workloads:
+            row = Row(workload.name, "ms", platforms)
+            path = input_file(options.inputs or scratch, workload.name, options.scale)
+            prepare(row, workers, workload, options.scale, path)
+            if not options.inputs:
+                path.unlink()
+            measure(row, workers, rounds)
+            yield row
     finally:
         for worker in workers.values():
             worker.stop()
+
+
+def input_file(folder: Path, name: str, scale: float) -> Path:
+    return folder.absolute() / f"{name}-{scale:g}.pickle"
+
+
+def store(workload: Workload, scale: float, path: Path) -> None:
+    if not path.exists():
+        draft = path.with_suffix(".draft")
+        with open(draft, "wb") as file:
+            pickle.dump(workload.launches(scale), file, pickle.HIGHEST_PROTOCOL)
+        draft.rename(path)
+
+
+def store_by_name(suite: Path, name: str, scale: float, folder: Path) -> None:
+    workload = next(workload for workload in load_suite(suite) if workload.name == name)
+    store(workload, scale, input_file(folder, name, scale))
+
+
+def make_inputs(suite: Path, names: list[str], scale: float, folder: Path) -> None:
+    """At sizes that fill a GPU, the references take far longer than the kernels."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with multiprocessing.get_context("fork").Pool() as pool:
+        pool.starmap(store_by_name, [(suite, name, scale, folder) for name in names], chunksize=1)
 
 
 def prepare(row: Row, workers: dict[str, Worker], workload: Workload, scale: float, path: Path) -> None:
@@ -41,8 +71,7 @@ def prepare(row: Row, workers: dict[str, Worker], workload: Workload, scale: flo
                     row.results[name].fail(failure)
 
     send("build", workload.source.read_text(), workload.options)
-    with open(path, "wb") as file:
-        pickle.dump(workload.launches(scale), file, pickle.HIGHEST_PROTOCOL)
+    store(workload, scale, path)
     wait()
     send("load", path)
     wait()

@@ -3,15 +3,24 @@
 use std::fmt::Write;
 use std::ops::Range;
 
-use bulkhead_testkit::Device;
+use bulkhead_testkit::{Device, is_on_gpu};
 
 use crate::number::Type::{self, Float, Signed, Unsigned};
 use crate::number::{Number, from_bytes, scramble, to_bytes};
 
-/// Two whole groups and a short one. Each ends with a short sub-group.
-const ITEMS: usize = 53;
-const GROUP: usize = 21;
-const LANES: usize = 8;
+fn lanes() -> usize {
+    if is_on_gpu() { 32 } else { 8 }
+}
+
+/// It ends with a short sub-group.
+fn group_size() -> usize {
+    2 * lanes() + 5
+}
+
+/// Two whole groups and a short one, which ends with a short sub-group too.
+fn items() -> usize {
+    2 * group_size() + lanes() + 3
+}
 
 /// What one work-item can see.
 struct View<'a> {
@@ -41,7 +50,7 @@ impl View<'_> {
 
     /// The active lanes whose value is odd.
     fn ballot(&self) -> u32 {
-        (0..LANES).map(|lane| u32::from(self.at_lane(lane).is_some_and(|x| x & 1 == 1)) << lane).sum()
+        (0..lanes()).map(|lane| u32::from(self.at_lane(lane).is_some_and(|x| x & 1 == 1)) << lane).sum()
     }
 }
 
@@ -67,23 +76,23 @@ fn check(of: Type, divergent: bool, cases: &[Case]) {
         of.name()
     );
     for (n, (expression, _)) in cases.iter().enumerate() {
-        writeln!(source, "out[{} + i] = {expression};", n * ITEMS).unwrap();
+        writeln!(source, "out[{} + i] = {expression};", n * items()).unwrap();
     }
     let least = if matches!(of, Unsigned(_)) { 0 } else { -3 };
-    let values: Vec<_> = (0..ITEMS).map(|item| least + i128::from(scramble(item) % 7)).collect();
+    let values: Vec<_> = (0..items()).map(|item| least + i128::from(scramble(item) % 7)).collect();
     let device = Device::open();
     let input = device.buffer(&to_bytes(&values.iter().map(|&value| number(of, value)).collect::<Vec<_>>()));
-    let out = device.buffer(&to_bytes(&vec![of.wrap(0); ITEMS * cases.len()]));
+    let out = device.buffer(&to_bytes(&vec![of.wrap(0); items() * cases.len()]));
     let program = device.build(source + "}", "-cl-std=CL3.0").unwrap();
-    program.launch("collect", &[ITEMS], &[GROUP], &[&input, &out]).unwrap();
-    for ((expression, reference), results) in cases.iter().zip(from_bytes(of, &out.read()).chunks(ITEMS)) {
+    program.launch("collect", &[items()], &[group_size()], &[&input, &out]).unwrap();
+    for ((expression, reference), results) in cases.iter().zip(from_bytes(of, &out.read()).chunks(items())) {
         for (item, got) in results.iter().enumerate() {
-            let group = item - item % GROUP..ITEMS.min(item - item % GROUP + GROUP);
-            let first = item - item % GROUP % LANES;
+            let group = item - item % group_size()..items().min(item - item % group_size() + group_size());
+            let first = item - item % group_size() % lanes();
             let view = View {
                 values: &values,
                 item,
-                sub_group: first..group.end.min(first + LANES),
+                sub_group: first..group.end.min(first + lanes()),
                 group,
                 divergent,
             };
@@ -115,7 +124,7 @@ fn reductions(of: Type, prefix: &str, operations: &[&'static str]) -> Vec<Case> 
     let whole_group = prefix == "work_group";
     let mut cases = Vec::<Case>::new();
     for &operation in operations {
-        for (name, past_item) in [("reduce", GROUP), ("scan_inclusive", 1), ("scan_exclusive", 0)] {
+        for (name, past_item) in [("reduce", group_size()), ("scan_inclusive", 1), ("scan_exclusive", 0)] {
             let reference = move |view: &View| {
                 let all = if whole_group { &view.group } else { &view.sub_group };
                 Some(reduce(of, operation, view.active(all.start..all.end.min(view.item + past_item))))
@@ -146,13 +155,13 @@ fn whole_sub_groups() {
         let mut cases = reductions(of, "sub_group", &["add", "min", "max"]);
         cases.extend([
             case(of, "get_sub_group_size()", |view| Some(view.sub_group.len() as i128)),
-            case(of, "get_sub_group_id()", |view| Some((view.item % GROUP / LANES) as i128)),
-            case(of, "get_num_sub_groups()", |view| Some(view.group.len().div_ceil(LANES) as i128)),
-            case(of, "get_enqueued_num_sub_groups()", |_| Some(GROUP.div_ceil(LANES) as i128)),
+            case(of, "get_sub_group_id()", |view| Some((view.item % group_size() / lanes()) as i128)),
+            case(of, "get_num_sub_groups()", |view| Some(view.group.len().div_ceil(lanes()) as i128)),
+            case(of, "get_enqueued_num_sub_groups()", |_| Some(group_size().div_ceil(lanes()) as i128)),
             case(of, &format!("sub_group_broadcast(({}3)x, 2).z", of.name()), |view| view.at_lane(2)),
             case(of, "sub_group_shuffle_xor(x, 5)", |view| view.at_lane(view.lane() ^ 5)),
-            case(of, "sub_group_rotate(x, 11)", |view| view.at_lane((view.lane() + 11) % LANES)),
-            case(of, "sub_group_rotate(x, -1)", |view| view.at_lane((view.lane() + LANES - 1) % LANES)),
+            case(of, "sub_group_rotate(x, 11)", |view| view.at_lane((view.lane() + 11) % lanes())),
+            case(of, "sub_group_rotate(x, -1)", |view| view.at_lane((view.lane() + lanes() - 1) % lanes())),
             case(of, "sub_group_clustered_rotate(x, 3, 4)", |view| {
                 view.at_lane(view.lane() / 4 * 4 + (view.lane() + 3) % 4)
             }),
@@ -191,7 +200,7 @@ fn divergent_votes() {
         of_ballot("sub_group_inverse_ballot(@)", |ballot, lane| ballot >> lane & 1),
         of_ballot("sub_group_ballot_bit_extract(@, 2)", |ballot, _| ballot >> 2 & 1),
         of_ballot("sub_group_ballot_bit_count(@)", |ballot, _| ballot.count_ones()),
-        of_ballot("sub_group_ballot_bit_count(~@)", |ballot, _| LANES as u32 - ballot.count_ones()),
+        of_ballot("sub_group_ballot_bit_count(~@)", |ballot, _| lanes() as u32 - ballot.count_ones()),
         of_ballot("sub_group_ballot_exclusive_scan(@)", |ballot, lane| (ballot % (1 << lane)).count_ones()),
         of_ballot("sub_group_ballot_find_msb(@ | 1)", |ballot, _| (ballot | 1).ilog2()),
         of_ballot("sub_group_ballot_find_lsb(@ | 4)", |ballot, _| (ballot | 4).trailing_zeros()),
