@@ -9,7 +9,7 @@ mod printf;
 mod target;
 
 use bulkhead_llvm::{Context, Output};
-use bulkhead_protocol::code::{KernelCode, Processor};
+use bulkhead_protocol::code::{Isa, KernelCode, Processor};
 use bulkhead_protocol::job::{EntryPoint, Generate, Reply};
 
 use crate::portable::calls;
@@ -65,6 +65,9 @@ pub fn generate(context: &Context, job: &Generate, progress: &mut Progress) -> R
         progress.send(Reply::Listing(remarks));
     }
     progress.begin("emit");
+    if isa == Isa::Neon {
+        target::keep_selections(&module);
+    }
     target::protect_stack(&module, job.debug);
     if progress.wants_listings {
         // Code generation changes the IR.

@@ -55,6 +55,15 @@ fn settle_multiply_add(call: Value, fuse: bool) {
     call.replace_with(result.with_flags_of(call));
 }
 
+/// For aarch64, LLVM would make `x > 0 ? x : 0` one `fmaxnm`, which gives NaN if `x` is a signalling NaN.
+pub fn keep_selections(module: &Module) {
+    let chooses_by_floats = |at: &Value| at.is(Opcode::LLVMSelect) && at.operand(0).is(Opcode::LLVMFCmp);
+    let instructions = module.functions().into_iter().flat_map(|function| function.instructions());
+    for select in Vec::from_iter(instructions.filter(chooses_by_floats)) {
+        select.set_operand(0, Builder::before(select).freeze(select.operand(0)));
+    }
+}
+
 /// A large frame must hit the guard page, not jump over it into other memory.
 pub fn protect_stack(module: &Module, keep_frame_pointers: bool) {
     for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
