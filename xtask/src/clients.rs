@@ -6,9 +6,9 @@ use std::path::Path;
 use std::process::Command;
 
 use crate::packages;
-use crate::shell::{Result, library, python, run, target_directory};
+use crate::shell::{Result, at, fresh_folder, library, python, run, target_directory};
 
-const PYOPENCL: &str = "2026.1.5";
+pub const PYOPENCL: &str = "pyopencl==2026.1.5";
 
 /// Each runner in `tests/clients`, and its Debian packages.
 const CLIENTS: &[(&str, &[&str])] = &[
@@ -37,10 +37,8 @@ pub fn check(words: &[OsString]) -> Result {
     let home = target_directory()?.join("clients");
     let (vendors, cache) = (home.join("vendors"), home.join(format!("cache-{name}")));
     let entry = [library()?.as_os_str().as_encoded_bytes(), b"\n"].concat();
-    fs::create_dir_all(&vendors)
-        .and_then(|()| fs::write(vendors.join("bulkhead.icd"), entry))
-        .and_then(|()| if cache.exists() { fs::remove_dir_all(&cache) } else { Ok(()) })
-        .map_err(|error| format!("cannot prepare {}: {error}", home.display()))?;
+    [&vendors, &cache].into_iter().try_for_each(|folder| fresh_folder(folder))?;
+    at(&vendors, fs::write(vendors.join("bulkhead.icd"), entry))?;
 
     let mut runner = python(&format!("tests/clients/run-{name}"));
     if *name == "pyopencl" {
@@ -51,11 +49,11 @@ pub fn check(words: &[OsString]) -> Result {
 
 /// Its tests ship only with its source, so this takes the wheel and the source of one release.
 fn install_pyopencl(home: &Path, runner: &mut Command) -> Result {
-    let (release, source) = (format!("pyopencl=={PYOPENCL}"), format!("pyopencl-{PYOPENCL}"));
-    let interpreter = packages::python_environment("pyopencl", &[&release, "pytest", "mako"])?;
+    let source = PYOPENCL.replace("==", "-");
+    let interpreter = packages::python_environment("pyopencl", &[PYOPENCL, "pytest", "mako"])?;
     let tests = home.join(&source).join("test");
     if !tests.is_dir() {
-        let download = ["-m", "pip", "download", "--quiet", "--no-deps", "--no-binary", "pyopencl", &release];
+        let download = ["-m", "pip", "download", "--quiet", "--no-deps", "--no-binary", "pyopencl", PYOPENCL];
         run(Command::new(&interpreter).args(download).current_dir(home))?;
         run(Command::new("tar").arg("xf").arg(format!("{source}.tar.gz")).current_dir(home))?;
     }

@@ -1,7 +1,10 @@
 //! The project's chores. It has no dependencies, so that it builds before anything is installed.
 
+mod arm;
 mod bench;
 mod clients;
+mod examples;
+mod package;
 mod packages;
 mod shell;
 
@@ -20,8 +23,11 @@ Usage: cargo xtask COMMAND
   clients [NAME [ARGS]]
                  Run a real application's tests on the driver; see tests/clients/README.md
   bench [ARGS]   Measure the driver beside its peers; see bench/README.md
+  examples       Build and run the programs in examples/
+  package [KIND] Make the deb, the tarball or the wheel, by default all; `test` also tries them
+  arm            Cross-build the driver for aarch64, and run the kernel tests on it under QEMU
   lint           Check formatting, and run Clippy, Ruff and mypy
-  setup          Only install the packages
+  setup          Only install what the build and the tests need
 
 Each command first installs the Debian packages that it needs, and says which.";
 
@@ -34,6 +40,9 @@ fn main() -> ExitCode {
         (Some("cases"), _) => build(packages::TEST).and_then(|()| cases(&rest)),
         (Some("bench"), _) => build(packages::BENCH).and_then(|()| bench::measure(&rest)),
         (Some("clients"), _) => build(&[]).and_then(|()| clients::check(&rest)),
+        (Some("examples"), true) => build(packages::TEST).and_then(|()| examples::run_all()),
+        (Some("package"), _) => package::make(&rest),
+        (Some("arm"), true) => build(packages::ARM).and_then(|()| arm::test()),
         (Some("lint"), true) => lint(),
         (Some("setup"), true) => packages::install(&[packages::BUILD, packages::TEST]),
         (Some("help" | "--help" | "-h"), _) => {
@@ -81,9 +90,14 @@ fn cases(options: &[OsString]) -> Result {
 fn lint() -> Result {
     packages::install(&[packages::BUILD])?;
     run(&mut command("cargo fmt --all --check"))?;
+    run(&mut command("cargo fmt --check --manifest-path examples/mandelbrot/Cargo.toml"))?;
     run(&mut command("cargo clippy --workspace --all-targets -- -D warnings"))?;
     let tools = packages::python_environment("lint", &["ruff==0.17.8", "mypy==2.5.0", "numpy==2.4.6"])?;
-    for check in ["ruff check .", "mypy --disallow-untyped-defs bench"] {
+    for check in [
+        "ruff check .",
+        "mypy --disallow-untyped-defs bench",
+        "mypy --disallow-untyped-defs --ignore-missing-imports examples packaging",
+    ] {
         run(Command::new(&tools).arg("-m").args(check.split(' ')).current_dir(shell::root()))?;
     }
     Ok(())

@@ -17,6 +17,7 @@ pub const BUILD: &[&str] = &[
 ];
 pub const TEST: &[&str] =
     &["clang-15", "cvise", "llvm-22", "llvm-spirv-15", "ocl-icd-opencl-dev", "python3-numpy"];
+pub const ARM: &[&str] = &["gcc-aarch64-linux-gnu", "libc6-dev-arm64-cross", "qemu-user"];
 pub const BENCH: &[&str] = &["python3-numpy"];
 
 pub fn install(lists: &[&[&str]]) -> Result {

@@ -1,8 +1,8 @@
 //! Running other programs.
 
-use std::env;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::{env, fs, io};
 
 pub type Result<T = ()> = std::result::Result<T, String>;
 
@@ -53,4 +53,17 @@ pub fn run(command: &mut Command) -> Result {
 /// What a command prints, whether or not it succeeds. `None` if it cannot be started.
 pub fn output(command: &mut Command) -> Option<String> {
     Some(String::from_utf8_lossy(&command.stderr(Stdio::null()).output().ok()?.stdout).into())
+}
+
+/// Names the file in an error.
+pub fn at<T>(path: &Path, outcome: io::Result<T>) -> Result<T> {
+    outcome.map_err(|error| format!("{}: {error}", path.display()))
+}
+
+/// Makes an empty folder, in place of any that is there.
+pub fn fresh_folder(folder: &Path) -> Result {
+    if folder.exists() {
+        at(folder, fs::remove_dir_all(folder))?;
+    }
+    at(folder, fs::create_dir_all(folder))
 }
