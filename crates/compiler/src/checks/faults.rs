@@ -33,6 +33,12 @@ impl<'a> Faults<'a> {
         function.add_attribute(Place::Function, "nounwind", 0);
         function.add_attribute(Place::Function, "cold", 0);
         function.add_attribute(Place::Function, "memory", TOUCHES_NO_KERNEL_MEMORY);
+        if module.triple().starts_with("x86") {
+            // The function saves all registers, so that the loops around its calls need not spill them.
+            // LLVM would clear their upper halves just after restoring them.
+            function.add_text_attribute(Place::Function, "no_caller_saved_registers", "");
+            function.add_text_attribute(Place::Function, "target-features", "-vzeroupper");
+        }
         Self { module, findings, function, sites: Vec::new() }
     }
 

@@ -40,7 +40,7 @@ pub fn find(cfg: &Cfg, shapes: &Shapes) -> Guards {
             continue;
         };
         let [then, otherwise] = cfg.successors[block][..] else { continue };
-        let passes_on = work(then) > work(otherwise);
+        let passes_on = (!cfg.is_rare(then), work(then)) > (!cfg.is_rare(otherwise), work(otherwise));
         let (kept, dropped) = if passes_on { (then, otherwise) } else { (otherwise, then) };
         // Inside a loop, only a branch around something leaves the loop's form as it is.
         let stays = cfg.loops_left(block, kept).chain(cfg.loops_left(block, dropped)).next().is_none();

@@ -43,6 +43,13 @@ KERNEL(loop_bound) {
     out[I] = sum;
 }
 
+KERNEL(sliding_window) {
+    float sum = 0;
+    for (int k = 0; k < n; k++)
+        sum += in[I + k]; // finds: out-of-bounds read ... offset 256 of global argument 'in' ... work-item (1, 0, 0)
+    out[I] = sum;
+}
+
 KERNEL(walking_pointer) {
     for (global int *at = out + I; at <= out + n; at += 64)
         *at = 1; // finds: out-of-bounds write ... offset 256 of global argument 'out' ... work-item (0, 0, 0)

@@ -123,8 +123,13 @@ fn the_good_accesses_of_a_faulty_launch_are_made_and_a_refused_read_gives_zero()
         let program = device.build(BUGS, "-cl-std=CL3.0").unwrap();
         let expected = [0].into_iter().chain(0..63).chain([UNTOUCHED; ITEMS]).collect();
         assert_eq!(launch(&device, &program, "one_too_early"), (false, expected));
+        // The sums are in registers while the faults are reported.
+        let sums = (0..64).map(|item| (item..64).sum()).chain([UNTOUCHED; ITEMS]).collect();
+        assert_eq!(launch(&device, &program, "sliding_window"), (false, sums));
     };
-    output_of(&[CHECK], body, |printed| assert_eq!(printed.stderr.lines().count(), 1));
+    for width in widths() {
+        output_of(&[CHECK, width], body, |printed| assert_eq!(printed.stderr.lines().count(), 2));
+    }
 }
 
 #[test]
