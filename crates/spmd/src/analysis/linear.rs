@@ -80,7 +80,7 @@ pub fn weighted_terms(value: Value, layout: Layout) -> Option<Vec<(Value, i64)>>
 pub fn is_progression(pointer: Value, shapes: &Shapes) -> bool {
     fn holds(value: Value, shapes: &Shapes, depth: u32) -> bool {
         let (shape, operand) = (shapes.of(value), |index| value.operand(index));
-        let inner = |value| holds(value, shapes, depth - 1);
+        let inner = |value| depth > 0 && holds(value, shapes, depth - 1);
         if shape.has_base() {
             return shape.is_uniform() || is_word(value) || value.ty().is_pointer();
         }
