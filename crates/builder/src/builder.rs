@@ -15,6 +15,7 @@ use crate::options::Options;
 use crate::report::Report;
 use crate::settings::Settings;
 use crate::strikes::Strikes;
+use crate::trace::Span;
 use crate::worker::{Pool, Stop};
 use crate::{Binary, Error, ErrorKind, Listing};
 
@@ -191,6 +192,8 @@ impl Builder {
         origin: Origin,
         output: ModuleKind,
     ) -> Result<Built, Error> {
+        let is_cached = outcome.as_ref().ok().map(|built| built.is_cached);
+        self.settings.trace.record(started, || Span::of_build(format!("{step} program"), is_cached));
         match outcome {
             Ok(mut built) => {
                 built.binary.origin = Some(origin);

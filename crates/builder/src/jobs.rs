@@ -1,10 +1,13 @@
 //! One job's product, from the cache or else from a worker.
 
+use std::time::Instant;
+
 use bulkhead_protocol::job::{Job, Limits, Request};
 use serde::Serialize;
 
 use crate::Builder;
 use crate::cache::{Key, Lookup};
+use crate::trace::Span;
 use crate::worker::{Notes, Order, Product, Stop};
 
 pub struct Task<'a, T: Product> {
@@ -35,9 +38,16 @@ impl Builder {
     ) -> Result<Obtained<T>, Stop> {
         let mut claimed = None;
         if let Some((cache, key)) = self.cache.as_ref().zip(task.key) {
-            match cache
-                .look_up(key, |product: &T| product.check(task.promise).is_ok() && product.is_current())
-            {
+            let started = Instant::now();
+            let found =
+                cache.look_up(key, |product: &T| product.check(task.promise).is_ok() && product.is_current());
+            let name = if matches!(found, Lookup::Hit(_)) { "cache hit" } else { "cache miss" };
+            self.settings.trace.record(started, || Span {
+                category: "cache",
+                name: name.into(),
+                details: Vec::new(),
+            });
+            match found {
                 Lookup::Hit(product) => return Ok(Obtained { product, is_cached: true }),
                 Lookup::Miss(claim) => claimed = claim.map(|claim| (cache, key, claim)),
             }

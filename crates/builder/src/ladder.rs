@@ -11,6 +11,7 @@ use crate::jobs::{Obtained, Task};
 use crate::log::{Milliseconds, Topic};
 use crate::report::Report;
 use crate::temps::Temps;
+use crate::trace::Span;
 use crate::worker::{Cause, Notes, Stop};
 use crate::{Binary, Builder, Error, ErrorKind, Listing, assembler};
 
@@ -190,7 +191,11 @@ impl Builder {
         };
         let task =
             Task::<KernelCode> { key: self.key(&facts), promise: variant, job: &job, may_store: &|_| true };
-        let outcome = self.obtain(&task, notes);
+        let (started, outcome) = (Instant::now(), self.obtain(&task, notes));
+        let is_cached = outcome.as_ref().ok().map(|obtained| obtained.is_cached);
+        self.settings
+            .trace
+            .record(started, || Span::of_build(format!("code for {}", entry_name(entry)), is_cached));
         if let Some(temps) = Temps::new(&self.settings, &format!("kernel-{}", entry_name(entry)), &facts) {
             temps.keep_listings(&notes.listings);
             outcome.iter().for_each(|obtained| temps.keep("kernel.o", &obtained.product.object));

@@ -28,6 +28,7 @@ pub mod settings;
 mod stored;
 mod strikes;
 mod temps;
+pub mod trace;
 mod worker;
 
 pub use binary::Binary;

@@ -12,6 +12,7 @@ use bulkhead_protocol::job::SourceBounds;
 use crate::fault::Injection;
 use crate::ladder::parse_rung;
 use crate::log::{Log, Topic};
+use crate::trace::Trace;
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -21,8 +22,7 @@ pub struct Settings {
     pub strict: bool,
     /// Kernels on the CPU are checked for bad accesses, divergent barriers and races.
     pub check: bool,
-    /// The file to which builds and commands are added.
-    pub trace: Option<PathBuf>,
+    pub trace: Trace,
     /// Where the ladder begins.
     pub first_rung: Rung,
     /// The widest instruction set that the CPU device may use.
@@ -93,6 +93,8 @@ impl Settings {
             variables.path("BULKHEAD_CACHE_DIR").or_else(|| variables.default_cache_directory());
         let cache = variables.parsed("BULKHEAD_CACHE", SWITCH);
         let keep_temps = variables.parsed("BULKHEAD_KEEP_TEMPS", SWITCH);
+        let log =
+            variables.parsed("BULKHEAD_LOG", TOPICS).or_else(|| variables.pocl_log()).unwrap_or_default();
         Self {
             cache: cache.or_else(|| variables.pocl_switch("POCL_KERNEL_CACHE")).unwrap_or(true),
             cache_bytes: variables.parsed("BULKHEAD_CACHE_SIZE", SIZE).unwrap_or(1 << 30),
@@ -103,13 +105,10 @@ impl Settings {
                 .unwrap_or(false),
             listings: false,
             injection: variables.parsed("BULKHEAD_INJECT_FAULT", FAULTS).unwrap_or_default(),
-            log: variables
-                .parsed("BULKHEAD_LOG", TOPICS)
-                .or_else(|| variables.pocl_log())
-                .unwrap_or_default(),
+            log,
             strict: variables.parsed("BULKHEAD_STRICT", SWITCH).unwrap_or(false),
             check: variables.parsed("BULKHEAD_CHECK", SWITCH).unwrap_or(false),
-            trace: variables.path("BULKHEAD_TRACE"),
+            trace: Trace { file: variables.path("BULKHEAD_TRACE"), log },
             first_rung: variables.parsed("BULKHEAD_RUNG", RUNG).unwrap_or(Rung::Full),
             isa: variables.parsed("BULKHEAD_ISA", ISA),
             threads: variables.parsed("BULKHEAD_THREADS", COUNT).map(|count| count as usize),

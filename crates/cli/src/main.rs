@@ -10,6 +10,8 @@ mod program;
 mod reduce;
 mod replay;
 mod run;
+mod signals;
+mod trace;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -66,7 +68,13 @@ fn main() -> ExitCode {
     let Arguments { json, command } = Arguments::parse();
     let settings = Settings::get();
     let outcome = match command {
-        Command::Run(arguments) => run::run(&arguments),
+        Command::Run(arguments) => match run::run(&arguments) {
+            Ok((summary, code)) => {
+                summary.finish(json);
+                return code;
+            }
+            Err(failed) => Err(failed),
+        },
         Command::Build(arguments) => build::run(&arguments, settings),
         Command::Explain(arguments) => explain::run(&arguments, settings),
         Command::Verify { file } => program::verify(&file, settings),

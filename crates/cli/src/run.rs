@@ -2,25 +2,30 @@
 
 use std::ffi::OsString;
 use std::io::{self, ErrorKind};
-use std::os::unix::process::CommandExt;
-use std::path::Path;
-use std::process::Command;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
 
-use crate::doctor;
 use crate::outcome::{Outcome, Result, Status, at};
+use crate::trace::Recording;
+use crate::{doctor, signals};
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// Report bad accesses, divergent barriers and races in its kernels
     #[arg(long)]
     check: bool,
+    /// Record builds, transfers and launches for Perfetto, and list the kernels by time
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
     /// The application and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
     command: Vec<OsString>,
 }
 
-/// Returns only if the application cannot be started: otherwise this process becomes it.
-pub fn run(arguments: &Arguments) -> Result {
+/// Gives the summary of the trace, and the application's exit code. With no trace, this process becomes the
+/// application.
+pub fn run(arguments: &Arguments) -> Result<(Outcome, ExitCode)> {
     let library = doctor::library();
     at(&library, library.metadata())?;
     let mut command = Command::new(&arguments.command[0]);
@@ -28,8 +33,21 @@ pub fn run(arguments: &Arguments) -> Result {
     // the second. Either way, no other driver is loaded.
     command.args(&arguments.command[1..]).env("OCL_ICD_VENDORS", &library).env("OCL_ICD_FILENAMES", &library);
     command.envs(arguments.check.then_some(("BULKHEAD_CHECK", "1")));
-    let error = command.exec();
-    Err(not_started(&command, &error))
+    let Some(path) = &arguments.trace else {
+        let error = command.exec();
+        return Err(not_started(&command, &error));
+    };
+    let recording = Recording::start(path)?;
+    match signals::run_to_its_end(command.env("BULKHEAD_TRACE", recording.journal())) {
+        Ok(status) => {
+            let code = status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1);
+            Ok((recording.finish()?, ExitCode::from(code as u8)))
+        }
+        Err(error) => {
+            recording.abandon();
+            Err(not_started(&command, &error))
+        }
+    }
 }
 
 fn not_started(command: &Command, error: &io::Error) -> Outcome {

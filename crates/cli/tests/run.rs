@@ -1,9 +1,11 @@
 //! `bulkhead run`, with this test's own executable as the application.
 
-use std::env;
-use std::process::{Command, Output};
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Output, Stdio};
+use std::{env, fs};
 
 use bulkhead_testkit::{Device, built_file};
+use serde_json::{Value, json};
 
 const IS_APPLICATION: &str = "BULKHEAD_TEST_APPLICATION";
 
@@ -51,4 +53,94 @@ fn a_program_that_cannot_start_is_named() {
         assert_eq!(output.status.code(), Some(code));
         assert!(String::from_utf8_lossy(&output.stderr).contains(&format!("cannot run {program}:")));
     }
+}
+
+#[test]
+fn a_checked_application_is_told_of_its_bug_and_lives() {
+    let output = under_run(&["--check"], |device| {
+        let program = device.build("kernel void poke(global int *v) { v[1 << 30] = 1; }", "").unwrap();
+        program.launch("poke", &[1], &[], &[&device.buffer(&[0])]).unwrap_err();
+    });
+    let report = String::from_utf8_lossy(&output.stderr);
+    assert!(
+        report.starts_with("bulkhead: check: program.cl:1: kernel 'poke': out-of-bounds write"),
+        "{report}"
+    );
+}
+
+/// Eleven bytes, which would end a JSON string and clear a terminal.
+const ODD_NAME: &str = "\"},\\\n\x1b[2J<>";
+
+fn empty_kernel_with_the_odd_name() -> Vec<u8> {
+    // The header, two capabilities, the memory model and the start of the entry point.
+    let before: [u32; _] =
+        [0x0723_0203, 0x1_0000, 0, 5, 0, 0x2_0011, 4, 0x2_0011, 6, 0x3_000e, 2, 2, 0x6_000f, 6, 1];
+    // Two types, then a function of one block.
+    let after: [u32; _] =
+        [0x2_0013, 2, 0x3_0021, 3, 2, 0x5_0036, 2, 1, 0, 3, 0x2_00f8, 4, 0x1_00fd, 0x1_0038];
+    let bytes = |words: &[u32]| Vec::from_iter(words.iter().flat_map(|word| word.to_le_bytes()));
+    [bytes(&before), format!("{ODD_NAME}\0").into(), bytes(&after)].concat()
+}
+
+#[test]
+fn a_trace_holds_builds_cache_hits_transfers_and_launches() {
+    let source = "kernel void slow(global uint *v) { for (int i = 0; i < 1000; i++) *v = *v * *v + i; }";
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("trace.json");
+    fs::write(&path, "an old trace").unwrap();
+    let output = under_run(&["--trace", path.to_str().unwrap()], |device| {
+        let (values, _first) = (device.buffer(&[3u32; 5]), device.build(source, "").unwrap());
+        let program = device.build(source, "").unwrap();
+        program.launch("slow", &[1], &[1], &[&values]).unwrap();
+        let odd = device.build_il(&empty_kernel_with_the_odd_name(), "").unwrap();
+        (0..2).for_each(|_| odd.launch(ODD_NAME, &[1], &[1], &[]).unwrap());
+        values.read();
+    });
+
+    let trace: Value = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
+    let events = trace["traceEvents"].as_array().unwrap();
+    assert!(
+        events.iter().all(|event| event["ph"] == "X" && event["ts"].is_number() && event["dur"].is_number())
+    );
+    let details =
+        |name: &str| Vec::from_iter(events.iter().filter(|at| at["name"] == name).map(|at| &at["args"]));
+    assert_eq!(details(ODD_NAME), [&json!({ "global size": [1], "local size": [1] }); 2]);
+    assert_eq!(details("read buffer"), [&json!({ "bytes": 20 })]);
+    assert_eq!(details("build program")[1], &json!({ "cached": true }));
+    assert!(!details("cache hit").is_empty() && details("code for slow").len() == 1);
+
+    let summary = String::from_utf8(output.stderr).unwrap();
+    let names = Vec::from_iter(summary.lines().skip(1).take(2).filter_map(|line| line.rsplit(' ').next()));
+    let escaped = ODD_NAME.escape_debug().to_string();
+    assert!(names.contains(&"slow") && names.contains(&escaped.as_str()), "{summary}");
+}
+
+#[test]
+fn a_signal_reaches_a_traced_application_and_the_trace_is_still_written() {
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("trace.json");
+    let mut command = bulkhead_run(&["--trace", path.to_str().unwrap()]);
+    let script = "echo started; while :; do sleep 0.1; kill $PPID; done";
+    let mut run =
+        command.args(["sh", "-c", script]).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    assert_eq!(BufReader::new(run.stdout.take().unwrap()).lines().next().unwrap().unwrap(), "started");
+    assert_eq!(run.wait().unwrap().code(), Some(128 + 15));
+    assert_eq!(
+        serde_json::from_slice::<Value>(&fs::read(&path).unwrap()).unwrap(),
+        json!({ "traceEvents": [] })
+    );
+}
+
+#[test]
+fn a_run_that_cannot_begin_leaves_files_as_they_were() {
+    let directory = tempfile::tempdir().unwrap();
+    let [old, new, lost] = ["old", "new", "no/such"].map(|name| directory.path().join(name));
+    fs::write(&old, "an old trace").unwrap();
+    for (path, program, code) in
+        [(&old, "/no/such/program", 127), (&new, "/no/such/program", 127), (&lost, "echo", 1)]
+    {
+        let output = bulkhead_run(&["--trace", path.to_str().unwrap()]).arg(program).output().unwrap();
+        assert_eq!((output.status.code(), &output.stdout[..]), (Some(code), &b""[..]));
+    }
+    assert!(fs::read(&old).unwrap() == b"an old trace" && !new.exists());
 }

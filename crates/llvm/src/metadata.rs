@@ -1,6 +1,7 @@
 //! Metadata, seen as values: a node's items are nodes, strings or constants.
 
 use llvm_sys::core::*;
+use llvm_sys::prelude::LLVMMetadataRef;
 
 use crate::text::{c_string, copy};
 use crate::{Module, Types, Value};
@@ -11,10 +12,14 @@ impl Types {
         Value(llvm!(LLVMMetadataAsValue(self.0, string)))
     }
 
+    /// A node of one constant comes back as that constant.
     pub fn node(self, items: &[Value]) -> Value {
+        Value(llvm!(LLVMMetadataAsValue(self.0, self.raw_node(items))))
+    }
+
+    fn raw_node(self, items: &[Value]) -> LLVMMetadataRef {
         let mut items: Vec<_> = items.iter().map(|item| llvm!(LLVMValueAsMetadata(item.0))).collect();
-        let node = llvm!(LLVMMDNodeInContext2(self.0, items.as_mut_ptr(), items.len()));
-        Value(llvm!(LLVMMetadataAsValue(self.0, node)))
+        llvm!(LLVMMDNodeInContext2(self.0, items.as_mut_ptr(), items.len()))
     }
 
     fn metadata_kind(self, kind: &str) -> u32 {
@@ -64,7 +69,6 @@ impl Value {
 
     pub fn set_attachment(self, kind: &str, items: &[Value]) {
         let types = self.ty().types();
-        let node = llvm!(LLVMValueAsMetadata(types.node(items).0));
-        llvm!(LLVMGlobalSetMetadata(self.0, types.metadata_kind(kind), node));
+        llvm!(LLVMGlobalSetMetadata(self.0, types.metadata_kind(kind), types.raw_node(items)));
     }
 }

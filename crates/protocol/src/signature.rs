@@ -16,6 +16,9 @@ pub struct KernelSignature {
     /// The size of the argument block.
     pub argument_bytes: u32,
     pub required_local_size: Option<[u32; 3]>,
+    /// The work-items of a sub-group and the sub-groups of a group, which only SPIR-V can ask for.
+    pub required_sub_group_size: Option<u32>,
+    pub required_sub_groups: Option<u32>,
     /// The text of `CL_KERNEL_ATTRIBUTES`.
     pub attributes: String,
     /// The `local` variables that the kernel declares or reaches.

@@ -38,6 +38,11 @@ pub trait Device: Any + Send + Sync {
     /// A device made of these compute units of this one. The range is within bounds and not empty.
     fn part(&self, units: Range<u32>) -> Arc<dyn Device>;
 
+    /// What tells this device from others of its name, if there can be any.
+    fn uuid(&self) -> Option<[u8; 16]> {
+        None
+    }
+
     /// Present if the device has memory of its own. Its threads are then the host's, which only serve it.
     fn stream(&self) -> Option<&dyn Stream> {
         None

@@ -3,6 +3,7 @@
 //! This crate never sees a raw handle and never names a back end.
 
 pub mod clock;
+mod command_buffer;
 mod context;
 pub mod device;
 mod error;
@@ -19,8 +20,10 @@ mod queue;
 mod sampler;
 mod schedule;
 pub mod stream;
+mod trace;
 pub mod work;
 
+pub use command_buffer::CommandBuffer;
 pub use context::{Context, Listener};
 pub use error::{Error, Result, require};
 pub use event::Event;

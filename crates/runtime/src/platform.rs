@@ -87,6 +87,16 @@ impl ComputeDevice {
         self.back_end.description()
     }
 
+    /// The same in every process, and after a restart. A part has that of its device.
+    pub fn uuid(&self) -> [u8; 16] {
+        const FNV_BASIS: u128 = 0x6c62272e07bb014262b821756295c58d;
+        const FNV_PRIME: u128 = (1 << 88) + 0x13b;
+        let mix = |hash: u128, byte: u8| (hash ^ u128::from(byte)).wrapping_mul(FNV_PRIME);
+        self.back_end
+            .uuid()
+            .unwrap_or_else(|| self.description().name.bytes().fold(FNV_BASIS, mix).to_be_bytes())
+    }
+
     pub fn device_type(&self) -> cl_device_type {
         match self.description().kind {
             DeviceKind::Cpu => CL_DEVICE_TYPE_CPU,

@@ -1,5 +1,7 @@
 //! What a command does when its turn comes.
 
+use bulkhead_builder::trace::Details;
+
 use crate::device::{Device, Failure};
 use crate::stream::Stream;
 
@@ -19,8 +21,31 @@ pub trait Work: Send + 'static {
         Ok(())
     }
 
+    /// What a trace is to say of it.
+    fn details(&self) -> Details {
+        Details::new()
+    }
+
     /// If the device has a stream, the command ends when that has passed what this has issued.
     fn run(&mut self, device: &dyn Device) -> Result<(), Failure>;
+}
+
+impl Work for Box<dyn Work> {
+    fn is_brief(&self) -> bool {
+        (**self).is_brief()
+    }
+
+    fn admit(&self, stream: &dyn Stream) -> crate::Result<bool> {
+        (**self).admit(stream)
+    }
+
+    fn gather(&self, stream: &dyn Stream) -> Result<(), Failure> {
+        (**self).gather(stream)
+    }
+
+    fn run(&mut self, device: &dyn Device) -> Result<(), Failure> {
+        (**self).run(device)
+    }
 }
 
 /// The work of commands that only order others, such as markers.

@@ -10,7 +10,7 @@ pub const NAME: &str = "bulkhead-prelude.h";
 pub const END: &str = "#pragma bulkhead end_of_prelude\n";
 
 pub static TEXT: LazyLock<String> = LazyLock::new(|| {
-    let mut text = String::from("#pragma clang system_header\n#define __OPENCL_VERSION__ 300\n");
+    let mut text = String::from("#pragma clang system_header\n#define __OPENCL_VERSION__ 310\n");
     text.push_str("#define CL_VERSION_3_1 310\n");
     // The portable module is a detail of ours. Code that sees these macros assumes a GPU's tool chain.
     for name in ["__SPIR", "__SPIR__", "__SPIR64", "__SPIR64__"] {

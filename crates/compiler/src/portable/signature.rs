@@ -11,6 +11,9 @@ use super::{globals, space};
 use crate::progress::{Result, Stop};
 
 const HANDLE_BYTES: u64 = 8;
+/// The nodes of a kernel that hold two of SPIR-V's execution modes.
+pub const SUB_GROUP_SIZE: &str = "reqd_sub_group_size";
+pub const SUB_GROUPS: &str = "reqd_num_sub_groups";
 
 pub fn of(module: &Module, kernel: Value, references: &References) -> Result<KernelSignature> {
     let name = kernel.name();
@@ -30,6 +33,8 @@ pub fn of(module: &Module, kernel: Value, references: &References) -> Result<Ker
         arguments,
         argument_bytes,
         required_local_size: size_attribute(kernel, "reqd_work_group_size"),
+        required_sub_group_size: size_attribute(kernel, SUB_GROUP_SIZE).map(|[size, ..]| size),
+        required_sub_groups: size_attribute(kernel, SUB_GROUPS).map(|[count, ..]| count),
         attributes: attributes(kernel),
         local_bytes,
         private_bytes,

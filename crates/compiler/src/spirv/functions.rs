@@ -7,7 +7,7 @@ use spirv::{
 
 use super::reader::Instruction;
 use super::{Made, Translator};
-use crate::portable::KERNEL_CONVENTION;
+use crate::portable::{KERNEL_CONVENTION, signature};
 use crate::progress::Result;
 
 /// OpenCL C 2.0, as `OpSource` gives it, was the first to allow a last group that is smaller.
@@ -113,6 +113,7 @@ impl Translator<'_> {
         self.describe_handles(kernel, instructions)?;
         self.spirv
             .all(Op::ExecutionMode)
+            .chain(self.spirv.all(Op::ExecutionModeId))
             .filter(|mode| mode.words[0] == entry.words[1])
             .try_for_each(|mode| self.apply_mode(kernel, mode))
     }
@@ -135,15 +136,19 @@ impl Translator<'_> {
     }
 
     fn apply_mode(&self, kernel: Value, mode: &Instruction) -> Result<()> {
-        let numbers =
-            || mode.words[2..].iter().map(|size| self.module.types().i32((*size).into())).collect::<Vec<_>>();
-        match ExecutionMode::from_u32(mode.words[1]) {
-            Some(ExecutionMode::LocalSize) => kernel.set_attachment("reqd_work_group_size", &numbers()),
-            Some(
-                ExecutionMode::LocalSizeHint | ExecutionMode::VecTypeHint | ExecutionMode::ContractionOff,
-            ) => {}
+        use ExecutionMode::*;
+        let node = match ExecutionMode::from_u32(mode.words[1]) {
+            Some(LocalSize | LocalSizeId) => "reqd_work_group_size",
+            Some(SubgroupSize) => signature::SUB_GROUP_SIZE,
+            Some(SubgroupsPerWorkgroup | SubgroupsPerWorkgroupId) => signature::SUB_GROUPS,
+            Some(LocalSizeHint | LocalSizeHintId | VecTypeHint | ContractionOff) => return Ok(()),
             _ => return mode.unsupported("this execution mode"),
-        }
+        };
+        let numbers = match mode.op {
+            Op::ExecutionModeId => self.operands(&mode.words[2..])?,
+            _ => mode.words[2..].iter().map(|number| self.module.types().i32((*number).into())).collect(),
+        };
+        kernel.set_attachment(node, &numbers);
         Ok(())
     }
 

@@ -14,8 +14,8 @@ fn spirv(declarations: &str, body: &str) -> Vec<u8> {
         (0..4).map(|n| format!("%at{n} = OpPtrAccessChain %address %out %n{n}\n")).collect();
     let numbers: String = (0..8).map(|n| format!("%n{n} = OpConstant %int {n}\n")).collect();
     let text = format!(
-        "OpCapability Addresses  OpCapability Kernel  OpMemoryModel Physical64 OpenCL
-        OpEntryPoint Kernel %k \"k\" {decorations}
+        "OpCapability Addresses  OpCapability Kernel  OpCapability SubgroupDispatch
+        OpMemoryModel Physical64 OpenCL  OpEntryPoint Kernel %k \"k\" {decorations}
         %void = OpTypeVoid  %int = OpTypeInt 32 0  %float = OpTypeFloat 32  %pair = OpTypeStruct %int %int
         %address = OpTypePointer CrossWorkgroup %int  %kernel = OpTypeFunction %void %address
         {numbers} {declarations}
@@ -154,4 +154,21 @@ fn a_rotation_takes_vectors_and_clusters() {
     let pairs = device.buffer(&[0, 1, 2, 3, 4, 5].map(|id| [id, -id]));
     program.launch("k", &[6], &[6], &[&pairs]).unwrap();
     assert_eq!(pairs.read(), [2, 1, 4, 3, 0, 5].map(|id| [id, -id]));
+}
+
+#[test]
+fn execution_modes_restrict_the_local_size() {
+    let device = Device::open();
+    let out = device.buffer(&[0; 4]);
+    for (mode, allowed) in [
+        ("OpExecutionModeId %k LocalSizeId %n4 %n1 %n1", [true, false, true]),
+        ("OpExecutionMode %k SubgroupsPerWorkgroup 2", [false, true, true]),
+        ("OpExecutionModeId %k SubgroupsPerWorkgroupId %n1", [true, false, true]),
+        ("OpExecutionMode %k SubgroupSize 8", [true; 3]),
+        ("OpExecutionMode %k SubgroupSize 4", [false; 3]),
+    ] {
+        let program = device.build_il(&spirv(&format!("{mode} |"), ""), "").unwrap();
+        let runs = [&[4][..], &[16], &[]].map(|local| program.launch("k", &[32], local, &[&out]).is_ok());
+        assert_eq!(runs, allowed, "{mode}");
+    }
 }

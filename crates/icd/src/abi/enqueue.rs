@@ -1,9 +1,9 @@
-//! The arguments that all enqueues share.
+//! The arguments that all enqueues share, and those of their twins that record into a command buffer.
 
 use std::sync::Arc;
 
 use bulkhead_runtime::work::Work;
-use bulkhead_runtime::{Error, Event, Memory, Queue, Result, Submission};
+use bulkhead_runtime::{CommandBuffer, Error, Event, Kernel, Memory, Queue, Result, Submission, require};
 use opencl_sys::*;
 use smallvec::SmallVec;
 
@@ -14,12 +14,14 @@ pub struct Enqueue {
     pub queue: Arc<Queue>,
     pub wait_list: SmallVec<[Arc<Event>; 4]>,
     pub event: Option<ArrayMut<cl_event>>,
+    /// Takes the command in place of the queue, with the place for its synchronisation point.
+    pub recording: Option<(Arc<CommandBuffer>, ArrayMut<cl_sync_point_khr>)>,
 }
 
 impl Enqueue {
     /// A command that waits for no event and gives none.
     pub fn on(queue: Arc<Queue>) -> Self {
-        Self { queue, wait_list: SmallVec::new(), event: None }
+        Self { queue, wait_list: SmallVec::new(), event: None, recording: None }
     }
 
     /// # Safety
@@ -33,14 +35,52 @@ impl Enqueue {
     ) -> Result<Self> {
         // SAFETY: the caller's promise is the same, and `count` is that of the wait list.
         unsafe {
-            Ok(Self {
-                queue: Parameter::accept(queue)?,
-                wait_list: Array::accept(wait_list)?
-                    .objects(count)
-                    .map_err(|_| Error(CL_INVALID_EVENT_WAIT_LIST))?,
-                event: Some(ArrayMut::accept(event)?).filter(|event| !event.is_null()),
-            })
+            Self::after(Parameter::accept(queue)?, count, Array::accept(wait_list)?, ArrayMut::accept(event)?)
         }
+    }
+
+    /// # Safety
+    /// `count` is the number that the application gave for the wait list.
+    #[inline]
+    pub unsafe fn after(
+        queue: Arc<Queue>,
+        count: cl_uint,
+        wait_list: Array<cl_event>,
+        event: ArrayMut<cl_event>,
+    ) -> Result<Self> {
+        // SAFETY: the caller's promise.
+        let wait_list = unsafe { wait_list.objects(count) }.map_err(|_| Error(CL_INVALID_EVENT_WAIT_LIST))?;
+        Ok(Self { queue, wait_list, event: Some(event).filter(|event| !event.is_null()), recording: None })
+    }
+
+    /// The queue, the properties and the handle belong to other extensions, and have to be absent.
+    ///
+    /// # Safety
+    /// As for [`Parameter::accept`].
+    pub(super) unsafe fn accept_recording(
+        buffer: cl_command_buffer_khr,
+        queue: cl_command_queue,
+        properties: *const cl_command_properties_khr,
+        (count, wait_list): (cl_uint, *const cl_sync_point_khr),
+        point: *mut cl_sync_point_khr,
+        handle: *mut cl_mutable_command_khr,
+    ) -> Result<Self> {
+        // SAFETY: the caller's promise is the same.
+        let (buffer, properties, wait_list, point): (Arc<CommandBuffer>, _, _, _) = unsafe {
+            (
+                Parameter::accept(buffer)?,
+                Array::accept(properties)?,
+                Array::accept(wait_list)?,
+                ArrayMut::accept(point)?,
+            )
+        };
+        require(queue.is_null(), CL_INVALID_COMMAND_QUEUE)?;
+        require(properties.first().unwrap_or(0) == 0 && handle.is_null(), CL_INVALID_VALUE)?;
+        require(wait_list.is_null() == (count == 0), CL_INVALID_SYNC_POINT_WAIT_LIST_KHR)?;
+        // SAFETY: `count` is that of the wait list.
+        buffer.check_recording(unsafe { wait_list.slice(count as usize) }.unwrap_or_default())?;
+        let queue = buffer.queue.clone();
+        Ok(Self { recording: Some((buffer, point)), ..Self::on(queue) })
     }
 
     /// Checks that the object belongs to the queue's context.
@@ -58,13 +98,41 @@ impl Enqueue {
         blocking: bool,
         work: impl Work,
     ) -> Result<()> {
+        self.deliver(command_type, blocking, None, work)
+    }
+
+    pub fn submit_launch(
+        &self,
+        command_type: cl_command_type,
+        kernel: &Kernel,
+        work: impl Work,
+    ) -> Result<()> {
+        self.deliver(command_type, false, Some(&kernel.signature().name), work)
+    }
+
+    #[inline]
+    fn deliver(
+        &self,
+        command_type: cl_command_type,
+        blocking: bool,
+        kernel: Option<&str>,
+        work: impl Work,
+    ) -> Result<()> {
+        if let Some((buffer, point)) = &self.recording {
+            let work = self.queue.timed(command_type, kernel, Box::new(work));
+            return buffer.record(work).map(|number| point.set(number));
+        }
         let how = Submission {
             command_type,
             wait_list: &self.wait_list,
             blocking,
             wants_event: self.event.is_some(),
         };
-        if let (Some(event), Some(place)) = (self.queue.enqueue(&how, work)?, &self.event) {
+        let event = match self.queue.trace().is_on() {
+            true => self.queue.enqueue_traced(&how, kernel, Box::new(work))?,
+            false => self.queue.enqueue(&how, work)?,
+        };
+        if let (Some(event), Some(place)) = (event, &self.event) {
             place.set(handle::give(event));
         }
         Ok(())

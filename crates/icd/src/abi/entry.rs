@@ -11,6 +11,7 @@
 //! | [`query`] | returns an [`Info`] | capacity, value and size, last |
 //! | [`command`] | takes an [`Enqueue`] first | the queue, first; the wait list and the event, last |
 //! | [`mapping`] | does too, and returns an address | as for a command, then the status |
+//! | [`recorded`] | is that of a command | a command buffer, a queue and properties, first; synchronisation points and a handle, last |
 
 use std::any::type_name;
 use std::ffi::c_void;
@@ -38,6 +39,7 @@ pub struct Creation<R>(PhantomData<R>);
 pub struct Query;
 pub struct Command;
 pub struct Mapping;
+pub struct Recorded;
 
 pub const fn plain<F: Entry<Plain<R>, P> + Copy, R, P>(_: F) -> F::Pointer {
     F::POINTER
@@ -56,6 +58,10 @@ pub const fn command<F: Entry<Command, P> + Copy, P>(_: F) -> F::Pointer {
 }
 
 pub const fn mapping<F: Entry<Mapping, P> + Copy, P>(_: F) -> F::Pointer {
+    F::POINTER
+}
+
+pub const fn recorded<F: Entry<Recorded, P> + Copy, P>(_: F) -> F::Pointer {
     F::POINTER
 }
 
@@ -187,6 +193,18 @@ macro_rules! forms {
             -> cl_int {
                 Returned::raw(guard(|function: F| {
                     function(&Enqueue::accept(queue, count, list, event)? $(, $P::accept($p)?)*)
+                }))
+            }
+        );
+        form!(Recorded, [], [$($P)*], Fn(&Enqueue $(, $P)*) -> (),
+            fn(
+                buffer: cl_command_buffer_khr, queue: cl_command_queue, properties: *const cl_command_properties_khr,
+                $($p: $P::Raw,)* count: cl_uint, list: *const cl_sync_point_khr, point: *mut cl_sync_point_khr,
+                handle: *mut cl_mutable_command_khr
+            ) -> cl_int {
+                Returned::raw(guard(|function: F| {
+                    let recording = Enqueue::accept_recording(buffer, queue, properties, (count, list), point, handle)?;
+                    function(&recording $(, $P::accept($p)?)*)
                 }))
             }
         );

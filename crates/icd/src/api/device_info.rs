@@ -13,6 +13,7 @@ use opencl_sys::*;
 
 use super::device::spell;
 use super::platform::{self, PLATFORM, with_version};
+use super::{command_buffer, spirv_info};
 use crate::abi::Info;
 
 const FP_BASICS: cl_device_fp_config = CL_FP_DENORM
@@ -24,7 +25,9 @@ const FP_BASICS: cl_device_fp_config = CL_FP_DENORM
 
 pub fn info(device: Arc<ComputeDevice>, name: cl_device_info) -> Result<Info> {
     let groups = [identity, hardware, partitions, execution, numbers, language, images];
-    groups.iter().find_map(|group| group(&device, name)).ok_or(Error(CL_INVALID_VALUE))
+    let core = groups.iter().find_map(|group| group(&device, name));
+    core.or_else(|| spirv_info::device_info(name).or_else(|| command_buffer::device_info(name)))
+        .ok_or(Error(CL_INVALID_VALUE))
 }
 
 /// `value` if the language offers the feature, and otherwise zero.
@@ -53,6 +56,15 @@ fn identity(device: &ComputeDevice, name: cl_device_info) -> Option<Info> {
         CL_DEVICE_VERSION => Info::text(platform::VERSION),
         CL_DEVICE_NUMERIC_VERSION => Info::of(platform::NUMERIC_VERSION),
         CL_DRIVER_VERSION => Info::text(env!("CARGO_PKG_VERSION")),
+        CL_DEVICE_UUID => Info::list(device.uuid()),
+        CL_DRIVER_UUID => {
+            let release = concat!("Bulkhead", env!("CARGO_PKG_VERSION")).bytes();
+            Info::list(release.chain(std::iter::repeat(0)).take(CL_UUID_SIZE as usize))
+        }
+        // Only Windows has these ids.
+        CL_DEVICE_LUID_VALID => Info::flag(false),
+        CL_DEVICE_LUID => Info::list([0u8; CL_LUID_SIZE as usize]),
+        CL_DEVICE_NODE_MASK => Info::of::<cl_uint>(0),
         CL_DEVICE_EXTENSIONS => Info::text(Vec::from_iter(extensions()).join(" ")),
         CL_DEVICE_EXTENSIONS_WITH_VERSION => Info::versions(extensions().map(with_version)),
         // The form is prescribed. No version has been submitted to Khronos.
@@ -188,14 +200,14 @@ fn language(_: &ComputeDevice, name: cl_device_info) -> Option<Info> {
         | with("__opencl_c_atomic_scope_device", CL_DEVICE_ATOMIC_SCOPE_DEVICE)
         | with("__opencl_c_atomic_scope_all_devices", CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES);
     Some(match name {
-        // A 3.0 device names here the latest version that has no optional features.
+        // A 3.x device names here the latest version that has no optional features.
         CL_DEVICE_OPENCL_C_VERSION => Info::text("OpenCL C 1.2 Bulkhead"),
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => Info::versions(
-            [(1, 0), (1, 1), (1, 2), (3, 0)]
+            [(1, 0), (1, 1), (1, 2), (3, 0), (3, 1)]
                 .map(|(major, minor)| ("OpenCL C", make_version(major, minor, 0))),
         ),
         CL_DEVICE_OPENCL_C_FEATURES => {
-            Info::versions(LANGUAGE_FEATURES.iter().map(|feature| (*feature, platform::NUMERIC_VERSION)))
+            Info::versions(LANGUAGE_FEATURES.iter().map(|feature| (*feature, make_version(3, 0, 0))))
         }
         CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => Info::of(make_version(1, 2, 0)),
         CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT if offers("cl_ext_cxx_for_opencl") => {

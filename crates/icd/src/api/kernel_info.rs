@@ -86,7 +86,8 @@ pub fn sub_group_info(
     value: ArrayMut<c_void>,
     size: ArrayMut<usize>,
 ) -> Result<()> {
-    let required = kernel.signature_on(device.as_deref())?.required_local_size;
+    let signature = kernel.signature_on(device.as_deref())?;
+    let required = signature.required_local_size;
     let device = device.as_ref().unwrap_or(&kernel.program().devices[0]).description();
     let width = device.sub_group_size();
     require(max_sub_groups(device) != 0, CL_INVALID_OPERATION)?;
@@ -108,7 +109,9 @@ pub fn sub_group_info(
             Info::list(if is_possible { local } else { [0; 3] }.into_iter().take(dimensions))
         }
         (CL_KERNEL_MAX_NUM_SUB_GROUPS, _) => Info::of(max_sub_groups(device)),
-        (CL_KERNEL_COMPILE_NUM_SUB_GROUPS, _) => Info::of::<usize>(0),
+        (CL_KERNEL_COMPILE_NUM_SUB_GROUPS, _) => {
+            Info::of(signature.required_sub_groups.unwrap_or(0) as usize)
+        }
         _ => return Err(Error(CL_INVALID_VALUE)),
     };
     // SAFETY: `capacity` is that of `value`.

@@ -14,7 +14,7 @@ use crate::abi::{Array, ArrayMut, Enqueue};
 
 fn submit(enqueue: &Enqueue, command_type: cl_command_type, kernel: &Kernel, shape: Shape) -> Result<()> {
     match kernel.launch(&enqueue.queue, shape)? {
-        Some(work) => enqueue.submit(command_type, work),
+        Some(work) => enqueue.submit_launch(command_type, kernel, work),
         None => enqueue.submit(command_type, Nothing),
     }
 }

@@ -3,6 +3,7 @@
 #![expect(clippy::too_many_arguments, reason = "the specification fixes the parameters")]
 
 pub mod buffer_commands;
+mod command_buffer;
 pub mod context;
 pub mod device;
 pub mod device_info;
@@ -18,6 +19,7 @@ pub mod program;
 mod properties;
 pub mod queue;
 pub mod sampler;
+mod spirv_info;
 pub mod svm;
 
 use std::ffi::c_void;

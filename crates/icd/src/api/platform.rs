@@ -13,22 +13,25 @@ use bulkhead_runtime::device::Device;
 use bulkhead_runtime::{Error, Platform, Result, clock, require};
 use opencl_sys::*;
 
-use super::{enumerate, launch, program, queue};
+use super::{command_buffer, enumerate, launch, program, queue};
 use crate::abi::entry::{creation, plain, query};
 use crate::abi::{ArrayMut, Info, Text, handle};
 use crate::dispatch::DISPATCH;
 
 pub const NAME: &str = "Bulkhead";
 pub const PROFILE: &str = "FULL_PROFILE";
-pub const VERSION: &str = concat!("OpenCL 3.0 Bulkhead ", env!("CARGO_PKG_VERSION"));
-pub const NUMERIC_VERSION: cl_version = make_version(3, 0, 0);
+pub const VERSION: &str = concat!("OpenCL 3.1 Bulkhead ", env!("CARGO_PKG_VERSION"));
+pub const NUMERIC_VERSION: cl_version = make_version(3, 1, 0);
 
 /// Extensions of the API alone. The platform and every device have them.
 pub fn extensions() -> impl Iterator<Item = &'static str> {
     let always = [
+        command_buffer::EXTENSION,
         "cl_khr_create_command_queue",
+        "cl_khr_device_uuid",
         "cl_khr_extended_versioning",
         "cl_khr_icd",
+        "cl_khr_spirv_queries",
         "cl_khr_suggested_local_work_size",
     ];
     always.into_iter().chain(SPIRV_VERSIONS.first().map(|_| "cl_khr_il_program"))
@@ -48,7 +51,12 @@ pub static PLATFORM: LazyLock<Arc<Platform>> = LazyLock::new(|| {
 });
 
 pub fn with_version(extension: &str) -> (&str, cl_version) {
-    (extension, make_version(if extension == "cl_khr_integer_dot_product" { 2 } else { 1 }, 0, 0))
+    let version = match extension {
+        command_buffer::EXTENSION => command_buffer::VERSION,
+        "cl_khr_integer_dot_product" => make_version(2, 0, 0),
+        _ => make_version(1, 0, 0),
+    };
+    (extension, version)
 }
 
 pub fn list(capacity: cl_uint, platforms: ArrayMut<cl_platform_id>, count: ArrayMut<cl_uint>) -> Result<()> {
@@ -78,7 +86,7 @@ pub fn function_address(name: Text) -> Result<*mut c_void> {
         b"clCreateCommandQueueWithPropertiesKHR" => creation(queue::create_with_properties) as _,
         b"clCreateProgramWithILKHR" => creation(program::create_with_il) as _,
         b"clGetKernelSuggestedLocalWorkSizeKHR" => plain(launch::suggest_local_size) as _,
-        _ => std::ptr::null_mut(),
+        other => command_buffer::function_address(other).unwrap_or_default(),
     })
 }
 

@@ -1,4 +1,4 @@
-use bulkhead_testkit::in_child;
+use bulkhead_testkit::{Local, in_child};
 
 use crate::support::*;
 
@@ -79,4 +79,24 @@ fn sub_devices_share_out_the_units_and_run_their_parents_programs() {
         );
         assert!(values.read().iter().all(|value| *value == 2));
     });
+}
+
+#[test]
+fn what_version_3_1_adds_is_there() {
+    let device = Device::open();
+    assert!(text!(clGetDeviceInfo(device.id(), CL_DEVICE_VERSION)).starts_with("OpenCL 3.1 "));
+    let [own, driver] =
+        [CL_DEVICE_UUID, CL_DRIVER_UUID].map(|name| list!(u8, clGetDeviceInfo(device.id(), name)));
+    assert!(own.len() == 16 && driver.len() == 16 && own != driver);
+    let set = info!(usize, clGetDeviceInfo(device.id(), CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS));
+    // SAFETY: the answer is the address of a string.
+    assert_eq!(unsafe { std::ffi::CStr::from_ptr(set as *const _) }, c"OpenCL.std");
+
+    let source =
+        "kernel void k(global int *v, local int *unused) { *v = __OPENCL_VERSION__ + __OPENCL_C_VERSION__; }";
+    for (options, sum) in [("", 430), ("-cl-std=CL3.0", 610), ("-cl-std=CL3.1", 620)] {
+        let versions = device.buffer(&[0]);
+        device.build(source, options).unwrap().launch("k", &[1], &[], &[&versions, &Local(0)]).unwrap();
+        assert_eq!(versions.read(), [sum]);
+    }
 }

@@ -6,6 +6,7 @@ mod support;
 
 mod buffers;
 mod checks;
+mod command_buffers;
 mod devices;
 mod events;
 mod gpu;

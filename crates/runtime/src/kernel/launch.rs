@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use bulkhead_builder::trace::{Detail, Details};
 use bulkhead_protocol::signature::KernelSignature;
 use opencl_sys::*;
 use smallvec::SmallVec;
@@ -48,11 +49,17 @@ impl Shape<'_> {
         device: &Description,
     ) -> Result<Option<[u64; 3]>> {
         let required = signature.required_local_size.map(|size| size.map(u64::from));
-        let Some(local) = self.local.map(|local| padded(local, 1)).or(required) else { return Ok(None) };
+        let (width, sub_groups) =
+            (device.sub_group_size() as u64, signature.required_sub_groups.map(u64::from));
+        let has_its_width = signature.required_sub_group_size.is_none_or(|size| u64::from(size) == width);
+        require(has_its_width, CL_INVALID_WORK_GROUP_SIZE)?;
+        let implied = required.or(sub_groups.map(|count| [count * width, 1, 1]));
+        let Some(local) = self.local.map(|local| padded(local, 1)).or(implied) else { return Ok(None) };
         let items = local.into_iter().fold(1, u64::saturating_mul);
         let divides = || (0..3).all(|axis| range.size[axis].is_multiple_of(local[axis]));
         let valid = items != 0
             && required.is_none_or(|required| required == local)
+            && sub_groups.is_none_or(|count| count == items.div_ceil(width))
             && local[self.global.len()..].iter().all(|size| *size == 1)
             && (!signature.uniform_groups || divides());
         require(valid, CL_INVALID_WORK_GROUP_SIZE)?;
@@ -93,6 +100,11 @@ impl Work for KernelLaunch {
 
     fn gather(&self, stream: &dyn Stream) -> std::result::Result<(), Failure> {
         self.bring_memory(Place::Card(stream.card()))
+    }
+
+    fn details(&self) -> Details {
+        let used = |sizes: [u64; 3]| Detail::Numbers(sizes[..self.range.dimensions as usize].to_vec());
+        vec![("global size", used(self.range.size)), ("local size", used(self.prepared.local_size))]
     }
 
     fn run(&mut self, device: &dyn Device) -> std::result::Result<(), Failure> {

@@ -128,7 +128,6 @@ impl Kernel {
 
     pub fn set_local(&self, index: u32, bytes: usize) -> Result<()> {
         self.expect(index, |kind| kind == ArgumentKind::Local)?;
-        require(bytes != 0, CL_INVALID_ARG_SIZE)?;
         self.bind(index, &0u64.to_ne_bytes(), Binding::LocalBytes(bytes))
     }
 

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::ptr;
 
+use bulkhead_builder::trace::{Detail, Details};
 use opencl_sys::*;
 
 use super::{Place, Use, View};
@@ -97,6 +98,10 @@ impl Work for Transfer {
         self.to.bytes() <= BRIEF_BYTES
     }
 
+    fn details(&self) -> Details {
+        vec![("bytes", Detail::Number(self.to.bytes() as u64))]
+    }
+
     fn admit(&self, stream: &dyn Stream) -> Result<bool> {
         if !self.involves(stream) {
             return Ok(false);
@@ -143,6 +148,10 @@ impl Fill {
 impl Work for Fill {
     fn is_brief(&self) -> bool {
         self.to.bytes() <= BRIEF_BYTES
+    }
+
+    fn details(&self) -> Details {
+        vec![("bytes", Detail::Number(self.to.bytes() as u64))]
     }
 
     fn admit(&self, stream: &dyn Stream) -> Result<bool> {

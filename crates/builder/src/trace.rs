@@ -1,0 +1,121 @@
+//! Builds and commands as events in Chrome's trace format, for `BULKHEAD_TRACE`.
+//!
+//! Each event is one line, appended with one write, so threads and processes can share the file and a crash loses
+//! nothing. The format lets the array stay open.
+
+use std::fmt::Write as _;
+use std::fs::OpenOptions;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::time::Instant;
+
+use crate::log::{Log, Topic};
+use crate::os;
+
+/// What an event has to say beyond its name and its times.
+#[derive(Clone, Debug)]
+pub enum Detail {
+    Flag(bool),
+    Number(u64),
+    Numbers(Vec<u64>),
+}
+
+pub type Details = Vec<(&'static str, Detail)>;
+
+#[derive(Clone, Debug)]
+pub struct Span {
+    /// `build`, `cache`, `kernel`, `transfer` or `command`.
+    pub category: &'static str,
+    pub name: String,
+    pub details: Details,
+}
+
+impl Span {
+    /// `is_cached` is `None` if the step failed.
+    pub(crate) fn of_build(name: String, is_cached: Option<bool>) -> Self {
+        let detail = is_cached.map_or(("failed", Detail::Flag(true)), |flag| ("cached", Detail::Flag(flag)));
+        Self { category: "build", name, details: vec![detail] }
+    }
+}
+
+/// The default records nothing.
+#[derive(Clone, Debug, Default)]
+pub struct Trace {
+    pub(crate) file: Option<PathBuf>,
+    pub(crate) log: Log,
+}
+
+impl Trace {
+    #[inline]
+    pub fn is_on(&self) -> bool {
+        self.file.is_some()
+    }
+
+    /// Records what this thread has done since `started`.
+    pub fn record(&self, started: Instant, span: impl FnOnce() -> Span) {
+        if self.is_on() {
+            self.record_at([started, Instant::now()].map(nanoseconds), os::thread_id(), &span());
+        }
+    }
+
+    /// The times are nanoseconds of the monotonic clock, and `track` stands for a thread.
+    pub fn record_at(&self, [start, end]: [u64; 2], track: u32, span: &Span) {
+        let Some(file) = &self.file else { return };
+        let details = span.details.iter().map(|(name, detail)| format!("\"{name}\":{}", json(detail)));
+        let line = format!(
+            "{{\"name\":{},\"cat\":\"{}\",\"ph\":\"X\",\"ts\":{},\"dur\":{},\"pid\":{},\"tid\":{track},\"args\":{{{}}}}},\n",
+            quoted(&span.name),
+            span.category,
+            microseconds(start),
+            microseconds(end.saturating_sub(start)),
+            std::process::id(),
+            Vec::from_iter(details).join(","),
+        );
+        if let Err(error) = append(file, &line) {
+            self.log.print(Topic::Error, format_args!("cannot trace to {}: {error}", file.display()));
+        }
+    }
+}
+
+/// The file is not kept open, since the application may close any descriptor.
+fn append(path: &Path, line: &str) -> io::Result<()> {
+    let mut file = OpenOptions::new().create(true).append(true).open(path)?;
+    let length = file.metadata()?.len();
+    let text = if length == 0 { format!("[\n{line}") } else { line.into() };
+    if !os::allows_file_size(length + text.len() as u64) {
+        return Err(io::ErrorKind::FileTooLarge.into());
+    }
+    file.write_all(text.as_bytes())
+}
+
+/// One reading of both clocks serves all events, so that those that lie within others do so in the trace.
+fn nanoseconds(moment: Instant) -> u64 {
+    static ANCHOR: OnceLock<(Instant, u64)> = OnceLock::new();
+    let (anchor, reading) = *ANCHOR.get_or_init(|| (Instant::now(), os::monotonic_nanoseconds()));
+    let [later, earlier] = [moment - anchor, anchor - moment].map(|distance| distance.as_nanos() as u64);
+    (reading + later).saturating_sub(earlier)
+}
+
+fn microseconds(nanoseconds: u64) -> String {
+    format!("{}.{:03}", nanoseconds / 1000, nanoseconds % 1000)
+}
+
+fn json(detail: &Detail) -> String {
+    match detail {
+        Detail::Flag(flag) => flag.to_string(),
+        Detail::Number(number) => number.to_string(),
+        Detail::Numbers(numbers) => format!("{numbers:?}"),
+    }
+}
+
+fn quoted(text: &str) -> String {
+    let mut quoted = String::from('"');
+    for character in text.chars() {
+        match character {
+            '"' | '\\' | '\0'..' ' => _ = write!(quoted, "\\u{:04x}", character as u32),
+            _ => quoted.push(character),
+        }
+    }
+    quoted + "\""
+}

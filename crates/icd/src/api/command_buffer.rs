@@ -1,0 +1,113 @@
+//! `cl_khr_command_buffer`. A command is recorded by the function that would enqueue it.
+
+use std::ffi::c_void;
+use std::sync::Arc;
+
+use bulkhead_runtime::{CommandBuffer, Error, QUEUE_MODES, Queue, Result, require};
+use opencl_sys::*;
+
+use super::properties::Properties;
+use super::{buffer_commands, image_commands, launch, queue, svm};
+use crate::abi::entry::{creation, plain, query, recorded};
+use crate::abi::handle::{release, retain};
+use crate::abi::{Array, ArrayMut, Enqueue, Info};
+
+pub const EXTENSION: &str = "cl_khr_command_buffer";
+/// The extension is provisional, so applications have to check for the revision that they were written for.
+pub const VERSION: cl_version = make_version(0, 9, 8);
+
+pub fn function_address(name: &[u8]) -> Option<*mut c_void> {
+    Some(match name {
+        b"clCreateCommandBufferKHR" => creation(create) as _,
+        b"clRetainCommandBufferKHR" => plain(retain::<CommandBuffer>) as _,
+        b"clReleaseCommandBufferKHR" => plain(release::<CommandBuffer>) as _,
+        b"clFinalizeCommandBufferKHR" => plain(finalise) as _,
+        b"clEnqueueCommandBufferKHR" => plain(enqueue) as _,
+        b"clGetCommandBufferInfoKHR" => query(info) as _,
+        b"clCommandBarrierWithWaitListKHR" => recorded(queue::barrier) as _,
+        b"clCommandCopyBufferKHR" => recorded(buffer_commands::copy) as _,
+        b"clCommandCopyBufferRectKHR" => recorded(buffer_commands::copy_rect) as _,
+        b"clCommandFillBufferKHR" => recorded(buffer_commands::fill) as _,
+        b"clCommandCopyImageKHR" => recorded(image_commands::copy) as _,
+        b"clCommandCopyImageToBufferKHR" => recorded(image_commands::copy_to_buffer) as _,
+        b"clCommandCopyBufferToImageKHR" => recorded(image_commands::copy_from_buffer) as _,
+        b"clCommandFillImageKHR" => recorded(image_commands::fill) as _,
+        b"clCommandNDRangeKernelKHR" => recorded(launch::nd_range) as _,
+        b"clCommandSVMMemcpyKHR" => recorded(copy_svm) as _,
+        b"clCommandSVMMemFillKHR" => recorded(svm::fill) as _,
+        _ => return None,
+    })
+}
+
+pub fn device_info(name: cl_device_info) -> Option<Info> {
+    Some(Info::of::<cl_bitfield>(match name {
+        CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR => {
+            CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR | CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR
+        }
+        CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR => QUEUE_MODES,
+        CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR => 0,
+        _ => return None,
+    }))
+}
+
+/// `None` for an empty list.
+fn only_queue(count: cl_uint, queues: Array<cl_command_queue>) -> Result<Option<Arc<Queue>>> {
+    require(count <= 1, CL_INVALID_VALUE)?;
+    // SAFETY: `count` is that of `queues`.
+    Ok(unsafe { queues.objects(count) }?.pop())
+}
+
+fn create(
+    count: cl_uint,
+    queues: Array<cl_command_queue>,
+    properties: Array<cl_command_buffer_properties_khr>,
+) -> Result<Arc<CommandBuffer>> {
+    const KNOWN_FLAGS: cl_command_buffer_flags_khr = CL_COMMAND_BUFFER_SIMULTANEOUS_USE_KHR
+        | CL_COMMAND_BUFFER_MUTABLE_KHR
+        | CL_COMMAND_BUFFER_DEVICE_SIDE_SYNC_KHR;
+    let queue = only_queue(count, queues)?.ok_or(Error(CL_INVALID_VALUE))?;
+    // SAFETY: it is a property list.
+    let properties =
+        unsafe { Properties::read(properties, &[CL_COMMAND_BUFFER_FLAGS_KHR], CL_INVALID_VALUE) }?;
+    let flags = properties.get(CL_COMMAND_BUFFER_FLAGS_KHR).unwrap_or(0);
+    require(flags & !KNOWN_FLAGS == 0, CL_INVALID_VALUE)?;
+    require(flags & !CL_COMMAND_BUFFER_SIMULTANEOUS_USE_KHR == 0, CL_INVALID_PROPERTY)?;
+    Ok(CommandBuffer::new(queue, properties.0))
+}
+
+fn finalise(buffer: Arc<CommandBuffer>) -> Result<()> {
+    buffer.finalise()
+}
+
+fn enqueue(
+    count: cl_uint,
+    queues: Array<cl_command_queue>,
+    buffer: Arc<CommandBuffer>,
+    event_count: cl_uint,
+    events: Array<cl_event>,
+    event: ArrayMut<cl_event>,
+) -> Result<()> {
+    let queue = only_queue(count, queues)?.unwrap_or_else(|| buffer.queue.clone());
+    let work = buffer.replay(&queue)?;
+    // SAFETY: `event_count` is that of `events`.
+    unsafe { Enqueue::after(queue, event_count, events, event) }?.submit(CL_COMMAND_COMMAND_BUFFER_KHR, work)
+}
+
+fn copy_svm(enqueue: &Enqueue, to: ArrayMut<c_void>, from: Array<c_void>, bytes: usize) -> Result<()> {
+    svm::copy(enqueue, false, to, from, bytes)
+}
+
+fn info(buffer: Arc<CommandBuffer>, name: cl_command_buffer_info_khr) -> Result<Info> {
+    Ok(match name {
+        CL_COMMAND_BUFFER_QUEUES_KHR => Info::handle(&buffer.queue),
+        CL_COMMAND_BUFFER_NUM_QUEUES_KHR => Info::of::<cl_uint>(1),
+        CL_COMMAND_BUFFER_REFERENCE_COUNT_KHR => Info::reference_count(&*buffer),
+        CL_COMMAND_BUFFER_STATE_KHR if buffer.is_finalised() => {
+            Info::of(CL_COMMAND_BUFFER_STATE_EXECUTABLE_KHR)
+        }
+        CL_COMMAND_BUFFER_STATE_KHR => Info::of(CL_COMMAND_BUFFER_STATE_RECORDING_KHR),
+        CL_COMMAND_BUFFER_PROPERTIES_ARRAY_KHR => Info::list(buffer.properties.iter().copied()),
+        CL_COMMAND_BUFFER_CONTEXT_KHR => Info::handle(&buffer.queue.context),
+        _ => return Err(Error(CL_INVALID_VALUE)),
+    })
+}

@@ -1,0 +1,95 @@
+//! Command buffers. Commands are checked and prepared once, when they are recorded, and then run as one command
+//! in the order of recording, which satisfies every synchronisation point.
+
+use std::sync::{Arc, Mutex, OnceLock};
+
+use opencl_sys::*;
+
+use crate::device::{Device, Failure};
+use crate::object::{lock, object};
+use crate::stream::Stream;
+use crate::work::Work;
+use crate::{Error, Header, Queue, Result, require};
+
+/// So many brief commands are still over sooner than another thread could take them.
+const MOST_BRIEF_COMMANDS: usize = 16;
+
+#[repr(C)]
+pub struct CommandBuffer {
+    header: Header,
+    pub queue: Arc<Queue>,
+    /// As the application gave them.
+    pub properties: Vec<cl_command_buffer_properties_khr>,
+    /// A replay holds this lock, so replays that overlap take turns.
+    commands: Mutex<Vec<Box<dyn Work>>>,
+    /// Whether a replay is brief. It is set, under that lock, by finalising.
+    is_brief: OnceLock<bool>,
+}
+object!(CommandBuffer, CL_INVALID_COMMAND_BUFFER_KHR);
+
+impl CommandBuffer {
+    pub fn new(queue: Arc<Queue>, properties: Vec<cl_command_buffer_properties_khr>) -> Arc<Self> {
+        let header = crate::Object::header(&*queue).child::<Self>();
+        Arc::new(Self { header, queue, properties, commands: Mutex::default(), is_brief: OnceLock::new() })
+    }
+
+    pub fn is_finalised(&self) -> bool {
+        self.is_brief.get().is_some()
+    }
+
+    /// Checks that a command may be recorded, after these synchronisation points.
+    pub fn check_recording(&self, points: &[cl_sync_point_khr]) -> Result<()> {
+        require(!self.is_finalised(), CL_INVALID_OPERATION)?;
+        let known = 1..=lock(&self.commands).len();
+        require(
+            points.iter().all(|point| known.contains(&(*point as usize))),
+            CL_INVALID_SYNC_POINT_WAIT_LIST_KHR,
+        )
+    }
+
+    /// Gives the command's synchronisation point.
+    pub fn record(&self, work: Box<dyn Work>) -> Result<cl_sync_point_khr> {
+        let mut commands = lock(&self.commands);
+        require(!self.is_finalised(), CL_INVALID_OPERATION)?;
+        commands.push(work);
+        Ok(commands.len() as cl_sync_point_khr)
+    }
+
+    pub fn finalise(&self) -> Result<()> {
+        require(!self.is_finalised(), CL_INVALID_OPERATION)?;
+        let commands = lock(&self.commands);
+        let is_brief = commands.len() <= MOST_BRIEF_COMMANDS && commands.iter().all(|work| work.is_brief());
+        self.is_brief.set(is_brief).or(Err(Error(CL_INVALID_OPERATION)))
+    }
+
+    /// The work of one run on a queue, which has to be like the one that was recorded for.
+    pub fn replay(self: &Arc<Self>, queue: &Queue) -> Result<impl Work + use<>> {
+        require(self.is_finalised(), CL_INVALID_OPERATION)?;
+        self.queue.context.check_same(&queue.context)?;
+        require(Arc::ptr_eq(&self.queue.device, &queue.device), CL_INVALID_DEVICE)?;
+        Ok(Replay(self.clone()))
+    }
+}
+
+struct Replay(Arc<CommandBuffer>);
+
+impl Work for Replay {
+    fn is_brief(&self) -> bool {
+        self.0.is_brief.get() == Some(&true)
+    }
+
+    fn admit(&self, stream: &dyn Stream) -> Result<bool> {
+        lock(&self.0.commands)
+            .iter()
+            .try_fold(true, |only_issues, work| Ok(work.admit(stream)? && only_issues))
+    }
+
+    /// As in a queue, a command that fails does not hold back the later ones.
+    fn run(&mut self, device: &dyn Device) -> std::result::Result<(), Failure> {
+        let mut outcome = Ok(());
+        for work in lock(&self.0.commands).iter_mut() {
+            outcome = outcome.and(work.run(device));
+        }
+        outcome
+    }
+}
