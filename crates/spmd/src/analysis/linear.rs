@@ -84,7 +84,7 @@ pub fn is_progression(pointer: Value, shapes: &Shapes) -> bool {
         if shape.has_base() {
             return shape.is_uniform() || is_word(value) || value.ty().is_pointer();
         }
-        match value.opcode().filter(|_| depth > 0) {
+        match value.opcode() {
             Some(LLVMGetElementPtr) => value.operands().all(inner),
             Some(LLVMMul) if is_word(value) => [(0, 1), (1, 0)]
                 .into_iter()
@@ -92,5 +92,5 @@ pub fn is_progression(pointer: Value, shapes: &Shapes) -> bool {
             _ => factors(value).is_some_and(|factors| (0..factors.len() as u32).map(operand).all(inner)),
         }
     }
-    shapes.is_into_small_object(pointer) && holds(pointer, shapes, DEEPEST)
+    shapes.is_into_small_object(pointer) && holds(pointer, shapes, 2 * DEEPEST)
 }
