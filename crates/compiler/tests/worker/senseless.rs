@@ -229,8 +229,9 @@ fn senseless_modules_become_machine_code() {
         let modules = vec![Bitcode(text.clone().into())];
         let linked = worker.run(Job::Link { modules, output: ModuleKind::Executable }).module();
         let isa = [Isa::Sse42, Isa::Avx2, Isa::Avx512][seed as usize % 3];
-        let reply = worker.run(generate(&linked, EntryPoint::Kernel("k".into()), isa)).reply;
-        if !matches!(reply, Some(Reply::Code(_))) {
+        let entries = [EntryPoint::Kernel, EntryPoint::Checked].into_iter().map(|entry| entry("k".into()));
+        let mut replies = entries.map(|entry| worker.run(generate(&linked, entry, isa)).reply);
+        if let Some(reply) = replies.find(|reply| !matches!(reply, Some(Reply::Code(_)))) {
             let (_, said) = std::mem::replace(&mut worker, Worker::start()).hang_up();
             let path = format!("{}/senseless-{seed}.ll", env!("CARGO_TARGET_TMPDIR"));
             println!("{path} for {isa:?}: {reply:?} {}", said.lines().next().unwrap_or_default());
