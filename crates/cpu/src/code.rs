@@ -110,7 +110,7 @@ impl LoadedCode {
         let affordable =
             u64::try_from((time / threads).as_nanos() / SHORTEST_PART.as_nanos()).unwrap_or(u64::MAX);
         let parts = threads * affordable.clamp(PARTS_PER_THREAD.start, PARTS_PER_THREAD.end) as u32;
-        (parts, if time < pool::BRIEF { Order::AnyAndBrief } else { Order::Any })
+        (parts, Order::AnyWithin(time))
     }
 
     /// # Safety

@@ -109,7 +109,7 @@ impl Crew {
             return false;
         }
         let seat = || self.edit(|board| board.take_seat(|job| job.order != Order::Ascending));
-        threads::has_room_for_a_kernel().then(seat).flatten().is_some_and(|job| job.take_part() > 0)
+        threads::has_room_for_a_kernel().then(seat).flatten().is_some_and(|job| job.take_part(|| ()) > 0)
     }
 
     fn edit<T>(&self, change: impl FnOnce(&mut Board) -> T) -> T {
@@ -174,7 +174,7 @@ impl Crew {
             if let Some(task) = task {
                 task();
             } else if let Some(job) = job {
-                job.take_part();
+                job.take_part(|| ());
             }
             self.watchers.fetch_add(1, SeqCst);
             patience = idle::SPIN;

@@ -93,8 +93,8 @@ impl Job {
     }
 
     /// Runs parts until none is left to take: first a share of its own, then the far ends of the others.
-    /// Returns how many it ran.
-    pub fn take_part(&self) -> u32 {
+    /// Calls `after_each_run` in between, and returns how many it ran.
+    pub fn take_part(&self, mut after_each_run: impl FnMut()) -> u32 {
         let round_from =
             |first: usize| (0..self.shares.len()).map(move |step| (first + step) % self.shares.len());
         let unclaimed = |share: &usize| !self.shares[*share].claimed.swap(true, Relaxed);
@@ -111,6 +111,7 @@ impl Job {
                 if !catch_unwind(AssertUnwindSafe(|| work(parts))).unwrap_or(false) {
                     self.failed.store(true, Relaxed);
                 }
+                after_each_run();
             }
         }
         let was_last = finished > 0 && self.unfinished.fetch_sub(finished, SeqCst) == finished;

@@ -17,7 +17,9 @@ use crew::Crew;
 use job::Job;
 
 /// Work shorter than this is over before a helper could take a useful part of it.
-pub const BRIEF: Duration = Duration::from_micros(5);
+const BRIEF: Duration = Duration::from_micros(5);
+/// What each thread that shares in a job adds to its time, by fighting over the same cache lines.
+const SEAT_COST: Duration = Duration::from_micros(1);
 
 /// Runs some parts and tells whether that succeeded.
 pub type Work<'a> = dyn Fn(Range<u32>) -> bool + Sync + 'a;
@@ -25,8 +27,8 @@ pub type Work<'a> = dyn Fn(Range<u32>) -> bool + Sync + 'a;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Order {
     Any,
-    /// In any order, and expected to take less than [`BRIEF`]: help is called only if it does not.
-    AnyAndBrief,
+    /// In any order, and expected to take one thread this long. More help is called if it takes much longer.
+    AnyWithin(Duration),
     /// One part at a time, none before all lower ones have been started. The work may wait for the host.
     Ascending,
 }
@@ -39,25 +41,38 @@ pub fn run(parts: u32, threads: usize, order: Order, work: &Work<'_>) -> Option<
     let scaled = |time: Duration, done: u32| time.saturating_mul(parts) / done.max(1);
     let mut done = 0;
     let mut alone = parts <= 1 || threads <= 1;
-    if !alone && order == Order::AnyAndBrief {
+    let mut expected = if let Order::AnyWithin(time) = order { time } else { Duration::MAX };
+    if !alone && expected < BRIEF {
         // A small sample shows a wrong guess before much is lost.
         done = parts.div_ceil(8);
         work(0..done).then_some(())?;
-        alone = scaled(start.elapsed(), done) < 4 * BRIEF;
+        expected = scaled(start.elapsed(), done);
+        alone = expected < 4 * BRIEF;
     }
     if alone {
         return work(done..parts).then(|| start.elapsed());
     }
     let crew = Crew::get(threads);
-    let threads = threads.min((parts - done) as usize);
+    let most = threads.min((parts - done) as usize);
+    let threads = useful_threads(expected).min(most);
     // SAFETY: nothing below unwinds or returns before `wait`.
     let job = Arc::new(unsafe { Job::new(work, done..parts, threads, order) });
     crew.offer(&job, threads - 1);
     let start = Instant::now();
-    let own_parts = job.take_part();
+    let mut reserve = most - threads;
+    let own_parts = job.take_part(|| {
+        if reserve > 0 && start.elapsed() > expected.saturating_mul(2) {
+            crew.offer(&job, std::mem::take(&mut reserve));
+        }
+    });
     let own_time = start.elapsed();
     crew.withdraw(&job);
     job.wait().then(|| if own_parts > 0 { scaled(own_time, own_parts) } else { start.elapsed() })
+}
+
+/// The number for which `time / threads + threads * SEAT_COST` is least.
+fn useful_threads(time: Duration) -> usize {
+    usize::try_from((time.as_nanos() / SEAT_COST.as_nanos()).isqrt()).unwrap_or(usize::MAX).max(2)
 }
 
 /// Has a helper run `task`. The pool grows to `threads` helpers if tasks keep that many busy.
@@ -102,7 +117,9 @@ mod tests {
     #[test]
     fn jobs_from_several_threads_run_each_part_once() {
         thread::scope(|scope| {
-            for order in [Order::Any, Order::AnyAndBrief, Order::Ascending] {
+            for order in
+                [Order::Any, Order::AnyWithin(Duration::ZERO), Order::AnyWithin(2 * BRIEF), Order::Ascending]
+            {
                 scope.spawn(move || {
                     for parts in 0..300 {
                         assert!(each_part_runs_once(parts, 1 + parts as usize % 7, order));
@@ -118,6 +135,27 @@ mod tests {
             assert!(meet(7, order));
             thread::sleep(20 * idle::SPIN);
         }
+    }
+
+    #[test]
+    fn a_job_that_outlasts_its_estimate_gets_every_thread() {
+        Crew::get(32);
+        let seen = std::sync::Mutex::new(std::collections::HashSet::new());
+        let count = |also| {
+            let mut seen = seen.lock().unwrap();
+            seen.insert(also);
+            seen.len()
+        };
+        // Parts are slow until six threads have come, and far too many to run out before.
+        let work = |_| {
+            if count(thread::current().id()) < 6 {
+                thread::sleep(Duration::from_millis(1));
+            }
+            true
+        };
+        assert_eq!(useful_threads(2 * BRIEF), 3);
+        assert!(run(1 << 19, 6, Order::AnyWithin(2 * BRIEF), &work).is_some());
+        assert!(count(thread::current().id()) >= 6);
     }
 
     #[test]
