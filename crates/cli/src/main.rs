@@ -12,6 +12,7 @@ mod replay;
 mod run;
 mod signals;
 mod trace;
+mod vendors;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -68,7 +69,7 @@ fn main() -> ExitCode {
     let Arguments { json, command } = Arguments::parse();
     let settings = Settings::get();
     let outcome = match command {
-        Command::Run(arguments) => match run::run(&arguments) {
+        Command::Run(arguments) => match run::run(&arguments, settings) {
             Ok((summary, code)) => {
                 summary.finish(json);
                 return code;

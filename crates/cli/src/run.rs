@@ -6,9 +6,11 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
+use bulkhead_builder::settings::Settings;
+
 use crate::outcome::{Outcome, Result, Status, at};
 use crate::trace::Recording;
-use crate::{doctor, signals};
+use crate::{doctor, signals, vendors};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -25,13 +27,11 @@ pub struct Arguments {
 
 /// Gives the summary of the trace, and the application's exit code. With no trace, this process becomes the
 /// application.
-pub fn run(arguments: &Arguments) -> Result<(Outcome, ExitCode)> {
+pub fn run(arguments: &Arguments, settings: &Settings) -> Result<(Outcome, ExitCode)> {
     let library = doctor::library();
     at(&library, library.metadata())?;
     let mut command = Command::new(&arguments.command[0]);
-    // ocl-icd takes a library in the first variable. Khronos' loader finds no directory there, and reads
-    // the second. Either way, no other driver is loaded.
-    command.args(&arguments.command[1..]).env("OCL_ICD_VENDORS", &library).env("OCL_ICD_FILENAMES", &library);
+    vendors::select(command.args(&arguments.command[1..]), &library, settings);
     command.envs(arguments.check.then_some(("BULKHEAD_CHECK", "1")));
     let Some(path) = &arguments.trace else {
         let error = command.exec();

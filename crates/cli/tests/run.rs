@@ -1,6 +1,7 @@
 //! `bulkhead run`, with this test's own executable as the application.
 
 use std::io::{BufRead, BufReader};
+use std::path::Path;
 use std::process::{Command, Output, Stdio};
 use std::{env, fs};
 
@@ -38,6 +39,22 @@ fn an_application_finds_the_driver_and_its_exit_code_is_kept() {
         assert_eq!(values.read(), [40]);
     });
     assert_eq!(output.stderr, b"");
+}
+
+#[test]
+fn the_loader_is_given_the_library_once_and_also_where_there_is_no_cache() {
+    let (cache, library) = (tempfile::tempdir().unwrap(), built_file("libbulkhead.so"));
+    let named = |cache: &Path, script| {
+        let mut command = bulkhead_run(&[]);
+        command
+            .args(["sh", "-c", script])
+            .env("BULKHEAD_CACHE_DIR", cache)
+            .env("OCL_ICD_FILENAMES", "other.so");
+        String::from_utf8(command.output().unwrap().stdout).unwrap()
+    };
+    let expected = format!("{}\n", library.display());
+    assert_eq!(named(cache.path(), r#"cat "$OCL_ICD_VENDORS"*; printf "$OCL_ICD_FILENAMES""#), expected);
+    assert_eq!(named(Path::new("/dev/null"), r#"echo "$OCL_ICD_VENDORS""#), expected);
 }
 
 #[test]
