@@ -26,6 +26,13 @@ def icd(text: str) -> tuple[str, Path]:
     return name, Path(path).absolute()
 
 
+def setting(text: str) -> tuple[str, str, str]:
+    found = re.fullmatch(r"([^:]+):(\w+)=(.*)", text)
+    if not found:
+        raise argparse.ArgumentTypeError(f"expected NAME:VARIABLE=VALUE, got {text!r}")
+    return found[1], found[2], found[3]
+
+
 def sections(text: str) -> list[str]:
     names = list(SECTIONS) if text == "all" else text.split(",")
     if not set(names) <= set(SECTIONS | CLIENT_SECTIONS):
@@ -61,6 +68,14 @@ def make_parser() -> argparse.ArgumentParser:
         help="a vendors folder, .icd file or driver library; the first is compared with the best of the rest",
     )
     add(
+        "--set",
+        type=setting,
+        action="append",
+        default=[],
+        metavar="NAME:VARIABLE=VALUE",
+        help="an environment variable for one of the drivers alone",
+    )
+    add(
         "--section",
         type=sections,
         default=["kernels"],
@@ -92,6 +107,8 @@ def main() -> int:
     names = [name for name, _ in options.icd]
     if len(set(names)) != len(names):
         parser.error("each --icd needs its own name")
+    if not {name for name, _, _ in options.set} <= set(names):
+        parser.error("--set needs the name of an --icd")
     for output in filter(None, [options.json, options.chart]):
         if not output.parent.is_dir():
             parser.error(f"{output.parent} is not a folder")
@@ -106,6 +123,8 @@ def main() -> int:
 
 def measure(options: argparse.Namespace, scratch: Path) -> int:
     platforms = [Platform(name, path, options.device_type, scratch) for name, path in options.icd]
+    for platform in platforms:
+        platform.variables = {variable: value for name, variable, value in options.set if name == platform.name}
     table = report.Report({p.name: p.describe(options.timeout) for p in platforms}, options)
     runners: dict[str, Callable[..., Iterator[Row]]] = {
         "kernels": partial(kernels.run, suite=options.suite),

@@ -19,6 +19,7 @@ ROOT = Path(__file__).resolve().parent.parent
 class Platform:
     def __init__(self, name: str, path: Path, device_type: str, scratch: Path) -> None:
         self.name, self.device_type = name, device_type
+        self.variables: dict[str, str] = {}
         self.folder = Path(tempfile.mkdtemp(prefix=name, dir=scratch))
         # Every ICD loader takes a folder; only some take a file.
         self.vendors = path
@@ -38,6 +39,7 @@ class Platform:
             "XDG_CACHE_HOME": f"{home}/.cache",
             "POCL_CACHE_DIR": f"{home}/.cache/pocl",
             "CUDA_CACHE_PATH": f"{home}/.cache/cuda",
+            **self.variables,
         }
 
     def describe(self, timeout: float) -> str:
