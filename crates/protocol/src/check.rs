@@ -122,8 +122,6 @@ pub struct Variable {
     pub space: String,
     /// Empty if the module does not say.
     pub name: String,
-    /// Where it is declared, or 0.
-    pub line: u32,
     pub bytes: u64,
     pub is_read_only: bool,
 }

@@ -17,6 +17,7 @@ pub fn flatten(module: &Module, machine: &TargetMachine, kernel: Value) -> Resul
     module.globals().into_iter().for_each(Value::expand_constant_users);
     casts::restore_alignment(module);
     run("function(mem2reg)")?;
+    module.functions().into_iter().for_each(end_names);
     let mut verdicts = HashMap::new();
     kernel.instructions().filter_map(Value::callee).for_each(|callee| _ = matters(callee, &mut verdicts));
     for (function, _) in verdicts.into_iter().filter(|(_, matters)| *matters) {
@@ -32,6 +33,12 @@ pub fn flatten(module: &Module, machine: &TargetMachine, kernel: Value) -> Resul
     constants.iter().for_each(|constant| constant.set_read_only(true));
     module.globals().into_iter().for_each(Value::expand_constant_users);
     Ok(())
+}
+
+/// A copy that inlining makes gets its original's name and a number. A dot keeps the two apart.
+fn end_names(function: Value) {
+    let named = function.parameters().chain(function.instructions().filter(|at| at.is(LLVMAlloca)));
+    named.for_each(|value| value.set_name(&format!("{}.", value.name())));
 }
 
 /// Whether a function does something that is checked.

@@ -12,6 +12,7 @@ use super::parameters::Parameters;
 use super::variables;
 use crate::portable::references::closure;
 use crate::portable::space;
+use crate::shim;
 
 /// The number of the object that stands for all other memory.
 pub const UNKNOWN: usize = 0;
@@ -85,7 +86,7 @@ impl Objects {
             ..Object::of_size(null, ALL_MEMORY_BYTES, false, check::Object::Unknown)
         }];
         for (index, (root, argument)) in kernel.parameters().zip(&signature.arguments).enumerate() {
-            let name = argument.info.as_ref().map_or_else(|| root.name(), |info| info.name.clone());
+            let name = argument.info.as_ref().map_or_else(|| own_name(root), |info| info.name.clone());
             let about = check::Object::Argument { index: index as u32, name };
             if let Some(extent) = parameters.extents.get(&index) {
                 let is_small = small_buffers || extent.shadow.is_some();
@@ -146,14 +147,14 @@ impl Objects {
     }
 }
 
-fn variable(root: Value, bytes: u64, is_read_only: bool, name: &str, line: u32) -> Object {
+fn variable(root: Value, bytes: u64, is_read_only: bool, name: &str) -> Object {
     let space = match root.ty().address_space() {
         space::PRIVATE => "private",
         space::CONSTANT => "constant",
         space::LOCAL => "local",
         _ => "global",
     };
-    let about = Variable { space: space.into(), name: name.into(), line, bytes, is_read_only };
+    let about = Variable { space: space.into(), name: name.into(), bytes, is_read_only };
     Object::of_size(root, bytes, is_read_only, check::Object::Variable(about))
 }
 
@@ -165,26 +166,26 @@ fn global_variable(global: Value, layout: Layout) -> Option<Object> {
     };
     // Front ends put a function's name or an id in front, and a number behind a name that is taken.
     let is_name = |part: &&str| part.starts_with(|first: char| first.is_alphabetic() || first == '_');
-    let own_name = name.strip_suffix(".cl").unwrap_or(&name).rsplit('.').find(is_name).unwrap_or_default();
+    let name = shim::demangle(name.strip_suffix(".cl").unwrap_or(&name));
+    let own_name = name.rsplit(['.', ':']).find(is_name).unwrap_or_default();
     let is_read_only = global.is_read_only() || global.ty().address_space() == space::CONSTANT;
     // The neighbours of a program's variable may be unknown here, and the end of one is the start of the next.
     let is_exposed = !global.is_declaration();
-    Some(Object {
-        is_exposed,
-        ..variable(global, layout.size(global.value_type()), is_read_only, own_name, 0)
-    })
+    Some(Object { is_exposed, ..variable(global, layout.size(global.value_type()), is_read_only, own_name) })
 }
 
 fn private_variable(instruction: Value, layout: Layout) -> Option<Object> {
     let count = instruction.is(LLVMAlloca).then(|| instruction.operand(0).as_uint())??;
     let bytes = layout.size(instruction.allocated_type()).saturating_mul(count);
-    let starts_life =
-        |user: &Value| user.callee().is_some_and(|to| to.name().starts_with("llvm.lifetime.start"));
-    let line = instruction.users().into_iter().find(starts_life).map_or(0, Value::line);
-    // Inlining and splitting add suffixes.
-    let name = instruction.name();
-    let own_name = name.split('.').next().unwrap_or_default();
-    Some(Object { is_exposed: escapes(instruction), ..variable(instruction, bytes, false, own_name, line) })
+    Some(Object {
+        is_exposed: escapes(instruction),
+        ..variable(instruction, bytes, false, &own_name(instruction))
+    })
+}
+
+/// Without the suffixes of inlining and splitting.
+fn own_name(value: Value) -> String {
+    value.name().split('.').next().unwrap_or_default().into()
 }
 
 fn escapes(variable: Value) -> bool {

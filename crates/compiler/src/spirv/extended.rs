@@ -9,10 +9,14 @@ use super::{Made, Translator};
 use crate::portable::{PRINTF, space};
 use crate::progress::Result;
 
+pub fn is_debug_information(set: &str) -> bool {
+    set.contains("DebugInfo") || set == "SPIRV.debug"
+}
+
 impl Translator<'_> {
     pub(super) fn extended(&self, instruction: &Instruction) -> Result<Made> {
         let set = self.spirv.definition(instruction.words[0]).text(0);
-        if set.starts_with("NonSemantic.") || set.contains("DebugInfo") || set == "SPIRV.debug" {
+        if set.starts_with("NonSemantic.") || is_debug_information(&set) {
             return Ok(Made::Nothing);
         }
         match OpenclStd100Op::from_u32(instruction.words[1]).filter(|_| set == "OpenCL.std") {

@@ -1,5 +1,6 @@
 //! Mends the faults that Khronos' translator leaves in its output, and that other drivers overlook: misplaced
-//! merge hints, blocks that come before their dominators, and variables missing from an entry point's interface.
+//! merge hints, blocks that come before their dominators, variables missing from an entry point's interface, and
+//! descriptions for a debugger that refer ahead.
 //!
 //! The input is invalid, perhaps in other ways too. The result is validated again.
 
@@ -7,6 +8,9 @@ use std::collections::HashMap;
 use std::iter::from_fn;
 
 use spirv::Op;
+
+use super::extended::is_debug_information;
+use super::reader::text;
 
 const HEADER_WORDS: usize = 5;
 const VERSION_1_4: u32 = 0x0001_0400;
@@ -22,6 +26,10 @@ pub fn repair(words: &[u32]) -> Vec<u32> {
     let instructions: Vec<Words> =
         from_fn(|| rest.split_off(..(*rest.first()? as usize >> 16).clamp(1, rest.len()))).collect();
     let lists_all_variables = header.get(1).is_some_and(|version| *version >= VERSION_1_4);
+    let imports = instructions.iter().filter(|import| is(import, Op::ExtInstImport) && import.len() > 2);
+    let debug_sets: Vec<u32> =
+        imports.filter(|import| is_debug_information(&text(&import[2..]))).map(|import| import[1]).collect();
+    let describes = |at: Words| is(at, Op::ExtInst) && at.get(3).is_some_and(|set| debug_sets.contains(set));
     let mut repaired = header.to_vec();
     let mut blocks: Vec<Vec<Words>> = Vec::new();
     for instruction in instructions.iter().copied() {
@@ -30,7 +38,9 @@ pub fn repair(words: &[u32]) -> Vec<u32> {
             blocks.clear();
         }
         match blocks.last_mut() {
-            _ if is(instruction, Op::LoopMerge) || is(instruction, Op::SelectionMerge) => {}
+            _ if is(instruction, Op::LoopMerge)
+                || is(instruction, Op::SelectionMerge)
+                || describes(instruction) => {}
             _ if is(instruction, Op::Label) => blocks.push(vec![instruction]),
             _ if is(instruction, Op::EntryPoint) && lists_all_variables => {
                 repaired.extend(with_interface(instruction, &instructions))

@@ -1,4 +1,4 @@
-// as: CL1.2 spirv-O0 spir64 spir32
+// as: CL1.2 spirv-O0 spirv-g-O0 spir64 spir32
 typedef struct { char tag; long total; short3 cell; uint parts[3]; } record;
 typedef struct __attribute__((packed)) { char tag; uint value; } tight;
 constant record records[2] = {{1, -2, (short3)(3, 4, 5), {6, 7, 8}}, {9}};

@@ -32,8 +32,9 @@ fn build_as(device: &Device, form: &str, version: &str, source: &str) -> Program
     } else {
         ("spir64", if form.ends_with("O0") { "-O0" } else { "-O1" })
     };
+    let debug = if form.contains("-g") { "-g" } else { "" };
     let clang = format!(
-        "clang-15 -x cl -target {target} -cl-std={version} {level} -ffp-contract=off -Xclang -no-opaque-pointers -emit-llvm -c - -o -"
+        "clang-15 -x cl -target {target} -cl-std={version} {level} {debug} -ffp-contract=off -Xclang -no-opaque-pointers -emit-llvm -c - -o -"
     );
     let bitcode = filter(&clang, source.as_bytes());
     let built = match form.starts_with("spirv") {

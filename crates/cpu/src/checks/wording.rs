@@ -121,14 +121,9 @@ impl Wording<'_> {
             Object::Unknown => None,
             Object::Argument { index, name } => self.argument(*index as usize, name),
             Object::Variable(variable) => {
-                let mut text = format!("{} variable", variable.space);
-                if !variable.name.is_empty() {
-                    _ = write!(text, " '{}'", variable.name);
-                }
-                _ = match variable.line {
-                    0 => write!(text, " ({})", size(variable.bytes)),
-                    line => write!(text, " ({}, declared in line {line})", size(variable.bytes)),
-                };
+                let name =
+                    if variable.name.is_empty() { String::new() } else { format!(" '{}'", variable.name) };
+                let text = format!("{} variable{name} ({})", variable.space, size(variable.bytes));
                 let writable_bytes = if variable.is_read_only { 0 } else { variable.bytes };
                 Some((text, Extent { bytes: variable.bytes, writable_bytes, ..Extent::default() }))
             }
@@ -145,7 +140,7 @@ impl Wording<'_> {
             _ => "global",
         };
         let room = match extent {
-            Extent { bytes: 0, .. } => "a null pointer".into(),
+            Extent { bytes: 0, .. } if argument.kind != ArgumentKind::Local => "a null pointer".into(),
             Extent { bytes: ALL_MEMORY_BYTES, .. } => "the host's memory".into(),
             Extent { before: 0, bytes, .. } => size(bytes),
             Extent { before, bytes, .. } => format!("at offset {before} of an allocation of {}", size(bytes)),

@@ -20,6 +20,10 @@ int last(Span span) {
     return span.data[span.length]; // finds: 'through_a_struct': out-of-bounds read ... offset 256 of global argument 'in'
 }
 
+float pick(Record record, int at) {
+    return record.values[at]; // finds: 'struct_by_value': out-of-bounds read ... offset 24 of private variable 'own' (24 bytes
+}
+
 int any_space(int *from) {
     return *from; // finds: 'generic_pointer': out-of-bounds read ... offset 64 of local argument 'scratch'
 }
@@ -72,6 +76,11 @@ KERNEL(through_an_integer) {
 KERNEL(through_a_function) { put(out, I + 1); }
 
 KERNEL(through_a_struct) { out[I] = last((Span){in, n}); }
+
+KERNEL(struct_by_value) {
+    Record own = *(global Record *)in;
+    out[I] = pick(own, I % 6);
+}
 
 KERNEL(generic_pointer) { out[I] = any_space(I == 5 ? (int *)scratch + 16 : (int *)in); }
 
@@ -141,7 +150,7 @@ KERNEL(local_variable) {
 
 KERNEL(private_array) {
     int window[4] = {0};
-    window[in[I] % 5] = 1; // finds: out-of-bounds write ... offset 16 of private variable 'window' (16 bytes, declared in line
+    window[in[I] % 5] = 1; // finds: out-of-bounds write ... offset 16 of private variable 'window' (16 bytes)
     out[I] = window[in[I] % 4];
 }
 
