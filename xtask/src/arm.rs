@@ -20,6 +20,8 @@ const TESTS: [&str; 2] = [
 ];
 /// QEMU 7.2 fails an assertion of its own when the forked child of a program with threads starts a thread.
 const STOPS_THE_EMULATOR: &str = "a_forked_child_works_while_its_parent_has_work_in_flight";
+/// Their mocks of CUDA are libraries for this machine.
+const GPU_TESTS: &str = "gpu::";
 /// Each case starts Python, which takes seconds under QEMU, so only those run that add most to the tests above.
 const CASES: &str = "seed_headers_1x|seed_spir_odd|argument_small_structs|host_rounding_mode";
 
@@ -37,7 +39,13 @@ pub fn test() -> Result {
     };
     run(&mut cargo("build -p bulkhead-icd -p bulkhead-cli")?)?;
     for tests in TESTS {
-        run(cargo(&format!("test --no-fail-fast {tests}"))?.args(["--", "--skip", STOPS_THE_EMULATOR]))?;
+        run(cargo(&format!("test --no-fail-fast {tests}"))?.args([
+            "--",
+            "--skip",
+            STOPS_THE_EMULATOR,
+            "--skip",
+            GPU_TESTS,
+        ]))?;
     }
     let library = target_directory()?.join(TARGET).join("release/libbulkhead.so");
     let mut cases = on_guest(Command::new(guest.join("python")), &guest)?;
