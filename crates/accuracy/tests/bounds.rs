@@ -3,11 +3,15 @@
 use std::env;
 
 use bulkhead_accuracy::{Format, Function, Probe, Worst, functions, hardest_floats, samples};
-use bulkhead_testkit::{Device, for_each_isa};
+use bulkhead_testkit::{Device, for_each_isa, is_on_gpu};
 
 const QUICK_SAMPLES: usize = 4000;
 
 fn is_chosen(function: &Function) -> bool {
+    // A GPU's are its hardware's approximations, which hold for ordinary arguments only.
+    if is_on_gpu() && function.name.starts_with("native_") {
+        return false;
+    }
     env::var("ACCURACY_FUNCTIONS").map_or(true, |names| names.split(',').any(|name| name == function.name))
 }
 

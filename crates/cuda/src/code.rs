@@ -128,10 +128,9 @@ impl LoadedCode {
             [ptr::null()].into_iter().chain(self.arguments.iter().map(address_of)).collect();
         let shared = (self.about.local_bytes + launch.local_argument_bytes).try_into().unwrap_or(u32::MAX);
         let (current, stream) = stream.enter()?;
-        for Piece { grid, blocks: [bx, by, bz], threads: [x, y, z] } in
-            grid::pieces(launch.range, launch.local_size, self.about.schedule)
-        {
-            parameters[0] = ptr::from_ref(&grid).cast();
+        grid::cover(&launch.range, launch.local_size, self.about.schedule, |piece| {
+            let Piece { blocks: [bx, by, bz], threads: [x, y, z], .. } = *piece;
+            parameters[0] = ptr::from_ref(&piece.grid).cast();
             let (function, parameters) = (self.function, parameters.as_ptr());
             // SAFETY: there is one parameter of the right size for each of the entry's, and CUDA copies them.
             unsafe {
@@ -139,9 +138,8 @@ impl LoadedCode {
                     current,
                     cuLaunchKernel(function, bx, by, bz, x, y, z, shared, stream, parameters, ptr::null())
                 )
-            }?;
-        }
-        Ok(())
+            }
+        })
     }
 }
 

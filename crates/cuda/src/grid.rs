@@ -33,57 +33,51 @@ fn block_of_items(size: [u64; 3], local_size: [u64; 3]) -> [u64; 3] {
     [(x * (wanted / (x * y * z)).max(1)).min(size[0]), y, z]
 }
 
-/// Blocks of one length that follow each other along an axis.
-#[derive(Clone, Copy)]
-struct Run {
-    first_item: u64,
-    blocks: u64,
-    length: u64,
-}
-
-/// The last blocks are shorter, unless they may reach past the end.
-fn runs(size: u64, length: u64, most: u64, may_overhang: bool) -> impl Iterator<Item = Run> + Clone {
-    let whole = if may_overhang { size.div_ceil(length) } else { size / length };
-    let full = (0..whole).step_by(most as usize).map(move |first| Run {
-        first_item: first * length,
-        blocks: most.min(whole - first),
-        length,
-    });
-    let rest = size % length;
-    full.chain((rest != 0 && !may_overhang).then_some(Run {
-        first_item: size - rest,
-        blocks: 1,
-        length: rest,
-    }))
-}
-
 /// One launch.
-#[derive(Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Piece {
     pub grid: Grid,
     pub blocks: [u32; 3],
     pub threads: [u32; 3],
 }
 
-pub fn pieces(range: NdRange, local_size: [u64; 3], schedule: Schedule) -> impl Iterator<Item = Piece> {
-    let (size, is_items) = (range.size, schedule == Schedule::Items);
-    let block = if is_items { block_of_items(size, local_size) } else { local_size };
-    let [xs, ys, zs] = array::from_fn(|axis| runs(size[axis], block[axis], MOST_BLOCKS[axis], is_items));
-    let rows = zs.flat_map(move |z| ys.clone().map(move |y| (y, z)));
-    rows.flat_map(move |(y, z)| xs.clone().map(move |x| [x, y, z])).map(move |runs: [Run; 3]| Piece {
-        grid: Grid {
-            first_id: array::from_fn(|axis| range.offset[axis] + runs[axis].first_item),
-            first_group: array::from_fn(|axis| runs[axis].first_item / block[axis]),
-            row_length: size[0] - runs[0].first_item,
-            global_size: size,
-            global_offset: range.offset,
-            num_groups: array::from_fn(|axis| size[axis].div_ceil(local_size[axis])),
-            local_size,
-            work_dim: range.dimensions.into(),
-        },
-        blocks: runs.map(|run| run.blocks as u32),
-        threads: runs.map(|run| run.length as u32),
-    })
+/// Calls `launch` for each piece of the range.
+pub fn cover<E>(
+    range: &NdRange,
+    local_size: [u64; 3],
+    schedule: Schedule,
+    mut launch: impl FnMut(&Piece) -> Result<(), E>,
+) -> Result<(), E> {
+    let (size, may_overhang) = (range.size, schedule == Schedule::Items);
+    let block = if may_overhang { block_of_items(size, local_size) } else { local_size };
+    let mut piece = Piece::default();
+    piece.grid = Grid {
+        global_size: size,
+        global_offset: range.offset,
+        num_groups: array::from_fn(|axis| size[axis].div_ceil(local_size[axis])),
+        local_size,
+        work_dim: range.dimensions.into(),
+        ..piece.grid
+    };
+    let mut start = [0; 3];
+    loop {
+        let mut end = size;
+        for axis in 0..3 {
+            let left = size[axis] - start[axis];
+            let threads = block[axis].min(left);
+            let blocks =
+                if may_overhang { left.div_ceil(threads) } else { left / threads }.min(MOST_BLOCKS[axis]);
+            (piece.blocks[axis], piece.threads[axis]) = (blocks as u32, threads as u32);
+            piece.grid.first_id[axis] = range.offset[axis] + start[axis];
+            piece.grid.first_group[axis] = start[axis] / block[axis];
+            end[axis] = start[axis] + left.min(blocks * threads);
+        }
+        piece.grid.row_length = size[0] - start[0];
+        launch(&piece)?;
+        let Some(axis) = (0..3).find(|axis| end[*axis] < size[*axis]) else { return Ok(()) };
+        start[..axis].fill(0);
+        start[axis] = end[axis];
+    }
 }
 
 #[cfg(test)]
@@ -91,7 +85,13 @@ mod tests {
     use super::*;
 
     fn launches(size: [u64; 3], local_size: [u64; 3], schedule: Schedule) -> Vec<Piece> {
-        pieces(NdRange { dimensions: 3, size, offset: [5, 0, 0] }, local_size, schedule).collect()
+        let (range, mut pieces) = (NdRange { dimensions: 3, size, offset: [5, 0, 0] }, Vec::new());
+        let keep = |piece: &Piece| {
+            pieces.push(piece.clone());
+            Ok::<_, ()>(())
+        };
+        cover(&range, local_size, schedule, keep).unwrap();
+        pieces
     }
 
     #[test]

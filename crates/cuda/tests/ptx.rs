@@ -1,24 +1,32 @@
 //! Kernels compile to PTX that NVIDIA's assembler accepts. This needs no GPU, only the `ptxas` that
 //! `TESTKIT_PTXAS` names.
 
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::{env, fs, iter, thread};
 
 use bulkhead_builder::settings::Settings;
-use bulkhead_builder::{Builder, Built, Generated, Source};
+use bulkhead_builder::{Binary, Builder, Built, Generated, Source};
 use bulkhead_protocol::code::{Processor, Variant};
 use bulkhead_protocol::job::EntryPoint;
 use bulkhead_testkit::{build_mocks, built_file};
 
 const HOPPER: u32 = 90;
 
+fn needed(variable: &str) -> Option<OsString> {
+    env::var_os(variable).or_else(|| {
+        _ = writeln!(
+            io::stderr(),
+            "skipped a test of PTX for now: it needs {variable}, which `cargo xtask test` sets"
+        );
+        None
+    })
+}
+
 fn builder(rung: &str, has_listings: bool) -> Option<Builder> {
-    let Some(ptxas) = env::var_os("TESTKIT_PTXAS") else {
-        _ = writeln!(io::stderr(), "skipped a test that needs ptxas; `cargo xtask test` runs it");
-        return None;
-    };
+    let ptxas = needed("TESTKIT_PTXAS")?;
     static BUILDING: Mutex<()> = Mutex::new(());
     let (_alone, assembler) = (BUILDING.lock().unwrap(), built_file("ptxas-as-library"));
     build_mocks(&assembler, Some(ptxas.as_ref()));
@@ -98,6 +106,17 @@ fn every_rung_is_accepted_for_old_and_new_cards() {
             generate(&builder, &build(&builder, text, "-cl-std=CL3.0")?, capability, &Variant::default())
         });
     }
+}
+
+/// `cargo xtask test` has the other tests keep the programs that they build, and then runs this one.
+#[test]
+fn the_programs_of_the_other_tests_are_accepted() {
+    let Some(kept) = needed("TESTKIT_KEPT_PROGRAMS") else { return };
+    let Some(builder) = builder("full", false) else { return };
+    check_files(&[kept.into()], "bin", |bytes| {
+        let built = Binary::import(bytes).and_then(|binary| builder.build_binary(&binary, b""));
+        generate(&builder, &built.map_err(|error| error.log)?, HOPPER, &Variant::default())
+    });
 }
 
 #[test]

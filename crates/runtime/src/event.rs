@@ -2,7 +2,8 @@
 //!
 //! A command is `CL_QUEUED` while something blocks it, then `CL_SUBMITTED` until a thread claims it.
 //! Edges point forward only, and are dropped when their source ends, so no chain is ever freed recursively.
-//! On a device with streams, a command stops blocking others of that device as soon as it has been issued.
+//! On a device with streams it stays so until it ends, since the host cannot tell when the card begins it. But
+//! it stops blocking other commands of that device as soon as it has been issued.
 //! A queue's lock is taken before an event's, and no callback or work runs under an event's lock.
 
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
@@ -91,6 +92,10 @@ pub(crate) struct Aftermath {
 }
 
 impl Aftermath {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.callbacks.is_empty() && self.dependents.is_empty()
+    }
+
     /// Runs the callbacks that are due, then passes on each command that nothing blocks any more.
     pub(crate) fn settle(self, mut ready: impl FnMut(Arc<Event>)) {
         self.callbacks.into_iter().for_each(|callback| callback.fire(self.status));
@@ -157,12 +162,17 @@ impl Event {
 
     /// The status for the application, who may know that a stream has passed the command before it has ended.
     pub fn current_status(&self) -> cl_int {
-        let mark = (self.status() == CL_RUNNING).then(|| self.ticket()?.mark).flatten();
+        let mark =
+            (self.status() == CL_SUBMITTED && self.has_stream()).then(|| self.ticket()?.mark).flatten();
         if mark.is_some_and(|mark| matches!(mark.is_reached(), Ok(true))) {
             CL_COMPLETE
         } else {
             self.status()
         }
+    }
+
+    fn has_stream(&self) -> bool {
+        self.queue.as_ref().is_some_and(|queue| queue.pipeline.is_some())
     }
 
     pub(crate) fn has_ended(&self) -> bool {
@@ -260,7 +270,7 @@ impl Event {
         if links.has_sleepers {
             self.ended.notify_all();
         }
-        Aftermath { status: CL_RUNNING, callbacks: Vec::new(), dependents }
+        Aftermath { status: CL_SUBMITTED, callbacks: Vec::new(), dependents }
     }
 
     pub(crate) fn ticket(&self) -> Option<Ticket> {
@@ -289,6 +299,9 @@ impl Event {
         }
         let mut links = lock(&self.links);
         let work = links.work.take()?;
+        if self.has_stream() {
+            return Some(work);
+        }
         links.claimant = Some(process::id());
         if !self.is_doomed() {
             let aftermath = self.advance(&mut links, CL_RUNNING);

@@ -1,6 +1,6 @@
 //! The commands of a queue that have been issued to its stream, and have yet to end.
 //!
-//! A thread that waits for one ends it. A watcher ends those that nobody waits for.
+//! A thread that waits for one ends it, and one that issues many ends some now and then. A watcher ends the rest.
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -62,10 +62,27 @@ pub(crate) struct Ticket {
     pub mark: Option<Arc<dyn Mark>>,
 }
 
+impl Ticket {
+    /// Such a command always has a mark.
+    pub fn is_milestone(&self) -> bool {
+        is_milestone(self.position)
+    }
+}
+
+fn is_milestone(position: u64) -> bool {
+    position % MARK_INTERVAL == MARK_INTERVAL - 1
+}
+
 /// The commands before `end` are over, all in the same way.
 pub(crate) struct Progress {
     end: u64,
     outcome: Result<(), Failure>,
+}
+
+impl Progress {
+    fn of(end: u64, is_over: Result<bool, Failure>) -> Option<Self> {
+        (!matches!(is_over, Ok(false))).then(|| Self { end, outcome: is_over.map(drop) })
+    }
 }
 
 impl Pipeline {
@@ -84,7 +101,7 @@ impl Pipeline {
         let start = started.inspect_err(|_| drop(stream.finish()))?;
         let mut flight = lock(&self.flight);
         let position = flight.end();
-        let is_marked = event.is_public || position % MARK_INTERVAL == MARK_INTERVAL - 1;
+        let is_marked = event.is_public || is_milestone(position);
         let end = is_marked.then(|| stream.mark(start.is_some())).transpose()?;
         if !flight.is_watched {
             let queue = event.queue.as_ref().map_or_else(Weak::new, Arc::downgrade);
@@ -114,6 +131,17 @@ impl Pipeline {
         }
     }
 
+    /// Whether the stream has passed its first milestone, unless that has only just been issued.
+    pub fn poll_milestone(&self) -> Option<Progress> {
+        let flight = lock(&self.flight);
+        let end = (flight.first + 1).next_multiple_of(MARK_INTERVAL);
+        let milestone =
+            flight.commands.get((end - 1 - flight.first) as usize).filter(|_| end < flight.end())?;
+        let mark = milestone.end.clone()?;
+        drop(flight);
+        Progress::of(end, mark.is_reached())
+    }
+
     /// Whether the stream has passed its first mark, or else its last command.
     fn poll(&self) -> Option<Progress> {
         let flight = lock(&self.flight);
@@ -122,11 +150,10 @@ impl Pipeline {
         let (marked, last) =
             (marks.find_map(|(end, command)| Some((end, command.end.clone()?))), flight.end());
         drop(flight);
-        let (end, is_over) = match marked {
-            Some((end, mark)) => (end, mark.is_reached()),
-            None => (last, self.stream().is_idle()),
-        };
-        (!matches!(is_over, Ok(false))).then(|| Progress { end, outcome: is_over.map(drop) })
+        match marked {
+            Some((end, mark)) => Progress::of(end, mark.is_reached()),
+            None => Progress::of(last, self.stream().is_idle()),
+        }
     }
 
     /// Takes the next command that is over, drops its work, and gives the status with which it ends.
@@ -152,16 +179,19 @@ impl Pipeline {
 }
 
 fn watch(queue: &Weak<Queue>) {
-    let (mut seen, mut since) = (None, Instant::now());
+    let (mut first, mut end, mut since) = (0, 0, Instant::now());
     loop {
         thread::sleep((since.elapsed() / 16).clamp(SHORTEST_NAP, LONGEST_NAP));
         let Some(queue) = queue.upgrade() else { return };
         let Some(pipeline) = &queue.pipeline else { return };
         let mut flight = lock(&pipeline.flight);
-        let state = Some((flight.first, flight.commands.is_empty()));
-        if state != seen {
-            // Other threads are ending commands, and asking the card would only get in their way.
-            (seen, since) = (state, Instant::now());
+        let (is_landing, is_issuing) = (flight.first != first, flight.end() != end);
+        if is_landing || (is_issuing && first == end) {
+            since = Instant::now();
+        }
+        (first, end) = (flight.first, flight.end());
+        // While other threads are at work on the queue, asking the card would only get in their way.
+        if is_landing || (is_issuing && since.elapsed() < LONGEST_NAP) {
             continue;
         }
         if flight.commands.is_empty() && since.elapsed() > PATIENCE {

@@ -51,7 +51,13 @@ impl<F: Fn(&Event) -> bool> Runner<F> {
         let outcome = match &queue.pipeline {
             None => guarded(move || work.run(&*queue.device.back_end)),
             Some(pipeline) => match guarded(|| pipeline.issue(event, work)) {
-                Ok(ticket) => return event.set_issued(ticket).settle(|ready| self.take(ready)),
+                Ok(ticket) => {
+                    let is_milestone = ticket.is_milestone();
+                    event.set_issued(ticket).settle(|ready| self.take(ready));
+                    return if is_milestone {
+                        tidy(queue, pipeline)
+                    };
+                }
                 Err(failure) => Err(failure),
             },
         };
@@ -114,6 +120,21 @@ pub(crate) fn start(event: Arc<Event>) {
 /// hold a lock that their callbacks take.
 pub(crate) fn follow_up(aftermath: Aftermath) {
     aftermath.settle(hand_to_device);
+}
+
+/// Ends older commands from within an enqueue, where the application may hold a lock that their callbacks take.
+fn tidy(queue: &Queue, pipeline: &Pipeline) {
+    while let Some(progress) = pipeline.poll_milestone() {
+        while let Some((event, status)) = pipeline.land(queue, &progress) {
+            let aftermath = queue.retire(&event, status);
+            if !aftermath.is_empty() {
+                queue.device.back_end.spawn(Box::new(move || {
+                    aftermath.settle(start);
+                    drop(event);
+                }));
+            }
+        }
+    }
 }
 
 /// Ends the commands that a stream has passed, and starts those that they release.

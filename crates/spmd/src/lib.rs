@@ -22,7 +22,7 @@ use bulkhead_protocol::signature::KernelSignature;
 
 // A GPU needs no vectors, but the same inlining, and a meaning for the work-item functions.
 pub use intrinsics::{Intrinsic, Query, calls as intrinsic_calls};
-pub use prepare::inline::choose as choose_what_to_inline;
+pub use prepare::inline::{choose as choose_what_to_inline, mark as mark_for_inlining};
 use steps::{Steps, Usage};
 
 pub struct Job<'a> {

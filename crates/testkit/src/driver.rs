@@ -47,6 +47,7 @@ fn set_up() -> Result<(), String> {
         env::set_var("OCL_ICD_VENDORS", other_driver.unwrap_or(directory.join("libbulkhead.so").into()));
         env::set_var("XDG_CACHE_HOME", directory.join("test-cache"));
         env::set_var("BULKHEAD_STRICT", "1");
+        env::set_var("BULKHEAD_GPU", if crate::is_on_gpu() { "1" } else { "0" });
         env::set_var(INSTALLED, "1");
     }
     Ok(())

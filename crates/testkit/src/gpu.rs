@@ -1,7 +1,8 @@
 //! Tests of the GPU device: on a card if `TESTKIT_DEVICE` is `gpu`, and otherwise on mocks of NVIDIA's libraries.
 
+use std::hash::{DefaultHasher, Hasher};
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{self, Command, Stdio};
 use std::sync::LazyLock;
 use std::{env, fs, io, thread};
@@ -51,18 +52,28 @@ pub fn build_mocks(folder: &Path, ptxas: Option<&Path>) {
 /// The variables that give a child the mocks, whose empty code must not reach the cache.
 pub fn mock_environment() -> [(&'static str, &'static str); 4] {
     const BUILT: &str = "TESTKIT_MOCKS";
-    static FOLDER: LazyLock<String> = LazyLock::new(|| {
+    static SEARCHED: LazyLock<String> = LazyLock::new(|| {
         env::var(BUILT).unwrap_or_else(|_| {
-            let folder: PathBuf = built_file("mock-cuda");
+            let folder = built_file("mock-cuda");
             build_mocks(&folder, None);
-            folder.to_str().expect("a plain path").to_owned()
+            format!("{}:{}", folder.display(), env::var("LD_LIBRARY_PATH").unwrap_or_default())
         })
     });
-    [("LD_LIBRARY_PATH", &FOLDER), (BUILT, &FOLDER), ("BULKHEAD_CACHE", "0"), ("BULKHEAD_GPU", "1")]
+    [("LD_LIBRARY_PATH", &SEARCHED), (BUILT, &SEARCHED), ("BULKHEAD_CACHE", "0"), ("BULKHEAD_GPU", "1")]
 }
 
 /// Runs `body` in a child that has GPUs, real or not. Its only kernel is the one that `mock/cuda.c` names.
 #[track_caller]
 pub fn with_gpus(body: impl FnOnce()) {
     if is_on_gpu() { in_child(&[], body) } else { in_child(&mock_environment(), body) }
+}
+
+/// Stores a program in the folder that `TESTKIT_KEEP_PROGRAMS` names, for the test of the PTX of all test kernels.
+pub fn keep_for_ptxas(binary: impl FnOnce() -> Vec<u8>) {
+    if let Some(folder) = env::var_os("TESTKIT_KEEP_PROGRAMS") {
+        let (binary, mut hasher) = (binary(), DefaultHasher::new());
+        hasher.write(&binary);
+        let name = format!("{}-{:x}.bin", thread::current().name().unwrap_or_default(), hasher.finish());
+        fs::write(Path::new(&folder).join(name), binary).expect("a folder for programs");
+    }
 }

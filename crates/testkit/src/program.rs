@@ -97,6 +97,7 @@ impl Device {
         let status =
             unsafe { cl::clBuildProgram(program.raw(), 0, null(), options.as_ptr(), null(), null()) };
         check("clBuildProgram", status).map_err(|error| program.with_log(error))?;
+        crate::gpu::keep_for_ptxas(|| program.binary());
         Ok(program)
     }
 }

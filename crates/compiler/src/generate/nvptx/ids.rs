@@ -1,5 +1,6 @@
 //! Work-item functions, from the GPU's registers and the launch's [`Grid`].
 
+use std::collections::HashMap;
 use std::mem::offset_of;
 
 use bulkhead_llvm::{Builder, IntPredicate, Module, Opcode, Type, Value};
@@ -9,7 +10,7 @@ use bulkhead_spmd::{Intrinsic, Query, intrinsic_calls};
 
 use crate::portable::space;
 
-/// Whether the kernel can tell which group a work-item is in. Its calls of work-item functions are inlined.
+/// Whether the kernel can tell which group a work-item is in.
 pub fn schedule(module: &Module) -> Schedule {
     let asks = intrinsic_calls(module).into_iter().any(|(kind, _)| {
         matches!(
@@ -26,9 +27,11 @@ pub fn schedule(module: &Module) -> Schedule {
     if asks || cooperates { Schedule::Groups } else { Schedule::Items }
 }
 
+/// The values of one function.
 struct Ids<'a> {
-    /// At the start of the entry point, where every value is computed.
+    /// At the function's start, where each is computed once.
     builder: Builder,
+    known: Vec<(Intrinsic, Value)>,
     grid: Value,
     assumes: &'a Variant,
     /// Wide enough for a global id.
@@ -36,24 +39,44 @@ struct Ids<'a> {
 }
 
 pub fn lower(module: &Module, entry: Value, assumes: &Variant, schedule: Schedule) {
-    let first = entry.entry_block().instructions().find(|at| !at.is(Opcode::LLVMAlloca));
-    let body = first.expect("a block has a terminator").split_before();
-    let jump = entry.entry_block().terminator();
-    let wide = module.types().int(if assumes.narrow_ids { 32 } else { 64 });
-    let ids = Ids { builder: Builder::before(jump), grid: entry.parameter(0), assumes, wide };
-    let mut known: Vec<(Intrinsic, Value)> = Vec::new();
+    let types = module.types();
+    let start_of = |function: Value, grid| {
+        let first = function.entry_block().instructions().find(|at| !at.is(Opcode::LLVMAlloca));
+        first.expect("a block has a terminator").split_before();
+        let builder = Builder::before(function.entry_block().terminator());
+        Ids {
+            builder,
+            known: Vec::new(),
+            grid,
+            assumes,
+            wide: types.int(if assumes.narrow_ids { 32 } else { 64 }),
+        }
+    };
+    let mut functions = HashMap::from([(entry, start_of(entry, entry.parameter(0)))]);
+    // Only the entry point sees its parameters, so each thread copies the grid for the functions that stay calls.
+    let copy = module.add_global("grid", types.int(64).array(size_of::<Grid>() as u64 / 8), space::LOCAL);
+    copy.set_initialiser(Some(copy.value_type().poison()));
+    copy.internalise();
     for (kind, call) in intrinsic_calls(module) {
-        let found = known.iter().find(|(other, _)| *other == kind).map(|(_, value)| *value);
+        let function = call.block().function();
+        let ids = functions.entry(function).or_insert_with(|| start_of(function, copy));
+        let found = ids.known.iter().find(|(other, _)| *other == kind).map(|(_, value)| *value);
         let Some(value) = found.or_else(|| ids.value_of(kind)) else { continue };
-        known.extend(found.is_none().then_some((kind, value)));
+        ids.known.extend(found.is_none().then_some((kind, value)));
         call.replace_with(ids.builder.resize(value, call.ty(), false));
+    }
+    let (ids, jump) = (&functions[&entry], entry.entry_block().terminator());
+    if copy.is_used() {
+        ids.builder.copy_memory(copy, ids.grid, types.i64(size_of::<Grid>() as i64), 8);
+    } else {
+        copy.delete_global();
     }
     if schedule == Schedule::Items {
         let length = ids.field(offset_of!(Grid, row_length), 0);
         let has_item = ids.builder.compare(IntPredicate::LLVMIntULT, ids.thread(0), length);
-        let idle = entry.append_block("idle");
+        let (body, idle) = (entry.entry_block().successors().next(), entry.append_block("idle"));
         Builder::at_end(idle).ret(None);
-        ids.builder.branch(has_item, body, idle);
+        ids.builder.branch(has_item, body.expect("the block was split"), idle);
         jump.erase();
     }
 }

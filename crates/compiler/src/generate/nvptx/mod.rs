@@ -6,7 +6,9 @@ mod ids;
 mod shim;
 mod variables;
 
-use bulkhead_llvm::{Module, Output, Place, TargetMachine, Value};
+use std::ffi::CStr;
+
+use bulkhead_llvm::{Module, Opcode, Output, Place, TargetMachine, Value};
 use bulkhead_protocol::abi::ALIGNMENT;
 use bulkhead_protocol::code::{KernelCode, Rung, Schedule, Variant};
 use bulkhead_protocol::gpu::{MAX_GROUP_SIZE, MAX_ITEM_BLOCK, VARIABLES_SYMBOL, printed};
@@ -20,6 +22,8 @@ use crate::progress::{Progress, Result, Stop, verify};
 const BEFORE_INLINING: &str = "globaldce,function(lower-expect,sroa,simplifycfg)";
 const INLINE: &str = "always-inline,function(sroa,early-cse,simplifycfg,adce),globaldce";
 const FIND_READ_ONLY: &str = "function(scalarizer,instcombine<no-verify-fixpoint>),cgscc(function-attrs)";
+/// All that one thread can have.
+const REGISTER_BYTES: u64 = 255 * 4;
 
 pub fn generate(
     module: &Module,
@@ -42,11 +46,24 @@ pub fn generate(
     let entry = entry::wrap(module, kernel, signature, &job.variant);
     variables::lower(module, entry.function);
     internalise(module, entry.function);
+    if signature.flushes_denormals {
+        for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
+            function.add_text_attribute(
+                Place::Function,
+                "denormal-fp-math-f32",
+                "preserve-sign,preserve-sign",
+            );
+        }
+    }
     verify(module)?;
 
     progress.advance(module, "inline");
     run(BEFORE_INLINING)?;
-    bulkhead_spmd::choose_what_to_inline(entry.function, false).map_err(Stop::Failed)?;
+    let late = bulkhead_spmd::choose_what_to_inline(entry.function, false).map_err(Stop::Failed)?;
+    // The optimiser finds what such steps have in common after inlining too.
+    late.iter()
+        .filter_map(|name| module.function(name))
+        .for_each(|step| bulkhead_spmd::mark_for_inlining(step, true));
     run(INLINE)?;
     let schedule = ids::schedule(module);
     let assumes = Variant {
@@ -64,9 +81,8 @@ pub fn generate(
         if assumes.disjoint_buffers {
             keep_buffers_apart(entry.function, signature);
         }
-        // An array stays in registers only if the loops over it are unrolled, and code is cheap here.
         let _unrolling = [
-            shim::Setting::new(c"unroll-threshold", c"2000"),
+            shim::Setting::new(c"unroll-threshold", unrolling_threshold(module)),
             shim::Setting::new(c"unroll-partial-threshold", c"200"),
         ];
         run("default<O3>")?;
@@ -141,6 +157,15 @@ fn bound_blocks(entry: Value, signature: &KernelSignature, assumes: &Variant, sc
     };
     entry.add_text_attribute(Place::Function, "nvvm.maxntid", &most.to_string());
     format!("blocks of up to {most}")
+}
+
+/// Code is cheap on a GPU, and an array stays in registers only if all the loops over it are unrolled.
+fn unrolling_threshold(module: &Module) -> &'static CStr {
+    let instructions = module.functions().into_iter().flat_map(Value::instructions);
+    let arrays = instructions.filter(|at| at.is(Opcode::LLVMAlloca));
+    let bytes =
+        arrays.fold(0u64, |sum, array| sum.saturating_add(module.layout().size(array.allocated_type())));
+    if (1..=REGISTER_BYTES).contains(&bytes) { c"5000" } else { c"2000" }
 }
 
 /// Lets loads pass stores, be joined, and go through the read-only cache.

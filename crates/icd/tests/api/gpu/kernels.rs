@@ -74,3 +74,24 @@ fn printf_takes_strings_and_vectors_from_the_card() {
         assert_eq!(printed.stdout, lines.map(|line| format!("100% {line}|1099511627776\n")).concat());
     });
 }
+
+#[test]
+fn native_functions_are_close_for_ordinary_arguments() {
+    if skips_without_gpu() {
+        return;
+    }
+    let names = ["cos", "exp", "exp2", "exp10", "log", "log2", "log10", "rsqrt", "sin", "sqrt", "tan"];
+    let pairs = names.map(|name| format!("native_{name}(x), {name}(x), ")).concat();
+    let source = format!(
+        "kernel void compare(global float *out) {{
+            float x = 0.01f + 0.01f * get_global_id(0);
+            float pairs[] = {{{pairs} native_recip(x), 1 / x, native_divide(3, x), 3 / x, native_powr(x, 1.5f), powr(x, 1.5f)}};
+            for (int i = 0; i < 14; i++)
+                out[14 * get_global_id(0) + i] = fabs(pairs[2 * i] - pairs[2 * i + 1]) / (1 + fabs(pairs[2 * i + 1]));
+        }}"
+    );
+    let device = Device::open();
+    let errors = device.buffer(&[1f32; 14 * 140]);
+    device.build(source, "").unwrap().launch("compare", &[140], &[], &[&errors]).unwrap();
+    assert_eq!(errors.read().into_iter().position(|error| !(0.0..1e-5).contains(&error)), None);
+}
