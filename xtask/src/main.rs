@@ -4,6 +4,7 @@ mod arm;
 mod bench;
 mod clients;
 mod examples;
+mod gpu;
 mod package;
 mod packages;
 mod shell;
@@ -26,6 +27,7 @@ Usage: cargo xtask COMMAND
   examples       Build and run the programs in examples/
   package [KIND] Make the deb, the tarball or the wheel, by default all; `test` also tries them
   arm            Cross-build the driver for aarch64, and run the kernel tests on it under QEMU
+  gpu            Run the tests and the cases on this machine's first NVIDIA GPU
   lint           Check formatting, and run Clippy, Ruff and mypy
   setup          Only install what the build and the tests need
 
@@ -43,6 +45,7 @@ fn main() -> ExitCode {
         (Some("examples"), true) => build(packages::TEST).and_then(|()| examples::run_all()),
         (Some("package"), _) => package::make(&rest),
         (Some("arm"), true) => build(packages::ARM).and_then(|()| arm::test()),
+        (Some("gpu"), true) => build(packages::TEST).and_then(|()| gpu::test()),
         (Some("lint"), true) => lint(),
         (Some("setup"), true) => packages::install(&[packages::BUILD, packages::TEST]),
         (Some("help" | "--help" | "-h"), _) => {
@@ -79,7 +82,7 @@ fn demo() -> Result {
 fn test() -> Result {
     build(packages::TEST)?;
     // The tests run on the very files that users get.
-    run(&mut with_built_driver("cargo test --release --workspace --no-fail-fast"))?;
+    gpu::with_ptx_of(&mut with_built_driver("cargo test --release --workspace --no-fail-fast"))?;
     cases(&[])
 }
 

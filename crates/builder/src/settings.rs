@@ -112,7 +112,7 @@ impl Settings {
             first_rung: variables.parsed("BULKHEAD_RUNG", RUNG).unwrap_or(Rung::Full),
             isa: variables.parsed("BULKHEAD_ISA", ISA),
             threads: variables.parsed("BULKHEAD_THREADS", COUNT).map(|count| count as usize),
-            gpu: variables.parsed("BULKHEAD_GPU", SWITCH).unwrap_or(false),
+            gpu: variables.parsed("BULKHEAD_GPU", SWITCH).unwrap_or(true),
             library_directories: variables.directories("LD_LIBRARY_PATH"),
             perf_map: variables.parsed("BULKHEAD_PERF_MAP", SWITCH).unwrap_or(false),
             compiler: variables.path("BULKHEAD_COMPILER"),

@@ -4,6 +4,7 @@
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Intrinsics.h"
+#include "llvm/IR/Operator.h"
 #include "llvm/Support/CommandLine.h"
 
 using namespace llvm;
@@ -119,4 +120,19 @@ extern "C" void bh_set_option(const char *name, const char *value) {
     option->reset();
     if (value)
         option->addOccurrence(0, name, value);
+}
+
+// The GPU converts the null pointer of local memory to an address like any other.
+extern "C" void bh_fold_null_casts(LLVMModuleRef module) {
+    for (Function &function : *unwrap(module))
+        for (Instruction &instruction : instructions(function))
+            for (Use &operand : instruction.operands())
+                if (auto *cast = dyn_cast<AddrSpaceCastOperator>(operand))
+                    if (isa<ConstantPointerNull>(cast->getPointerOperand()))
+                        operand.set(Constant::getNullValue(cast->getType()));
+}
+
+extern "C" float bh_accuracy(LLVMValueRef instruction) {
+    auto *operation = dyn_cast<FPMathOperator>(unwrap(instruction));
+    return operation ? operation->getFPAccuracy() : 0;
 }

@@ -67,6 +67,7 @@ functions! {
     cuDeviceGetCount(*mut c_int);
     cuDeviceGet(*mut c_int, c_int);
     cuDeviceGetName(*mut u8, c_int, c_int);
+    cuDeviceGetUuid_v2(*mut [u8; 16], c_int);
     cuDeviceGetAttribute(*mut c_int, c_int, c_int);
     cuDeviceTotalMem_v2(*mut usize, c_int);
     cuDevicePrimaryCtxRetain(*mut Handle, c_int);
@@ -87,6 +88,7 @@ functions! {
     cuStreamQuery(Handle);
     cuStreamSynchronize(Handle);
     cuStreamWaitEvent(Handle, Handle, c_uint);
+    cuStreamWriteValue32_v2(Handle, usize, u32, c_uint);
     cuEventCreate(*mut Handle, c_uint);
     cuEventRecord(Handle, Handle);
     cuEventQuery(Handle);

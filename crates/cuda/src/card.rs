@@ -9,7 +9,7 @@ use bulkhead_protocol::gpu::{LOCAL_MEMORY_BYTES, OLDEST_CAPABILITY};
 use bulkhead_runtime::device::{Description, Device, DeviceKind, Failure};
 
 use crate::api::{self, Api, Handle, NOT_READY, Status};
-use crate::{lock, mark, memory, staging};
+use crate::{bell, lock, mark, memory, staging};
 
 /// The errors after which CUDA fails every call of the process: faults of a kernel, and of the hardware.
 const FATAL: [Status; 12] = [214, 220, 226, 700, 702, 710, 714, 715, 716, 717, 718, 719];
@@ -32,6 +32,7 @@ pub struct Card {
     /// 90 stands for compute capability 9.0.
     pub capability: u32,
     pub most_shared_bytes: u32,
+    pub uuid: [u8; 16],
     pub description: Description,
     pub builder: &'static Builder,
     pub host: Arc<dyn Device>,
@@ -41,6 +42,7 @@ pub struct Card {
     lost: OnceLock<Failure>,
     pub spare_memory: Mutex<memory::Spare>,
     pub spare_stages: Mutex<Vec<staging::Stage>>,
+    pub spare_bells: Mutex<Vec<bell::Word>>,
     pub marks: mark::Supply,
 }
 
@@ -74,11 +76,12 @@ impl Card {
         builder: &'static Builder,
         host: Arc<dyn Device>,
     ) -> Result<Self, Failure> {
-        let (mut device, mut name, mut memory_bytes) = (0, [0; 128], 0);
+        let (mut device, mut name, mut uuid, mut memory_bytes) = (0, [0; 128], [0; 16], 0);
         // SAFETY: each call gets room for its answer, and the name keeps a NUL at its end.
         unsafe {
             api.check("cuDeviceGet", (api.cuDeviceGet)(&mut device, ordinal))?;
             api.check("cuDeviceGetName", (api.cuDeviceGetName)(name.as_mut_ptr(), 127, device))?;
+            api.check("cuDeviceGetUuid", (api.cuDeviceGetUuid_v2)(&mut uuid, device))?;
             api.check("cuDeviceTotalMem", (api.cuDeviceTotalMem_v2)(&mut memory_bytes, device))?;
         }
         let fact = |attribute| {
@@ -111,6 +114,7 @@ impl Card {
             ordinal: ordinal.unsigned_abs(),
             capability,
             most_shared_bytes: fact(attribute::MOST_SHARED_BYTES)?,
+            uuid,
             description,
             builder,
             host,
@@ -119,6 +123,7 @@ impl Card {
             lost: OnceLock::new(),
             spare_memory: Mutex::default(),
             spare_stages: Mutex::default(),
+            spare_bells: Mutex::default(),
             marks: mark::Supply::default(),
         })
     }

@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::ffi::CString;
 use std::ptr;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use bulkhead_protocol::abi::ENTRY_SYMBOL;
@@ -127,6 +127,7 @@ impl LoadedCode {
         let mut parameters: SmallVec<[*const u8; 32]> =
             [ptr::null()].into_iter().chain(self.arguments.iter().map(address_of)).collect();
         let shared = (self.about.local_bytes + launch.local_argument_bytes).try_into().unwrap_or(u32::MAX);
+        stream.has_launched.store(true, Relaxed);
         let (current, stream) = stream.enter()?;
         grid::cover(&launch.range, launch.local_size, self.about.schedule, |piece| {
             let Piece { blocks: [bx, by, bz], threads: [x, y, z], .. } = *piece;

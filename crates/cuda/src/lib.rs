@@ -2,6 +2,7 @@
 //! finished machine code. The CPU device lends it threads, and the parts that the two have in common.
 
 mod api;
+mod bell;
 mod card;
 mod code;
 mod copy;
@@ -69,6 +70,10 @@ impl Device for Gpu {
     /// A card cannot be divided, so its only part is the whole.
     fn part(&self, _: Range<u32>) -> Arc<dyn Device> {
         Arc::new(Self(CardStream::shared(self.0.card)))
+    }
+
+    fn uuid(&self) -> Option<[u8; 16]> {
+        Some(self.0.card.uuid)
     }
 
     fn stream(&self) -> Option<&dyn Stream> {

@@ -1,12 +1,14 @@
 //! A stream of a card.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use bulkhead_cpu::shared::spawn_with;
 use bulkhead_runtime::device::{Device, Failure, Task};
 use bulkhead_runtime::stream::{Allocation, Mark, Region, Stream};
 
 use crate::api::Handle;
+use crate::bell::Bell;
 use crate::card::{Card, Current, INDEPENDENT_STREAM, cuda};
 use crate::mark::CardMark;
 use crate::memory::{self, DeviceMemory, PinnedMemory};
@@ -15,17 +17,19 @@ use crate::{Gpu, copy};
 pub struct CardStream {
     pub card: &'static Card,
     /// Absent for the stream that the card's context has.
-    own: Option<Handle>,
+    own: Option<(Handle, Bell)>,
+    /// A kernel has been launched since the last wait.
+    pub has_launched: AtomicBool,
 }
 
 impl CardStream {
     pub fn shared(card: &'static Card) -> Self {
-        Self { card, own: None }
+        Self { card, own: None, has_launched: false.into() }
     }
 
     pub fn enter(&self) -> Result<(Current, Handle), Failure> {
         let current = self.card.enter()?;
-        let handle = self.own.unwrap_or(current.shared_stream);
+        let handle = self.own.as_ref().map_or(current.shared_stream, |(own, _)| *own);
         Ok((current, handle))
     }
 }
@@ -36,10 +40,10 @@ impl Stream for CardStream {
     }
 
     fn another(&self) -> Result<Arc<dyn Device>, Failure> {
-        let (current, mut handle) = (self.card.enter()?, Handle::default());
+        let (current, bell, mut handle) = (self.card.enter()?, Bell::new(self.card)?, Handle::default());
         // SAFETY: the call gets room for its answer.
         unsafe { cuda!(current, cuStreamCreate(&mut handle, INDEPENDENT_STREAM)) }?;
-        Ok(Arc::new(Gpu(Self { card: self.card, own: Some(handle) })))
+        Ok(Arc::new(Gpu(Self { card: self.card, own: Some((handle, bell)), has_launched: false.into() })))
     }
 
     fn check(&self) -> Result<(), Failure> {
@@ -87,6 +91,10 @@ impl Stream for CardStream {
 
     fn finish(&self) -> Result<(), Failure> {
         let (current, stream) = self.enter()?;
+        let bell = self.own.as_ref().filter(|_| self.has_launched.swap(false, Relaxed));
+        if bell.is_some_and(|(_, bell)| bell.rings_soon(&current, stream)) {
+            return Ok(());
+        }
         // SAFETY: the stream is alive.
         unsafe { cuda!(current, cuStreamSynchronize(stream)) }
     }
@@ -99,7 +107,8 @@ impl Stream for CardStream {
 
 impl Drop for CardStream {
     fn drop(&mut self) {
-        if let Some((stream, Ok(current))) = self.own.map(|stream| (stream, self.card.enter())) {
+        if let Some((stream, Ok(current))) = self.own.as_ref().map(|(stream, _)| (*stream, self.card.enter()))
+        {
             // SAFETY: the stream is ours, and CUDA lets its work finish.
             _ = unsafe { cuda!(current, cuStreamDestroy_v2(stream)) };
         }

@@ -1,7 +1,7 @@
 //! What the runtime asks of a back end.
 //!
 //! The runtime validates everything first and orders all commands. A back end reports only what its caller
-//! could not foresee. Addresses in an argument block can be used as they are: the runtime has moved the memory.
+//! could not foresee. Addresses in a launch's arguments can be used as they are: the runtime has moved the memory.
 
 use std::any::Any;
 use std::ops::Range;
@@ -163,7 +163,8 @@ pub struct Launch<'a> {
     pub range: NdRange,
     /// As prepared.
     pub local_size: [u64; 3],
-    /// The same bytes as in the request, aligned likewise.
+    /// The same bytes as in the request, aligned likewise. A device with a stream gets them at any alignment,
+    /// and with the addresses of its own copies.
     pub arguments: &'a [u8],
     /// The memory of all `local` arguments together, a multiple of `abi::ALIGNMENT`.
     pub local_argument_bytes: u64,

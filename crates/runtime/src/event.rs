@@ -351,6 +351,9 @@ impl Event {
     }
 
     fn sleep_while(&self, holds: impl Fn(&Links) -> bool) {
+        if self.has_ended() {
+            return;
+        }
         let mut links = lock(&self.links);
         while holds(&links) {
             links.has_sleepers = true;

@@ -5,7 +5,7 @@
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, Weak};
-use std::thread;
+use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
 use opencl_sys::*;
@@ -20,8 +20,9 @@ use crate::{Event, Queue, schedule};
 const MARK_INTERVAL: u64 = 64;
 const SHORTEST_NAP: Duration = Duration::from_micros(50);
 const LONGEST_NAP: Duration = Duration::from_millis(2);
+const DOZE: Duration = Duration::from_millis(20);
 /// The watcher leaves when the stream has been empty for this long.
-const PATIENCE: Duration = Duration::from_millis(100);
+const PATIENCE: Duration = Duration::from_secs(5);
 
 pub(crate) struct Pipeline {
     /// The queue's device, with a stream of its own.
@@ -37,7 +38,11 @@ struct Flight {
     commands: VecDeque<Issued>,
     /// The position of the first of them.
     first: u64,
+    /// The position after the latest command whose event the application has.
+    public_end: u64,
     is_watched: bool,
+    /// The watcher, while it has no such command to look after.
+    dozer: Option<Thread>,
 }
 
 impl Flight {
@@ -47,11 +52,13 @@ impl Flight {
 }
 
 struct Issued {
-    event: Arc<Event>,
+    event: Option<Arc<Event>>,
     /// It keeps alive what the stream uses.
     work: Box<dyn Work>,
     start: Option<Arc<dyn Mark>>,
     end: Option<Arc<dyn Mark>>,
+    /// The application may release it first.
+    _queue: Arc<Queue>,
 }
 
 /// Where a command is in its stream.
@@ -94,41 +101,59 @@ impl Pipeline {
         self.device.stream().expect("a pipeline's device has a stream")
     }
 
-    pub fn issue(&self, event: &Arc<Event>, mut work: Box<dyn Work>) -> Result<Ticket, Failure> {
-        let stream = self.stream();
-        let started = self.start(event, &mut *work);
+    /// A command that nothing can wait for needs no event.
+    pub fn issue(
+        &self,
+        queue: &Arc<Queue>,
+        event: Option<&Arc<Event>>,
+        mut work: Box<dyn Work>,
+    ) -> Result<Ticket, Failure> {
+        let (stream, is_public) = (self.stream(), event.is_some_and(|event| event.is_public));
+        let started = event.map_or(Ok(None), |event| self.start(event, &*work));
+        let issued = started.and_then(|start| work.run(&*self.device).map(|()| start));
         // What was issued before a failure may be using the work's memory.
-        let start = started.inspect_err(|_| drop(stream.finish()))?;
+        let start = issued.inspect_err(|_| drop(stream.finish()))?;
         let mut flight = lock(&self.flight);
         let position = flight.end();
-        let is_marked = event.is_public || is_milestone(position);
-        let end = is_marked.then(|| stream.mark(start.is_some())).transpose()?;
+        let end = (is_public || is_milestone(position)).then(|| stream.mark(start.is_some())).transpose()?;
         if !flight.is_watched {
-            let queue = event.queue.as_ref().map_or_else(Weak::new, Arc::downgrade);
+            let queue = Arc::downgrade(queue);
             flight.is_watched = stream.start_thread(Box::new(move || watch(&queue))).is_ok();
         }
-        flight.commands.push_back(Issued { event: event.clone(), work, start, end: end.clone() });
+        if is_public {
+            flight.public_end = position + 1;
+            flight.dozer.take().inspect(|watcher| watcher.unpark());
+        }
+        flight.commands.push_back(Issued {
+            event: event.cloned(),
+            work,
+            start,
+            end: end.clone(),
+            _queue: queue.clone(),
+        });
         Ok(Ticket { position, mark: end })
     }
 
-    /// Gives the mark before the work, if it is timed.
-    fn start(&self, event: &Event, work: &mut dyn Work) -> Result<Option<Arc<dyn Mark>>, Failure> {
+    /// Issues what comes before an event's work, and gives the mark there if it is timed.
+    fn start(&self, event: &Event, work: &dyn Work) -> Result<Option<Arc<dyn Mark>>, Failure> {
         let stream = self.stream();
         event.take_awaited_marks().iter().try_for_each(|mark| stream.follow(&**mark))?;
         let timed = || work.gather(stream).and_then(|()| stream.mark(true));
-        let start = (event.is_public && event.is_timed()).then(timed).transpose()?;
-        work.run(&*self.device)?;
-        Ok(start)
+        (event.is_public && event.is_timed()).then(timed).transpose()
     }
 
     pub fn wait_for(&self, ticket: &Ticket) -> Progress {
         match &ticket.mark {
             Some(mark) => Progress { end: ticket.position + 1, outcome: mark.wait() },
-            None => {
-                let end = lock(&self.flight).end();
-                Progress { end, outcome: self.stream().finish() }
-            }
+            None => self.wait_for_all(),
         }
+    }
+
+    pub fn wait_for_all(&self) -> Progress {
+        let flight = lock(&self.flight);
+        let (end, is_empty) = (flight.end(), flight.commands.is_empty());
+        drop(flight);
+        Progress { end, outcome: if is_empty { Ok(()) } else { self.stream().finish() } }
     }
 
     /// Whether the stream has passed its first milestone, unless that has only just been issued.
@@ -156,19 +181,27 @@ impl Pipeline {
         }
     }
 
-    /// Takes the next command that is over, drops its work, and gives the status with which it ends.
+    /// Drops the work of the commands that are over, up to the next that has an event, which it gives with the
+    /// status that it ends with.
     pub fn land(&self, queue: &Queue, progress: &Progress) -> Option<(Arc<Event>, cl_int)> {
-        let mut flight = lock(&self.flight);
-        let is_over = flight.first < progress.end;
-        let Issued { event, work, start, end } = flight.commands.pop_front_if(|_| is_over)?;
-        flight.first += 1;
-        drop(flight);
-        drop(work);
-        let outcome = progress.outcome.clone().and_then(|()| match start.zip(end) {
-            Some((start, end)) => end.times_from(&*start).map(|times| self.record(&event, times)),
-            None => Ok(()),
-        });
-        Some((event, schedule::status_after(queue, outcome)))
+        loop {
+            let mut flight = lock(&self.flight);
+            let is_over = flight.first < progress.end;
+            let Issued { event, work, start, end, .. } = flight.commands.pop_front_if(|_| is_over)?;
+            flight.first += 1;
+            drop(flight);
+            drop(work);
+            let outcome = progress.outcome.clone().and_then(|()| match (&event, start, end) {
+                (Some(event), Some(start), Some(end)) => {
+                    end.times_from(&*start).map(|times| self.record(event, times))
+                }
+                _ => Ok(()),
+            });
+            let status = schedule::status_after(queue, outcome);
+            if let Some(event) = event {
+                return Some((event, status));
+            }
+        }
     }
 
     /// The card's clock is only known to some microseconds, which must not turn the order of things round.
@@ -178,24 +211,36 @@ impl Pipeline {
     }
 }
 
+/// Tells a watcher what other threads have done since it last looked.
+#[derive(Clone, Copy, Default)]
+struct Sighting {
+    first: u64,
+    end: u64,
+}
+
 fn watch(queue: &Weak<Queue>) {
-    let (mut first, mut end, mut since) = (0, 0, Instant::now());
+    let (mut seen, mut since, mut nap) = (Sighting::default(), Instant::now(), Duration::ZERO);
     loop {
-        thread::sleep((since.elapsed() / 16).clamp(SHORTEST_NAP, LONGEST_NAP));
+        thread::park_timeout(nap);
         let Some(queue) = queue.upgrade() else { return };
         let Some(pipeline) = &queue.pipeline else { return };
         let mut flight = lock(&pipeline.flight);
-        let (is_landing, is_issuing) = (flight.first != first, flight.end() != end);
-        if is_landing || (is_issuing && first == end) {
+        let now = Sighting { first: flight.first, end: flight.end() };
+        let (is_landing, is_issuing) = (now.first != seen.first, now.end != seen.end);
+        if is_landing || (is_issuing && seen.first == seen.end) {
             since = Instant::now();
         }
-        (first, end) = (flight.first, flight.end());
+        // Nobody can tell how soon a command without an event ends.
+        let is_urgent = flight.public_end > seen.first;
+        flight.dozer = (!is_urgent).then(thread::current);
+        nap = if is_urgent { (since.elapsed() / 16).clamp(SHORTEST_NAP, LONGEST_NAP) } else { DOZE };
+        seen = now;
         // While other threads are at work on the queue, asking the card would only get in their way.
         if is_landing || (is_issuing && since.elapsed() < LONGEST_NAP) {
             continue;
         }
         if flight.commands.is_empty() && since.elapsed() > PATIENCE {
-            flight.is_watched = false;
+            (flight.is_watched, flight.dozer) = (false, None);
             return;
         }
         drop(flight);

@@ -106,6 +106,17 @@ impl Queue {
             None => work.is_brief(),
         };
         let mut pending = lock(&self.pending);
+        let direct =
+            self.pipeline.as_ref().filter(|_| is_brief && !how.wants_event && how.wait_list.is_empty());
+        if let Some(pipeline) = direct.filter(|_| self.has_issued_all(&pending)) {
+            // Here too the lock stands in for an event.
+            let ticket = pipeline.issue(self, None, Box::new(work));
+            drop(pending);
+            if ticket.map_err(|failure| self.context.refuse(&failure))?.is_milestone() {
+                schedule::tidy(self, pipeline);
+            }
+            return if how.blocking { self.finish_stream() } else { Ok(()) }.map(|()| None);
+        }
         let unblocked =
             pending.commands.is_empty() && how.wait_list.iter().all(|e| e.status() == CL_COMPLETE);
         let event = if unblocked && is_brief && self.pipeline.is_none() {
@@ -135,6 +146,20 @@ impl Queue {
         Ok(event)
     }
 
+    fn has_issued_all(&self, pending: &Pending) -> bool {
+        pending
+            .commands
+            .last_key_value()
+            .is_none_or(|(_, last)| self.is_in_order() && last.ticket().is_some())
+    }
+
+    /// Waits for the commands in the queue's stream, if it has one, and says whether any command has failed.
+    fn finish_stream(&self) -> Result<()> {
+        let Some(pipeline) = &self.pipeline else { return self.take_failure() };
+        schedule::land(self, pipeline, &pipeline.wait_for_all());
+        self.take_failure().and(require(pipeline.stream().check().is_ok(), CL_OUT_OF_RESOURCES))
+    }
+
     fn link(&self, pending: &mut Pending, event: &Arc<Event>, how: &Submission) {
         how.wait_list.iter().for_each(|earlier| event.follow(earlier, Edge::WaitList));
         let follow = |(_, earlier): (&u64, &Arc<Event>)| event.follow(earlier, Edge::QueueOrder);
@@ -161,8 +186,9 @@ impl Queue {
             end = end.min(pending.next_number);
             let mut unfinished = pending.commands.range(..end);
             let awaited = if self.is_in_order() { unfinished.next_back() } else { unfinished.next() };
-            let Some(awaited) = awaited.map(|(_, event)| event.clone()) else { return self.take_failure() };
+            let awaited = awaited.map(|(_, event)| event.clone());
             drop(pending);
+            let Some(awaited) = awaited else { return self.finish_stream() };
             schedule::wait(&awaited);
         }
     }

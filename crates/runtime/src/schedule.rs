@@ -50,7 +50,7 @@ impl<F: Fn(&Event) -> bool> Runner<F> {
         }
         let outcome = match &queue.pipeline {
             None => guarded(move || work.run(&*queue.device.back_end)),
-            Some(pipeline) => match guarded(|| pipeline.issue(event, work)) {
+            Some(pipeline) => match guarded(|| pipeline.issue(queue, Some(event), work)) {
                 Ok(ticket) => {
                     let is_milestone = ticket.is_milestone();
                     event.set_issued(ticket).settle(|ready| self.take(ready));
@@ -112,7 +112,11 @@ fn hand_to_device(event: Arc<Event>) {
 /// Starts a command that its own enqueue found ready.
 pub(crate) fn start(event: Arc<Event>) {
     let mut runner = Runner::new(|_: &Event| false);
-    runner.take(event);
+    if event.is_brief() {
+        runner.run(&event)
+    } else {
+        runner.take(event)
+    }
     runner.drain();
 }
 
@@ -123,7 +127,7 @@ pub(crate) fn follow_up(aftermath: Aftermath) {
 }
 
 /// Ends older commands from within an enqueue, where the application may hold a lock that their callbacks take.
-fn tidy(queue: &Queue, pipeline: &Pipeline) {
+pub(crate) fn tidy(queue: &Queue, pipeline: &Pipeline) {
     while let Some(progress) = pipeline.poll_milestone() {
         while let Some((event, status)) = pipeline.land(queue, &progress) {
             let aftermath = queue.retire(&event, status);

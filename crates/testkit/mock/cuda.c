@@ -113,6 +113,7 @@ int cuGetErrorName(int status, const char **name) { return *name = "CUDA_ERROR",
 int cuDeviceGetCount(int *count) { return *count = CARDS, 0; }
 int cuDeviceGet(int *device, int ordinal) { return *device = ordinal, 0; }
 int cuDeviceGetName(char *name, int room, int device) { return snprintf(name, room, "Mock %d", device) < 0; }
+int cuDeviceGetUuid_v2(char *uuid, int device) { return memset(uuid, device + 1, 16), 0; }
 int cuDeviceGetAttribute(int *value, int which, int device) { return *value = which == 75 ? 9 : which == 76 ? 0 : 1 << 16, 0; }
 int cuDeviceTotalMem_v2(size_t *bytes, int device) { return *bytes = CARD_BYTES, 0; }
 int cuDevicePrimaryCtxRetain(size_t *context, int device) { return *context = device + 1, 0; }
@@ -161,6 +162,11 @@ int cuStreamSynchronize(Stream *stream) { ENTER; return run(stream, stream->coun
 int cuStreamQuery(Stream *stream) { return cuStreamSynchronize(stream); }
 int cuStreamDestroy_v2(Stream *stream) { return cuStreamSynchronize(stream); }
 int cuStreamWaitEvent(Stream *stream, Event *event, unsigned flags) { ENTER; return push(stream, (Operation){WAIT, .awaited = *event}); }
+int cuStreamWriteValue32_v2(Stream *stream, char *to, uint32_t value, unsigned flags) {
+    ENTER;
+    int status = push(stream, (Operation){SET, to, .count = 4, .value = value});
+    return run(stream, stream->count), status;
+}
 
 int cuEventCreate(Event **event, unsigned flags) { return !(*event = calloc(1, sizeof **event)); }
 int cuEventRecord(Event *event, Stream *stream) {

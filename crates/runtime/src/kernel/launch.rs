@@ -9,9 +9,9 @@ use smallvec::SmallVec;
 
 use super::Kernel;
 use super::arguments::{Arguments, Binding};
-use super::relocation::{self, Descriptions};
+use super::relocation::{self, Relocated, Uses};
 use crate::device::{Description, Device, Failure, Launch, LaunchRequest, NdRange, Prepared};
-use crate::memory::{Place, Use};
+use crate::memory::Place;
 use crate::object::lock;
 use crate::program::Executable;
 use crate::stream::Stream;
@@ -76,8 +76,8 @@ struct KernelLaunch {
     arguments: Arc<Arguments>,
     memory: SmallVec<[Arc<Memory>; 8]>,
     /// One for each object, or none if the context has no card.
-    uses: Vec<Use>,
-    _descriptions: Descriptions,
+    uses: Uses,
+    relocated: Option<Relocated>,
 }
 
 impl KernelLaunch {
@@ -115,7 +115,7 @@ impl Work for KernelLaunch {
             device,
             range: self.range,
             local_size: self.prepared.local_size,
-            arguments: self.arguments.block(),
+            arguments: self.relocated.as_ref().map_or(self.arguments.block(), |relocated| &relocated.block),
             local_argument_bytes: self.arguments.padded_local_bytes,
         };
         // SAFETY: the code was prepared for this range and these arguments, whose objects `memory` holds.
@@ -133,7 +133,7 @@ impl Kernel {
     pub fn launch(&self, queue: &Queue, shape: Shape) -> Result<Option<impl Work + use<>>> {
         let (executable, kernel) = self.target_of(queue)?;
         let signature = &executable.built.signature.kernels[kernel];
-        let mut arguments = lock(&self.arguments).clone();
+        let arguments = lock(&self.arguments).clone();
 
         let mut held = SmallVec::<[_; 8]>::new();
         let mut image_formats = SmallVec::<[_; 4]>::new();
@@ -159,14 +159,13 @@ impl Kernel {
         let local_bytes = signature.local_bytes.saturating_add(arguments.local_bytes);
         require(local_bytes <= queue.device.description().local_memory_bytes, CL_OUT_OF_RESOURCES)?;
         let buffers: SmallVec<[_; 8]> = held.iter().map(|memory| memory.addresses()).collect();
-        let (mut uses, mut descriptions) = Default::default();
+        let (mut uses, mut relocated) = Default::default();
         if queue.context.streams().next().is_some() {
             uses = relocation::uses(signature, &arguments, &held);
         }
         if let Some(pipeline) = &queue.pipeline {
             require(!arguments.uses_system_svm, CL_INVALID_OPERATION)?;
-            let moved = relocation::relocate(pipeline.stream(), signature, &arguments, &held)?;
-            (arguments, descriptions) = (Arc::new(moved.0), moved.1);
+            relocated = Some(relocation::relocate(pipeline.stream(), signature, &arguments, &held)?);
         }
         let request = LaunchRequest {
             kernel,
@@ -182,7 +181,7 @@ impl Kernel {
             self.program().report(&queue.device, &failure);
             Error(CL_OUT_OF_RESOURCES)
         })?;
-        Ok(Some(KernelLaunch { prepared, range, arguments, memory: held, uses, _descriptions: descriptions }))
+        Ok(Some(KernelLaunch { prepared, range, arguments, memory: held, uses, relocated }))
     }
 
     /// The local size that a launch of this shape would get.

@@ -5,20 +5,23 @@ use std::sync::Arc;
 use bulkhead_protocol::abi;
 use bulkhead_protocol::signature::{Access, Argument, ArgumentKind, KernelSignature};
 use opencl_sys::*;
+use smallvec::SmallVec;
 
 use super::arguments::{Arguments, Binding};
 use crate::memory::Use;
 use crate::stream::Stream;
 use crate::{Memory, Result};
 
-/// The descriptions that a launch's image arguments point to.
-#[derive(Default)]
-pub(super) struct Descriptions {
+pub(super) struct Relocated {
+    pub block: Vec<u8>,
+    /// What the image arguments point to.
     _images: Vec<abi::Image>,
 }
 
-// SAFETY: they are never changed, and only kernels follow their pointers.
-unsafe impl Send for Descriptions {}
+// SAFETY: the images are never changed, and only kernels follow their pointers.
+unsafe impl Send for Relocated {}
+
+pub(super) type Uses = SmallVec<[Use; 16]>;
 
 /// The arguments that are memory objects.
 fn memory_arguments<'a>(
@@ -30,7 +33,7 @@ fn memory_arguments<'a>(
 }
 
 /// What the kernel may do with each object that `held` lists in the order of the arguments.
-pub(super) fn uses(signature: &KernelSignature, arguments: &Arguments, held: &[Arc<Memory>]) -> Vec<Use> {
+pub(super) fn uses(signature: &KernelSignature, arguments: &Arguments, held: &[Arc<Memory>]) -> Uses {
     let how = |(argument, memory): (&Argument, &Arc<Memory>)| match argument.kind {
         ArgumentKind::Constant | ArgumentKind::Image(_, Access::Read) => Use::Read,
         _ if memory.flags & CL_MEM_READ_ONLY != 0 => Use::Read,
@@ -45,8 +48,8 @@ pub(super) fn relocate(
     signature: &KernelSignature,
     arguments: &Arguments,
     held: &[Arc<Memory>],
-) -> Result<(Arguments, Descriptions)> {
-    let mut moved = arguments.clone();
+) -> Result<Relocated> {
+    let mut block = arguments.block().to_vec();
     // It never grows, so its elements stay where they are.
     let mut images = Vec::with_capacity(held.iter().filter(|memory| memory.image.is_some()).count());
     for (argument, memory) in memory_arguments(signature, &arguments.bindings).zip(held) {
@@ -55,7 +58,7 @@ pub(super) fn relocate(
             images.push(abi::Image { data: address as *mut u8, ..image.description() });
             address = images.as_ptr().wrapping_add(images.len() - 1) as usize;
         }
-        moved.write(argument, &address.to_ne_bytes());
+        block[argument.offset as usize..][..size_of::<usize>()].copy_from_slice(&address.to_ne_bytes());
     }
-    Ok((moved, Descriptions { _images: images }))
+    Ok(Relocated { block, _images: images })
 }

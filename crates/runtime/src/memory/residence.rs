@@ -121,6 +121,11 @@ impl Residence {
 
     fn bring(&self, context: &Context, place: Place, bytes: Range<usize>, how: Use) -> Result<(), Failure> {
         let mut state = lock(&self.state);
+        if let [(_, holders)] = state.runs.0[..]
+            && (holders == place.bit() || (how == Use::Read && holders & place.bit() != 0))
+        {
+            return Ok(());
+        }
         if let Place::Card(card) = place {
             self.reserve(&mut state, context.stream_of(card))?;
         }

@@ -1,5 +1,6 @@
 //! From a linked module to a cubin for an NVIDIA GPU. A work-item is a thread, and a work-group a block.
 
+mod approximate;
 mod assembler;
 mod entry;
 mod ids;
@@ -42,6 +43,7 @@ pub fn generate(
     target::settle_multiply_adds(module, true);
     shim::renumber_address_spaces(module);
     shim::scope_atomics(module);
+    approximate::divisions(module);
     let kernel = module.function(load::KERNEL).ok_or_else(|| Stop::Failed("the kernel was lost".into()))?;
     let entry = entry::wrap(module, kernel, signature, &job.variant);
     variables::lower(module, entry.function);
@@ -65,6 +67,7 @@ pub fn generate(
         .filter_map(|name| module.function(name))
         .for_each(|step| bulkhead_spmd::mark_for_inlining(step, true));
     run(INLINE)?;
+    shim::fold_null_casts(module);
     let schedule = ids::schedule(module);
     let assumes = Variant {
         local_size: job.variant.local_size.filter(|_| schedule == Schedule::Groups),
@@ -89,6 +92,7 @@ pub fn generate(
     } else if job.rung == Rung::Narrow {
         run("default<O1>")?;
     }
+    approximate::hide_constants(module);
     verify(module)?;
 
     progress.advance(module, "emit");

@@ -3,12 +3,14 @@
 use std::ffi::{CStr, c_char};
 use std::ptr;
 
-use bulkhead_llvm::Module;
-use bulkhead_llvm::sys::prelude::LLVMModuleRef;
+use bulkhead_llvm::sys::prelude::{LLVMModuleRef, LLVMValueRef};
+use bulkhead_llvm::{Module, Value};
 
 unsafe extern "C" {
     fn bh_renumber_address_spaces(module: LLVMModuleRef);
     fn bh_scope_atomics(module: LLVMModuleRef);
+    fn bh_fold_null_casts(module: LLVMModuleRef);
+    fn bh_accuracy(instruction: LLVMValueRef) -> f32;
     fn bh_set_option(name: *const c_char, value: *const c_char);
 }
 
@@ -22,6 +24,17 @@ pub fn renumber_address_spaces(module: &Module) {
 pub fn scope_atomics(module: &Module) {
     // SAFETY: the module is alive.
     unsafe { bh_scope_atomics(module.raw()) }
+}
+
+pub fn fold_null_casts(module: &Module) {
+    // SAFETY: the module is alive.
+    unsafe { bh_fold_null_casts(module.raw()) }
+}
+
+/// The units in the last place by which the front end lets a result be off.
+pub fn allowed_error(instruction: Value) -> f32 {
+    // SAFETY: the instruction is alive.
+    unsafe { bh_accuracy(instruction.0) }
 }
 
 /// One of LLVM's process-wide options, set for as long as this lives.

@@ -113,3 +113,24 @@ fn a_crash_of_the_assembler_costs_a_rung_and_leaves_a_report() {
         assert!(log.contains("fell back") && log.contains("gpu-reports"), "{log}");
     });
 }
+
+#[test]
+fn commands_without_events_end_even_if_their_queue_is_released() {
+    extern "C" fn tell(_: cl_mem, sender: *mut c_void) {
+        data_of::<Sender<()>>(sender).clone().send(()).unwrap();
+    }
+    with_gpus(|| {
+        let (machine, (sender, receiver)) = (Machine::open(), channel::<()>());
+        let (queue, source, target) = (machine.gpu_queue(0), machine.buffer(&[0]), machine.buffer(&[0]));
+        ok!(clSetMemObjectDestructorCallback(source, Some(tell), input(&sender)));
+        machine.set(source, 1);
+        for _ in 0..300 {
+            assert_eq!(enqueue!(clEnqueueNDRangeKernel(queue, machine.kernel, 1, null(), &1, null())), 0);
+        }
+        assert_eq!(enqueue!(clEnqueueCopyBuffer(queue, source, target, 0, 0, 4)), 0);
+        ok!(clReleaseMemObject(source));
+        ok!(clReleaseCommandQueue(queue));
+        assert_eq!(receiver.recv_timeout(Duration::from_secs(60)), Ok(()));
+        assert_eq!(read(machine.cpu, target, 1), [300]);
+    });
+}

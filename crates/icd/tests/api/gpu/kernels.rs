@@ -95,3 +95,25 @@ fn native_functions_are_close_for_ordinary_arguments() {
     device.build(source, "").unwrap().launch("compare", &[140], &[], &[&errors]).unwrap();
     assert_eq!(errors.read().into_iter().position(|error| !(0.0..1e-5).contains(&error)), None);
 }
+
+#[test]
+fn a_variant_that_knows_a_divisor_gives_the_same_quotient() {
+    if skips_without_gpu() {
+        return;
+    }
+    let device = Device::open();
+    let source = "kernel void k(global float *out, int n) {
+        local int *none = 0;
+        int i = get_global_id(0), *generic_none = none;
+        out[i] = generic_none ? -1 : i / (float)n + exp(n / -500.0f) + 1000 * rsqrt((float)n);
+    }";
+    let (program, out) =
+        (device.build(source, "-cl-std=CL3.0").unwrap(), device.buffer(&vec![0f32; 1 << 16]));
+    let results = Vec::from_iter((0..20).map(|_| {
+        program.launch("k", &[1 << 16], &[], &[&out, &1237]).unwrap();
+        // The variant is made in the background.
+        std::thread::sleep(std::time::Duration::from_millis(20));
+        out.read()
+    }));
+    assert!(results[0][0] > 28.0 && results.iter().all(|result| *result == results[0]));
+}
