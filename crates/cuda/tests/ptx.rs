@@ -142,6 +142,7 @@ fn the_ptx_has_the_shape_that_speed_and_safety_need() {
     );
     check("atomic_inc(n); atomic_cmpxchg(l, 0, i);", &["atom."], &["fence", "membar", ".sys"]);
     check("atomic_fetch_add((global atomic_int *)n, 1);", &["fence.sc.gpu"], &[".sys"]);
+    check("atomic_xchg(n, i); mem_fence(CLK_LOCAL_MEM_FENCE);", &["membar.cta", ".reqntid"], &[]);
     let array = "float w[40]; for (int k = 0; k < 40; k++) w[k] = b[i + k];
         for (int k = 0; k < 40; k++) a[i] += w[k] * w[39 - k];";
     check(array, &[], &[".local"]);

@@ -10,7 +10,7 @@ use bulkhead_spmd::{Intrinsic, Query, intrinsic_calls};
 
 use crate::portable::space;
 
-/// Whether the kernel can tell which group a work-item is in.
+/// Whether the kernel can tell which group a work-item is in, be it only by what a fence orders.
 pub fn schedule(module: &Module) -> Schedule {
     let asks = intrinsic_calls(module).into_iter().any(|(kind, _)| {
         matches!(
@@ -21,7 +21,9 @@ pub fn schedule(module: &Module) -> Schedule {
     });
     let is_shared = |variable: &Value| variable.ty().address_space() == space::LOCAL && variable.is_used();
     let is_collective = |function: &Value| {
-        ["bar", "vote", "shfl"].iter().any(|name| function.name().starts_with(&format!("llvm.nvvm.{name}")))
+        ["bar", "membar.cta", "vote", "shfl"]
+            .iter()
+            .any(|name| function.name().starts_with(&format!("llvm.nvvm.{name}")))
     };
     let cooperates = module.globals().iter().any(is_shared) || module.functions().iter().any(is_collective);
     if asks || cooperates { Schedule::Groups } else { Schedule::Items }

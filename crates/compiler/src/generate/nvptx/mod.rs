@@ -169,7 +169,12 @@ fn unrolling_threshold(module: &Module) -> &'static CStr {
     let arrays = instructions.filter(|at| at.is(Opcode::LLVMAlloca));
     let bytes =
         arrays.fold(0u64, |sum, array| sum.saturating_add(module.layout().size(array.allocated_type())));
-    if (1..=REGISTER_BYTES).contains(&bytes) { c"5000" } else { c"2000" }
+    match bytes {
+        0 => c"2000",
+        1..=REGISTER_BYTES => c"5000",
+        // They would be spilled anyway, which takes the assembler seconds.
+        _ => c"300",
+    }
 }
 
 /// Lets loads pass stores, be joined, and go through the read-only cache.
