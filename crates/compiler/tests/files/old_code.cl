@@ -1,5 +1,5 @@
 // normalise has: @__bh_kernel
-#if __OPENCL_VERSION__ != 300 || __OPENCL_C_VERSION__ != 120 || !__ENDIAN_LITTLE__ || !cl_khr_fp64
+#if __OPENCL_VERSION__ != 310 || __OPENCL_C_VERSION__ != 120 || !__ENDIAN_LITTLE__ || !cl_khr_fp64
 #error a macro is missing
 #endif
 #if defined __SPIR__ || defined cl_intel_subgroups || defined cl_amd_media_ops
