@@ -50,7 +50,7 @@ def noise(*shape: int) -> "Array":
 def sgemm(cl: Device) -> float:
     clblast, n = ctypes.CDLL("libclblast.so.1"), c_size_t(1024)
     left, right = noise(2, n.value, n.value)
-    a, b, c = ([cl.buffer(data, False), c_size_t(), n] for data in (left, right, left))
+    a, b, c = ((cl.buffer(data, False), c_size_t(), n) for data in (left, right, left))
     arguments = ROW_MAJOR, PLAIN, PLAIN, n, n, n, c_float(1), *a, *b, c_float(), *c, byref(cl.queue), None
     return best_time(cl, lambda: call(clblast, "CLBlastSgemm", *arguments), c[0], left @ right)
 
@@ -59,7 +59,7 @@ def sgemv(cl: Device) -> float:
     clblast, n = ctypes.CDLL("libclblast.so.1"), c_size_t(2048)
     matrix, vector = noise(n.value, n.value), noise(n.value)
     a = cl.buffer(matrix, False), c_size_t(), n
-    x, y = ([cl.buffer(vector, False), c_size_t(), c_size_t(1)] for _ in range(2))
+    x, y = ((cl.buffer(vector, False), c_size_t(), c_size_t(1)) for _ in range(2))
 
     def product(form: int, expect: "Array") -> float:
         arguments = ROW_MAJOR, form, n, n, c_float(1), *a, *x, c_float(), *y, byref(cl.queue), None
