@@ -27,13 +27,11 @@ pub fn of(kernel: Value, origins: &mut Origins, layout: Layout) -> Vec<Access> {
     let mut accesses = Vec::new();
     for instruction in kernel.instructions().collect::<Vec<_>>() {
         for (operand, kind) in pointers(instruction) {
-            let (bytes, alignment) = if instruction.is(LLVMCall) {
-                let alignment = instruction.attribute_number(Place::Parameter(*operand), "align");
-                (instruction.operand(2).as_uint(), alignment.unwrap_or(1) as u32)
+            let bytes = bytes(instruction, layout);
+            let alignment = if instruction.is(LLVMCall) {
+                instruction.attribute_number(Place::Parameter(*operand), "align").unwrap_or(1) as u32
             } else {
-                let is_exchange = instruction.is(LLVMAtomicCmpXchg);
-                let ty = if is_exchange { instruction.operand(1).ty() } else { instruction.accessed_type() };
-                (Some(layout.store_size(ty)), instruction.alignment())
+                instruction.alignment()
             };
             if let Some(origin) = origins.of(instruction.operand(*operand)).filter(|_| bytes != Some(0)) {
                 accesses.push(Access {
@@ -50,8 +48,17 @@ pub fn of(kernel: Value, origins: &mut Origins, layout: Layout) -> Vec<Access> {
     accesses
 }
 
+/// The length of an instruction's accesses, if that is constant.
+pub fn bytes(instruction: Value, layout: Layout) -> Option<u64> {
+    match instruction.opcode()? {
+        LLVMCall => instruction.operand(2).as_uint(),
+        LLVMAtomicCmpXchg => Some(layout.store_size(instruction.operand(1).ty())),
+        _ => Some(layout.store_size(instruction.accessed_type())),
+    }
+}
+
 /// The operands through which an instruction reaches memory.
-fn pointers(instruction: Value) -> &'static [(u32, Use)] {
+pub fn pointers(instruction: Value) -> &'static [(u32, Use)] {
     let calls = |prefix| instruction.callee().is_some_and(|callee| callee.name().starts_with(prefix));
     match instruction.opcode() {
         Some(LLVMLoad) => &[(0, Use::Read)],

@@ -3,9 +3,9 @@
 
 use std::collections::HashMap;
 
-use bulkhead_llvm::{Builder, Module, Opcode::*, Place, TargetMachine, Type, TypeKind, Value};
+use bulkhead_llvm::{Builder, Layout, Module, Opcode::*, Place, TargetMachine, Type, TypeKind, Value};
 
-use super::{barriers, casts, images, stretches};
+use super::{accesses, barriers, casts, images, stretches, unset};
 use crate::portable::space;
 use crate::progress::{Result, Stop};
 
@@ -16,6 +16,8 @@ pub fn flatten(module: &Module, machine: &TargetMachine, kernel: Value) -> Resul
     constants.iter().for_each(|constant| constant.set_read_only(false));
     module.globals().into_iter().for_each(Value::expand_constant_users);
     casts::restore_alignment(module);
+    let own = module.functions().into_iter().filter(|function| function.name().ends_with(".cl"));
+    own.for_each(|function| unset::clear_variables(function, module.layout()));
     run("function(mem2reg)")?;
     module.functions().into_iter().for_each(end_names);
     let mut verdicts = HashMap::new();
@@ -72,7 +74,7 @@ fn is_data_pointer(value: Value) -> bool {
     value.ty().is_pointer() && !value.is_function()
 }
 
-fn holds_pointer(ty: Type) -> bool {
+pub fn holds_pointer(ty: Type) -> bool {
     match ty.kind() {
         TypeKind::Struct => (0..ty.member_count() as u32).any(|index| holds_pointer(ty.member(index))),
         TypeKind::Array => holds_pointer(ty.member(0)),
@@ -80,18 +82,39 @@ fn holds_pointer(ty: Type) -> bool {
     }
 }
 
-/// Takes apart the structs and arrays that hold pointers. The others are pinned meanwhile, since that pass drops
-/// an access at a constant offset outside its variable.
+/// Whether an access at a constant offset leaves the variable.
+fn is_overrun(variable: Value, layout: Layout) -> bool {
+    let (size, mut pointers) = (layout.size(variable.allocated_type()), vec![(variable, 0i64)]);
+    while let Some((pointer, offset)) = pointers.pop() {
+        for user in pointer.users() {
+            if user.is(LLVMAddrSpaceCast) {
+                pointers.push((user, offset));
+            } else if user.is(LLVMGetElementPtr) {
+                let (terms, step) = user.offset_terms(layout);
+                pointers.extend(terms.is_empty().then_some((user, offset.wrapping_add(step))));
+            } else if accesses::pointers(user).iter().any(|(operand, _)| user.operand(*operand) == pointer) {
+                let bytes = accesses::bytes(user, layout).unwrap_or(0);
+                if (offset as u64).saturating_add(bytes) > size {
+                    return true;
+                }
+            }
+        }
+    }
+    false
+}
+
+/// Takes apart the structs and arrays that hold pointers. That pass drops an access at a constant offset outside
+/// its variable, so a variable with such an access is pinned meanwhile, as are those without pointers.
 fn free_pointers(module: &Module, machine: &TargetMachine, kernel: Value) -> Result<()> {
     let variables = kernel.instructions().filter(|at| at.is(LLVMAlloca));
-    let (with_pointers, plain): (Vec<Value>, _) =
-        variables.partition(|at| holds_pointer(at.allocated_type()));
+    let (with_pointers, pinned): (Vec<Value>, _) =
+        variables.partition(|at| holds_pointer(at.allocated_type()) && !is_overrun(*at, module.layout()));
     if with_pointers.is_empty() {
         return Ok(());
     }
     let types = module.types();
     let pin = module.add_function("pin", types.void().function(&[types.pointer(space::PRIVATE)]));
-    for variable in plain {
+    for variable in pinned {
         Builder::before(variable.block().terminator()).call(pin, &[variable]);
     }
     machine.run_function_passes(kernel, "sroa<preserve-cfg>").map_err(Stop::Failed)?;

@@ -15,6 +15,7 @@ mod origins;
 mod parameters;
 mod races;
 mod stretches;
+mod unset;
 pub mod variables;
 
 use bulkhead_llvm::{Module, TargetMachine, Value};

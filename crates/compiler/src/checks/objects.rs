@@ -162,6 +162,8 @@ fn global_variable(global: Value, layout: Layout) -> Option<Object> {
     let name = match variables::original(global) {
         Some((_, name)) => name,
         None if global.is_declaration() => return None,
+        // A string literal.
+        None if global.name().starts_with(".str") => String::new(),
         None => global.name(),
     };
     // Front ends put a function's name or an id in front, and a number behind a name that is taken.
@@ -183,9 +185,13 @@ fn private_variable(instruction: Value, layout: Layout) -> Option<Object> {
     })
 }
 
-/// Without the suffixes of inlining and splitting.
+/// Without the suffixes of inlining and splitting. Clang's temporaries have none.
 fn own_name(value: Value) -> String {
-    value.name().split('.').next().unwrap_or_default().into()
+    let name = value.name();
+    if ["agg.tmp", "ref.tmp", "byval-temp"].iter().any(|temporary| name.starts_with(temporary)) {
+        return String::new();
+    }
+    name.split('.').next().unwrap_or_default().into()
 }
 
 fn escapes(variable: Value) -> bool {

@@ -50,6 +50,10 @@ impl Parameters {
     pub fn add(module: &Module, kernel: &mut Value, signature: &mut KernelSignature) -> Self {
         let (types, inner) = (module.types(), *kernel);
         let (long, header) = (types.int(64), Header::offset(signature) as usize);
+        // A kernel that takes an image has lost these names, and a copy of a struct is called after them.
+        for (parameter, argument) in inner.parameters().zip(&signature.arguments) {
+            argument.info.iter().for_each(|info| parameter.set_name(&info.name));
+        }
         let kinds: Vec<ArgumentKind> = signature.arguments.iter().map(|argument| argument.kind).collect();
         let mut list = List { types: inner.parameters().map(Value::ty).collect(), signature };
         let fields =

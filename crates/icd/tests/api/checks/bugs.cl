@@ -117,6 +117,41 @@ KERNEL(null_pointer) {
     maybe[2] = 1; // finds: out-of-bounds write of 4 bytes at address 0x8, through a null or stray pointer
 }
 
+KERNEL(pointer_set_for_some) {
+    global int *maybe;
+    if (I > 0)
+        maybe = out;
+    maybe[I] = 1; // finds: out-of-bounds write ... null or stray pointer, by work-item (0, 0, 0)
+}
+
+KERNEL(member_set_for_some) {
+    Span span;
+    if (I > 0)
+        span.data = out;
+    span.data[I] = 1; // finds: out-of-bounds write ... null or stray pointer, by work-item (0, 0, 0)
+}
+
+KERNEL(index_set_for_some) {
+    int at, rows[2];
+    if (I > 0)
+        at = rows[1] = 1;
+    out[at + rows[1] - 1] = 1; // finds: out-of-bounds write ... offset -4 of global argument 'out' ... (0, 0, 0)
+}
+
+KERNEL(past_a_table_of_pointers) {
+    global int *buffers[2] = {out, next};
+    out[I] = buffers[2] == next; // finds: out-of-bounds read of 8 bytes at offset 16 of private variable 'buffers'
+}
+
+KERNEL(past_a_struct_with_a_pointer) {
+    struct { global int *data; int steps[2]; } walk = {out, {1, 2}};
+    walk.data[I] = walk.steps[2]; // finds: out-of-bounds read ... offset 16 of private variable 'walk' (16 bytes)
+}
+
+KERNEL(string_literal) {
+    out[I] = "abc"[I % 5]; // finds: out-of-bounds read ... offset 4 of constant variable (4 bytes)
+}
+
 KERNEL(endless_search) {
     int at = I;
     while (in[at] != -1) // finds: out-of-bounds read ... global argument 'in'

@@ -156,6 +156,26 @@ fn shared_virtual_memory_is_bounded_by_its_allocation_and_the_hosts_own_is_trust
 }
 
 #[test]
+fn a_struct_argument_is_named_and_a_temporary_is_not() {
+    let source = "typedef struct { int v[2]; } Pair;
+        int at(Pair pair, int index) { return pair.v[index]; }
+        kernel void k(global int *out, Pair limits, write_only image2d_t picture) {
+            out[0] = limits.v[out[1]] + at(*(global Pair *)out, out[1]);
+        }";
+    let body = || {
+        let device = Device::open();
+        let picture = device.image(ImageShape::Plane(1, 1), [CL_R, CL_SIGNED_INT32], &[0]).unwrap();
+        let arguments: [&dyn Argument; _] = [&device.buffer(&[0, 2]), &0u64, &picture];
+        device.build(source, "").unwrap().launch("k", &[1], &[], &arguments).unwrap_err();
+    };
+    output_of(&[CHECK], body, |Printed { stderr, .. }| {
+        let parts =
+            "program.cl:2 ... private variable (8 bytes) ... program.cl:4 ... variable 'limits' (8 bytes)";
+        assert!(has_in_order(&stderr, parts), "{stderr}");
+    });
+}
+
+#[test]
 fn spirv_is_reported_with_the_lines_and_names_that_it_has() {
     const MODULE: &str = r#"OpCapability Addresses  OpCapability Kernel  OpMemoryModel Physical64 OpenCL
         OpEntryPoint Kernel %k "k"  %file = OpString "odd\\name.cl"  OpName %out "results"
