@@ -108,7 +108,7 @@ impl Settings {
             log,
             strict: variables.parsed("BULKHEAD_STRICT", SWITCH).unwrap_or(false),
             check: variables.parsed("BULKHEAD_CHECK", SWITCH).unwrap_or(false),
-            trace: Trace { file: variables.path("BULKHEAD_TRACE"), log },
+            trace: Trace { file: variables.path("BULKHEAD_TRACE") },
             first_rung: variables.parsed("BULKHEAD_RUNG", RUNG).unwrap_or(Rung::Full),
             isa: variables.parsed("BULKHEAD_ISA", ISA),
             threads: variables.parsed("BULKHEAD_THREADS", COUNT).map(|count| count as usize),

@@ -8,6 +8,7 @@ use std::fs::OpenOptions;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Instant;
 
 use crate::log::{Log, Topic};
@@ -43,7 +44,6 @@ impl Span {
 #[derive(Clone, Debug, Default)]
 pub struct Trace {
     pub(crate) file: Option<PathBuf>,
-    pub(crate) log: Log,
 }
 
 impl Trace {
@@ -72,8 +72,11 @@ impl Trace {
             std::process::id(),
             Vec::from_iter(details).join(","),
         );
-        if let Err(error) = append(file, &line) {
-            self.log.print(Topic::Error, format_args!("cannot trace to {}: {error}", file.display()));
+        static HAS_COMPLAINED: AtomicBool = AtomicBool::new(false);
+        if let Err(error) = append(file, &line)
+            && !HAS_COMPLAINED.swap(true, Relaxed)
+        {
+            Log::ALL.print(Topic::Error, format_args!("cannot trace to {}: {error}", file.display()));
         }
     }
 }

@@ -23,7 +23,7 @@ struct Remark<'a> {
 }
 
 impl<'a> Remark<'a> {
-    /// With several inputs, nothing says which of them is meant by the name that all sources have.
+    /// Several sources have been given their own names.
     fn parse(remark: &'a str, files: &[PathBuf]) -> Self {
         let placed = remark.match_indices(": ").find_map(|(at, _)| {
             let (file, line) = remark[..at].rsplit_once(':')?;
@@ -38,8 +38,8 @@ impl<'a> Remark<'a> {
 
     fn show(&self) -> String {
         let Some((file, line)) = &self.place else { return format!("  {}\n", self.text) };
-        let source = std::fs::read(file).ok().filter(|text| !text.contains(&0)).unwrap_or_default();
-        let source = String::from_utf8_lossy(&source);
+        let source = std::fs::read(file).ok().filter(|text| !program::is_data(text)).unwrap_or_default();
+        let source = String::from_utf8_lossy(&source).replace("\r\n", "\n").replace('\r', "\n");
         let quoted = line.checked_sub(1).and_then(|index| source.lines().nth(index));
         let quoted = quoted.map(|quoted| format!("      {}\n", quoted.trim())).unwrap_or_default();
         format!("  {}:{line}: {}\n{quoted}", file.display(), self.text)

@@ -47,9 +47,15 @@ enum Command {
     /// Say by source line how each kernel is vectorised, and what slows it down
     Explain(explain::Arguments),
     /// Check a SPIR or SPIR-V module, or a program binary
-    Verify { file: PathBuf },
+    Verify {
+        /// Bitcode, text in a .ll file, SPIR-V or a program binary
+        file: PathBuf,
+    },
     /// Repeat the failure in a crash report; exits with 3 if it still happens
-    Replay { report: PathBuf },
+    Replay {
+        /// The file that the build log names
+        report: PathBuf,
+    },
     /// Shrink the program in a crash report while it stays valid and fails in the same way
     Reduce(reduce::Arguments),
     /// Look after the kernel cache

@@ -16,6 +16,8 @@ use crate::outcome::{Outcome, Result, Status, read};
 
 /// The name under which the compiler knows a program's source.
 pub const SOURCE_NAME: &str = "program.cl";
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+const MODULES: &str = "SPIR, SPIR-V or a program binary";
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -83,6 +85,27 @@ impl Input {
         })
     }
 
+    /// Sources all have one name, which would not tell them apart after a link.
+    fn name_after(&mut self, path: &Path) {
+        if let Self::Source(text) = self {
+            let name: String =
+                path.as_os_str().as_bytes().iter().map(|byte| format!("\\{byte:03o}")).collect();
+            let body = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text);
+            *text = [format!("#line 1 \"{name}\"\n").as_bytes(), body].concat();
+        }
+    }
+
+    /// The compiler would quote a file that is not text, at great length.
+    fn refusal(&self, path: &Path, error: Outcome) -> Outcome {
+        match self {
+            Self::Source(text) if error.status == Status::Invalid && is_data(text) => {
+                let message = format!("{} is not OpenCL C in UTF-8, {MODULES}", path.display());
+                Outcome::error(Status::Invalid, message)
+            }
+            _ => Outcome { log: renamed(&error.log, path), ..error },
+        }
+    }
+
     fn build(&self, builder: &Builder, options: &[u8], is_whole: bool) -> Result<Built> {
         Ok(match (self, is_whole) {
             (Self::Source(text), true) => builder.build(Source { text, headers: &[] }, options),
@@ -93,6 +116,11 @@ impl Input {
             (Self::Binary(binary), false) => builder.compile_binary(binary, options),
         }?)
     }
+}
+
+/// The compiler puts up with a stray NUL, and with Latin-1.
+pub fn is_data(bytes: &[u8]) -> bool {
+    bytes.contains(&0) && str::from_utf8(bytes).is_err()
 }
 
 /// Gives diagnostics the name of the user's file.
@@ -124,8 +152,12 @@ impl Arguments {
     pub fn build(&self, builder: &Builder) -> Result<Built> {
         let (mut log, mut listings, mut objects) = (String::new(), Vec::<Listing>::new(), Vec::new());
         for file in &self.files {
-            let built = Input::read(file)?.build(builder, &self.options_for(file), self.files.len() == 1);
-            let mut built = built.map_err(|error| Outcome { log: renamed(&error.log, file), ..error })?;
+            let mut input = Input::read(file)?;
+            if self.files.len() > 1 {
+                input.name_after(file);
+            }
+            let built = input.build(builder, &self.options_for(file), self.files.len() == 1);
+            let mut built = built.map_err(|error| input.refusal(file, error))?;
             log += &renamed(&built.log, file);
             listings.append(&mut built.listings);
             objects.push(built);
@@ -139,6 +171,9 @@ impl Arguments {
             linked
         };
         listings.append(&mut built.listings);
+        if built.signature.kernels.is_empty() {
+            log += "warning: the program has no kernel\n";
+        }
         (built.log, built.listings) = (log, listings);
         Ok(built)
     }
@@ -154,10 +189,8 @@ impl Arguments {
             all.iter().filter(|kernel| self.kernel.iter().all(|name| *name == kernel.name)).collect();
         if let (Some(name), []) = (&self.kernel, &chosen[..]) {
             let names = all.iter().map(|kernel| &kernel.name[..]).collect::<Vec<_>>().join(", ");
-            return Err(Outcome::error(
-                Status::Invalid,
-                format_args!("there is no kernel '{name}' among: {names}"),
-            ));
+            let others = if all.is_empty() { ", or any other".into() } else { format!(" among: {names}") };
+            return Err(Outcome::error(Status::Invalid, format_args!("there is no kernel '{name}'{others}")));
         }
         let generate = |kernel: &KernelSignature| {
             let entry = EntryPoint::Kernel(kernel.name.clone());
@@ -228,7 +261,7 @@ pub fn verify(file: &Path, settings: &Settings) -> Result {
         Input::Binary(binary) if binary.is_spir() => "SPIR",
         Input::Binary(_) => "program binary",
         Input::Source(_) => {
-            let message = format!("{} is not SPIR, SPIR-V or a program binary", file.display());
+            let message = format!("{} is not {MODULES}", file.display());
             return Err(Outcome::error(Status::Invalid, message));
         }
     };

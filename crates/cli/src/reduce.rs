@@ -30,6 +30,7 @@ const REPORT_NAME: &str = "reduced.report";
 
 #[derive(clap::Args)]
 pub struct Arguments {
+    /// The file that the build log names
     report: PathBuf,
     /// Shrink the LLVM module even though the report has the source
     #[arg(long)]

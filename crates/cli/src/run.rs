@@ -52,5 +52,10 @@ pub fn run(arguments: &Arguments, settings: &Settings) -> Result<(Outcome, ExitC
 
 fn not_started(command: &Command, error: &io::Error) -> Outcome {
     let status = if error.kind() == ErrorKind::NotFound { Status::NotFound } else { Status::NotStarted };
-    Outcome::error(status, format_args!("cannot run {}: {error}", Path::new(command.get_program()).display()))
+    let program = Path::new(command.get_program());
+    let mut outcome = Outcome::error(status, format_args!("cannot run {}: {error}", program.display()));
+    if status == Status::NotFound && program.parent() == Some(Path::new("")) && program.is_file() {
+        outcome.log += &format!("note: only PATH is searched; the file here is ./{}\n", program.display());
+    }
+    outcome
 }

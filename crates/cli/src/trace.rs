@@ -4,13 +4,16 @@
 use std::collections::BTreeMap;
 use std::fmt::Write as _;
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, BufWriter, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::outcome::{Outcome, Result, at, count};
+use crate::outcome::{Outcome, Result, Status, at, count};
+
+const OPENING: &[u8] = b"{\"traceEvents\":[";
 
 pub struct Recording {
     path: PathBuf,
@@ -22,6 +25,12 @@ pub struct Recording {
 
 impl Recording {
     pub fn start(path: &Path) -> Result<Self> {
+        // Whoever forgets the trace's name gives that of the application.
+        if path.metadata().is_ok_and(|old| old.is_file() && old.mode() & 0o111 != 0) && !is_trace(path) {
+            let message =
+                format!("{} is a program; --trace takes the name of a file to write", path.display());
+            return Err(Outcome::error(Status::Usage, message));
+        }
         let directory = at(&std::env::temp_dir(), tempfile::tempdir())?;
         let is_new = path.symlink_metadata().is_err();
         let file = at(path, File::options().append(true).create(true).open(path))?;
@@ -54,7 +63,7 @@ impl Recording {
             self.file.set_len(0)?;
         }
         let (mut trace, mut separator) = (BufWriter::new(&self.file), "");
-        trace.write_all(b"{\"traceEvents\":[")?;
+        trace.write_all(OPENING)?;
         for line in journal.split(b'\n') {
             // A full disk may have cut a line short.
             let line = line?;
@@ -67,6 +76,13 @@ impl Recording {
         trace.write_all(b"\n]}\n")?;
         trace.flush()
     }
+}
+
+/// Some file systems call every file executable. An empty one is left by a run that was killed.
+fn is_trace(path: &Path) -> bool {
+    let mut start = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(OPENING.len() as u64).read_to_end(&mut start));
+    read.is_ok() && OPENING.starts_with(&start)
 }
 
 #[derive(Clone, Copy, Default)]

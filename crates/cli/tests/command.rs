@@ -135,6 +135,24 @@ fn a_gather_is_explained_at_its_line() {
 }
 
 #[test]
+fn each_of_several_files_is_explained_under_its_name_whatever_ends_its_lines() {
+    let shell = Shell::new();
+    let line = "v[get_global_id(0)] = table[v[get_global_id(0)]];";
+    let source =
+        |name, end| format!("kernel void {name}(global int *v, global int *table) {{{end}{line}{end}}}");
+    shell.write("dos\\\"é.cl", format!("\u{feff}{}", source("dos", "\r\n")));
+    shell.write("mac.cl", source("mac", "\r"));
+    let ran = shell.run_with(&[], "explain dos\\\"é.cl mac.cl --target avx2");
+    assert!(
+        ran.out.contains("  dos\\\"é.cl:2: ") && ran.out.contains("  mac.cl:2: "),
+        "{}{}",
+        ran.out,
+        ran.err
+    );
+    assert_eq!(ran.out.matches(line).count(), 2);
+}
+
+#[test]
 fn several_files_are_linked() {
     let shell = Shell::new();
     shell.write("k.cl", "int f(void); kernel void k(global int *v) { *v = f(); }");
@@ -148,6 +166,11 @@ fn mistakes_get_their_exit_code_and_lose_nothing() {
     let shell = Shell::new();
     shell.write("bad.cl", "\nkernel void k(void) { oops; }");
     shell.check("build bad.cl", 1, "bad.cl:2:");
+    shell.check("build src/add.cl bad.cl", 1, "bad.cl:2:");
+    shell.write("a.out", b"\x7fELF\0\0\xff");
+    shell.check("build a.out", 1, "a.out is not OpenCL C");
+    assert_eq!(shell.json("build src/step.h")["log"], "warning: the program has no kernel\n");
+    shell.check("run a.out", 127, "./a.out");
     shell.check("build absent.cl", 1, "absent.cl");
     shell.check("build src/add.cl --kernel sub", 1, "among: add");
     shell.check("build src/add.cl --options -bogus", 2, "'-bogus'");

@@ -1,11 +1,12 @@
 //! `bulkhead run`, with this test's own executable as the application.
 
 use std::io::{BufRead, BufReader};
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
 use std::{env, fs};
 
-use bulkhead_testkit::{Device, built_file};
+use bulkhead_testkit::{Device, built_file, output_of};
 use serde_json::{Value, json};
 
 const IS_APPLICATION: &str = "BULKHEAD_TEST_APPLICATION";
@@ -146,6 +147,27 @@ fn a_signal_reaches_a_traced_application_and_the_trace_is_still_written() {
         serde_json::from_slice::<Value>(&fs::read(&path).unwrap()).unwrap(),
         json!({ "traceEvents": [] })
     );
+}
+
+#[test]
+fn a_trace_does_not_replace_a_program() {
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("application");
+    for (content, code) in [("#!/bin/sh", 2), (r#"{"traceEvents":[{}]}"#, 0)] {
+        fs::write(&path, content).unwrap();
+        fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
+        let output = bulkhead_run(&["--trace", path.to_str().unwrap()]).arg("true").output().unwrap();
+        assert_eq!(output.status.code(), Some(code));
+        assert_eq!(fs::read_to_string(&path).unwrap() == content, code != 0);
+    }
+}
+
+#[test]
+fn a_trace_that_the_driver_cannot_write_gets_one_complaint() {
+    let body = || assert_eq!([1, 2].map(|value| Device::open().buffer(&[value]).read()), [[1], [2]]);
+    output_of(&[("BULKHEAD_TRACE", "/no/such/trace")], body, |printed| {
+        assert_eq!(printed.stderr.matches("cannot trace to /no/such/trace").count(), 1);
+    });
 }
 
 #[test]
