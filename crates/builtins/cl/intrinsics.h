@@ -47,3 +47,5 @@ __attribute__((const)) float __bh_rsqrt_estimate(float x);
 __attribute__((const)) uint __bh_has_fma(void);
 // The estimate above is within 2^-14, for subnormal x too.
 __attribute__((const)) uint __bh_has_fine_rsqrt(void);
+// Scaling by a power of two is one instruction.
+__attribute__((const)) uint __bh_has_ldexp(void);

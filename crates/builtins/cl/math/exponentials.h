@@ -17,8 +17,9 @@ static Exponent nearest_exponent(real x, real log2_of_base) {
     return (Exponent){sum - EXPONENT_ROUNDER, to_bits(sum)};
 }
 
-// Two factors reach the subnormal numbers and infinity, and only the second one rounds.
 static real scale(real x, Exponent n) {
+    if (__bh_has_ldexp()) return __builtin_elementwise_ldexp(x, (int)(n.biased - to_bits(EXPONENT_ROUNDER)));
+    // Two factors reach the subnormal numbers and infinity, and only the second one rounds.
     word first = n.biased >> 1 << FRACTION_BITS, second = (n.biased << FRACTION_BITS) - first;
     return x * from_bits(first) * from_bits(second);
 }

@@ -29,3 +29,4 @@ uint __bh_is_local(ulong address) { return is_shared((private void *)address); }
 uint __bh_is_private(ulong address) { return is_on_stack((private void *)address); }
 
 uint __bh_has_fma(void) { return 1; }
+uint __bh_has_ldexp(void) { return 0; }

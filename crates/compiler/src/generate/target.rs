@@ -22,7 +22,10 @@ pub fn machine(isa: Isa, rung: Rung) -> Result<TargetMachine> {
 /// Whatever could change a result is settled here, so that all variants and rungs agree.
 pub fn adapt(module: &Module, machine: &TargetMachine, isa: Isa) {
     machine.claim(module);
-    for (question, answer) in [("__bh_has_fma", isa.has_fma()), ("__bh_has_fine_rsqrt", isa == Isa::Avx512)] {
+    let is_avx512 = isa == Isa::Avx512;
+    let answers =
+        [("__bh_has_fma", isa.has_fma()), ("__bh_has_fine_rsqrt", is_avx512), ("__bh_has_ldexp", is_avx512)];
+    for (question, answer) in answers {
         if let Some(function) = module.function(question) {
             calls::to(function)
                 .into_iter()
