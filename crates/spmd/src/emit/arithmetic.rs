@@ -1,6 +1,6 @@
 //! Instructions that do not touch memory: their lane 0, and their wide form.
 
-use bulkhead_llvm::{IntPredicate, Opcode, Opcode::*, Type, Value};
+use bulkhead_llvm::{IntPredicate, Opcode::*, Type, Value};
 
 use super::body::{Body, Part};
 use crate::analysis::shape::Certainty;
@@ -61,7 +61,7 @@ impl Body<'_> {
         let is_constant = |index| instruction.operand(index).as_uint().is_some();
         let result = match opcode {
             LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem if !instruction.is_speculatable() => {
-                return Some(self.divide(opcode, operand(0), operand(1), part));
+                return Some(self.division(instruction, opcode, part));
             }
             LLVMAdd | LLVMSub | LLVMMul | LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem | LLVMShl | LLVMLShr
             | LLVMAShr | LLVMAnd | LLVMOr | LLVMXor | LLVMFAdd | LLVMFSub | LLVMFMul | LLVMFDiv
@@ -90,46 +90,6 @@ impl Body<'_> {
             _ => return self.serially(instruction, part),
         };
         Some(result.with_flags_of(instruction))
-    }
-
-    /// No machine divides vectors of integers, but doubles hold every quotient of 32-bit ones exactly.
-    fn divide(&self, opcode: Opcode, dividend: Value, divisor: Value, part: Part) -> Value {
-        let (wide, ty) = (self.wide, dividend.ty());
-        let divisor = wide.blend(part.mask, divisor, ty.constant(1));
-        if ty.scalar().bits() > 32 {
-            // Ids are `size_t`, but nearly always small.
-            let dividend = wide.freeze(wide.blend(part.mask, dividend, ty.zero()));
-            let small = wide.compare(
-                IntPredicate::LLVMIntULE,
-                wide.or(dividend, divisor),
-                ty.constant(i32::MAX.into()),
-            );
-            let all_small = wide.intrinsic("llvm.vector.reduce.and", small.ty().scalar(), &[small]);
-            let as_ints = || {
-                let [dividend, divisor] = [dividend, divisor]
-                    .map(|value| wide.resize(value, wide.types.int(32).vector(ty.lanes()), false));
-                let signed = if matches!(opcode, LLVMUDiv | LLVMSDiv) { LLVMSDiv } else { LLVMSRem };
-                Some(wide.resize(
-                    self.divide(signed, dividend, divisor, Part { mask: wide.full(), ..part }),
-                    ty,
-                    false,
-                ))
-            };
-            let result =
-                wide.choose(all_small, None, as_ints, || Some(wide.binary(opcode, dividend, divisor)));
-            return result.expect("both ways give a result");
-        }
-        let signed = matches!(opcode, LLVMSDiv | LLVMSRem);
-        let real = if ty.scalar().bits() > 16 { wide.types.double() } else { wide.types.float() };
-        let to_real =
-            |value| wide.cast(if signed { LLVMSIToFP } else { LLVMUIToFP }, value, real.vector(ty.lanes()));
-        let ratio = wide.binary(LLVMFDiv, to_real(dividend), to_real(divisor));
-        let quotient = wide.cast(if signed { LLVMFPToSI } else { LLVMFPToUI }, ratio, ty);
-        if matches!(opcode, LLVMUDiv | LLVMSDiv) {
-            quotient
-        } else {
-            wide.sub(dividend, wide.mul(quotient, divisor))
-        }
     }
 
     fn select(&self, select: Value, part: usize) -> Value {

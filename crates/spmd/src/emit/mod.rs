@@ -5,6 +5,7 @@ mod arithmetic;
 mod atomics;
 mod body;
 mod calls;
+mod division;
 mod entry;
 mod flow;
 mod intrinsics;
