@@ -6,7 +6,6 @@ use bulkhead_protocol::code::Isa;
 use super::addresses::Addresses;
 use super::body::{Body, Part};
 use crate::analysis::access::{Access, Window, carrier, classify, table_words};
-
 use crate::analysis::linear::is_progression;
 use crate::intrinsics::{Intrinsic, space};
 
@@ -215,16 +214,7 @@ impl Body<'_> {
     /// Scalar arithmetic finds evenly spaced addresses sooner than a gather takes them from a vector.
     fn far_apart(&self, transfer: Transfer, pointer: Value) -> Option<Value> {
         let (wide, part) = (self.wide, transfer.part);
-        let anywhere = || {
-            let addresses = self.lane_addresses(pointer, part.index);
-            let gather = || self.scattered(transfer, addresses);
-            match table_words(transfer.instruction, self.shapes, self.around.isa) {
-                Some(words) => self
-                    .look_up(addresses, words, part.mask, gather)
-                    .map(|found| wide.bitcast(found, wide.ty(transfer.ty))),
-                None => gather(),
-            }
-        };
+        let anywhere = || self.anywhere(transfer, self.lane_addresses(pointer, part.index));
         let spaced = || {
             self.scattered(
                 Transfer { part: Part { mask: wide.full(), ..part }, ..transfer },
@@ -246,6 +236,15 @@ impl Body<'_> {
         }
     }
 
+    fn anywhere(&self, transfer: Transfer, addresses: Addresses) -> Option<Value> {
+        let Some(words) = table_words(transfer.instruction, self.shapes, self.around.isa) else {
+            return self.scattered(transfer, addresses);
+        };
+        let gather = |ty, addresses| self.scattered(Transfer { ty, ..transfer }, addresses);
+        let found = self.look_up(transfer.ty, addresses, words, transfer.part.mask, gather)?;
+        Some(self.wide.bitcast(found, self.wide.ty(transfer.ty)))
+    }
+
     fn scattered(&self, transfer: Transfer, addresses: Addresses) -> Option<Value> {
         let (wide, ty, mask) = (self.wide, transfer.ty, transfer.part.mask);
         if self.has_gather(transfer) && !matches!(addresses, Addresses::Spaced { .. }) {
@@ -264,11 +263,8 @@ impl Body<'_> {
             true => addresses,
             false => {
                 let pointers = self.pointers(addresses);
-                Addresses::Pointers(wide.select(
-                    mask,
-                    pointers,
-                    wide.broadcast(self.spare(ty, pointers.ty().scalar())),
-                ))
+                let spare = wide.broadcast(self.spare(ty, pointers.ty().scalar()));
+                Addresses::Pointers(wide.select(mask, pointers, spare))
             }
         };
         let lanes = (0..wide.width.into()).map(|lane| wide.types.i32(lane));

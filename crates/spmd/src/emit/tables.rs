@@ -1,6 +1,6 @@
 //! Looks up short tables with permutations, which take a tenth of a gather's time.
 
-use bulkhead_llvm::{IntPredicate::*, Opcode::LLVMPtrToInt, Value};
+use bulkhead_llvm::{IntPredicate::*, Opcode::*, Type, Value};
 
 use super::addresses::Addresses;
 use super::body::Body;
@@ -8,8 +8,33 @@ use super::body::Body;
 const PAGE_BYTES: i64 = 4096;
 
 impl Body<'_> {
-    /// Loads a word for each lane, from the first `words` if all lanes lie there, and otherwise by `gather`.
+    /// Loads a value for each lane, from the first `words` if all lanes lie there, and otherwise by `gather`.
     pub fn look_up(
+        &self,
+        ty: Type,
+        addresses: Addresses,
+        words: u32,
+        mask: Value,
+        gather: impl Fn(Type, Addresses) -> Option<Value>,
+    ) -> Option<Value> {
+        let (wide, int, bits) = (self.wide, self.wide.types.int(32), self.layout.bits(ty) as u32);
+        if bits == 32 {
+            return self.look_up_words(addresses, words, mask, || gather(ty, addresses));
+        }
+        let Addresses::Indexed { root, indices, scale } = addresses else { return gather(ty, addresses) };
+        // An aligned word lies in one page, so all of it can be read.
+        let skew = wide.and(wide.cast(LLVMPtrToInt, root, int), int.constant(3));
+        let constant = |number| indices.ty().constant(number);
+        let bytes = wide.add(wide.mul(indices, constant(scale)), wide.broadcast(skew));
+        let root = wide.offset(root, wide.sub(int.zero(), skew));
+        let holders =
+            Addresses::Indexed { root, indices: wide.binary(LLVMAShr, bytes, constant(2)), scale: 4 };
+        let found = wide.freeze(self.look_up_words(holders, words, mask, || gather(int, holders))?);
+        let shifted = wide.lshr(found, wide.shl(wide.and(bytes, constant(3)), constant(3)));
+        Some(wide.resize(shifted, wide.ty(wide.types.int(bits)), false))
+    }
+
+    fn look_up_words(
         &self,
         addresses: Addresses,
         words: u32,
