@@ -9,6 +9,7 @@ use crate::analysis::cfg::Cfg;
 use crate::analysis::linear::Linear;
 use crate::analysis::shapes::Shapes;
 use crate::analysis::{is_atomic_or_volatile, leaps};
+use crate::intrinsics::space;
 
 /// How many iterations of a walk along a row are joined.
 pub const ROW_STEPS: u32 = 4;
@@ -60,7 +61,25 @@ struct Site {
 }
 
 impl Site {
+    /// The address space that it is confined to, if any.
+    fn space(&self) -> Option<u32> {
+        match self
+            .instruction
+            .address()
+            .filter(|_| !is_atomic_or_volatile(self.instruction))?
+            .ty()
+            .address_space()
+        {
+            space::GENERIC => None,
+            space::CONSTANT => Some(space::GLOBAL),
+            other => Some(other),
+        }
+    }
+
     fn may_overlap(&self, other: &Self, disjoint_buffers: bool) -> bool {
+        if self.space().zip(other.space()).is_some_and(|(a, b)| a != b) {
+            return false;
+        }
         let Some(((a, a_bytes), (b, b_bytes))) = self.place.as_ref().zip(other.place.as_ref()) else {
             return true;
         };
