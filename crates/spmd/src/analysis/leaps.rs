@@ -10,15 +10,17 @@ use super::shapes::Shapes;
 const SHORTEST_LEAP_BYTES: i64 = 2048;
 const LONGEST_CHASE: usize = 24;
 
-/// An address grows by `step * scale` bytes in each iteration.
+/// An address grows by `step * pitch * scale` bytes in each iteration.
 pub struct Leap {
     pub step: Value,
+    /// A factor that only the running code knows, such as the length of a row.
+    pub pitch: Option<Value>,
     pub scale: i64,
 }
 
 impl Leap {
     pub fn bytes(&self) -> Option<i64> {
-        self.step.as_int().map(|step| step.saturating_mul(self.scale))
+        self.step.as_int().filter(|_| self.pitch.is_none()).map(|step| step.saturating_mul(self.scale))
     }
 
     pub fn is_far(&self) -> bool {
@@ -29,6 +31,14 @@ impl Leap {
 /// How an access moves in its innermost loop, if it does so evenly.
 pub fn advance(cfg: &Cfg, access: Value, layout: Layout) -> Option<Leap> {
     follow(cfg, &cfg.loops[cfg.loop_of[cfg.place_of(access)?]?], access.address()?, layout)
+}
+
+/// Whether the innermost loop around an access plainly counts to `count` at most.
+pub fn ends_within(cfg: &Cfg, access: Value, count: i64) -> bool {
+    let around = cfg.place_of(access).and_then(|block| cfg.loop_of[block]);
+    let test = around.and_then(|around| cfg.condition(cfg.loops[around].latch));
+    let limit = test.filter(|test| test.is(LLVMICmp)).and_then(|test| test.operand(1).as_int());
+    limit.is_some_and(|limit| (2..=count).contains(&limit))
 }
 
 /// Whether each lane has a cache line of its own, through which it moves in short steps.
@@ -61,7 +71,7 @@ pub fn chases_itself(cfg: &Cfg, load: Value) -> bool {
 
 fn follow(cfg: &Cfg, around: &Loop, mut value: Value, layout: Layout) -> Option<Leap> {
     let changes = |value: &Value| cfg.defines(around, *value);
-    let mut scale = 1i64;
+    let (mut scale, mut pitch) = (1i64, None);
     while !value.is(LLVMPHI) {
         let [source] = Some(value).filter(changes)?.operands().filter(changes).collect::<Vec<_>>()[..] else {
             return None;
@@ -71,7 +81,10 @@ fn follow(cfg: &Cfg, around: &Loop, mut value: Value, layout: Layout) -> Option<
                 value.offset_terms(layout).0.iter().find(|term| term.0 == source).map_or(1, |term| term.1)
             }
             LLVMAdd | LLVMOr | LLVMSExt | LLVMZExt | LLVMTrunc => 1,
-            LLVMMul => value.operand(1).as_int()?,
+            LLVMMul => {
+                let other = value.operand((value.operand(0) == source).into());
+                other.as_int().or_else(|| pitch.replace(other).is_none().then_some(1))?
+            }
             LLVMShl => 1i64.checked_shl(value.operand(1).as_uint()? as u32)?,
             _ => return None,
         };
@@ -80,5 +93,9 @@ fn follow(cfg: &Cfg, around: &Loop, mut value: Value, layout: Layout) -> Option<
     let is_counter = cfg.place_of(value) == Some(around.header);
     let next = value.operands().find(changes).filter(|next| is_counter && next.is(LLVMAdd))?;
     let step = next.operand((next.operand(0) == value).into());
-    (next.operands().any(|operand| operand == value) && !changes(&step)).then_some(Leap { step, scale })
+    (next.operands().any(|operand| operand == value) && !changes(&step)).then_some(Leap {
+        step,
+        pitch,
+        scale,
+    })
 }

@@ -8,6 +8,7 @@ use crate::analysis::linear::weighted_terms;
 use crate::intrinsics::{Intrinsic, Query, space};
 
 const ITERATIONS_AHEAD: i64 = 8;
+const ITEMS_AHEAD: i64 = 64;
 const GROUPS_AHEAD: i64 = 2;
 const LINE_BYTES: i64 = 64;
 const DEEPEST: u32 = 8;
@@ -20,7 +21,7 @@ impl Body<'_> {
         }
         let distance = match self.cfg.place_of(access).map(|block| self.cfg.depth(block)) {
             Some(0) => self.to_a_later_group(pointer, part.index),
-            _ => self.to_a_later_iteration(access, part.index),
+            _ => self.to_a_later_iteration(access, pointer, part.index),
         };
         if let Some(distance) = distance {
             self.wide
@@ -28,16 +29,25 @@ impl Body<'_> {
         }
     }
 
-    fn to_a_later_iteration(&self, access: Value, part: usize) -> Option<Value> {
+    fn to_a_later_iteration(&self, access: Value, pointer: Value, part: usize) -> Option<Value> {
         let leap = access.is(LLVMLoad).then(|| leaps::advance(self.cfg, access, self.layout))??;
-        let (wide, long) = (self.wide, self.wide.types.int(64));
+        let (wide, long, shape) = (self.wide, self.wide.types.int(64), self.shapes.of(pointer));
         let (spread, bytes) = (self.shapes.spread, self.layout.size(access.ty()) as i64);
         let covered = (bytes * i64::from(spread.step()[spread.lane_dimension])).max(LINE_BYTES);
         let skips_lines = leap.bytes().is_none_or(|bytes| bytes.saturating_abs() > covered);
-        (skips_lines && self.shapes.of(leap.step).is_uniform()).then(|| {
-            let step = wide.resize(self.base(leap.step, part), long, true);
-            wide.mul(step, long.constant(leap.scale.wrapping_mul(ITERATIONS_AHEAD)))
-        })
+        let factors = || [leap.step].into_iter().chain(leap.pitch);
+        // A column that an outer loop or other parts read as well is in the cache already.
+        let is_read_again = leap.pitch.is_some()
+            && (self.cfg.depth(self.cfg.place_of(access)?) > 1 || spread.parts > 1 && !shape.per_part);
+        if !skips_lines || is_read_again || !factors().all(|factor| self.shapes.of(factor).is_uniform()) {
+            None
+        } else if leaps::ends_within(self.cfg, access, ITERATIONS_AHEAD) {
+            // There is no such iteration, but later work-items will run this one.
+            Some(long.constant(shape.stride?.by.saturating_mul(ITEMS_AHEAD)))
+        } else {
+            let times = |bytes, factor| wide.mul(bytes, wide.resize(self.base(factor, part), long, true));
+            Some(factors().fold(long.constant(leap.scale.wrapping_mul(ITERATIONS_AHEAD)), times))
+        }
     }
 
     /// A group of several rows touches a short piece of each, and its successors the pieces next to those.
