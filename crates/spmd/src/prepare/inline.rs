@@ -90,9 +90,14 @@ impl CallGraph {
         sizes[sizes.len() - 1]
     }
 
+    /// The kernel's size, with what has been left out so far.
+    fn size(&mut self) -> u64 {
+        self.outline(|_, _| false)
+    }
+
     /// Leaves ever smaller functions as calls, until the kernel's size is within the budget. Returns that size.
     fn shrink(&mut self, budget: u64) -> u64 {
-        let mut size = self.outline(|_, _| false);
+        let mut size = self.size();
         for limit in [16_384, 4096, 1024, 256, 64] {
             if size > budget {
                 size = self.outline(|node, size| size > limit && node.function.users().len() > 1);
@@ -163,18 +168,19 @@ pub fn choose(kernel: Value, vector_forms: bool) -> Result<Vec<String>, String> 
     let root = graph.add(kernel);
     let budget = graph.nodes.iter().map(|node| node.size).sum::<u64>() + GROWTH_BUDGET;
     for limit in [1024, 256] {
-        if graph.outline(|_, _| false) > COMFORTABLE_SIZE {
+        if graph.size() > COMFORTABLE_SIZE {
             graph.outline(|node, size| size > limit && !node.takes_private_pointers);
         }
     }
     let is_scalar = graph.reached_from_rare_paths();
-    let is_crowded = graph.shrink(budget) > budget;
+    let mut size = graph.shrink(budget);
+    let is_crowded = size > budget;
     if is_crowded {
         for (node, is_scalar) in graph.nodes.iter_mut().zip(&is_scalar) {
             node.must_inline &= node.belongs_to_kernel || *is_scalar;
         }
+        size = graph.shrink(budget);
     }
-    let size = graph.shrink(budget);
     if size > HOPELESS_SIZE {
         return Err(format!("inlining the calls that reach barriers gives {size} instructions"));
     }
