@@ -71,14 +71,15 @@ def sgemv(cl: Device) -> float:
 def fft(cl: Device) -> float:
     import numpy as np
 
-    clfft, n = ctypes.CDLL("libclFFT.so.2"), 1024
-    signal = noise(n, 2 * n).view(np.complex64)
+    # At 256 and 1024 points PoCL 7.1 gets wrong results, and at 1024 Intel's runtime refuses clFFT's source.
+    clfft, n, squares = ctypes.CDLL("libclFFT.so.2"), 64, 256
+    signal = noise(squares, n, 2 * n).view(np.complex64)
     call(clfft, "clfftSetup", None)
 
     def transform(dimensions: int, expect: "Array") -> float:
         plan, data, directions = c_size_t(), cl.buffer(signal, False), itertools.cycle([FORWARD, BACKWARD])
         call(clfft, "clfftCreateDefaultPlan", byref(plan), cl.context, dimensions, (c_size_t * 2)(n, n))
-        call(clfft, "clfftSetPlanBatchSize", plan, c_size_t(n if dimensions == 1 else 1))
+        call(clfft, "clfftSetPlanBatchSize", plan, c_size_t(squares * n if dimensions == 1 else squares))
         rest = 1, byref(cl.queue), 0, None, None, byref(data), None, None
         return best_time(
             cl, lambda: call(clfft, "clfftEnqueueTransform", plan, next(directions), *rest), data, expect.astype("c8")
