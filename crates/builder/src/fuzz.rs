@@ -129,6 +129,7 @@ fn a_reply_that_is_accepted_is_safe_to_use() {
         item_cost: Some(9),
         waits: false,
         summary: "width 8".into(),
+        tallies: Vec::new(),
         legend: Default::default(),
     };
     mutations(&wire::frame(&Reply::Code(code)).unwrap(), |bytes| {

@@ -17,6 +17,7 @@ use crate::pool::{self, Order};
 use crate::printf::Sink;
 use crate::program::Variables;
 use crate::scratch::Layout;
+use crate::tallies::Copies;
 use crate::threads;
 use crate::tiling::Tiling;
 
@@ -26,6 +27,8 @@ const BRIEF_INSTRUCTIONS: u64 = 1 << 16;
 const PARTS_PER_THREAD: Range<u64> = 4..64;
 const SHORTEST_PART: Duration = Duration::from_micros(1);
 const UNMEASURED: u64 = u64::MAX;
+
+type RunTile<'a> = &'a dyn Fn(&abi::Tile);
 
 pub struct LoadedCode {
     /// Without its object, which `image` has replaced.
@@ -115,7 +118,7 @@ impl LoadedCode {
 
     /// # Safety
     /// As for [`Code::run`], and the calling thread's stack has room.
-    unsafe fn run_from_here(&self, launch: &Launch<'_>) -> Result<(), Failure> {
+    unsafe fn run_from_here(&self, launch: &Launch<'_>, copies: Option<&Copies<'_>>) -> Result<(), Failure> {
         let (device, range) = (launch.device.description(), &launch.range);
         let layout = self.layout(launch.local_size, launch.local_argument_bytes, device)?;
         let sink = Sink::default();
@@ -127,6 +130,7 @@ impl LoadedCode {
             num_groups: array::from_fn(|axis| range.size[axis].div_ceil(launch.local_size[axis])),
             arguments: launch.arguments.as_ptr(),
             printf_sink: ptr::from_ref(&sink).cast(),
+            owns_tallies: 0,
         });
         let (extent, cell) = match self.about.schedule {
             Schedule::Groups => (shared.0.num_groups, [1; 3]),
@@ -134,22 +138,27 @@ impl LoadedCode {
         };
         // SAFETY: the entry of an object has this type.
         let entry = unsafe { std::mem::transmute::<usize, abi::Entry>(self.image.entry) };
-        let in_kernel_state = |run: &dyn Fn(&abi::Scratch)| {
+        let run_parts = |tiles: &dyn Fn(RunTile<'_>)| {
             let _state = FloatState::enter(self.flushes_denormals);
-            layout.with_scratch(run).is_ok()
+            let run = |launch: &abi::Launch, scratch: &abi::Scratch| {
+                // SAFETY: the caller answers for the launch, the scratch memory fits it, and tiles lie within it.
+                tiles(&|tile| unsafe { entry(launch, scratch, tile) });
+            };
+            let own = |arguments| abi::Launch { arguments, owns_tallies: 1, ..*shared.get() };
+            let result = layout.with_scratch(|scratch| match copies {
+                Some(copies) => copies.lend(|arguments| run(&own(arguments), scratch)),
+                None => run(shared.get(), scratch),
+            });
+            result.is_ok()
         };
-        // SAFETY: the caller answers for the launch, the scratch memory fits it, and tiles lie within it.
-        let call = |scratch: &abi::Scratch, tile: &abi::Tile| unsafe { entry(shared.get(), scratch, tile) };
 
         let succeeded = if self.is_brief(range) {
-            in_kernel_state(&|scratch| call(scratch, &abi::Tile { begin: [0; 3], end: extent }))
+            run_parts(&|call| call(&abi::Tile { begin: [0; 3], end: extent }))
         } else {
             let (parts, order) = self.plan(range, device.compute_units);
             let tiling =
                 Tiling::new(extent, cell, parts).ok_or_else(|| Failure("too many work-items".into()))?;
-            let work = |parts: Range<u32>| {
-                in_kernel_state(&|scratch| tiling.for_each_tile(parts.clone(), |tile| call(scratch, tile)))
-            };
+            let work = |parts: Range<u32>| run_parts(&|call| tiling.for_each_tile(parts.clone(), call));
             let time = pool::run(tiling.parts(), device.compute_units as usize, order, &work);
             time.inspect(|time| self.record(range, *time)).is_some()
         };
@@ -157,12 +166,12 @@ impl LoadedCode {
             .then_some(())
             .ok_or_else(|| Failure("no memory is left for a work-group's variables".into()))
     }
-}
 
-impl Code for LoadedCode {
-    unsafe fn run(&self, launch: &Launch<'_>) -> Result<(), Failure> {
+    /// # Safety
+    /// As for [`Code::run`], and any `copies` are those of this launch.
+    pub unsafe fn run_with(&self, launch: &Launch<'_>, copies: Option<&Copies<'_>>) -> Result<(), Failure> {
         // SAFETY: the caller's promise, and each path below sees to the stack.
-        let run = || unsafe { self.run_from_here(launch) };
+        let run = || unsafe { self.run_from_here(launch, copies) };
         if threads::has_room_for_a_kernel() {
             return run();
         }
@@ -171,6 +180,13 @@ impl Code for LoadedCode {
             let deputy = deputy.map_err(|error| Failure(format!("cannot start a thread: {error}")))?;
             deputy.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         })
+    }
+}
+
+impl Code for LoadedCode {
+    unsafe fn run(&self, launch: &Launch<'_>) -> Result<(), Failure> {
+        // SAFETY: the caller's promise.
+        unsafe { self.run_with(launch, None) }
     }
 }
 

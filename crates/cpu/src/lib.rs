@@ -16,6 +16,7 @@ mod pool;
 mod printf;
 mod program;
 mod scratch;
+mod tallies;
 mod threads;
 mod tiling;
 

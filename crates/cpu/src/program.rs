@@ -14,6 +14,7 @@ use crate::code::LoadedCode;
 use crate::kernel::Kernel;
 use crate::loader::{Image, imports};
 use crate::mapping::Mapping;
+use crate::tallies::TallyingCode;
 use crate::{Cpu, local_size, printf};
 
 pub struct Program {
@@ -51,7 +52,11 @@ impl LoadedProgram for Program {
                 local_size,
             });
         }
-        Ok(Prepared { brief: code.is_brief(&request.range), code, local_size })
+        let (brief, signature) = (code.is_brief(&request.range), self.kernels[request.kernel].signature());
+        if !brief && let Some(code) = TallyingCode::new(&code, signature, request) {
+            return Ok(Prepared { brief, code: Arc::new(code), local_size });
+        }
+        Ok(Prepared { brief, code, local_size })
     }
 
     fn choose_local_size(&self, _kernel: usize, range: &NdRange) -> [u64; 3] {

@@ -125,6 +125,15 @@ impl Value {
         llvm!(LLVMSetOrdering(self.0, ordering));
     }
 
+    /// Whether an atomic has to be so only towards its own thread.
+    pub fn is_single_threaded(self) -> bool {
+        llvm!(LLVMIsAtomicSingleThread(self.0)) != 0
+    }
+
+    pub fn set_single_threaded(self) {
+        llvm!(LLVMSetAtomicSingleThread(self.0, 1));
+    }
+
     pub fn atomic_op(self) -> AtomicOp {
         llvm!(LLVMGetAtomicRMWBinOp(self.0))
     }

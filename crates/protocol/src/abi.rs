@@ -18,7 +18,7 @@ pub const ALIGNMENT: usize = 128;
 /// Runs every group or work-item of the tile, in order. The floating-point state is the caller's to set.
 pub type Entry = unsafe extern "C" fn(*const Launch, *const Scratch, *const Tile);
 
-/// One launch, shared by all its threads. Unused dimensions have size 1 and offset 0.
+/// One launch. Unused dimensions have size 1 and offset 0.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct Launch {
@@ -32,6 +32,8 @@ pub struct Launch {
     pub arguments: *const u8,
     /// The device's own, for its printf.
     pub printf_sink: *const c_void,
+    /// If not 0, no other thread reaches the [`crate::code::KernelCode::tallies`] that `arguments` points to.
+    pub owns_tallies: u64,
 }
 
 /// One thread's memory. Its content need not be initialised or kept.

@@ -113,6 +113,9 @@ pub struct KernelCode {
     pub item_cost: Option<u64>,
     /// The kernel waits for other work-items or for the host, so groups have to be started in order.
     pub waits: bool,
+    /// Buffer arguments, by index, to whose 32-bit words the kernel only adds.
+    /// See [`crate::abi::Launch::owns_tallies`].
+    pub tallies: Vec<u32>,
     /// A line for `BULKHEAD_LOG=compile`, which starts with the width.
     pub summary: String,
     /// Empty unless the code is checked.

@@ -1,17 +1,16 @@
 //! A rough count of cycles, good only for comparing ways to run the same code.
 
-use bulkhead_llvm::{Opcode::*, Type, TypeKind, Value};
+use bulkhead_llvm::{Opcode::*, Type, Value};
 use bulkhead_protocol::code::Isa;
-use rustc_hash::FxHashMap;
 
 use crate::analysis::access::{Access, classify, table_words};
 use crate::analysis::cfg::Cfg;
-use crate::analysis::is_atomic;
 use crate::analysis::leaps::{chases_itself, keeps_a_line_per_lane};
 use crate::analysis::linear::is_progression;
 use crate::analysis::shapes::Shapes;
+use crate::analysis::{is_atomic, is_unshared};
 use crate::emit::has_wide_form;
-use crate::intrinsics::{Intrinsic, space};
+use crate::intrinsics::Intrinsic;
 use crate::prepare::neighbours::{ROW_STEPS, walks_a_row};
 
 /// How often a block is taken to run for each work-item.
@@ -26,6 +25,18 @@ pub fn registers(ty: Type, shapes: &Shapes, isa: Isa) -> f64 {
     }
     (shapes.premises.layout.size(ty) * u64::from(shapes.spread.width)).div_ceil(isa.vector_bytes().into())
         as f64
+}
+
+pub fn register_count(isa: Isa) -> u32 {
+    if matches!(isa, Isa::Avx512 | Isa::Neon) { 32 } else { 16 }
+}
+
+/// Whether a value takes vector registers, as counters and addresses do not.
+pub fn is_data(value: Value, shapes: &Shapes) -> bool {
+    match shapes.spread.width {
+        1 => value.ty().is_vector() || !value.ty().is_integer() && !value.ty().is_pointer(),
+        _ => !shapes.of(value).has_base(),
+    }
 }
 
 pub fn per_item(cfg: &Cfg, shapes: &Shapes, isa: Isa) -> f64 {
@@ -53,22 +64,6 @@ fn stalls(access: Value, cfg: &Cfg, shapes: &Shapes) -> f64 {
     }
 }
 
-pub fn is_arithmetic(instruction: Value) -> bool {
-    instruction.ty().is_vector() || instruction.ty().kind() == TypeKind::Float
-}
-
-/// The most operations on floats or vectors that each wait for the one before.
-pub fn longest_chain(cfg: &Cfg, shapes: &Shapes) -> u32 {
-    let mut lengths = FxHashMap::default();
-    // At width 1 everything is uniform.
-    for instruction in cfg.instructions().filter(|at| shapes.spread.width == 1 || !shapes.of(*at).is_same()) {
-        let before =
-            instruction.operands().filter_map(|operand| lengths.get(&operand).copied()).max().unwrap_or(0);
-        lengths.insert(instruction, before + u32::from(is_arithmetic(instruction)));
-    }
-    lengths.into_values().max().unwrap_or(0)
-}
-
 /// A loop whose length depends on data runs as long as its slowest item.
 fn idling(cfg: &Cfg, shapes: &Shapes, around: usize) -> f64 {
     let this = &cfg.loops[around];
@@ -82,9 +77,8 @@ fn idling(cfg: &Cfg, shapes: &Shapes, around: usize) -> f64 {
 fn instruction(instruction: Value, shapes: &Shapes, isa: Isa) -> f64 {
     let (shape, lanes) = (shapes.of(instruction), f64::from(shapes.spread.width));
     if is_atomic(instruction) {
-        let is_local = instruction.address().is_some_and(|at| at.ty().address_space() == space::LOCAL);
         let is_shared = instruction.address().is_none_or(|at| shapes.of(at).is_uniform());
-        return if is_local { 2.0 } else { 10.0 } * if is_shared { 1.0 } else { lanes };
+        return if is_unshared(instruction) { 2.0 } else { 10.0 } * if is_shared { 1.0 } else { lanes };
     }
     match instruction.opcode() {
         Some(LLVMLoad | LLVMStore) => access(instruction, shapes, isa),

@@ -50,6 +50,7 @@ pub enum Intrinsic {
     Shuffle,
     SubGroupBarrier,
     RsqrtEstimate,
+    OwnsTallies,
     /// `(row, granule, stride)`: the work-item's own `granule` bytes at offset `row` of its private memory.
     /// The granules of the items of a vector lie side by side. `stride` is a guess about their content.
     Private,
@@ -76,6 +77,7 @@ impl Intrinsic {
             "sub_group_shuffle32" | "sub_group_shuffle64" => Self::Shuffle,
             "sub_group_barrier" => Self::SubGroupBarrier,
             "rsqrt_estimate" => Self::RsqrtEstimate,
+            "owns_tallies" => Self::OwnsTallies,
             "private" => Self::Private,
             "carried" => Self::Carried,
             other => {

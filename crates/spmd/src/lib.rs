@@ -9,6 +9,7 @@ mod cost;
 mod emit;
 mod intrinsics;
 mod masks;
+mod parts;
 mod passes;
 mod plan;
 mod prepare;
@@ -57,8 +58,8 @@ pub fn compile(
     stage("optimise");
     let own_vector_bytes = steps.optimise(&usage)?;
     stage("vectorise");
-    let (compiled, functions) = steps.vectorise(&usage, own_vector_bytes)?;
+    let (compiled, written) = steps.vectorise(&usage, own_vector_bytes)?;
     stage("polish");
-    steps.polish(&functions)?;
+    steps.polish(&written)?;
     Ok(compiled)
 }

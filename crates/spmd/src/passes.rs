@@ -15,6 +15,9 @@ pub const SPLIT_VECTORS: &str = "scalarizer";
 pub const FINISH: &str = "instcombine<no-verify-fixpoint>,simplifycfg,gvn<no-pre;no-load-pre>,sccp,\
     loop-mssa(licm<allowspeculation>),dse,instcombine<no-verify-fixpoint>,adce,simplifycfg";
 
+/// Keeps what one iteration stores and the next loads in a register, as in `x[i] += x[i - 1]`.
+pub const FORWARD_STORES: &str = "loop-load-elim,adce";
+
 /// For kernels whose own vectors fill a register, but which also go through them component by component.
 pub const JOIN_COMPONENTS: &str = "slp-vectorizer,vector-combine,instcombine<no-verify-fixpoint>";
 
@@ -30,5 +33,8 @@ pub const UNROLL_MARKED: &str = "loop-unroll<no-partial;no-peeling;no-runtime;no
 
 pub const AFTER_EMISSION: &str = "adce,mem2reg,simplifycfg,early-cse,instcombine<no-verify-fixpoint>,\
     loop-mssa(licm<allowspeculation>),early-cse<memssa>,simplifycfg";
+
+pub const VECTORISE_LOOPS: &str =
+    "loop(loop-rotate,indvars),loop-vectorize,instcombine<no-verify-fixpoint>,simplifycfg";
 
 pub const AFTER_PLAIN_EMISSION: &str = "mem2reg,adce";

@@ -3,24 +3,19 @@
 use bulkhead_llvm::{Opcode::*, Value};
 use bulkhead_protocol::code::Isa;
 
-use crate::analysis::access::{Access, classify};
 use crate::analysis::bounds::{self, Bound};
 use crate::analysis::cfg::Cfg;
 use crate::analysis::guards::{self, Guards};
-use crate::analysis::is_atomic;
-use crate::analysis::leaps::keeps_a_line_per_lane;
 use crate::analysis::shape::Spread;
 use crate::analysis::shapes::{Premises, Shapes};
-use crate::cost;
-use crate::intrinsics::{Intrinsic, space};
+use crate::intrinsics::Intrinsic;
 use crate::regions::NEXT_REGION_SLOT;
+use crate::{cost, parts};
 
 /// By how much one work-item at a time has to look better before vectors are given up.
 const SCALAR_MARGIN: f64 = 1.3;
 /// The instructions that all the copies of a region may have together.
 const COPY_BUDGET: usize = 1600;
-/// So many dependent operations fill the processor's scheduler.
-const LONG_CHAIN: u32 = 32;
 /// Past these, generating vector code takes a good part of a build's time limit.
 const MOST_BLOCKS: usize = 4000;
 const MOST_INSTRUCTIONS: usize = 40_000;
@@ -177,16 +172,7 @@ impl Planner {
     /// Several vectors go through a loop together, to hide the latency of its chains and to share its loads.
     fn choose_parts(&self, function: Value, single: &Version, size: usize) -> (Spread, Guards) {
         let lanes = single.shapes.spread;
-        // The processor overlaps short, straight code by itself, and gathers or tests of strides keep it busy.
-        // There, parts have to save work.
-        let has = |wanted: fn(Access) -> bool| {
-            let mut accesses = single.cfg.instructions().filter(|at| at.is(LLVMLoad) || at.is(LLVMStore));
-            accesses.any(|at| wanted(classify(at, &single.shapes)))
-        };
-        let must_save_work = has(|access| matches!(access, Access::LikelyWindow(_)))
-            || single.cfg.loops.is_empty()
-                && (cost::longest_chain(&single.cfg, &single.shapes) < LONG_CHAIN
-                    || has(|access| matches!(access, Access::Scattered)));
+        let must_save_work = parts::must_save_work(&single.cfg, &single.shapes);
         let to_beat = if must_save_work {
             0.85 * cost::per_item(&single.cfg, &single.shapes, self.isa)
         } else {
@@ -194,8 +180,7 @@ impl Planner {
         };
         let mut best = (to_beat, lanes, Guards::default());
         let most = self.most_parts(single, size);
-        let crowds_the_cache = most > 1
-            && single.cfg.instructions().any(|at| keeps_a_line_per_lane(&single.cfg, at, &single.shapes));
+        let crowds_the_cache = most > 1 && parts::crowds_the_cache(&single.cfg, &single.shapes);
         for part_dimension in (0..3).filter(|_| most > 1) {
             let room = self.extents[part_dimension]
                 / if part_dimension == lanes.lane_dimension { lanes.width } else { 1 };
@@ -222,55 +207,20 @@ impl Planner {
     fn most_parts(&self, single: &Version, size: usize) -> u32 {
         let (cfg, shapes) = (&single.cfg, &single.shapes);
         let is_scalar = shapes.spread.width == 1 && self.own_vector_bytes.is_none();
-        // Only plain updates of local memory overlap with anything; copies of other atomics just lengthen the build.
-        let holds_up = |at: Value| {
-            is_atomic(at) && !(at.is(LLVMAtomicRMW) && at.operand(0).ty().address_space() == space::LOCAL)
-        };
-        let deepest = cfg.loops.iter().map(|around| around.depth).max().unwrap_or(1);
-        let mut innermost = (0..cfg.blocks.len())
-            .filter(|block| cfg.depth(*block) == deepest && runs_in_each_iteration(cfg, *block));
-        let is_held_up = innermost.any(|block| cfg.blocks[block].instructions().any(holds_up));
-        if self.fixed_width.is_some() || is_held_up || cfg.loops.is_empty() && (!self.is_large || is_scalar) {
+        let is_too_slight = cfg.loops.is_empty() && (!self.is_large || is_scalar);
+        if self.fixed_width.is_some() || is_too_slight || parts::is_held_up_by_atomics(cfg) {
             return 1;
         }
-        let is_data = |phi: &Value| match shapes.spread.width {
-            1 => phi.ty().is_vector() || !phi.ty().is_integer() && !phi.ty().is_pointer(),
-            _ => !shapes.of(*phi).has_base(),
-        };
-        let carried = |header: usize| -> f64 {
-            cfg.blocks[header]
-                .phis()
-                .filter(is_data)
-                .map(|phi| cost::registers(phi.ty(), shapes, self.isa))
-                .sum()
-        };
-        let chains = cfg.loops.iter().map(|around| carried(around.header)).fold(1.0, f64::max);
-        let is_gather = |at: Value| at.is(LLVMLoad) && matches!(classify(at, shapes), Access::Scattered);
-        let mut in_loops = (0..cfg.blocks.len()).filter(|block| cfg.depth(*block) > 0);
-        let gathers = in_loops.any(|block| cfg.blocks[block].instructions().any(is_gather));
         let registers = if self.isa == Isa::Avx512 { 16.0 } else { 8.0 };
-        // A loop around one long chain, as in a hash, leaves the processor idle whatever its size.
-        let is_one_chain = || {
-            let chain = cost::longest_chain(cfg, shapes);
-            chain >= 4 * LONG_CHAIN
-                && 3 * chain as usize >= cfg.instructions().filter(|at| cost::is_arithmetic(*at)).count()
-        };
-        let is_worth_more = !cfg.loops.is_empty() && size <= 2 * COPY_BUDGET && is_one_chain();
+        let is_worth_more = size <= 2 * COPY_BUDGET && parts::loops_around_one_chain(cfg, shapes);
         let limits = [
-            if gathers || cfg.loops.is_empty() && size > 128 { 2 } else { 4 },
-            (registers / chains) as u64,
+            if parts::gathers_in_a_loop(cfg, shapes) || cfg.loops.is_empty() && size > 128 { 2 } else { 4 },
+            (registers / parts::carried_registers(cfg, shapes, self.isa)) as u64,
             (COPY_BUDGET / size).max(if is_worth_more { 2 } else { 1 }) as u64,
             PRIVATE_BUDGET / (self.private_bytes * u64::from(shapes.spread.width)).max(1),
         ];
         1 << limits.into_iter().min().unwrap_or(1).max(1).ilog2()
     }
-}
-
-fn runs_in_each_iteration(cfg: &Cfg, mut block: usize) -> bool {
-    while cfg.headed_by(block).is_none() && cfg.follows_parent[block] {
-        block = cfg.parent[block];
-    }
-    cfg.headed_by(block).is_some()
 }
 
 fn successors(cfg: &Cfg) -> Vec<usize> {

@@ -1,14 +1,14 @@
 //! Each file in `tests/files` is a kernel `@k` in IR, with its expectations in comments:
 //!
 //! - `; isa:` is `sse42`, `avx2` (the default) or `avx512`; `; rung:` is `full` (the default) or `narrow`;
-//! - `; facts:` lists `none`, `2d`, `large` or a local size such as `16x4`, to change those of an ordinary launch;
+//! - `; facts:` lists `none`, `2d`, `large`, `disjoint` or a local size such as `16x4`, to change those of an ordinary launch;
 //! - `; has: TEXT`, `; lacks: TEXT` and `; count N: TEXT` look at the IR that comes out;
-//! - `; summary: TEXT` must be part of the line that is logged.
+//! - `; summary: TEXT` must be part of the line that is logged, and `; tallies: [1, 2]` lists those arguments.
 
 use std::fs;
 
 use bulkhead_llvm::{Context, TargetMachine, Value};
-use bulkhead_protocol::code::{Isa, Rung, Variant};
+use bulkhead_protocol::code::{Isa, KernelCode, Rung, Variant};
 use bulkhead_protocol::signature::{Argument, ArgumentKind, KernelSignature};
 use bulkhead_spmd::{Job, compile};
 
@@ -48,6 +48,7 @@ fn variant(facts: &str) -> Variant {
             ("none", _) => variant = Variant::default(),
             ("2d", _) => variant.extents = Some([64, 64, 1]),
             ("large", _) => variant.is_large = true,
+            ("disjoint", _) => variant.disjoint_buffers = true,
 
             (_, Some((x, y))) => variant.local_size = Some([x.parse().unwrap(), y.parse().unwrap(), 1]),
             _ => panic!("unknown fact {fact}"),
@@ -73,7 +74,8 @@ fn check(text: &str) {
     let kernel = module.function("k").unwrap();
     let rung = if setting("rung") == "narrow" { Rung::Narrow } else { Rung::Full };
     let job = Job { kernel, signature: &signature(kernel), isa, variant: &variant(setting("facts")), rung };
-    let summary = compile(&module, &machine, &job, &mut |_| module.verify().unwrap()).unwrap().code.summary;
+    let KernelCode { summary, tallies, .. } =
+        compile(&module, &machine, &job, &mut |_| module.verify().unwrap()).unwrap().code;
 
     let output = module.to_text();
     let lines_with = |words: &str| {
@@ -84,6 +86,7 @@ fn check(text: &str) {
         let holds = match (*key, key.strip_prefix("count ")) {
             ("has", _) => lines_with(words) > 0,
             ("lacks", _) => lines_with(words) == 0,
+            ("tallies", _) => format!("{tallies:?}") == *words,
             ("summary", _) => summary.contains(words),
             (_, Some(count)) => lines_with(words) == count.parse().unwrap(),
             _ => continue,

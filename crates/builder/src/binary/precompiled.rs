@@ -173,6 +173,7 @@ fn read_object(file: &mut Reader<'_>) -> Parsed<Object> {
         private_bytes_per_item,
         item_cost,
         waits,
+        tallies: Vec::new(),
         legend: Default::default(),
     };
     code.check(&code.assumes).or(Err("object"))?;

@@ -14,12 +14,20 @@ pub mod waiting;
 
 use bulkhead_llvm::{Opcode::*, Ordering, Value};
 
+use crate::intrinsics::space;
+
 pub fn is_atomic(instruction: Value) -> bool {
     match instruction.opcode() {
         Some(LLVMAtomicRMW | LLVMAtomicCmpXchg | LLVMFence) => true,
         Some(LLVMLoad | LLVMStore) => instruction.ordering() != Ordering::LLVMAtomicOrderingNotAtomic,
         _ => false,
     }
+}
+
+/// Whether no other thread can reach the memory of an atomic.
+pub fn is_unshared(atomic: Value) -> bool {
+    atomic.address().is_some_and(|address| address.ty().address_space() == space::LOCAL)
+        || atomic.is(LLVMAtomicRMW) && atomic.is_single_threaded()
 }
 
 /// Whether the instruction may be talking to another work-item.

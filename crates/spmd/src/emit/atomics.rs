@@ -1,19 +1,14 @@
-//! Atomics. A group runs on one thread, so those on local memory need no lock.
+//! Atomics. A group runs on one thread, so those on local memory need no lock, nor do those on its tallies.
 
 use bulkhead_llvm::{AtomicOp, AtomicOp::*, IntPredicate::LLVMIntEQ, Opcode::*, Ordering, Value};
 
 use super::body::{Body, Part};
-use crate::analysis::is_atomic;
-use crate::intrinsics::space;
-
-fn is_local(instruction: Value) -> bool {
-    instruction.address().is_some_and(|address| address.ty().address_space() == space::LOCAL)
-}
+use crate::analysis::{is_atomic, is_unshared};
 
 impl Body<'_> {
     pub fn atomic(&self, instruction: Value, part: Part) -> Option<Value> {
         let lanes_apart = instruction.address().filter(|address| !self.shapes.of(*address).is_uniform());
-        if let Some(address) = lanes_apart.filter(|_| !is_local(instruction)) {
+        if let Some(address) = lanes_apart.filter(|_| !is_unshared(instruction)) {
             self.claim_lines(address, part);
         }
         let together = match instruction.opcode().filter(|_| lanes_apart.is_none() && self.wide.width > 1) {
@@ -24,7 +19,7 @@ impl Body<'_> {
             _ => None,
         };
         together.or_else(|| {
-            self.lane_by_lane(instruction, part, is_local(instruction) && instruction.is(LLVMAtomicRMW))
+            self.lane_by_lane(instruction, part, is_unshared(instruction) && instruction.is(LLVMAtomicRMW))
         })
     }
 
@@ -78,10 +73,12 @@ impl Body<'_> {
                 operands.iter().find(|known| known.0 == old).map_or(old, |known| known.1)
             })
         };
-        if !is_atomic(instruction) || !is_local(instruction) {
+        let new = |index: usize| operands[index].1;
+        if instruction.is(LLVMAtomicRMW) && !is_unshared(instruction) {
+            return self.unless_futile(instruction, new(0), new(1), copy);
+        } else if !is_atomic(instruction) || !is_unshared(instruction) {
             return Some(copy());
         }
-        let new = |index: usize| operands[index].1;
         Some(match instruction.opcode()? {
             LLVMAtomicRMW => {
                 self.update_plainly(instruction.atomic_op(), new(0), new(1)).unwrap_or_else(copy)
@@ -100,10 +97,10 @@ impl Body<'_> {
         })
     }
 
-    fn update_plainly(&self, operation: AtomicOp, address: Value, value: Value) -> Option<Value> {
+    /// What an update would leave in memory, if the operation is a known one.
+    fn updated(&self, operation: AtomicOp, old: Value, value: Value) -> Option<Value> {
         let (wide, ty) = (self.wide, value.ty());
-        let old = wide.load(ty, address);
-        let new = match operation {
+        Some(match operation {
             LLVMAtomicRMWBinOpXchg => value,
             LLVMAtomicRMWBinOpSub => wide.sub(old, value),
             LLVMAtomicRMWBinOpAdd => wide.add(old, value),
@@ -115,9 +112,34 @@ impl Body<'_> {
                 ty,
                 &[old, value],
             ),
-        };
-        wide.store(new, address);
+        })
+    }
+
+    fn update_plainly(&self, operation: AtomicOp, address: Value, value: Value) -> Option<Value> {
+        let old = self.wide.load(value.ty(), address);
+        self.wide.store(self.updated(operation, old, value)?, address);
         Some(old)
+    }
+
+    /// Most minima, maxima and flags change nothing. Those that order nothing either are then just loads,
+    /// which leave the cache line to all threads.
+    fn unless_futile(
+        &self,
+        instruction: Value,
+        address: Value,
+        value: Value,
+        update: impl FnOnce() -> Value,
+    ) -> Option<Value> {
+        let (wide, ty, operation) = (self.wide, value.ty(), instruction.atomic_op());
+        let settles = ty.is_integer()
+            && reduction(operation, ty.bits()).is_some_and(|(name, _)| !matches!(name, "add" | "xor"));
+        if !settles || instruction.ordering() != Ordering::LLVMAtomicOrderingMonotonic {
+            return Some(update());
+        }
+        let old = wide.load_aligned(ty, address, instruction.alignment());
+        old.set_ordering(instruction.ordering());
+        let is_futile = wide.compare(LLVMIntEQ, self.updated(operation, old, value)?, old);
+        wide.choose(is_futile, None, || Some(old), || Some(update()))
     }
 
     /// Does the work of all lanes, which have one address, in one operation. `None` if that cannot be done.
@@ -135,9 +157,11 @@ impl Body<'_> {
         );
         let total = wide.intrinsic(&format!("llvm.vector.reduce.{name}"), ty, &[values]);
         let address = self.base(instruction.operand(0), part.index);
-        let old = self.if_active(part, ty, || match is_local(instruction) {
+        let old = self.if_active(part, ty, || match is_unshared(instruction) {
             true => self.update_plainly(operation, address, total),
-            false => Some(wide.atomic(operation, address, total, instruction.ordering())),
+            false => self.unless_futile(instruction, address, total, || {
+                wide.atomic(operation, address, total, instruction.ordering())
+            }),
         })?;
 
         let width = wide.width as i32;

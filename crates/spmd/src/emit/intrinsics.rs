@@ -23,6 +23,9 @@ impl Body<'_> {
             Intrinsic::WorkDim => {
                 Lanes::uniform(wide.resize(around.launch_field(offset_of!(Launch, work_dim)), ty, false))
             }
+            Intrinsic::OwnsTallies => {
+                Lanes::uniform(wide.resize(around.launch_field(offset_of!(Launch, owns_tallies)), ty, false))
+            }
             Intrinsic::Launch => Lanes::uniform(wide.in_space(around.launch, ty)),
             Intrinsic::GroupScratch => Lanes::uniform(around.group_scratch),
             Intrinsic::IsLocal => either(self.lies_in(argument(0), &[offset_of!(Scratch, local)])),

@@ -1,12 +1,14 @@
 //! From a linked module to one clean scalar function.
 
 pub mod facts;
+pub mod fission;
 pub mod inline;
 pub mod neighbours;
 pub mod objects;
 pub mod parameters;
 pub mod private;
 pub mod reducible;
+pub mod tallies;
 pub mod vectors;
 
 use bulkhead_llvm::{Builder, Opcode::*, Place, Value};

@@ -80,6 +80,10 @@ impl Steps<'_> {
         for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
             self.run(function, passes::FINISH)?;
         }
+        // This forbids a second copy of a loop, for addresses that might overlap.
+        kernel.add_attribute(Place::Function, "optsize", 0);
+        self.run(kernel, passes::FORWARD_STORES)?;
+        kernel.remove_attribute(Place::Function, "optsize");
         if own_vector_bytes.is_some_and(|bytes| bytes >= job.isa.vector_bytes()) {
             self.run(kernel, passes::JOIN_COMPONENTS)?;
         }

@@ -19,15 +19,25 @@ use crate::{Compiled, emit, masks, passes, prepare, regions, summary};
 const MOST_VECTORISED_PRIVATE_BYTES: u64 = 16 << 20;
 /// Optimising code generation is quadratic in a block's length, and past this could exhaust the time limit.
 const LONGEST_OPTIMISED_BLOCK: usize = 40_000;
+/// LLVM's loop analyses are slow, so a function with more instructions than this is spared them.
+const MOST_SEARCHED_FOR_LOOPS: usize = 4000;
+
+/// What the emitter leaves to be polished.
+pub struct Written {
+    functions: Vec<Value>,
+    /// Items run one at a time, and have loops that might fill a vector by themselves.
+    has_scalar_loops: bool,
+}
 
 impl Steps<'_> {
-    /// Also returns the functions that were written.
     pub fn vectorise(
         &self,
         usage: &Usage,
         own_vector_bytes: Option<u32>,
-    ) -> Result<(Compiled, Vec<Value>), String> {
+    ) -> Result<(Compiled, Written), String> {
         let (module, job, kernel) = (self.module, self.job, self.job.kernel);
+        let may_have_tallies = usage.atomics && self.variant.disjoint_buffers && job.rung == Rung::Full;
+        let tallies = if may_have_tallies { prepare::tallies::split(module, kernel) } else { Vec::new() };
         let (scalar_functions, mut frame) = (self.vectorised(), Frame::default());
         for function in &scalar_functions {
             self.lower_private_memory(*function, &mut frame, own_vector_bytes.is_some())?;
@@ -90,9 +100,13 @@ impl Steps<'_> {
             item_cost: summary::item_cost(&plan),
             waits: waiting != Waiting::Never,
             summary: summary::line(&plan, job.isa, own_vector_bytes),
+            tallies,
             legend: Default::default(),
         };
         let compiled = Compiled { code, remarks: summary::remarks(&plan) };
+
+        let has_loops = plan.regions.iter().any(|region| !region.main().cfg.loops.is_empty());
+        let has_scalar_loops = spread.width == 1 && has_loops && job.rung == Rung::Full;
 
         let name = kernel.name();
         kernel.move_subprogram_to(run);
@@ -102,7 +116,7 @@ impl Steps<'_> {
         run.set_name(&name);
         module.verify()?;
         callees.push(run);
-        Ok((compiled, callees))
+        Ok((compiled, Written { functions: callees, has_scalar_loops }))
     }
 
     fn lower_private_memory(
@@ -144,8 +158,8 @@ impl Steps<'_> {
 
     fn plan(&self, planner: &Planner, regions: &[Value]) -> Result<Plan, String> {
         let (lanes, reason) = planner.lanes(regions);
-        for region in regions.iter().filter(|_| lanes.width > 1 && self.job.rung == Rung::Full) {
-            self.join_neighbours(*region, lanes, planner.premises)?;
+        for region in regions.iter().filter(|_| self.job.rung == Rung::Full) {
+            self.suit_to_lanes(*region, lanes, planner.premises)?;
         }
         // The emitter gives these an address, which it cannot put into a constant expression.
         self.module
@@ -156,12 +170,20 @@ impl Steps<'_> {
         Ok(planner.plan(regions, lanes, reason))
     }
 
-    fn join_neighbours(&self, region: Value, lanes: Spread, premises: Premises) -> Result<(), String> {
+    fn suit_to_lanes(&self, region: Value, lanes: Spread, premises: Premises) -> Result<(), String> {
         let analyse = || {
             let cfg = Cfg::new(region);
             (Shapes::of_box(&cfg, lanes, premises), cfg)
         };
         let (mut shapes, mut cfg) = analyse();
+        if prepare::fission::split_crowded_loops(&cfg, &shapes, self.job.isa) {
+            self.run(region, "adce")?;
+            self.normal_form(region)?;
+            (shapes, cfg) = analyse();
+        }
+        if lanes.width == 1 {
+            return Ok(());
+        }
         if prepare::neighbours::mark_row_walks(&cfg, &shapes) {
             self.run(region, passes::UNROLL_MARKED)?;
             self.normal_form(region)?;
@@ -174,13 +196,16 @@ impl Steps<'_> {
         Ok(())
     }
 
-    pub fn polish(&self, functions: &[Value]) -> Result<(), String> {
+    pub fn polish(&self, written: &Written) -> Result<(), String> {
         let is_plain = self.job.rung == Rung::Plain;
-        for function in functions {
+        for function in &written.functions {
             self.run(
                 *function,
                 if is_plain { passes::AFTER_PLAIN_EMISSION } else { passes::AFTER_EMISSION },
             )?;
+            if written.has_scalar_loops && function.instructions().count() <= MOST_SEARCHED_FOR_LOOPS {
+                self.run(*function, passes::VECTORISE_LOOPS)?;
+            }
             if function.blocks().any(|block| block.instructions().count() > LONGEST_OPTIMISED_BLOCK) {
                 function.add_attribute(Place::Function, "noinline", 0);
                 function.add_attribute(Place::Function, "optnone", 0);

@@ -113,6 +113,7 @@ pub fn generate(
         private_bytes_per_item: 0,
         item_cost: None,
         waits: false,
+        tallies: Vec::new(),
         legend: Default::default(),
         summary: format!("sm_{capability}, {block}"),
     })
