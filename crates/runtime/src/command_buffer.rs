@@ -78,7 +78,7 @@ impl Work for Replay {
         self.0.is_brief.get() == Some(&true)
     }
 
-    fn admit(&self, stream: &dyn Stream) -> Result<bool> {
+    fn admit(&self, stream: &dyn Stream) -> std::result::Result<bool, Failure> {
         lock(&self.0.commands)
             .iter()
             .try_fold(true, |only_issues, work| Ok(work.admit(stream)? && only_issues))

@@ -14,7 +14,7 @@ use crate::device::{Device, Failure};
 use crate::object::lock;
 use crate::stream::{Mark, Stream};
 use crate::work::Work;
-use crate::{Event, Queue, schedule};
+use crate::{Error, Event, Queue, schedule};
 
 /// A mark costs the card time, so commands without an event get one only this often.
 const MARK_INTERVAL: u64 = 64;
@@ -99,6 +99,26 @@ impl Pipeline {
 
     pub fn stream(&self) -> &dyn Stream {
         self.device.stream().expect("a pipeline's device has a stream")
+    }
+
+    /// Runs the part of an enqueue that allocates on the card. If that is full, earlier commands may be holding
+    /// objects which the application has released, so it waits for them and tries again.
+    pub fn with_room<T>(
+        &self,
+        queue: &Queue,
+        allocate: impl Fn(&dyn Stream) -> Result<T, Failure>,
+    ) -> crate::Result<T> {
+        let stream = self.stream();
+        let outcome = stream.check().and_then(|()| {
+            allocate(stream).or_else(|_| {
+                schedule::land_within_enqueue(queue, self, &self.wait_for_all());
+                allocate(stream)
+            })
+        });
+        outcome.map_err(|Failure(why)| {
+            queue.context.report(&why);
+            Error(if stream.check().is_ok() { CL_MEM_OBJECT_ALLOCATION_FAILURE } else { CL_OUT_OF_RESOURCES })
+        })
     }
 
     /// A command that nothing can wait for needs no event.

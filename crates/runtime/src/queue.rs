@@ -98,11 +98,8 @@ impl Queue {
     /// Returns the command's event if the submission wants it.
     pub fn enqueue(self: &Arc<Self>, how: &Submission, mut work: impl Work) -> Result<Option<Arc<Event>>> {
         how.wait_list.iter().try_for_each(|event| self.context.check_same(&event.context))?;
-        let is_brief = match self.pipeline.as_ref().map(Pipeline::stream) {
-            Some(stream) => {
-                stream.check().map_err(|failure| self.context.refuse(&failure))?;
-                work.admit(stream)?
-            }
+        let is_brief = match &self.pipeline {
+            Some(pipeline) => pipeline.with_room(self, |stream| work.admit(stream))?,
             None => work.is_brief(),
         };
         let mut pending = lock(&self.pending);

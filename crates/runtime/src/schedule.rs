@@ -126,17 +126,22 @@ pub(crate) fn follow_up(aftermath: Aftermath) {
     aftermath.settle(hand_to_device);
 }
 
-/// Ends older commands from within an enqueue, where the application may hold a lock that their callbacks take.
+/// Ends older commands from within an enqueue.
 pub(crate) fn tidy(queue: &Queue, pipeline: &Pipeline) {
     while let Some(progress) = pipeline.poll_milestone() {
-        while let Some((event, status)) = pipeline.land(queue, &progress) {
-            let aftermath = queue.retire(&event, status);
-            if !aftermath.is_empty() {
-                queue.device.back_end.spawn(Box::new(move || {
-                    aftermath.settle(start);
-                    drop(event);
-                }));
-            }
+        land_within_enqueue(queue, pipeline, &progress);
+    }
+}
+
+/// As [`land`], where the application may hold a lock that the commands' callbacks take.
+pub(crate) fn land_within_enqueue(queue: &Queue, pipeline: &Pipeline, progress: &Progress) {
+    while let Some((event, status)) = pipeline.land(queue, progress) {
+        let aftermath = queue.retire(&event, status);
+        if !aftermath.is_empty() {
+            queue.device.back_end.spawn(Box::new(move || {
+                aftermath.settle(start);
+                drop(event);
+            }));
         }
     }
 }

@@ -12,7 +12,7 @@ pub trait Work: Send + 'static {
 
     /// Takes the place of `is_brief` on a device with a stream. Makes room on the card, and says whether `run`
     /// only issues operations, without waiting for earlier ones.
-    fn admit(&self, _: &dyn Stream) -> crate::Result<bool> {
+    fn admit(&self, _: &dyn Stream) -> Result<bool, Failure> {
         Ok(false)
     }
 
@@ -35,7 +35,7 @@ impl Work for Box<dyn Work> {
         (**self).is_brief()
     }
 
-    fn admit(&self, stream: &dyn Stream) -> crate::Result<bool> {
+    fn admit(&self, stream: &dyn Stream) -> Result<bool, Failure> {
         (**self).admit(stream)
     }
 
@@ -56,7 +56,7 @@ impl Work for Nothing {
         true
     }
 
-    fn admit(&self, _: &dyn Stream) -> crate::Result<bool> {
+    fn admit(&self, _: &dyn Stream) -> Result<bool, Failure> {
         Ok(true)
     }
 

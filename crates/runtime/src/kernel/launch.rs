@@ -94,7 +94,7 @@ impl Work for KernelLaunch {
         self.prepared.brief
     }
 
-    fn admit(&self, _: &dyn Stream) -> Result<bool> {
+    fn admit(&self, _: &dyn Stream) -> std::result::Result<bool, Failure> {
         Ok(self.prepared.brief)
     }
 
@@ -165,7 +165,8 @@ impl Kernel {
         }
         if let Some(pipeline) = &queue.pipeline {
             require(!arguments.uses_system_svm, CL_INVALID_OPERATION)?;
-            relocated = Some(relocation::relocate(pipeline.stream(), signature, &arguments, &held)?);
+            let relocate = |stream: &dyn Stream| relocation::relocate(stream, signature, &arguments, &held);
+            relocated = Some(pipeline.with_room(queue, relocate)?);
         }
         let request = LaunchRequest {
             kernel,

@@ -8,9 +8,10 @@ use opencl_sys::*;
 use smallvec::SmallVec;
 
 use super::arguments::{Arguments, Binding};
+use crate::Memory;
+use crate::device::Failure;
 use crate::memory::Use;
 use crate::stream::Stream;
-use crate::{Memory, Result};
 
 pub(super) struct Relocated {
     pub block: Vec<u8>,
@@ -48,12 +49,12 @@ pub(super) fn relocate(
     signature: &KernelSignature,
     arguments: &Arguments,
     held: &[Arc<Memory>],
-) -> Result<Relocated> {
+) -> Result<Relocated, Failure> {
     let mut block = arguments.block().to_vec();
     // It never grows, so its elements stay where they are.
     let mut images = Vec::with_capacity(held.iter().filter(|memory| memory.image.is_some()).count());
     for (argument, memory) in memory_arguments(signature, &arguments.bindings).zip(held) {
-        let mut address = memory.reserve(stream)?;
+        let mut address = memory.address_for(stream)?;
         if let Some(image) = &memory.image {
             images.push(abi::Image { data: address as *mut u8, ..image.description() });
             address = images.as_ptr().wrapping_add(images.len() - 1) as usize;

@@ -39,7 +39,7 @@ impl Work for Migration {
         self.views.is_empty()
     }
 
-    fn admit(&self, stream: &dyn Stream) -> Result<bool> {
+    fn admit(&self, stream: &dyn Stream) -> std::result::Result<bool, Failure> {
         if !self.is_to_host {
             self.views.iter().try_for_each(|view| view.reserve(stream))?;
         }

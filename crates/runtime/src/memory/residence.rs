@@ -7,13 +7,11 @@
 use std::ops::Range;
 use std::sync::Mutex;
 
-use opencl_sys::*;
-
 use super::Memory;
+use crate::Context;
 use crate::device::Failure;
 use crate::object::lock;
 use crate::stream::{Allocation, Region, Stream};
-use crate::{Context, Error};
 
 /// A memory that can hold a copy of an object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -171,14 +169,6 @@ impl Memory {
     pub(crate) fn address_for(&self, stream: &dyn Stream) -> Result<usize, Failure> {
         let Some(residence) = &self.residence else { return Ok(self.addresses.start) };
         Ok(residence.reserve(&mut lock(&residence.state), stream)? + (self.addresses.start - residence.start))
-    }
-
-    /// As [`Self::address_for`], for an enqueue that can still tell the application.
-    pub(crate) fn reserve(&self, stream: &dyn Stream) -> crate::Result<usize> {
-        self.address_for(stream).map_err(|Failure(why)| {
-            self.context.report(&why);
-            Error(if stream.check().is_ok() { CL_MEM_OBJECT_ALLOCATION_FAILURE } else { CL_OUT_OF_RESOURCES })
-        })
     }
 
     pub(super) fn has_copy_on(&self, card: u32) -> bool {

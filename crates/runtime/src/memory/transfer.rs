@@ -102,7 +102,7 @@ impl Work for Transfer {
         vec![("bytes", Detail::Number(self.to.bytes() as u64))]
     }
 
-    fn admit(&self, stream: &dyn Stream) -> Result<bool> {
+    fn admit(&self, stream: &dyn Stream) -> std::result::Result<bool, Failure> {
         if !self.involves(stream) {
             return Ok(false);
         }
@@ -154,7 +154,7 @@ impl Work for Fill {
         vec![("bytes", Detail::Number(self.to.bytes() as u64))]
     }
 
-    fn admit(&self, stream: &dyn Stream) -> Result<bool> {
+    fn admit(&self, stream: &dyn Stream) -> std::result::Result<bool, Failure> {
         self.to.reserve(stream).map(|()| self.to.can_move())
     }
 

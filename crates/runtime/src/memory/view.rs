@@ -113,8 +113,8 @@ impl View {
         self.movable().is_some_and(|owner| owner.has_copy_on(card))
     }
 
-    pub(super) fn reserve(&self, stream: &dyn Stream) -> Result<()> {
-        self.movable().map_or(Ok(()), |owner| owner.reserve(stream).map(drop))
+    pub(super) fn reserve(&self, stream: &dyn Stream) -> std::result::Result<(), Failure> {
+        self.movable().map_or(Ok(()), |owner| owner.address_for(stream).map(drop))
     }
 
     #[inline]

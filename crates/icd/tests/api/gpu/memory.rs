@@ -1,4 +1,4 @@
-use bulkhead_testkit::{in_child, mock_environment, with_gpus};
+use bulkhead_testkit::with_gpus;
 
 use super::*;
 
@@ -126,21 +126,29 @@ fn all_devices_reach_coarse_shared_memory() {
     });
 }
 
-/// Filling a real card would disturb its other users.
 #[test]
 fn exhausted_memory_is_an_error_that_passes() {
-    in_child(&mock_environment(), || {
+    with_gpus(|| {
         let machine = Machine::open();
-        let buffers =
-            [(); 5].map(|()| create!(clCreateBuffer(machine.context, 0, 14 << 20, null_mut())).unwrap());
+        // The card has room for four, and the host never touches its copies.
+        let most = info!(u64, clGetDeviceInfo(machine.devices[1], CL_DEVICE_MAX_MEM_ALLOC_SIZE)) as usize;
+        let create = || create!(clCreateBuffer(machine.context, 0, most / 16 * 13, null_mut())).unwrap();
+        let buffers = [(); 5].map(|()| create());
         let fill = |buffer| enqueue!(clEnqueueFillBuffer(machine.gpu, buffer, input(&3), 4, 0, 4));
         assert_eq!(buffers.map(fill), [0, 0, 0, 0, CL_MEM_OBJECT_ALLOCATION_FAILURE]);
         machine.set(buffers[4], 1);
         let launch = || enqueue!(clEnqueueNDRangeKernel(machine.gpu, machine.kernel, 1, null(), &1, null()));
         assert_eq!(launch(), CL_MEM_OBJECT_ALLOCATION_FAILURE);
-        ok!(clFinish(machine.gpu));
         ok!(clReleaseMemObject(buffers[0]));
         assert_eq!([fill(buffers[4]), launch()], [0, 0]);
         assert_eq!(read(machine.gpu, buffers[4], 1), [4]);
+
+        // Each takes the place of one that only a command in flight still holds.
+        (0..3).fold(buffers[4], |old, _| {
+            ok!(clReleaseMemObject(old));
+            let new = create();
+            assert_eq!(fill(new), CL_SUCCESS);
+            new
+        });
     });
 }
