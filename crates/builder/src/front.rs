@@ -43,7 +43,15 @@ impl Builder {
                 disk: unit.disk.clone(),
                 output,
             }),
-            _ => Job::Translate { il: unit.bytes.clone(), constants: unit.constants.clone(), output },
+            _ => Job::Translate {
+                il: unit.bytes.clone(),
+                constants: unit.constants.clone(),
+                rounds_correctly: options
+                    .arguments
+                    .iter()
+                    .any(|word| word == b"-cl-fp32-correctly-rounded-divide-sqrt"),
+                output,
+            },
         };
         let may_store =
             |module: &Module| !module.uses_clock && (directory.is_some() || module.files.is_empty());

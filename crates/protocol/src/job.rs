@@ -50,7 +50,13 @@ pub enum Job {
     /// Source to a module.
     Compile(Compile),
     /// SPIR-V to a module. Constants are given by their `SpecId`.
-    Translate { il: Vec<u8>, constants: Vec<(u32, Vec<u8>)>, output: ModuleKind },
+    Translate {
+        il: Vec<u8>,
+        constants: Vec<(u32, Vec<u8>)>,
+        /// The build has `-cl-fp32-correctly-rounded-divide-sqrt`.
+        rounds_correctly: bool,
+        output: ModuleKind,
+    },
     /// Validates SPIR-V, and replies [`Reply::Constants`].
     Inspect { il: Vec<u8> },
     /// Modules to one module. With a single module, this checks it and recovers its signature.

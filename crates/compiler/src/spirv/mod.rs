@@ -22,7 +22,7 @@ mod repair;
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-use bulkhead_llvm::{Block, Builder, Context, Module, Type, Value};
+use bulkhead_llvm::{Block, Builder, Context, Module, Opcode, Type, Value};
 use bulkhead_protocol::job::{self, ModuleKind};
 use spirv::{AddressingModel, Decoration, Op};
 
@@ -56,6 +56,7 @@ pub fn translate(
     context: &Context,
     il: &[u8],
     specialised: &[(u32, Vec<u8>)],
+    rounds_correctly: bool,
     output: ModuleKind,
     progress: &mut Progress,
 ) -> Result<job::Module> {
@@ -67,7 +68,26 @@ pub fn translate(
     let builder = Builder::new(module.types());
     Translator { spirv: &spirv, specialised, module: &module, builder, types, values, blocks }
         .translate_module()?;
+    if !rounds_correctly {
+        allow_errors(&module);
+    }
     portable::finish(&module, output, progress)
+}
+
+/// Notes the specification's bounds on float divisions and roots as Clang does, so that a GPU gives the same
+/// results from SPIR-V as from source.
+fn allow_errors(module: &Module) {
+    let types = module.types();
+    let is_root = |callee: Value| callee.is_declaration() && callee.name().starts_with("_Z4sqrt");
+    for at in module.functions().into_iter().flat_map(Value::instructions) {
+        let bound: f32 = match at.opcode().filter(|_| at.ty().scalar() == types.float()) {
+            Some(Opcode::LLVMFDiv) => 2.5,
+            Some(Opcode::LLVMCall) if at.callee().is_some_and(is_root) => 3.0,
+            _ => continue,
+        };
+        let bound = Builder::new(types).bitcast(types.i32(bound.to_bits().into()), types.float());
+        at.set_metadata("fpmath", Some(&[bound]));
+    }
 }
 
 fn validate(il: &[u8], progress: &mut Progress) -> Result<Spirv> {

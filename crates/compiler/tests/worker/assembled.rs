@@ -25,6 +25,10 @@ fn spirv(declarations: &str, body: &str) -> Vec<u8> {
     filter("spirv-as --target-env spv1.4 - -o -", text.as_bytes())
 }
 
+fn translation(il: Vec<u8>, constants: Vec<(u32, Vec<u8>)>, rounds_correctly: bool) -> Job {
+    Job::Translate { il, constants, rounds_correctly, output: ModuleKind::Executable }
+}
+
 fn run(il: &[u8]) -> Vec<i32> {
     let device = Device::open();
     let out = device.buffer(&[0; 4]);
@@ -73,19 +77,26 @@ fn specialisation_constants_are_listed_and_replaced() {
         "{listed:?}"
     );
     let constants = vec![(9, 700u32.to_le_bytes().into()), (4, vec![0])];
-    let mut request = request(Job::Translate { il, constants, output: ModuleKind::Executable });
+    let mut request = request(translation(il, constants, false));
     request.listings = true;
     assert!(worker.ask(&request).listings[0].1.contains("store i32 730"));
 }
 
 #[test]
+fn a_division_has_the_error_bound_of_source_unless_the_build_forbids_it() {
+    let body = "%n = OpLoad %int %at0  %x = OpBitcast %float %n  %q = OpFDiv %float %x %x";
+    let mut worker = Worker::start();
+    for rounds_correctly in [false, true] {
+        let mut request = request(translation(spirv("", body), Vec::new(), rounds_correctly));
+        request.listings = true;
+        assert_eq!(worker.ask(&request).listings[0].1.contains("!fpmath"), !rounds_correctly);
+    }
+}
+
+#[test]
 fn a_bad_module_is_refused_with_the_rule_and_the_place() {
     let mut worker = Worker::start();
-    let mut log = |il: &[u8]| {
-        worker
-            .run(Job::Translate { il: il.into(), constants: Vec::new(), output: ModuleKind::Executable })
-            .rejection()
-    };
+    let mut log = |il: &[u8]| worker.run(translation(il.into(), Vec::new(), false)).rejection();
     let mistyped = log(&spirv("", "%x = OpFAdd %int %n1 %n2"));
     assert!(mistyped.contains("floating") && mistyped.contains("= OpFAdd"), "{mistyped}");
     let good = spirv("", "");
