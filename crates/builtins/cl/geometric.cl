@@ -1,6 +1,11 @@
 // Geometric functions.
 #include "overloads.h"
 
+#ifndef ROOT
+#define ROOT(x) __builtin_elementwise_sqrt(x)
+#define INVERSE_ROOT(x) (1 / __builtin_elementwise_sqrt(x))
+#endif
+
 #define EACH_SHORT_VECTOR(T, M, ...) M(T, 2, ##__VA_ARGS__) M(T, 3, ##__VA_ARGS__) M(T, 4, ##__VA_ARGS__)
 #define EACH_SHORT_WIDTH(T, M, ...) M(T, , ##__VA_ARGS__) EACH_SHORT_VECTOR(T, M, ##__VA_ARGS__)
 
@@ -33,7 +38,7 @@ DOT(double)
             unscale = squares < tiny ? 1 / up : 1 / down;                                          \
             squares = dot(p, p);                                                                   \
         }                                                                                          \
-        return __builtin_elementwise_sqrt(squares) * unscale;                                      \
+        return ROOT(squares) * unscale;                                                            \
     }                                                                                              \
     OVERLOAD T##N normalize(T##N p) {                                                              \
         T squares = dot(p, p);                                                                     \
@@ -44,7 +49,7 @@ DOT(double)
             squares = dot(p, p);                                                                   \
             squares = squares == 0 ? 1 : squares;                                                  \
         }                                                                                          \
-        return p * (1 / __builtin_elementwise_sqrt(squares));                                      \
+        return p * INVERSE_ROOT(squares);                                                          \
     }
 EACH_SHORT_VECTOR(float, NORMS, 0x1p-100f, 0x1p100f, 0x1p-66f)
 EACH_SHORT_VECTOR(double, NORMS, 0x1p-900, 0x1p600, 0x1p-514)
@@ -55,7 +60,7 @@ EACH_SHORT_WIDTH(float, DISTANCE)
 EACH_SHORT_WIDTH(double, DISTANCE)
 
 #define FAST(T, N)                                                                   \
-    OVERLOAD T fast_length(T##N p) { return __builtin_elementwise_sqrt(dot(p, p)); } \
+    OVERLOAD T fast_length(T##N p) { return ROOT(dot(p, p)); }                       \
     OVERLOAD T fast_distance(T##N p, T##N q) { return fast_length(p - q); }          \
     OVERLOAD T##N fast_normalize(T##N p) {                                           \
         T squares = dot(p, p), scale = half_rsqrt(squares);                          \

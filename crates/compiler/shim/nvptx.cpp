@@ -132,7 +132,20 @@ extern "C" void bh_fold_null_casts(LLVMModuleRef module) {
                         operand.set(Constant::getNullValue(cast->getType()));
 }
 
+extern "C" void bh_allow_contraction(LLVMModuleRef module) {
+    for (Function &function : *unwrap(module))
+        if (function.getFnAttribute("less-precise-fpmad").getValueAsString() == "true")
+            for (Instruction &instruction : instructions(function))
+                if (isa<BinaryOperator>(instruction) && isa<FPMathOperator>(instruction))
+                    instruction.setHasAllowContract(true);
+}
+
 extern "C" float bh_accuracy(LLVMValueRef instruction) {
     auto *operation = dyn_cast<FPMathOperator>(unwrap(instruction));
     return operation ? operation->getFPAccuracy() : 0;
+}
+
+extern "C" bool bh_is_relaxed(LLVMValueRef instruction) {
+    auto *operation = dyn_cast<FPMathOperator>(unwrap(instruction));
+    return operation && operation->hasApproxFunc();
 }

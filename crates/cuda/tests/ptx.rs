@@ -122,18 +122,22 @@ fn the_programs_of_the_other_tests_are_accepted() {
 #[test]
 fn the_ptx_has_the_shape_that_speed_and_safety_need() {
     let Some(builder) = builder("full", true) else { return };
-    let check = |body: &str, present: &[&str], absent: &[&str]| {
+    let ptx_of = |body: &str, options: &str| {
         let source = format!(
             "kernel void k(global float *a, global const float *b, global int *n, local int *l) {{
                 int i = get_global_id(0); {body} }}"
         );
-        let built = build(&builder, source.as_bytes(), "-cl-std=CL3.0").unwrap();
+        let built = build(&builder, source.as_bytes(), &format!("-cl-std=CL3.0 {options}")).unwrap();
         let made = generate(&builder, &built, HOPPER, &usual_variant()).unwrap().remove(0);
-        let ptx = &made.listings.iter().find(|listing| listing.stage == "emit").unwrap().text;
+        made.listings.into_iter().find(|listing| listing.stage == "emit").unwrap().text
+    };
+    let check_with = |options: &str, body: &str, present: &[&str], absent: &[&str]| {
+        let ptx = ptx_of(body, options);
         let is_right =
             present.iter().all(|part| ptx.contains(part)) && !absent.iter().any(|part| ptx.contains(part));
         assert!(is_right, "{body}\n{ptx}");
     };
+    let check = |body: &str, present: &[&str], absent: &[&str]| check_with("", body, present, absent);
     check("a[i] = b[i] * b[i] + 1;", &["ld.global.nc", "fma.rn.f32", ".maxntid 256"], &[]);
     check(
         "a[i] = 1; barrier(CLK_GLOBAL_MEM_FENCE); n[i] = a[i ^ 1];",
@@ -146,4 +150,15 @@ fn the_ptx_has_the_shape_that_speed_and_safety_need() {
     let array = "float w[40]; for (int k = 0; k < 40; k++) w[k] = b[i + k];
         for (int k = 0; k < 40; k++) a[i] += w[k] * w[39 - k];";
     check(array, &[], &[".local"]);
+
+    check("n[i] = abs(as_uchar4(b[i]).x - as_uchar4(a[i]).x);", &["sad.s32"], &[]);
+    let math = "float root = sqrt(b[i]), three = 3; a[i] = sin(vload2(i, b)).y / root / three / b[0];";
+    check(math, &["rsqrt.approx", "div.full"], &["sin.approx", "sqrt.rn", "div.rn"]);
+    check_with("-cl-fp32-correctly-rounded-divide-sqrt", math, &["sqrt.rn", "div.rn"], &["approx"]);
+    check_with("-cl-fast-relaxed-math", math, &["sin.approx", "rsqrt.approx", "rcp.approx"], &["div."]);
+    let statements = "float product = b[i] * b[0]; a[i] += product;";
+    check(statements, &["mul.rn", "add.rn"], &["fma"]);
+    check_with("-cl-mad-enable", statements, &["fma.rn"], &[]);
+    let series = ptx_of("float s = 0; for (int k = 0; k < *n; k++) s += rsqrt(b[k]); a[i] = s;", "");
+    assert!(series.matches("rsqrt.approx").count() > 2, "the loop is not unrolled:\n{series}");
 }

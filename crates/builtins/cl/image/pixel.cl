@@ -5,6 +5,7 @@
 #define PIXEL_BYTES(image) (image)->pixel_bytes
 #define LOAD_WORDS(N, p) vload##N(0, p)
 #define STORE_WORDS(N, x, p) vstore##N(x, 0, p)
+#define SHORTS_TO_FLOATS(x) CAST(float, 4, as_int4(x))
 #endif
 
 static uint channel_bits(Image image) {
@@ -79,7 +80,7 @@ float4 __image_load_float(Image image, int3 at, bool inside) {
     uint4 channels = __image_load_unsigned(image, at, inside);
     // Each unit times its rounded reciprocal is exactly 1.
     if (is_unsigned_normalised(type))
-        return CAST(float, 4, as_int4(channels)) * (1 / unit(type));
+        return SHORTS_TO_FLOATS(channels) * (1 / unit(type));
     if (type == CLK_FLOAT)
         return as_float4(channels);
     if (type == CLK_HALF_FLOAT)

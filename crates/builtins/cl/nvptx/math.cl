@@ -1,20 +1,9 @@
-// Float functions on the hardware's approximations, where those keep to the specification's bounds.
-#include "target.h"
-
-// Two units in the last place at most, with subnormal numbers.
-float near_exp2(float x) NVVM("ex2.approx.f32");
-float near_rsqrt(float x) NVVM("rsqrt.approx.f");
-// These take subnormal numbers for 0.
-float quick_exp2(float x) NVVM("ex2.approx.ftz.f32");
-float quick_log2(float x) NVVM("lg2.approx.ftz.f");
-float quick_sin(float x) NVVM("sin.approx.ftz.f");
-float quick_cos(float x) NVVM("cos.approx.ftz.f");
-float quick_sqrt(float x) NVVM("sqrt.approx.ftz.f");
-float quick_rsqrt(float x) NVVM("rsqrt.approx.ftz.f");
-float quick_quotient(float x, float y) NVVM("div.approx.ftz.f");
+// Functions on the hardware's approximations, where those keep to the specification's bounds.
+#include "hardware.h"
 
 OVERLOAD float exp2(float x) { return near_exp2(x); }
 OVERLOAD float rsqrt(float x) { return near_rsqrt(x); }
+OVERLOAD double rsqrt(double x) { return near_double_rsqrt(x); }
 
 // e^x = 2^n 2^r. Where n is at its limit, r takes the result on to the subnormal numbers and to infinity.
 OVERLOAD float exp(float x) {
@@ -42,3 +31,10 @@ OVERLOAD float native_divide(float x, float y) { return quick_quotient(x, y); }
 SPLIT1(float, native_sqrt, float)
 SPLIT1(float, native_recip, float)
 SPLIT2(float, native_divide, float, float)
+
+OVERLOAD float half_sqrt(float x) { return near_sqrt(x); }
+OVERLOAD float half_recip(float x) { return near_quotient(1, x); }
+OVERLOAD float half_divide(float x, float y) { return near_quotient(x, y); }
+SPLIT1(float, half_sqrt, float)
+SPLIT1(float, half_recip, float)
+SPLIT2(float, half_divide, float, float)

@@ -24,6 +24,9 @@ pub fn generate(context: &Context, job: &Generate, progress: &mut Progress) -> R
     }
     let (module, mut signature) = load::entry(context, job)?;
     // What concerns only the program's own code comes before the library joins it.
+    if matches!(job.processor, Processor::Gpu(_)) {
+        nvptx::relax(&module);
+    }
     attributes::distrust(&module);
     division::guard(&module);
     printf::lower(&module)?;

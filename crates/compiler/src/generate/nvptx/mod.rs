@@ -4,20 +4,22 @@ mod approximate;
 mod assembler;
 mod entry;
 mod ids;
+mod relax;
 mod shim;
 mod variables;
 
 use std::ffi::CStr;
 
-use bulkhead_llvm::{Module, Opcode, Output, Place, TargetMachine, Value};
+use bulkhead_llvm::{Builder, Module, Opcode, Output, Place, TargetMachine, Value};
 use bulkhead_protocol::abi::ALIGNMENT;
 use bulkhead_protocol::code::{KernelCode, Rung, Schedule, Variant};
 use bulkhead_protocol::gpu::{MAX_GROUP_SIZE, MAX_ITEM_BLOCK, VARIABLES_SYMBOL, printed};
 use bulkhead_protocol::job::{Generate, Reply};
 use bulkhead_protocol::signature::{ArgumentKind, KernelSignature};
 
+pub use self::relax::relax;
 use super::{load, target};
-use crate::portable::space;
+use crate::portable::{calls, space};
 use crate::progress::{Progress, Result, Stop, verify};
 
 const BEFORE_INLINING: &str = "globaldce,function(lower-expect,sroa,simplifycfg)";
@@ -43,7 +45,6 @@ pub fn generate(
     target::settle_multiply_adds(module, true);
     shim::renumber_address_spaces(module);
     shim::scope_atomics(module);
-    approximate::divisions(module);
     let kernel = module.function(load::KERNEL).ok_or_else(|| Stop::Failed("the kernel was lost".into()))?;
     let entry = entry::wrap(module, kernel, signature, &job.variant);
     variables::lower(module, entry.function);
@@ -61,6 +62,8 @@ pub fn generate(
 
     progress.advance(module, "inline");
     run(BEFORE_INLINING)?;
+    approximate::divisions(module);
+    approximate::free_to_move(module);
     let late = bulkhead_spmd::choose_what_to_inline(entry.function, false).map_err(Stop::Failed)?;
     // The optimiser finds what such steps have in common after inlining too.
     late.iter()
@@ -87,12 +90,15 @@ pub fn generate(
         let _unrolling = [
             shim::Setting::new(c"unroll-threshold", unrolling_threshold(module)),
             shim::Setting::new(c"unroll-partial-threshold", c"200"),
+            // A short loop is all remainder, and its loads should overlap too.
+            shim::Setting::new(c"unroll-remainder", c"true"),
         ];
         run("default<O3>")?;
     } else if job.rung == Rung::Narrow {
         run("default<O1>")?;
     }
     approximate::hide_constants(module);
+    keep_differences_wide(module);
     verify(module)?;
 
     progress.advance(module, "emit");
@@ -175,6 +181,17 @@ fn unrolling_threshold(module: &Module) -> &'static CStr {
         1..=REGISTER_BYTES => c"5000",
         // They would be spilled anyway, which takes the assembler seconds.
         _ => c"300",
+    }
+}
+
+/// The back end would take the absolute difference of two bytes in 16 bits, where that is three instructions.
+fn keep_differences_wide(module: &Module) {
+    for call in module.function("llvm.abs.i32").into_iter().flat_map(calls::to) {
+        let difference = call.operand(0);
+        if difference.is(Opcode::LLVMSub) && difference.has_no_signed_wrap() {
+            let operands = [difference.operand(0), difference.operand(1), call.ty().zero()];
+            call.replace_with(Builder::before(call).intrinsic("llvm.nvvm.sad.i", call.ty(), &operands));
+        }
     }
 }
 

@@ -10,7 +10,9 @@ unsafe extern "C" {
     fn bh_renumber_address_spaces(module: LLVMModuleRef);
     fn bh_scope_atomics(module: LLVMModuleRef);
     fn bh_fold_null_casts(module: LLVMModuleRef);
+    fn bh_allow_contraction(module: LLVMModuleRef);
     fn bh_accuracy(instruction: LLVMValueRef) -> f32;
+    fn bh_is_relaxed(instruction: LLVMValueRef) -> bool;
     fn bh_set_option(name: *const c_char, value: *const c_char);
 }
 
@@ -31,10 +33,22 @@ pub fn fold_null_casts(module: &Module) {
     unsafe { bh_fold_null_casts(module.raw()) }
 }
 
+/// Under `-cl-mad-enable`, lets a product fuse with a sum in another statement.
+pub fn allow_contraction(module: &Module) {
+    // SAFETY: the module is alive.
+    unsafe { bh_allow_contraction(module.raw()) }
+}
+
 /// The units in the last place by which the front end lets a result be off.
 pub fn allowed_error(instruction: Value) -> f32 {
     // SAFETY: the instruction is alive.
     unsafe { bh_accuracy(instruction.0) }
+}
+
+/// Whether the program has asked for the accuracy of `-cl-unsafe-math-optimizations`.
+pub fn is_relaxed(instruction: Value) -> bool {
+    // SAFETY: the instruction is alive.
+    unsafe { bh_is_relaxed(instruction.0) }
 }
 
 /// One of LLVM's process-wide options, set for as long as this lives.

@@ -76,24 +76,51 @@ fn printf_takes_strings_and_vectors_from_the_card() {
 }
 
 #[test]
-fn native_functions_are_close_for_ordinary_arguments() {
+fn native_and_relaxed_functions_are_close_for_ordinary_arguments() {
     if skips_without_gpu() {
         return;
     }
-    let names = ["cos", "exp", "exp2", "exp10", "log", "log2", "log10", "rsqrt", "sin", "sqrt", "tan"];
-    let pairs = names.map(|name| format!("native_{name}(x), {name}(x), ")).concat();
-    let source = format!(
-        "kernel void compare(global float *out) {{
-            float x = 0.01f + 0.01f * get_global_id(0);
-            float pairs[] = {{{pairs} native_recip(x), 1 / x, native_divide(3, x), 3 / x, native_powr(x, 1.5f), powr(x, 1.5f)}};
-            for (int i = 0; i < 14; i++)
-                out[14 * get_global_id(0) + i] = fabs(pairs[2 * i] - pairs[2 * i + 1]) / (1 + fabs(pairs[2 * i + 1]));
-        }}"
-    );
     let device = Device::open();
-    let errors = device.buffer(&[1f32; 14 * 140]);
-    device.build(source, "").unwrap().launch("compare", &[140], &[], &[&errors]).unwrap();
-    assert_eq!(errors.read().into_iter().position(|error| !(0.0..1e-5).contains(&error)), None);
+    let values = |prefix: &str, options: &str| {
+        let names = ["cos", "exp", "exp2", "exp10", "log", "log2", "log10", "rsqrt", "sin", "sqrt", "tan"];
+        let calls = names.map(|name| format!("{prefix}{name}(x), ")).concat();
+        let quotients =
+            if prefix.is_empty() { "1 / x, 3 / x" } else { "native_recip(x), native_divide(3, x)" };
+        let source = format!(
+            "kernel void k(global float16 *out) {{
+                float x = 0.01f + 0.01f * get_global_id(0);
+                out[get_global_id(0)] = (float16)({calls} {quotients}, {prefix}powr(x, 1.5f), pow((float2)-x, (float2)(3, -4)));
+            }}"
+        );
+        let out = device.buffer(&[f32::NAN; 16 * 140]);
+        device.build(source, options).unwrap().launch("k", &[140], &[], &[&out]).unwrap();
+        out.read()
+    };
+    let exact = values("", "");
+    for coarse in [values("native_", ""), values("", "-cl-fast-relaxed-math")] {
+        let is_close = |(coarse, exact): (f32, &f32)| (coarse - exact).abs() < 1e-5 * (1.0 + exact.abs());
+        assert_eq!(coarse.into_iter().zip(&exact).position(|pair| !is_close(pair)), None);
+    }
+}
+
+#[test]
+fn quotients_by_constants_and_roots_keep_to_their_bounds() {
+    if skips_without_gpu() {
+        return;
+    }
+    let device = Device::open();
+    let source = "kernel void k(global float4 *v) {
+        float4 x = v[get_global_id(0)];
+        v[get_global_id(0)] = (float4)(x.lo / (float2)(3, -8), 5 / sqrt(x.hi));
+    }";
+    let numbers = (0..3000).map(|n| 3.0 * n as f32).chain([-0.0, 3e-30, 1e-40, f32::INFINITY]);
+    let values = device.buffer(&Vec::from_iter(numbers.clone().map(|x| [x; 4])));
+    device.build(source, "").unwrap().launch("k", &[3004], &[], &[&values]).unwrap();
+    for (x, [third, eighth, _, by_root]) in numbers.zip(values.read()) {
+        let apart = |got: f32, exact: f32| got.to_bits().abs_diff(exact.to_bits());
+        assert!(apart(third, x / 3.0) <= u32::from(x.fract() != 0.0) && eighth == x / -8.0, "at {x}");
+        assert!(apart(by_root, 5.0 / x.sqrt()) <= 4, "at {x}");
+    }
 }
 
 #[test]
