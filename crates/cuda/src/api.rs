@@ -1,11 +1,12 @@
 //! The functions of the CUDA driver API that the device calls, found at run time.
 
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::{mem, ptr};
 
 use bulkhead_cpu::shared::FloatState;
 use bulkhead_runtime::device::Failure;
+
+use crate::lifetime;
 
 pub type Status = c_int;
 pub const OUT_OF_MEMORY: Status = 2;
@@ -111,20 +112,6 @@ unsafe fn function<F>(library: *mut c_void, name: &str) -> Result<F, Failure> {
     found.ok_or_else(|| Failure(format!("the CUDA driver lacks {}", name.trim_end_matches('\0'))))
 }
 
-/// CUDA works neither in a forked child, nor once it has begun to shut down.
-static IS_GONE: AtomicBool = AtomicBool::new(false);
-
-extern "C" fn note_gone() {
-    IS_GONE.store(true, Relaxed);
-}
-
-pub fn check_process() -> Result<(), Failure> {
-    match IS_GONE.load(Relaxed) {
-        true => Err(Failure("a GPU cannot be used in a forked child, or while the process exits".into())),
-        false => Ok(()),
-    }
-}
-
 /// Gives the number of devices too.
 pub fn start() -> Result<(&'static Api, c_int), Failure> {
     let _state = FloatState::enter(false);
@@ -143,8 +130,7 @@ pub fn start() -> Result<(&'static Api, c_int), Failure> {
         }
         api.check("cuInit", (api.cuInit)(0))?;
         api.check("cuDeviceGetCount", (api.cuDeviceGetCount)(&mut count))?;
-        libc::pthread_atfork(None, None, Some(note_gone));
-        libc::atexit(note_gone);
+        lifetime::watch();
         Ok((api, count))
     }
 }

@@ -1,5 +1,5 @@
-//! A word of the host's memory that a stream writes when it gets there. After a short kernel, the host learns of
-//! that sooner than from CUDA.
+//! A word of the host's memory that a stream writes when it gets there. After a kernel or a small upload, the
+//! host learns of that sooner than from CUDA. After other copies it learns later.
 
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering::Acquire};
@@ -17,7 +17,7 @@ use crate::memory::PinnedMemory;
 const PAGE_BYTES: usize = 4096;
 const CACHE_LINE_BYTES: usize = 64;
 /// A faulty kernel never rings, so a longer wait is left to CUDA.
-const PATIENCE_NANOSECONDS: u64 = 30_000;
+const PATIENCE_NANOSECONDS: u64 = 1_000_000;
 
 /// Pinned memory that is never freed.
 pub type Word = &'static AtomicU32;
@@ -43,7 +43,7 @@ impl Bell {
         Ok(Self { card, word, rings: word.load(Acquire).into() })
     }
 
-    /// Says whether the stream has passed all that it had been given, within some microseconds.
+    /// Says whether the stream has passed all that it had been given, within a millisecond.
     pub fn rings_soon(&self, current: &Current, stream: Handle) -> bool {
         // A second waiting thread does without.
         let Ok(mut rings) = self.rings.try_lock() else { return false };

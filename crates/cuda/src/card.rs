@@ -8,7 +8,8 @@ use bulkhead_cpu::shared::FloatState;
 use bulkhead_protocol::gpu::{LOCAL_MEMORY_BYTES, OLDEST_CAPABILITY};
 use bulkhead_runtime::device::{Description, Device, DeviceKind, Failure};
 
-use crate::api::{self, Api, Handle, NOT_READY, Status};
+use crate::api::{Api, Handle, NOT_READY, Status};
+use crate::lifetime::{self, Visit};
 use crate::{bell, lock, mark, memory, staging};
 
 /// The errors after which CUDA fails every call of the process: faults of a kernel, and of the hardware.
@@ -59,6 +60,7 @@ pub struct Current {
     pub shared_stream: Handle,
     card: &'static Card,
     _state: FloatState,
+    _visit: Visit,
 }
 
 /// Calls a function of the API in a [`Current`] context, and checks its status.
@@ -129,17 +131,18 @@ impl Card {
     }
 
     pub fn check(&self) -> Result<(), Failure> {
-        api::check_process()?;
+        lifetime::check()?;
         self.lost.get().cloned().map_or(Ok(()), Err)
     }
 
     pub fn enter(&'static self) -> Result<Current, Failure> {
+        let visit = Visit::begin()?;
         self.check()?;
         let state = FloatState::enter(false);
         let session = self.session.get().copied().map_or_else(|| self.open(), Ok)?;
         // SAFETY: the context is never released.
         self.api.check("cuCtxPushCurrent", unsafe { (self.api.cuCtxPushCurrent_v2)(session.context) })?;
-        Ok(Current { api: self.api, shared_stream: session.stream, card: self, _state: state })
+        Ok(Current { api: self.api, shared_stream: session.stream, card: self, _state: state, _visit: visit })
     }
 
     /// A failure is not kept: the card may have room for a context later.

@@ -127,7 +127,7 @@ impl LoadedCode {
         let mut parameters: SmallVec<[*const u8; 32]> =
             [ptr::null()].into_iter().chain(self.arguments.iter().map(address_of)).collect();
         let shared = (self.about.local_bytes + launch.local_argument_bytes).try_into().unwrap_or(u32::MAX);
-        stream.has_launched.store(true, Relaxed);
+        stream.should_ring.store(true, Relaxed);
         let (current, stream) = stream.enter()?;
         grid::cover(&launch.range, launch.local_size, self.about.schedule, |piece| {
             let Piece { blocks: [bx, by, bz], threads: [x, y, z], .. } = *piece;

@@ -8,6 +8,7 @@ mod code;
 mod copy;
 mod grid;
 mod kernel;
+mod lifetime;
 mod mark;
 mod memory;
 mod printf;

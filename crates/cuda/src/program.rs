@@ -1,7 +1,8 @@
 //! A program on a card: its variables, and the way from its module to loaded code.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Once};
 
+use bulkhead_builder::log::print_finding;
 use bulkhead_builder::{Binary, Built};
 use bulkhead_protocol::code::{Processor, Variant};
 use bulkhead_protocol::job::EntryPoint;
@@ -39,7 +40,14 @@ impl Program {
 
 impl LoadedProgram for Program {
     fn prepare(&self, request: &LaunchRequest<'_>) -> Result<Prepared, Failure> {
+        static WARNING: Once = Once::new();
         self.source.card.check()?;
+        // Silence would suggest that nothing was found.
+        if self.source.card.builder.settings().check {
+            WARNING.call_once(|| {
+                print_finding("kernels on a GPU are not checked; BULKHEAD_GPU=0 leaves only the CPU")
+            });
+        }
         let local_size = request.local_size.unwrap_or_else(|| grid::choose_local_size(request.range.size));
         let code = self.kernels[request.kernel].code_for(request, local_size)?;
         Ok(Prepared { brief: !code.prints(), code, local_size })

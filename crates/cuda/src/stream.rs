@@ -14,17 +14,19 @@ use crate::mark::CardMark;
 use crate::memory::{self, DeviceMemory, PinnedMemory};
 use crate::{Gpu, copy};
 
+const SMALL_UPLOAD_BYTES: usize = 16 << 10;
+
 pub struct CardStream {
     pub card: &'static Card,
     /// Absent for the stream that the card's context has.
     own: Option<(Handle, Bell)>,
-    /// A kernel has been launched since the last wait.
-    pub has_launched: AtomicBool,
+    /// The latest operation is one after which the bell is the quickest way to wait.
+    pub should_ring: AtomicBool,
 }
 
 impl CardStream {
     pub fn shared(card: &'static Card) -> Self {
-        Self { card, own: None, has_launched: false.into() }
+        Self { card, own: None, should_ring: false.into() }
     }
 
     pub fn enter(&self) -> Result<(Current, Handle), Failure> {
@@ -43,7 +45,7 @@ impl Stream for CardStream {
         let (current, bell, mut handle) = (self.card.enter()?, Bell::new(self.card)?, Handle::default());
         // SAFETY: the call gets room for its answer.
         unsafe { cuda!(current, cuStreamCreate(&mut handle, INDEPENDENT_STREAM)) }?;
-        Ok(Arc::new(Gpu(Self { card: self.card, own: Some((handle, bell)), has_launched: false.into() })))
+        Ok(Arc::new(Gpu(Self { card: self.card, own: Some((handle, bell)), should_ring: false.into() })))
     }
 
     fn check(&self) -> Result<(), Failure> {
@@ -63,6 +65,8 @@ impl Stream for CardStream {
     }
 
     unsafe fn copy(&self, from: Region, to: Region, extent: [usize; 3]) -> Result<(), Failure> {
+        let is_small_upload = !from.is_on_device && extent.iter().product::<usize>() <= SMALL_UPLOAD_BYTES;
+        self.should_ring.store(is_small_upload, Relaxed);
         // SAFETY: the caller's promise.
         unsafe { copy::copy(self, from, to, extent) }
     }
@@ -91,7 +95,7 @@ impl Stream for CardStream {
 
     fn finish(&self) -> Result<(), Failure> {
         let (current, stream) = self.enter()?;
-        let bell = self.own.as_ref().filter(|_| self.has_launched.swap(false, Relaxed));
+        let bell = self.own.as_ref().filter(|_| self.should_ring.swap(false, Relaxed));
         if bell.is_some_and(|(_, bell)| bell.rings_soon(&current, stream)) {
             return Ok(());
         }

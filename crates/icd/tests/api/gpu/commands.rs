@@ -1,4 +1,5 @@
 use std::ffi::c_void;
+use std::fs;
 use std::sync::mpsc::{Sender, channel};
 use std::time::Duration;
 
@@ -93,6 +94,41 @@ fn after_a_kernels_fault_the_gpu_gives_errors_and_the_cpu_works() {
     });
 }
 
+fn with_a_gpu<'a>(variables: &[(&'a str, &'a str)]) -> Vec<(&'a str, &'a str)> {
+    if is_on_gpu() { variables.to_vec() } else { [&mock_environment()[..], variables].concat() }
+}
+
+#[test]
+fn a_trace_has_the_commands_of_a_card() {
+    let file = built_file("gpu-trace.json");
+    let work = || {
+        _ = fs::remove_file(&file);
+        let machine = Machine::open();
+        let buffer = machine.buffer(&[1]);
+        machine.add(machine.gpu, buffer, 1, 1, &[]);
+        assert_eq!(read(machine.gpu, buffer, 1), [2]);
+        ok!(clFinish(machine.gpu));
+    };
+    output_of(&with_a_gpu(&[("BULKHEAD_TRACE", file.to_str().unwrap())]), work, |_| {
+        let trace = fs::read_to_string(&file).unwrap();
+        let commands = [r#""add","cat":"kernel""#, r#""read buffer","cat":"transfer""#];
+        assert_eq!(commands.map(|command| trace.matches(command).count()), [1, 1], "{trace}");
+    });
+}
+
+#[test]
+fn the_checked_mode_says_once_that_it_leaves_a_gpu_out() {
+    let work = || {
+        let machine = Machine::open();
+        let buffer = machine.buffer(&[1]);
+        (0..2).for_each(|_| _ = machine.add(machine.gpu, buffer, 1, 1, &[]));
+        assert_eq!(read(machine.gpu, buffer, 1), [3]);
+    };
+    output_of(&with_a_gpu(&[("BULKHEAD_CHECK", "1")]), work, |printed| {
+        assert_eq!(printed.stderr.matches("are not checked").count(), 1, "{printed:?}");
+    });
+}
+
 #[test]
 fn a_crash_of_the_assembler_costs_a_rung_and_leaves_a_report() {
     let reports = built_file("gpu-reports");
@@ -102,8 +138,7 @@ fn a_crash_of_the_assembler_costs_a_rung_and_leaves_a_report() {
         ("BULKHEAD_CACHE", "0"),
         ("BULKHEAD_REPORT_DIR", reports.to_str().unwrap()),
     ];
-    let variables = if is_on_gpu() { own.to_vec() } else { [&mock_environment()[..], &own].concat() };
-    in_child(&variables, || {
+    in_child(&with_a_gpu(&own), || {
         let machine = Machine::open();
         let buffer = machine.buffer(&[1]);
         machine.add(machine.gpu, buffer, 1, 1, &[]);

@@ -4,7 +4,9 @@ mod commands;
 mod kernels;
 mod memory;
 
-use bulkhead_testkit::{mock_environment, output_of};
+use std::collections::BTreeSet;
+
+use bulkhead_testkit::{mock_environment, output_of, with_gpus};
 
 use crate::support::*;
 
@@ -87,4 +89,13 @@ fn cuda_starts_only_when_a_gpu_is_asked_for() {
     starts(&[], CL_DEVICE_TYPE_DEFAULT, &[CL_DEVICE_TYPE_CPU]);
     starts(&[], CL_DEVICE_TYPE_ALL, &[CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, CL_DEVICE_TYPE_GPU]);
     starts(&[("BULKHEAD_GPU", "0")], CL_DEVICE_TYPE_ALL, &[CL_DEVICE_TYPE_CPU]);
+}
+
+#[test]
+fn each_device_has_its_own_uuid() {
+    with_gpus(|| {
+        let uuid = |device| list!(u8, clGetDeviceInfo(device, CL_DEVICE_UUID));
+        let uuids = Vec::from_iter(devices_of(CL_DEVICE_TYPE_ALL).into_iter().map(uuid));
+        assert!(uuids.len() > 1 && BTreeSet::from_iter(&uuids).len() == uuids.len(), "{uuids:x?}");
+    });
 }
