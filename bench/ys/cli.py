@@ -85,6 +85,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("--only", type=pattern, default="", metavar="REGEX", help="only the rows whose name matches")
     add("--suite", type=Path, default=ROOT / "kernels", metavar="DIR", help="workloads of the kernels section")
     add("--device-type", choices=["cpu", "gpu"], default="cpu")
+    add("--cuda", action="store_true", help="in the transfers section, measure CUDA's own copies as one more peer")
     add("--scale", type=positive(float), default=1.0, help="multiply the work of each kernel workload")
     add("--inputs", type=Path, metavar="DIR", help="make all inputs and references first, on all cores, and keep them")
     add("--quick", action="store_true", help="fewer rounds of the same workloads")
@@ -126,6 +127,7 @@ def measure(options: argparse.Namespace, scratch: Path) -> int:
     for platform in platforms:
         platform.variables = {variable: value for name, variable, value in options.set if name == platform.name}
     table = report.Report({p.name: p.describe(options.timeout) for p in platforms}, options)
+    baselines = [Platform("cuda-api", scratch, "cuda", scratch)] if options.cuda else []
     runners: dict[str, Callable[..., Iterator[Row]]] = {
         "kernels": partial(kernels.run, suite=options.suite),
         "applications": partial(kernels.run, suite=ROOT / "applications"),
@@ -137,5 +139,6 @@ def measure(options: argparse.Namespace, scratch: Path) -> int:
     }
     for name in options.section:
         rounds = options.rounds or (SECTIONS | CLIENT_SECTIONS)[name][options.quick]
-        table.add_section(name, rounds, runners[name](platforms, options, rounds, scratch))
+        measured = platforms + baselines if name == "transfers" else platforms
+        table.add_section(name, rounds, runners[name](measured, options, rounds, scratch))
     return table.finish()

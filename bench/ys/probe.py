@@ -18,7 +18,7 @@ EXIT_STATUSES = {70: "error", 71: "wrong"}
 def executable(scratch: Path) -> str:
     path = str(scratch / "probe")
     source = str(Path(__file__).with_suffix(".c"))
-    command = [*shlex.split(os.environ.get("CC", "cc")), "-O2", "-o", path, source, "-l:libOpenCL.so.1"]
+    command = [*shlex.split(os.environ.get("CC", "cc")), "-O2", "-o", path, source, "-l:libOpenCL.so.1", "-ldl"]
     try:
         subprocess.run(command, check=True)
     except (OSError, subprocess.CalledProcessError) as error:

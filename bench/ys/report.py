@@ -52,7 +52,7 @@ class Report:
         for row in rows:
             if section not in self.sections:
                 print()
-                self.line(f"{section} (min of {rounds})", "", self.platforms, "ratio")
+                self.line(f"{section} (min of {rounds})", "", row.results, "ratio")
             self.sections.setdefault(section, []).append(row)
             cells = [number(r.best) if r.ok else r.status.upper() for r in row.results.values()]
             self.line(row.name, row.unit, cells, number(row.ratio))
