@@ -23,11 +23,13 @@ fn ptxas() -> Result<PathBuf> {
 }
 
 /// Runs tests, and then has `ptxas` check the PTX of every program that they have built.
-pub fn with_ptx_of(tests: &mut Command) -> Result {
+pub fn with_ptx_of(tests: [Command; 2]) -> Result {
     let (ptxas, kept) = (ptxas()?, target_directory()?.join("test-programs"));
     _ = fs::remove_dir_all(&kept);
     fs::create_dir(&kept).map_err(|error| format!("cannot create {}: {error}", kept.display()))?;
-    run(tests.env("TESTKIT_PTXAS", &ptxas).env("TESTKIT_KEEP_PROGRAMS", &kept))?;
+    for mut tests in tests {
+        run(tests.env("TESTKIT_PTXAS", &ptxas).env("TESTKIT_KEEP_PROGRAMS", &kept))?;
+    }
     let mut check =
         with_built_driver("cargo test --release --workspace --test ptx the_programs_of_the_other_tests");
     run(check.env("TESTKIT_PTXAS", ptxas).env("TESTKIT_KEPT_PROGRAMS", kept))
@@ -38,5 +40,5 @@ pub fn test() -> Result {
         run(with_built_driver(&format!("cargo test --release --package {tests}"))
             .env("TESTKIT_DEVICE", "gpu"))?;
     }
-    cases(&["--device-type".into(), "gpu".into()])
+    run(cases()?.args(["--device-type", "gpu"]))
 }

@@ -10,7 +10,6 @@ mod packages;
 mod shell;
 
 use std::env;
-use std::ffi::OsString;
 use std::process::{Command, ExitCode};
 
 use shell::{Result, command, library, python, run};
@@ -39,7 +38,7 @@ fn main() -> ExitCode {
     let outcome = match (name.to_str(), rest.is_empty()) {
         (Some("demo"), true) => demo(),
         (Some("test"), true) => test(),
-        (Some("cases"), _) => build(packages::TEST).and_then(|()| cases(&rest)),
+        (Some("cases"), _) => build(packages::TEST).and_then(|()| run(cases()?.args(&rest))),
         (Some("bench"), _) => build(packages::BENCH).and_then(|()| bench::measure(&rest)),
         (Some("clients"), _) => build(&[]).and_then(|()| clients::check(&rest)),
         (Some("examples"), true) => build(packages::TEST).and_then(|()| examples::run_all()),
@@ -82,12 +81,13 @@ fn demo() -> Result {
 fn test() -> Result {
     build(packages::TEST)?;
     // The tests run on the very files that users get.
-    gpu::with_ptx_of(&mut with_built_driver("cargo test --release --workspace --no-fail-fast"))?;
-    cases(&[])
+    gpu::with_ptx_of([with_built_driver("cargo test --release --workspace --no-fail-fast"), cases()?])
 }
 
-fn cases(options: &[OsString]) -> Result {
-    run(python("tests/cases/run").args(options).env("OCL_ICD_VENDORS", library()?))
+fn cases() -> Result<Command> {
+    let mut cases = python("tests/cases/run");
+    cases.env("OCL_ICD_VENDORS", library()?);
+    Ok(cases)
 }
 
 fn lint() -> Result {
