@@ -3,7 +3,7 @@
 //! A thread that waits for one ends it, and one that issues many ends some now and then. A watcher ends the rest.
 
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, Weak};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
@@ -23,6 +23,8 @@ const LONGEST_NAP: Duration = Duration::from_millis(2);
 const DOZE: Duration = Duration::from_millis(20);
 /// The watcher leaves when the stream has been empty for this long.
 const PATIENCE: Duration = Duration::from_secs(5);
+/// Ample to free memory. A destructor that takes longer may be waiting for the very thread that wants the room.
+const PATIENCE_FOR_ROOM: Duration = Duration::from_secs(1);
 
 pub(crate) struct Pipeline {
     /// The queue's device, with a stream of its own.
@@ -30,6 +32,8 @@ pub(crate) struct Pipeline {
     flight: Mutex<Flight>,
     /// When the latest timed command ended.
     latest_end: AtomicU64,
+    /// The commands that have left the flight, and whose work has yet to be dropped.
+    landing: AtomicUsize,
 }
 
 #[derive(Default)]
@@ -94,7 +98,7 @@ impl Progress {
 
 impl Pipeline {
     pub fn new(device: Arc<dyn Device>) -> Self {
-        Self { device, flight: Mutex::default(), latest_end: 0.into() }
+        Self { device, flight: Mutex::default(), latest_end: 0.into(), landing: 0.into() }
     }
 
     pub fn stream(&self) -> &dyn Stream {
@@ -112,6 +116,10 @@ impl Pipeline {
         let outcome = stream.check().and_then(|()| {
             allocate(stream).or_else(|_| {
                 schedule::land_within_enqueue(queue, self, &self.wait_for_all());
+                let since = Instant::now();
+                while self.landing.load(Relaxed) != 0 && since.elapsed() < PATIENCE_FOR_ROOM {
+                    thread::sleep(SHORTEST_NAP);
+                }
                 allocate(stream)
             })
         });
@@ -209,8 +217,10 @@ impl Pipeline {
             let is_over = flight.first < progress.end;
             let Issued { event, work, start, end, .. } = flight.commands.pop_front_if(|_| is_over)?;
             flight.first += 1;
+            self.landing.fetch_add(1, Relaxed);
             drop(flight);
             drop(work);
+            self.landing.fetch_sub(1, Relaxed);
             let outcome = progress.outcome.clone().and_then(|()| match (&event, start, end) {
                 (Some(event), Some(start), Some(end)) => {
                     end.times_from(&*start).map(|times| self.record(event, times))

@@ -1,3 +1,8 @@
+use std::ffi::c_void;
+use std::sync::mpsc::{Sender, channel};
+use std::thread;
+use std::time::Duration;
+
 use bulkhead_testkit::with_gpus;
 
 use super::*;
@@ -128,6 +133,10 @@ fn all_devices_reach_coarse_shared_memory() {
 
 #[test]
 fn exhausted_memory_is_an_error_that_passes() {
+    extern "C" fn linger(_: cl_mem, sender: *mut c_void) {
+        data_of::<Sender<()>>(sender).clone().send(()).unwrap();
+        thread::sleep(Duration::from_millis(50));
+    }
     with_gpus(|| {
         let machine = Machine::open();
         // The card has room for four, and the host never touches its copies.
@@ -144,11 +153,17 @@ fn exhausted_memory_is_an_error_that_passes() {
         assert_eq!(read(machine.gpu, buffers[4], 1), [4]);
 
         // Each takes the place of one that only a command in flight still holds.
-        (0..3).fold(buffers[4], |old, _| {
+        let last = (0..3).fold(buffers[4], |old, _| {
             ok!(clReleaseMemObject(old));
             let new = create();
             assert_eq!(fill(new), CL_SUCCESS);
             new
         });
+        // And this of one that the driver's own thread is in the middle of freeing.
+        let (sender, receiver) = channel::<()>();
+        ok!(clSetMemObjectDestructorCallback(last, Some(linger), input(&sender)));
+        ok!(clReleaseMemObject(last));
+        receiver.recv().unwrap();
+        assert_eq!(fill(create()), CL_SUCCESS);
     });
 }
