@@ -13,8 +13,8 @@ use crate::code::{LoadedCode, items};
 /// Copies of this size cost any launch next to nothing. Bigger ones need a work-item for each byte.
 const CHEAP_BYTES: usize = 16 << 10;
 const MOST_BYTES: usize = 4 << 20;
-/// Follows each copy, so that a count in the bin after the last, a common slip, harms nothing.
-const SLACK_WORDS: usize = 1024;
+/// Surrounds each copy, so that a count just outside the bins, a common slip, harms nothing.
+const SLACK_WORDS: usize = 256;
 const ADDRESS_BYTES: usize = size_of::<usize>();
 
 struct Tally {
@@ -43,7 +43,8 @@ impl TallyingCode {
             address.is_multiple_of(4).then(|| Tally { offset, address, words: buffer.len() / 4 })
         };
         let tallies: Vec<Tally> = code.about.tallies.iter().map(tally).collect::<Option<_>>()?;
-        (!tallies.is_empty()).then(|| Self { code: Arc::clone(code), tallies })
+        // The host may be watching the counts of a kernel that waits for it.
+        (!tallies.is_empty() && !code.about.waits).then(|| Self { code: Arc::clone(code), tallies })
     }
 
     fn repays_copies(&self, launch: &Launch<'_>) -> bool {
@@ -91,10 +92,10 @@ impl Copies<'_> {
 
     fn make(&self) -> Own {
         let mut counts: Vec<Vec<u32>> =
-            self.tallies.iter().map(|tally| vec![0; tally.words + SLACK_WORDS]).collect();
+            self.tallies.iter().map(|tally| vec![0; tally.words + 2 * SLACK_WORDS]).collect();
         let mut bytes = self.arguments.to_vec();
         for (tally, counts) in self.tallies.iter().zip(&mut counts) {
-            let address = counts.as_mut_ptr().expose_provenance();
+            let address = counts.as_mut_ptr().wrapping_add(SLACK_WORDS).expose_provenance();
             bytes[tally.offset..][..ADDRESS_BYTES].copy_from_slice(&address.to_ne_bytes());
         }
         bytes.resize(bytes.len().next_multiple_of(ALIGNMENT), 0);
@@ -114,7 +115,7 @@ impl Copies<'_> {
             // SAFETY: the buffer is live, aligned and this long. Other launches may be counting into it too.
             let buffer =
                 unsafe { std::slice::from_raw_parts(tally.address as *const AtomicU32, tally.words) };
-            for (word, total) in buffer.iter().zip(totals).filter(|(_, total)| **total != 0) {
+            for (word, total) in buffer.iter().zip(&totals[SLACK_WORDS..]).filter(|(_, total)| **total != 0) {
                 word.fetch_add(*total, AcqRel);
             }
         }
