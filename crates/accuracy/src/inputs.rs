@@ -35,7 +35,7 @@ fn argument(rng: &mut Rng, format: Format) -> f64 {
         3 => 1.0 + scaled(-digits..0),
         4 => scaled(0..digits),
         5 => scaled(-digits - 8..0),
-        6 => scaled(0..22).round() * FRAC_PI_2,
+        6 => scaled(0..44).round() * FRAC_PI_2,
         7 => (unit * 40.0).round() / 2.0,
         8 | 9 => scaled(0..10),
         _ => scaled(-1..3),

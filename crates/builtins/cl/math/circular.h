@@ -9,7 +9,9 @@ typedef struct {
 } Angle;
 
 // Up to here, a few pieces of pi / 2 reduce an angle.
-#define LARGE_ANGLE (REAL_BITS == 32 ? R(0x1p17) : R(0x1p20))
+#define LARGE_ANGLE (REAL_BITS == 32 ? R(0x1p17) : __bh_has_fma() ? HUGE_ANGLE : R(0x1p20))
+// Up to here they do so in fused operations on doubles.
+#define HUGE_ANGLE R(0x1p40)
 
 // No double is within 2^-62 of a multiple of pi / 2, so two bits of r's exponent are always set.
 // `reduce_large` returns the quadrant in their place.
@@ -47,14 +49,26 @@ static real minus_right_angles(real x, real n) {
     return r - n * SHORT_HALF_PI_2 - n * SHORT_HALF_PI_3 - n * SHORT_HALF_PI_4;
 }
 
+// For floats as large as those from which kernels make noise, as in sin(id * 78.233f).
+static Angle reduce_as_double(double x) {
+    const double rounder = 0x1.8p52;
+    double sum = __builtin_fma(x, M_2_PI, rounder), n = sum - rounder;
+    double r = __builtin_fma(n, -SHORT_HALF_PI_2, __builtin_fma(n, -SHORT_HALF_PI_1, x));
+    return (Angle){__builtin_fma(n, -SHORT_HALF_PI_3, r), AS(ulong, sum)};
+}
+
 // The angle of |x| radians.
 static Angle from_radians(real x) {
     x = magnitude(x);
     real sum = mul_add(x, 2 * ONE_OVER_PI, ROUNDER);
     Angle angle = {minus_right_angles(x, sum - ROUNDER), to_bits(sum)};
     if (UNLIKELY(x > LARGE_ANGLE)) {
-        ulong packed = reduce_large(x);
-        angle = (Angle){AS(double, packed | QUADRANT_FIELD), packed >> QUADRANT_SHIFT};
+        bool can_use_doubles = REAL_BITS == 32 && __bh_has_fma();
+        if (can_use_doubles) angle = reduce_as_double(x);
+        if (!can_use_doubles || UNLIKELY(x > HUGE_ANGLE)) {
+            ulong packed = reduce_large(x);
+            angle = (Angle){AS(double, packed | QUADRANT_FIELD), packed >> QUADRANT_SHIFT};
+        }
     }
     return angle;
 }
