@@ -24,20 +24,33 @@
         return x;                                                          \
     }
 
-#define COMBINE(T, operation)                                       \
-    OVERLOAD T work_group_reduce_##operation(T x) {                 \
-        VALUES(T)[__bh_local_linear_id()] = x;                      \
-        __bh_barrier();                                             \
-        if (__bh_local_linear_id() == 0) {                          \
-            T all = VALUES(T)[0];                                   \
-            for (size_t i = 1; i < group_size(); i++)               \
-                all = combine_##operation##_##T(all, VALUES(T)[i]); \
-            REDUCED(T) = all;                                       \
-        }                                                           \
-        __bh_barrier();                                             \
-        return REDUCED(T);                                          \
-    }                                                               \
-    SCAN(T, operation, inclusive, after)                            \
+// So many partial results keep the processor busy while each waits for its last step.
+#define CHAINS 8
+#define EACH_CHAIN(j, first) _Pragma("unroll") for (uint j = first; j < CHAINS; j++)
+
+#define COMBINE(T, operation)                                                                        \
+    OVERLOAD T work_group_reduce_##operation(T x) {                                                  \
+        VALUES(T)[__bh_local_linear_id()] = x;                                                       \
+        __bh_barrier();                                                                              \
+        if (__bh_local_linear_id() == 0) {                                                           \
+            T all = VALUES(T)[0];                                                                    \
+            uint i = 1;                                                                              \
+            if (group_size() >= CHAINS) {                                                            \
+                T part[CHAINS];                                                                      \
+                EACH_CHAIN(j, 0) part[j] = VALUES(T)[j];                                             \
+                for (i = CHAINS; i + CHAINS <= group_size(); i += CHAINS)                            \
+                    EACH_CHAIN(j, 0) part[j] = combine_##operation##_##T(part[j], VALUES(T)[i + j]); \
+                all = part[0];                                                                       \
+                EACH_CHAIN(j, 1) all = combine_##operation##_##T(all, part[j]);                      \
+            }                                                                                        \
+            for (; i < group_size(); i++)                                                            \
+                all = combine_##operation##_##T(all, VALUES(T)[i]);                                  \
+            REDUCED(T) = all;                                                                        \
+        }                                                                                            \
+        __bh_barrier();                                                                              \
+        return REDUCED(T);                                                                           \
+    }                                                                                                \
+    SCAN(T, operation, inclusive, after)                                                             \
     SCAN(T, operation, exclusive, before)
 
 #define COLLECTIVES(T)                                                       \
