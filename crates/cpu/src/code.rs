@@ -26,6 +26,7 @@ const BRIEF_INSTRUCTIONS: u64 = 1 << 16;
 /// More parts balance the threads better, and fewer cost less to hand out.
 const PARTS_PER_THREAD: Range<u64> = 4..64;
 const SHORTEST_PART: Duration = Duration::from_micros(1);
+const LONGEST_WAITING_RUN: u64 = 256;
 const UNMEASURED: u64 = u64::MAX;
 
 type RunTile<'a> = &'a dyn Fn(&abi::Tile);
@@ -107,7 +108,10 @@ impl LoadedCode {
     /// The number of parts to cut a launch into, and their order.
     fn plan(&self, range: &NdRange, threads: u32) -> (u32, Order) {
         if self.about.waits {
-            return (u32::MAX, Order::Ascending);
+            // Threads would fight over single work-items, unless there are few and each may need one of its own.
+            let in_runs = (items(range) / LONGEST_WAITING_RUN).max(u64::from(threads) * PARTS_PER_THREAD.end);
+            let parts = if self.about.schedule == Schedule::Items { in_runs } else { u64::MAX };
+            return (parts.try_into().unwrap_or(u32::MAX), Order::Ascending);
         }
         let time = self.expected_time(range).unwrap_or(Duration::MAX);
         let affordable =

@@ -161,3 +161,18 @@ fn a_loop_with_more_sums_than_registers_makes_them_all() {
         }
     });
 }
+
+#[test]
+fn many_items_that_each_wait_for_the_one_before_run_in_order() {
+    let source = "kernel void k(volatile global uint *turn, global uint *seen) {
+        uint id = get_global_id(0);
+        while (atomic_cmpxchg(turn, id, id + 1) != id) {}
+        seen[id] = id;
+    }";
+    const ITEMS: u32 = 40_003;
+    let device = Device::open();
+    let (turn, seen) = (device.buffer(&[0u32]), device.buffer(&vec![0u32; ITEMS as usize]));
+    device.build(source, "").unwrap().launch("k", &[ITEMS as usize], &[], &[&turn, &seen]).unwrap();
+    assert_eq!(turn.read(), [ITEMS]);
+    assert!(seen.read().into_iter().eq(0..ITEMS));
+}
