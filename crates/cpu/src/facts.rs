@@ -7,6 +7,8 @@ use bulkhead_protocol::code::{LARGE_RANGE, LONG_EXTENT, NARROW_ID_LIMIT, SMALL_B
 use bulkhead_protocol::signature::{ArgumentKind, KernelSignature};
 use bulkhead_runtime::device::LaunchRequest;
 
+const WIDEST_VECTOR: u64 = 16;
+
 pub struct Facts<'a> {
     /// The facts that take no allocation: its lists are empty.
     cheap: Variant,
@@ -37,6 +39,22 @@ impl<'a> Facts<'a> {
             ..Variant::default()
         };
         Self { cheap, request, signature }
+    }
+
+    /// Shortens the extents of a short range, so that the items that run in step leave some for every thread.
+    /// A vector stays whole unless the application asked for smaller groups.
+    pub fn shared_among(mut self, threads: u32) -> Self {
+        let count = |size: [u64; 3]| size.into_iter().fold(1, u64::saturating_mul);
+        let least = self.request.local_size.map_or(WIDEST_VECTOR, count).min(WIDEST_VECTOR);
+        let share = (count(self.request.range.size) / u64::from(threads))
+            .clamp(least, LONG_EXTENT.into())
+            .next_power_of_two();
+        if let Some(extents) = self.cheap.extents.as_mut().filter(|_| share < LONG_EXTENT.into()) {
+            while count(extents.map(u64::from)) > share {
+                extents.iter_mut().max().into_iter().for_each(|longest| *longest /= 2);
+            }
+        }
+        self
     }
 
     /// The bytes of an argument.
@@ -157,6 +175,22 @@ mod tests {
             assert!(
                 [BASE, other].into_iter().all(|request| with_facts(request, |facts| facts.satisfy(&shared)))
             );
+        }
+    }
+
+    #[test]
+    fn a_short_range_leaves_items_for_every_thread() {
+        let signature = KernelSignature::default();
+        for (size, local_size, threads, extents) in [
+            ([16, 1, 1], Some([1, 1, 1]), 16, [1, 1, 1]),
+            ([16, 1, 1], Some([1, 1, 1]), 2, [8, 1, 1]),
+            ([16, 1, 1], None, 16, [16, 1, 1]),
+            ([16, 16, 1], Some([8, 8, 1]), 8, [8, 4, 1]),
+            ([1024, 9, 1], Some([1, 1, 1]), 16, [64, 16, 1]),
+        ] {
+            let request = LaunchRequest { range: NdRange { size, ..BASE.range }, local_size, ..BASE };
+            let facts = Facts::new(&request, &signature, [1; 3], 0).shared_among(threads);
+            assert_eq!(facts.variant(&[]).extents, Some(extents), "{size:?} on {threads} threads");
         }
     }
 

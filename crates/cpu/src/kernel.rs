@@ -65,7 +65,8 @@ impl Kernel {
         request: &LaunchRequest<'_>,
         local_size: [u64; 3],
     ) -> Result<Arc<LoadedCode>, Failure> {
-        let facts = Facts::new(request, &self.signature, local_size, self.module.globals_bytes);
+        let facts = Facts::new(request, &self.signature, local_size, self.module.globals_bytes)
+            .shared_among(self.module.threads());
         let code = match self.reusable(&facts, &request.range) {
             Some(code) => code,
             None => {

@@ -87,6 +87,10 @@ pub struct Variables {
 }
 
 impl Module {
+    pub fn threads(&self) -> u32 {
+        self.cpu.description.compute_units
+    }
+
     fn is_checked(&self) -> bool {
         self.cpu.builder.settings().check
     }
