@@ -75,7 +75,7 @@ fn a_hot_kernel_is_remade_and_its_constant_may_still_change() {
         [20_000, 20_000, 20_000, 7, 20_000].into_iter().for_each(check);
     };
     let cache = format!("{}/hot-{}", env!("CARGO_TARGET_TMPDIR"), std::process::id());
-    output_of(&[LOGGED[0], ("BULKHEAD_CACHE_DIR", &cache)], body, |printed| {
+    output_of(&[LOGGED[0], ("BULKHEAD_CACHE", "1"), ("BULKHEAD_CACHE_DIR", &cache)], body, |printed| {
         std::fs::remove_dir_all(&cache).unwrap();
         assert_eq!(compiles(&printed), 2, "{}", printed.stderr);
     });
