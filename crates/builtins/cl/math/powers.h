@@ -16,8 +16,8 @@ static real power_by_pair(real x, Pair y) {
 OVERLOAD real powr(real x, real y) { return power(x, y); }
 
 OVERLOAD real pow(real x, real y) {
-    // The commonest use, and all that remains of the function when y is this constant.
-    if (y == 2) return x * x;
+    // The commonest uses, and all that remains of the function when y is one of these constants.
+    if (y == 2 || y == 3) return x * x * (y == 3 ? x : 1);
     real result = power(magnitude(x), y);
     bool unusual = has_sign(x) || is_nan(result);
     if (UNLIKELY(unusual)) {
@@ -37,7 +37,7 @@ static Pair integer_as_pair(int n) {
 static real signed_if_odd(real result, real x, int n) { return flip_sign(result, n & 1 ? to_bits(x) : 0); }
 
 OVERLOAD real pown(real x, int n) {
-    if (n == 2) return x * x;
+    if (n == 2 || n == 3) return x * x * (n == 3 ? x : 1);
     real result = signed_if_odd(power_by_pair(magnitude(x), integer_as_pair(n)), x, n);
     return n == 0 ? 1 : result;
 }
