@@ -10,6 +10,8 @@ use crate::intrinsics::{Intrinsic, space};
 const COMFORTABLE_SIZE: u64 = 6000;
 /// The instructions that inlining may add, to keep private variables in registers.
 const GROWTH_BUDGET: u64 = 120_000;
+/// The same for a kernel that keeps calls anyway. NVIDIA's assembler takes half a minute over 2,000 of them.
+const CROWDED_BUDGET: u64 = 8000;
 const OUTLINED_PREFIX: &str = "outlined.";
 /// The library's name for a pure step that several functions have in common, as `sin` and `cos` do.
 /// It is inlined last, once calls with equal arguments have been merged.
@@ -166,20 +168,20 @@ pub fn mark(function: Value, inline: bool) {
 pub fn choose(kernel: Value, vector_forms: bool) -> Result<Vec<String>, String> {
     let mut graph = CallGraph::default();
     let root = graph.add(kernel);
-    let budget = graph.nodes.iter().map(|node| node.size).sum::<u64>() + GROWTH_BUDGET;
+    let written: u64 = graph.nodes.iter().map(|node| node.size).sum();
     for limit in [1024, 256] {
         if graph.size() > COMFORTABLE_SIZE {
             graph.outline(|node, size| size > limit && !node.takes_private_pointers);
         }
     }
     let is_scalar = graph.reached_from_rare_paths();
-    let mut size = graph.shrink(budget);
-    let is_crowded = size > budget;
+    let mut size = graph.shrink(written + GROWTH_BUDGET);
+    let is_crowded = size > written + GROWTH_BUDGET;
     if is_crowded {
         for (node, is_scalar) in graph.nodes.iter_mut().zip(&is_scalar) {
             node.must_inline &= node.belongs_to_kernel || *is_scalar;
         }
-        size = graph.shrink(budget);
+        size = graph.shrink(written + CROWDED_BUDGET);
     }
     if size > HOPELESS_SIZE {
         return Err(format!("inlining the calls that reach barriers gives {size} instructions"));
