@@ -161,4 +161,6 @@ fn the_ptx_has_the_shape_that_speed_and_safety_need() {
     check_with("-cl-mad-enable", statements, &["fma.rn"], &[]);
     let series = ptx_of("float s = 0; for (int k = 0; k < *n; k++) s += rsqrt(b[k]); a[i] = s;", "");
     assert!(series.matches("rsqrt.approx").count() > 2, "the loop is not unrolled:\n{series}");
+    let search = "float s = 0; for (int k = 0; k < 256; k++) { float x = b[k]; if (x == 0) break; s += rsqrt(x); } a[i] = s;";
+    assert!(ptx_of(search, "").matches("rsqrt.approx").count() > 2, "a loop with a break is not unrolled");
 }

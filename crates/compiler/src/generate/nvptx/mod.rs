@@ -12,7 +12,7 @@ use std::ffi::CStr;
 
 use bulkhead_llvm::{Builder, Module, Opcode, Output, Place, TargetMachine, Value};
 use bulkhead_protocol::abi::ALIGNMENT;
-use bulkhead_protocol::code::{KernelCode, Rung, Schedule, Variant};
+use bulkhead_protocol::code::{Isa, KernelCode, Rung, Schedule, Variant};
 use bulkhead_protocol::gpu::{MAX_GROUP_SIZE, MAX_ITEM_BLOCK, VARIABLES_SYMBOL, printed};
 use bulkhead_protocol::job::{Generate, Reply};
 use bulkhead_protocol::signature::{ArgumentKind, KernelSignature};
@@ -62,6 +62,9 @@ pub fn generate(
 
     progress.advance(module, "inline");
     run(BEFORE_INLINING)?;
+    if job.rung == Rung::Full {
+        leave_loops_directly(module)?;
+    }
     approximate::divisions(module);
     approximate::free_to_move(module);
     let late = bulkhead_spmd::choose_what_to_inline(entry.function, false).map_err(Stop::Failed)?;
@@ -168,6 +171,14 @@ fn bound_blocks(entry: Value, signature: &KernelSignature, assumes: &Variant, sc
     };
     entry.add_text_attribute(Place::Function, "nvvm.maxntid", &most.to_string());
     format!("blocks of up to {most}")
+}
+
+/// Clang routes a `break` through the end of its scope. There it would merge with the loop's own test, and leave
+/// no count by which to unroll. The pass that undoes this refuses to run for a GPU, so it is told of a CPU.
+fn leave_loops_directly(module: &Module) -> Result<()> {
+    let _only_past_empty_blocks = shim::Setting::new(c"jump-threading-threshold", c"1");
+    let machine = target::machine(Isa::Sse42, Rung::Full)?;
+    machine.run_passes(module, "function(jump-threading)").map_err(Stop::Failed)
 }
 
 /// Code is cheap on a GPU, and an array stays in registers only if all the loops over it are unrolled.
