@@ -26,7 +26,7 @@ const BRIEF_INSTRUCTIONS: u64 = 1 << 16;
 /// More parts balance the threads better, and fewer cost less to hand out.
 const PARTS_PER_THREAD: Range<u64> = 4..64;
 const SHORTEST_PART: Duration = Duration::from_micros(1);
-const LONGEST_WAITING_RUN: u64 = 256;
+
 const UNMEASURED: u64 = u64::MAX;
 
 type RunTile<'a> = &'a dyn Fn(&abi::Tile);
@@ -105,13 +105,21 @@ impl LoadedCode {
         self.picoseconds_per_item.store(rate.max(remembered.unwrap_or(0) / 2), Relaxed);
     }
 
+    /// Each cell of a kernel that waits is a part, and threads would fight over single work-items.
+    /// So they take whole groups, unless those are so few that each work-item may be meant to have a thread.
+    fn cell_of_items(&self, launch: &abi::Launch, threads: u32) -> [u64; 3] {
+        let step = self.about.step.map(u64::from);
+        let groups = || launch.num_groups.into_iter().fold(1, u64::saturating_mul);
+        if self.about.waits && groups() >= u64::from(threads) * PARTS_PER_THREAD.start {
+            return array::from_fn(|axis| launch.local_size[axis].next_multiple_of(step[axis]));
+        }
+        step
+    }
+
     /// The number of parts to cut a launch into, and their order.
     fn plan(&self, range: &NdRange, threads: u32) -> (u32, Order) {
         if self.about.waits {
-            // Threads would fight over single work-items, unless there are few and each may need one of its own.
-            let in_runs = (items(range) / LONGEST_WAITING_RUN).max(u64::from(threads) * PARTS_PER_THREAD.end);
-            let parts = if self.about.schedule == Schedule::Items { in_runs } else { u64::MAX };
-            return (parts.try_into().unwrap_or(u32::MAX), Order::Ascending);
+            return (u32::MAX, Order::Ascending);
         }
         let time = self.expected_time(range).unwrap_or(Duration::MAX);
         let affordable =
@@ -138,7 +146,7 @@ impl LoadedCode {
         });
         let (extent, cell) = match self.about.schedule {
             Schedule::Groups => (shared.0.num_groups, [1; 3]),
-            Schedule::Items => (range.size, self.about.step.map(u64::from)),
+            Schedule::Items => (range.size, self.cell_of_items(shared.get(), device.compute_units)),
         };
         // SAFETY: the entry of an object has this type.
         let entry = unsafe { std::mem::transmute::<usize, abi::Entry>(self.image.entry) };

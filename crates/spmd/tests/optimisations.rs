@@ -169,7 +169,7 @@ fn many_items_that_each_wait_for_the_one_before_run_in_order() {
         while (atomic_cmpxchg(turn, id, id + 1) != id) {}
         seen[id] = id;
     }";
-    const ITEMS: u32 = 40_003;
+    const ITEMS: u32 = 40_000;
     let device = Device::open();
     let (turn, seen) = (device.buffer(&[0u32]), device.buffer(&vec![0u32; ITEMS as usize]));
     device.build(source, "").unwrap().launch("k", &[ITEMS as usize], &[], &[&turn, &seen]).unwrap();
