@@ -30,21 +30,24 @@ pub struct TallyingCode {
 }
 
 impl TallyingCode {
-    /// `None` unless the code has tallies, and each is a buffer of whole words.
+    /// `None` unless the code has tallies and does not wait, and each is a buffer of whole words.
     pub fn new(
         code: &Arc<LoadedCode>,
         signature: &KernelSignature,
         request: &LaunchRequest<'_>,
     ) -> Option<Self> {
+        // The host may be watching the counts of a kernel that waits for it.
+        if code.about.tallies.is_empty() || code.about.waits {
+            return None;
+        }
         let tally = |index: &u32| {
             let offset = signature.arguments.get(*index as usize)?.offset as usize;
             let address = usize::from_ne_bytes(*request.arguments.get(offset..)?.first_chunk()?);
             let buffer = request.buffers.iter().find(|buffer| buffer.start == address)?;
             address.is_multiple_of(4).then(|| Tally { offset, address, words: buffer.len() / 4 })
         };
-        let tallies: Vec<Tally> = code.about.tallies.iter().map(tally).collect::<Option<_>>()?;
-        // The host may be watching the counts of a kernel that waits for it.
-        (!tallies.is_empty() && !code.about.waits).then(|| Self { code: Arc::clone(code), tallies })
+        let tallies = code.about.tallies.iter().map(tally).collect::<Option<_>>()?;
+        Some(Self { code: Arc::clone(code), tallies })
     }
 
     fn repays_copies(&self, launch: &Launch<'_>) -> bool {

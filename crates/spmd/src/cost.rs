@@ -77,8 +77,8 @@ fn idling(cfg: &Cfg, shapes: &Shapes, around: usize) -> f64 {
 fn instruction(instruction: Value, shapes: &Shapes, isa: Isa) -> f64 {
     let (shape, lanes) = (shapes.of(instruction), f64::from(shapes.spread.width));
     if is_atomic(instruction) {
-        let is_shared = instruction.address().is_none_or(|at| shapes.of(at).is_uniform());
-        return if is_unshared(instruction) { 2.0 } else { 10.0 } * if is_shared { 1.0 } else { lanes };
+        let has_one_address = instruction.address().is_none_or(|at| shapes.of(at).is_uniform());
+        return if is_unshared(instruction) { 2.0 } else { 10.0 } * if has_one_address { 1.0 } else { lanes };
     }
     match instruction.opcode() {
         Some(LLVMLoad | LLVMStore) => access(instruction, shapes, isa),

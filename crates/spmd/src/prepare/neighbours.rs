@@ -63,13 +63,8 @@ struct Site {
 impl Site {
     /// The address space that it is confined to, if any.
     fn space(&self) -> Option<u32> {
-        match self
-            .instruction
-            .address()
-            .filter(|_| !is_atomic_or_volatile(self.instruction))?
-            .ty()
-            .address_space()
-        {
+        let address = self.instruction.address().filter(|_| !is_atomic_or_volatile(self.instruction))?;
+        match address.ty().address_space() {
             space::GENERIC => None,
             space::CONSTANT => Some(space::GLOBAL),
             other => Some(other),
