@@ -64,7 +64,7 @@ fn a_hot_kernel_is_remade_and_its_constant_may_still_change() {
             let expected = (0..rounds).fold(77u32, |x, i| (x ^ x >> 3).wrapping_mul(5).wrapping_add(i));
             assert_eq!(values.read()[77], expected);
         };
-        // The cache shows when the background compile has ended.
+        // The cache shows that the background compile has begun, but changes before its code is logged and in use.
         let entries = || files_under(std::env::var("BULKHEAD_CACHE_DIR").unwrap().as_ref());
         check(20_000);
         let before = entries();
@@ -72,6 +72,9 @@ fn a_hot_kernel_is_remade_and_its_constant_may_still_change() {
             check(20_000);
             entries() > before
         }));
+        while has_thread("bulkhead-tune") {
+            std::thread::yield_now();
+        }
         [20_000, 20_000, 20_000, 7, 20_000].into_iter().for_each(check);
     };
     let cache = format!("{}/hot-{}", env!("CARGO_TARGET_TMPDIR"), std::process::id());
@@ -79,6 +82,13 @@ fn a_hot_kernel_is_remade_and_its_constant_may_still_change() {
         std::fs::remove_dir_all(&cache).unwrap();
         assert_eq!(compiles(&printed), 2, "{}", printed.stderr);
     });
+}
+
+fn has_thread(name: &str) -> bool {
+    let mut threads = std::fs::read_dir("/proc/self/task").unwrap().flatten();
+    threads.any(|thread| {
+        std::fs::read_to_string(thread.path().join("comm")).is_ok_and(|own| own.trim_end() == name)
+    })
 }
 
 fn files_under(path: &std::path::Path) -> usize {
