@@ -119,6 +119,7 @@ fn a_reply_that_is_accepted_is_safe_to_use() {
         }
     });
     let code = KernelCode {
+        applied: Default::default(),
         object: b"\x7fELF".to_vec(),
         assumes: Variant::default(),
         schedule: Schedule::Items,

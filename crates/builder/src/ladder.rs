@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use bulkhead_protocol::code::{Isa, KernelCode, Processor, Rung, Variant};
 use bulkhead_protocol::job::{Bitcode, EntryPoint, Generate, Job, ModuleKind};
+use bulkhead_protocol::tuning::Tuning;
 
 use crate::cache::Key;
 use crate::input::Origin;
@@ -54,6 +55,7 @@ pub struct Target {
     pub processor: Processor,
     pub variant: Variant,
     pub rung: Rung,
+    pub tuning: Tuning,
 }
 
 pub fn entry_name(entry: &EntryPoint) -> &str {
@@ -89,7 +91,13 @@ impl Builder {
         let first = if flags.debug && flags.unoptimised { Rung::Plain } else { self.settings.first_rung };
         let rungs = &RUNGS[RUNGS.partition_point(|rung| *rung < first)..];
         let rungs = if self.settings.strict { &rungs[..1] } else { rungs };
-        let target = Target { entry: entry.clone(), processor, variant: variant.clone(), rung: first };
+        let target = Target {
+            entry: entry.clone(),
+            processor,
+            variant: variant.clone(),
+            rung: first,
+            tuning: self.settings.tuning,
+        };
         let mut log = String::new();
         let outcome = self.descend(executable, target, rungs, &mut log);
         if !log.is_empty() {
@@ -140,6 +148,9 @@ impl Builder {
                     self.settings
                         .log
                         .print(Topic::Compile, format_args!("{name}: {} ({time}{cached})", code.summary));
+                    if !code.applied.is_empty() {
+                        self.settings.log.print(Topic::Optimise, format_args!("{name}: {}", code.applied));
+                    }
                     return Ok((code, notes.listings));
                 }
                 Err(Stop::Refused(error)) => {
@@ -177,17 +188,18 @@ impl Builder {
         target: &Target,
         notes: &mut Notes,
     ) -> Result<Obtained<KernelCode>, Stop> {
-        let Target { entry, processor, variant, rung } = target;
+        let Target { entry, processor, variant, rung, tuning } = target;
         let (assembler, release) = match processor {
             Processor::Gpu(_) => (assembler::library(&self.settings), assembler::release()),
             Processor::Cpu(_) => Default::default(),
         };
-        let facts = ("generate", executable.checksum(), entry, processor, &assembler, release, variant, rung);
+        let facts =
+            ("generate", executable.checksum(), entry, processor, &assembler, release, variant, rung, tuning);
         let job = || {
             let (module, debug) = (Bitcode(executable.module().to_vec()), executable.flags().debug);
-            let Target { entry, processor, variant, rung } = target.clone();
+            let Target { entry, processor, variant, rung, tuning } = target.clone();
             let assembler = assembler.clone();
-            Job::Generate(Generate { module, entry, processor, assembler, variant, rung, debug })
+            Job::Generate(Generate { module, entry, processor, assembler, variant, rung, tuning, debug })
         };
         let task =
             Task::<KernelCode> { key: self.key(&facts), promise: variant, job: &job, may_store: &|_| true };
@@ -209,8 +221,15 @@ impl Builder {
         let limits = self.settings.limits;
         let conditions =
             (limits.cpu_time, limits.wall_time, limits.memory_bytes, &self.settings.injection.text);
-        let facts =
-            ("strikes", executable.checksum(), &target.entry, target.processor, target.rung, conditions);
+        let facts = (
+            "strikes",
+            executable.checksum(),
+            &target.entry,
+            target.processor,
+            target.rung,
+            target.tuning,
+            conditions,
+        );
         self.key(&facts).or_else(|| Key::of(&facts))
     }
 }

@@ -9,6 +9,8 @@ pub enum Topic {
     Api,
     /// Builds, and each kernel's machine code.
     Compile,
+    /// The optimisations that each kernel's code got.
+    Optimise,
     Cache,
     /// Workers that start and end.
     Worker,
@@ -16,9 +18,10 @@ pub enum Topic {
     Error,
 }
 
-const NAMES: [(&str, Topic); 5] = [
+const NAMES: [(&str, Topic); 6] = [
     ("api", Topic::Api),
     ("compile", Topic::Compile),
+    ("optimise", Topic::Optimise),
     ("cache", Topic::Cache),
     ("worker", Topic::Worker),
     ("error", Topic::Error),

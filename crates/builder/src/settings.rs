@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use bulkhead_protocol::code::{Isa, Rung};
 use bulkhead_protocol::job::SourceBounds;
+use bulkhead_protocol::tuning::{Optimisations, Tuning};
 
 use crate::fault::Injection;
 use crate::ladder::parse_rung;
@@ -25,6 +26,7 @@ pub struct Settings {
     pub trace: Trace,
     /// Where the ladder begins.
     pub first_rung: Rung,
+    pub tuning: Tuning,
     /// The widest instruction set that the CPU device may use.
     pub isa: Option<Isa>,
     /// The number of threads that run kernels, in place of the number of usable cores.
@@ -110,6 +112,7 @@ impl Settings {
             check: variables.parsed("BULKHEAD_CHECK", SWITCH).unwrap_or(false),
             trace: Trace { file: variables.path("BULKHEAD_TRACE") },
             first_rung: variables.parsed("BULKHEAD_RUNG", RUNG).unwrap_or(Rung::Full),
+            tuning: variables.tuning(),
             isa: variables.parsed("BULKHEAD_ISA", ISA),
             threads: variables.parsed("BULKHEAD_THREADS", COUNT).map(|count| count as usize),
             gpu: variables.parsed("BULKHEAD_GPU", SWITCH).unwrap_or(true),
@@ -146,7 +149,12 @@ const ISA: Syntax<Isa> = match cfg!(target_arch = "aarch64") {
     true => (|name| parse_isa(name).filter(|isa| *isa == Isa::Neon), "aarch64"),
     false => (|name| parse_isa(name).filter(|isa| *isa != Isa::Neon), "sse4.2, avx2 or avx512"),
 };
-const TOPICS: Syntax<Log> = (Log::parse, "all, or a list of api, cache, compile, error and worker");
+const TOPICS: Syntax<Log> = (Log::parse, "all, or a list of api, cache, compile, error, optimise and worker");
+const OPTIMISATIONS: Syntax<Optimisations> =
+    (Optimisations::parse, "all, or a list of the names in docs/optimisations.md");
+const WIDTH: Syntax<u32> = (|text| one_of(text, &Tuning::WIDTHS), "1, 2, 4, 8 or 16");
+const PARTS: Syntax<u32> = (|text| one_of(text, &Tuning::PARTS), "1, 2 or 4");
+const ANY_ISA: Syntax<Isa> = (parse_isa, "sse4.2, avx2, avx512 or aarch64");
 
 struct Variables<'a> {
     lookup: &'a dyn Fn(&str) -> Option<OsString>,
@@ -175,6 +183,16 @@ impl Variables<'_> {
             self.complaints.push(format!("{name}={text:?} is ignored: expected {expected}"));
         }
         value
+    }
+
+    fn tuning(&mut self) -> Tuning {
+        Tuning {
+            disabled: self.parsed("BULKHEAD_DISABLE", OPTIMISATIONS).unwrap_or_default(),
+            width: self.parsed("BULKHEAD_WIDTH", WIDTH),
+            parts: self.parsed("BULKHEAD_PARTS", PARTS),
+            plan_for: self.parsed("BULKHEAD_PLAN_FOR", ANY_ISA),
+            audit: self.parsed("BULKHEAD_AUDIT", SWITCH).unwrap_or(false),
+        }
     }
 
     fn source_bounds(&mut self) -> SourceBounds {
@@ -229,6 +247,10 @@ fn switch(text: &str) -> Option<bool> {
 
 fn up_to(text: &str, most: u32) -> Option<u32> {
     text.parse().ok().filter(|count| (1..=most).contains(count))
+}
+
+fn one_of(text: &str, choices: &[u32]) -> Option<u32> {
+    text.parse().ok().filter(|count| choices.contains(count))
 }
 
 /// A positive number, scaled by the unit that follows it.

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::check::Legend;
+use crate::tuning::Optimisations;
 
 /// Buffers below this size let 32-bit indices be followed without a check for wrapping.
 pub const SMALL_BUFFER_BYTES: u64 = (1 << 31) - (1 << 24);
@@ -118,6 +119,8 @@ pub struct KernelCode {
     pub tallies: Vec<u32>,
     /// A line for `BULKHEAD_LOG=compile`, which starts with the width.
     pub summary: String,
+    /// The optimisations that changed this code.
+    pub applied: Optimisations,
     /// Empty unless the code is checked.
     pub legend: Legend,
 }

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::code::{KernelCode, Processor, Rung, Variant};
 use crate::signature::ProgramSignature;
+use crate::tuning::Tuning;
 
 /// The worker's end of its socket.
 pub const WORKER_DESCRIPTOR: i32 = 3;
@@ -119,6 +120,8 @@ pub struct Generate {
     pub assembler: Vec<u8>,
     pub variant: Variant,
     pub rung: Rung,
+    /// The user's switches, to which the rung adds its own.
+    pub tuning: Tuning,
     /// Keep debug information in the object.
     pub debug: bool,
 }

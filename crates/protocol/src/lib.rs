@@ -12,4 +12,5 @@ pub mod features;
 pub mod gpu;
 pub mod job;
 pub mod signature;
+pub mod tuning;
 pub mod wire;

@@ -174,6 +174,7 @@ fn read_object(file: &mut Reader<'_>) -> Parsed<Object> {
         item_cost,
         waits,
         tallies: Vec::new(),
+        applied: Default::default(),
         legend: Default::default(),
     };
     code.check(&code.assumes).or(Err("object"))?;

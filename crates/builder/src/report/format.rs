@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use bulkhead_protocol::code::{Processor, Variant};
 use bulkhead_protocol::job::{EntryPoint, ModuleKind, SourceBounds};
+use bulkhead_protocol::tuning::{Optimisations, Tuning};
 
 use super::{Report, Symptom};
 use crate::fields::{Parsed, Reader, Writer};
@@ -15,8 +16,9 @@ use crate::{Binary, Error, ErrorKind};
 
 const TITLE: &str = "Bulkhead crash report, version ";
 const VERSION: &str = "1\n";
-/// Stands among the promises, where a reader passes over the words that it does not know.
+/// These stand among the promises, as the tuning does. A reader passes over the words there that it does not know.
 const CHECKED: &str = "checked";
+const AUDITED: &str = "audited";
 const FORMS: [(&str, Form); 3] =
     [("source", Form::Source), ("spir-v", Form::SpirV), ("binary", Form::Binary)];
 const OUTPUTS: [(&str, ModuleKind); 3] = [
@@ -152,7 +154,30 @@ fn write_target(file: &mut Writer, target: &Target) {
     }
     file.bytes("rung", rung_name(target.rung));
     let is_checked = matches!(target.entry, EntryPoint::Checked(_));
-    write_facts(file, &target.variant, is_checked.then_some(CHECKED));
+    let Tuning { disabled, width, parts, plan_for, audit } = target.tuning;
+    let words = [
+        is_checked.then(|| CHECKED.into()),
+        audit.then(|| AUDITED.into()),
+        width.map(|width| format!("width={width}")),
+        parts.map(|parts| format!("parts={parts}")),
+        plan_for.map(|isa| format!("plan-for={}", isa_name(isa))),
+    ];
+    let disabled = disabled.iter().map(|optimisation| format!("no-{}", optimisation.name()));
+    write_facts(file, &target.variant, &Vec::from_iter(words.into_iter().flatten().chain(disabled)));
+}
+
+fn read_tuning(words: &[&str]) -> Tuning {
+    let after = |prefix: &'static str| words.iter().filter_map(move |word| word.strip_prefix(prefix));
+    let count = |prefix, choices: &[u32]| {
+        after(prefix).find_map(|number| number.parse().ok()).filter(|number| choices.contains(number))
+    };
+    Tuning {
+        disabled: after("no-").filter_map(Optimisations::parse).flat_map(Optimisations::iter).collect(),
+        width: count("width=", &Tuning::WIDTHS),
+        parts: count("parts=", &Tuning::PARTS),
+        plan_for: after("plan-for=").find_map(parse_isa),
+        audit: words.contains(&AUDITED),
+    }
 }
 
 pub fn write_entry(file: &mut Writer, entry: &EntryPoint) {
@@ -164,14 +189,17 @@ pub fn write_entry(file: &mut Writer, entry: &EntryPoint) {
 
 /// Program binaries hold variants in this form too.
 pub fn write_variant(file: &mut Writer, variant: &Variant) {
-    write_facts(file, variant, None);
+    write_facts(file, variant, &[]);
 }
 
-fn write_facts(file: &mut Writer, variant: &Variant, more: Option<&str>) {
+fn write_facts(file: &mut Writer, variant: &Variant, more: &[String]) {
     let mut variant = variant.clone();
     file.words(
         "promises",
-        promises(&mut variant).into_iter().filter_map(|(name, holds)| holds.then_some(name)).chain(more),
+        promises(&mut variant)
+            .into_iter()
+            .filter_map(|(name, holds)| holds.then_some(name))
+            .chain(more.iter().map(String::as_str)),
     );
     variant.local_size.iter().for_each(|size| file.words("local-size", size));
     variant.extents.iter().for_each(|extents| file.words("extents", extents));
@@ -188,12 +216,13 @@ fn parse_processor(name: &str) -> Option<Processor> {
 fn read_target(file: &mut Reader<'_>) -> Parsed<Option<Target>> {
     let Some(entry) = read_entry(file) else { return Ok(None) };
     let (processor, rung) = (file.named("isa", parse_processor)?, file.named("rung", parse_rung)?);
-    let is_checked = Reader(file.0).text("promises")?.split(' ').any(|word| word == CHECKED);
+    let promised = Reader(file.0).text("promises")?;
+    let words: Vec<&str> = promised.split(' ').collect();
     let entry = match entry {
-        EntryPoint::Kernel(name) if is_checked => EntryPoint::Checked(name),
+        EntryPoint::Kernel(name) if words.contains(&CHECKED) => EntryPoint::Checked(name),
         entry => entry,
     };
-    Ok(Some(Target { entry, processor, variant: read_variant(file)?, rung }))
+    Ok(Some(Target { entry, processor, variant: read_variant(file)?, rung, tuning: read_tuning(&words) }))
 }
 
 pub fn read_entry(file: &mut Reader<'_>) -> Option<EntryPoint> {

@@ -114,6 +114,7 @@ pub fn generate(module: &Module, entry: EntryPoint, isa: Isa) -> Job {
         assembler: Vec::new(),
         variant: Variant::default(),
         rung: Rung::Full,
+        tuning: Default::default(),
         debug: false,
     })
 }

@@ -101,6 +101,7 @@ impl Steps<'_> {
             waits: waiting != Waiting::Never,
             summary: summary::line(&plan, job.isa, own_vector_bytes),
             tallies,
+            applied: Default::default(),
             legend: Default::default(),
         };
         let compiled = Compiled { code, remarks: summary::remarks(&plan) };

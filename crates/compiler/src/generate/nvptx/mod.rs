@@ -123,6 +123,7 @@ pub fn generate(
         item_cost: None,
         waits: false,
         tallies: Vec::new(),
+        applied: Default::default(),
         legend: Default::default(),
         summary: format!("sm_{capability}, {block}"),
     })
