@@ -64,6 +64,11 @@ pub fn print_finding(message: &str) {
     print("check", format_args!("{message}"));
 }
 
+/// A claim of the compiler's that an audit has found false. It needs no topic either.
+pub fn print_refutation(message: &str) {
+    print("audit", format_args!("{message}"));
+}
+
 fn print(heading: &str, message: fmt::Arguments<'_>) {
     let line = format!("bulkhead: {heading}: {message}");
     crate::os::write_standard_error(format!("{}\n", line.trim_end()).as_bytes());

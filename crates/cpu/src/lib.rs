@@ -2,6 +2,7 @@
 //!
 //! It also does no floating-point arithmetic under the application's modes, whose traps may be unmasked.
 
+mod audit;
 mod checks;
 mod code;
 mod facts;

@@ -3,12 +3,13 @@
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use bulkhead_builder::{Binary, Built};
-use bulkhead_protocol::abi::{ALIGNMENT, GLOBALS_SYMBOL, PRINTF_SYMBOL};
+use bulkhead_protocol::abi::{ALIGNMENT, GLOBALS_SYMBOL, PRINTF_SYMBOL, REFUTED_SYMBOL};
 use bulkhead_protocol::code::Variant;
 use bulkhead_protocol::job::EntryPoint;
 use bulkhead_protocol::signature::KernelSignature;
 use bulkhead_runtime::device::{Code, Failure, Launch, LaunchRequest, LoadedProgram, NdRange, Prepared};
 
+use crate::audit::{self, AuditedCode};
 use crate::checks::{self, CheckedCode};
 use crate::code::LoadedCode;
 use crate::kernel::Kernel;
@@ -35,10 +36,8 @@ impl Program {
             |signature: &KernelSignature| Arc::new(Kernel::new(signature.clone(), Arc::clone(&module)));
         Self { kernels: executable.signature.kernels.iter().map(kernel).collect(), module }
     }
-}
 
-impl LoadedProgram for Program {
-    fn prepare(&self, request: &LaunchRequest<'_>) -> Result<Prepared, Failure> {
+    fn prepare_code(&self, request: &LaunchRequest<'_>) -> Result<Prepared, Failure> {
         let local_size = request.local_size.unwrap_or_else(|| local_size::choose(request.range.size));
         let code = self.kernels[request.kernel].code_for(request, local_size)?;
         // Here the application can still be told by the enqueue's own result.
@@ -57,6 +56,16 @@ impl LoadedProgram for Program {
             return Ok(Prepared { brief, code: Arc::new(code), local_size });
         }
         Ok(Prepared { brief, code, local_size })
+    }
+}
+
+impl LoadedProgram for Program {
+    fn prepare(&self, request: &LaunchRequest<'_>) -> Result<Prepared, Failure> {
+        let prepared = self.prepare_code(request)?;
+        Ok(match self.module.cpu.builder.settings().tuning.audit {
+            true => Prepared { brief: false, code: Arc::new(AuditedCode(prepared.code)), ..prepared },
+            false => prepared,
+        })
     }
 
     fn choose_local_size(&self, _kernel: usize, range: &NdRange) -> [u64; 3] {
@@ -148,6 +157,7 @@ impl Module {
         let resolve = |symbol: &str| match symbol {
             GLOBALS_SYMBOL => globals.map(|block| block.start().addr()),
             PRINTF_SYMBOL => Some(printf::printf as *const () as usize),
+            REFUTED_SYMBOL => Some(audit::refuted as *const () as usize),
             _ => imports::find(symbol).or_else(|| checks::import(symbol)),
         };
         let image = Image::load(&made.code.object, &resolve, builder.settings().perf_map.then_some(name))

@@ -12,6 +12,9 @@ pub const GLOBALS_SYMBOL: &str = "__bh_globals";
 /// Undefined in objects: `int (const Launch *, const char *format, const PrintfArgument *, uint count)`.
 pub const PRINTF_SYMBOL: &str = "__bh_printf";
 
+/// Undefined in audited objects: `void (uint claim, uint line)`, called when a [`Claim`] turns out false.
+pub const REFUTED_SYMBOL: &str = "__bh_refuted";
+
 /// Argument blocks, scratch blocks, program variables and buffers all have the alignment of `long16`.
 pub const ALIGNMENT: usize = 128;
 
@@ -75,6 +78,23 @@ impl PrintfArgument {
     pub const INTEGER: u16 = 0;
     pub const FLOAT: u16 = 1;
     pub const POINTER: u16 = 2;
+}
+
+/// What the compiler took for granted, and an audit tests.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Claim {
+    Range,
+    Uniform,
+    Stride,
+    Index,
+    Bound,
+    KeptOnce,
+}
+
+impl Claim {
+    /// In the order of their numbers.
+    pub const ALL: [Self; 6] =
+        [Self::Range, Self::Uniform, Self::Stride, Self::Index, Self::Bound, Self::KeptOnce];
 }
 
 /// What an image argument points to. Enumerations hold the API's values, which OpenCL C shares.

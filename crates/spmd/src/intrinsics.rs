@@ -49,6 +49,8 @@ pub enum Intrinsic {
     Ballot,
     Shuffle,
     SubGroupBarrier,
+    /// The least of the unsigned values that the active lanes pass.
+    Least,
     RsqrtEstimate,
     OwnsTallies,
     /// `(row, granule, stride)`: the work-item's own `granule` bytes at offset `row` of its private memory.
@@ -56,6 +58,8 @@ pub enum Intrinsic {
     Private,
     /// `(slot, is_written)`: where a value that is the same for the group waits at a barrier.
     Carried,
+    /// `(holds)`: an audit's test that a value which was kept once is the item's own.
+    IsOwnValue,
 }
 
 impl Intrinsic {
@@ -76,6 +80,8 @@ impl Intrinsic {
             "sub_group_ballot" => Self::Ballot,
             "sub_group_shuffle32" | "sub_group_shuffle64" => Self::Shuffle,
             "sub_group_barrier" => Self::SubGroupBarrier,
+            "sub_group_least" => Self::Least,
+            "is_own_value" => Self::IsOwnValue,
             "rsqrt_estimate" => Self::RsqrtEstimate,
             "owns_tallies" => Self::OwnsTallies,
             "private" => Self::Private,
@@ -93,12 +99,12 @@ impl Intrinsic {
     }
 
     pub fn needs_sub_groups(self) -> bool {
-        matches!(self, Self::Ballot | Self::Shuffle | Self::SubGroupBarrier)
+        matches!(self, Self::Ballot | Self::Shuffle | Self::SubGroupBarrier | Self::Least)
     }
 
     /// Whether a call gives the same wherever in the work-item it is made.
     pub fn is_pure(self) -> bool {
-        self != Self::Barrier && !self.needs_sub_groups()
+        !matches!(self, Self::Barrier | Self::IsOwnValue) && !self.needs_sub_groups()
     }
 }
 
@@ -143,6 +149,14 @@ pub fn carried(module: &Module, builder: &Builder, slot: usize, is_written: bool
     let types = builder.types;
     let arguments = [types.i32(slot as i64), types.i32(is_written.into())];
     call_pure(module, builder, "__bh_carried", types.pointer(space::PRIVATE), &arguments)
+}
+
+pub fn least(module: &Module, builder: &Builder, value: Value) -> Value {
+    builder.call(module.declare("__bh_sub_group_least", value.ty().function(&[value.ty()])), &[value])
+}
+
+pub fn audit_own_value(module: &Module, builder: &Builder, holds: Value) {
+    builder.call(module.declare("__bh_is_own_value", builder.types.void().function(&[holds.ty()])), &[holds]);
 }
 
 /// Whether this calls one of LLVM's intrinsics whose name starts so.

@@ -5,26 +5,28 @@
 #![forbid(unsafe_code)]
 
 mod analysis;
-mod cost;
 mod emit;
 mod intrinsics;
 mod masks;
-mod parts;
+mod options;
 mod passes;
 mod plan;
 mod prepare;
 mod regions;
 mod steps;
 mod summary;
+mod target;
+mod verify;
 
 use bulkhead_llvm::{Module, TargetMachine, Value};
-use bulkhead_protocol::code::{Isa, KernelCode, Rung, Variant};
+use bulkhead_protocol::code::{Isa, KernelCode, Variant};
 use bulkhead_protocol::signature::KernelSignature;
+use bulkhead_protocol::tuning::Tuning;
 
 // A GPU needs no vectors, but the same inlining, and a meaning for the work-item functions.
 pub use intrinsics::{Intrinsic, Query, calls as intrinsic_calls};
-pub use prepare::inline::{choose as choose_what_to_inline, mark as mark_for_inlining};
-use steps::{Steps, Usage};
+pub use prepare::inline::{VectorForms, choose as choose_what_to_inline, mark as mark_for_inlining};
+use steps::Steps;
 
 pub struct Job<'a> {
     /// With its own parameters, `local` variables as globals, and calls of the `__bh_*` intrinsics.
@@ -32,13 +34,13 @@ pub struct Job<'a> {
     pub signature: &'a KernelSignature,
     pub isa: Isa,
     pub variant: &'a Variant,
-    pub rung: Rung,
+    pub tuning: Tuning,
 }
 
 pub struct Compiled {
     /// Its `object` is left empty.
     pub code: KernelCode,
-    /// For the kernel's author: why the width was chosen, then `FILE:LINE: text` for each costly construct.
+    /// For the kernel's author: why the width was chosen, then `FILE:LINE: text` for how each construct was lowered.
     pub remarks: String,
 }
 
@@ -54,12 +56,12 @@ pub fn compile(
     let mut steps = Steps::new(module, machine, job);
     stage("inline");
     steps.inline()?;
-    let usage = Usage::of(module, job);
+    let usage = steps.usage();
     stage("optimise");
     let own_vector_bytes = steps.optimise(&usage)?;
     stage("vectorise");
-    let (compiled, written) = steps.vectorise(&usage, own_vector_bytes)?;
+    let (mut compiled, written) = steps.vectorise(&usage, own_vector_bytes)?;
     stage("polish");
-    steps.polish(&written)?;
+    compiled.code.applied = steps.polish(&written)?;
     Ok(compiled)
 }

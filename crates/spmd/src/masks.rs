@@ -1,5 +1,5 @@
-//! Before AVX-512 a mask lives in an ordinary vector register. LLVM packs one that leaves its block into
-//! 16-bit lanes and unpacks it at each use, so such masks are carried as `int` lanes instead.
+//! `integer-masks`: without predication a mask lives in an ordinary vector register. LLVM packs one that leaves its
+//! block into 16-bit lanes and unpacks it at each use, so such masks are carried as `int` lanes. It has no condition.
 
 use bulkhead_llvm::{Block, Builder, IntPredicate::LLVMIntSLT, Opcode::*, Value};
 use rustc_hash::FxHashMap;
@@ -9,7 +9,8 @@ fn is_mask(value: Value) -> bool {
     ty.is_vector() && ty.scalar().is_integer() && ty.scalar().bits() == 1 && matches!(ty.lanes(), 4 | 8)
 }
 
-pub fn carry_as_integers(function: Value) {
+/// Returns whether there were any.
+pub fn carry_as_integers(function: Value) -> bool {
     let builder = Builder::new(function.ty().types());
     let carrier = |mask: Value| builder.types.int(32).vector(mask.ty().lanes());
     let travels = |mask: &Value| {
@@ -64,4 +65,5 @@ pub fn carry_as_integers(function: Value) {
         }
     }
     phis.into_iter().for_each(|phi| phi.replace_with(phi.ty().poison()));
+    !carried.is_empty()
 }

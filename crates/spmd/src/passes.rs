@@ -16,7 +16,7 @@ pub const FINISH: &str = "instcombine<no-verify-fixpoint>,simplifycfg,gvn<no-pre
     loop-mssa(licm<allowspeculation>),dse,instcombine<no-verify-fixpoint>,adce,simplifycfg";
 
 /// Keeps what one iteration stores and the next loads in a register, as in `x[i] += x[i - 1]`.
-pub const FORWARD_STORES: &str = "loop-load-elim,adce";
+pub const FORWARD_STORES: &str = "loop-load-elim";
 
 /// For kernels whose own vectors fill a register, but which also go through them component by component.
 pub const JOIN_COMPONENTS: &str = "slp-vectorizer,vector-combine,instcombine<no-verify-fixpoint>";

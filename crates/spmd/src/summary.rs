@@ -4,101 +4,120 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use bulkhead_llvm::{Opcode::*, Value};
-use bulkhead_protocol::code::Isa;
 
-use crate::analysis::access::{Access, classify};
 use crate::emit::has_wide_form;
 use crate::intrinsics::Intrinsic;
-use crate::plan::{Plan, RegionPlan};
+use crate::plan::lowering::{Lowering, Scattering};
+use crate::plan::{Plan, RegionPlan, Version};
 use crate::prepare::inline::outlined_callee;
+use crate::regions::Passage;
+use crate::target::Target;
 
-/// Something that costs more than plain vector code.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Finding {
-    CheckedStride,
-    Gather,
-    Scatter,
-    Serial,
-    DivergentLoop,
+/// What the summary counts, since it costs more than plain vector code.
+const COUNTED: [&str; 7] = [
+    "checked strides",
+    "spaced accesses",
+    "table lookups",
+    "gathers",
+    "scatters",
+    "serial operations",
+    "divergent loops",
+];
+
+/// How one instruction was lowered.
+struct Finding {
+    at: Value,
+    /// One of [`COUNTED`].
+    counts_as: Option<&'static str>,
+    remark: String,
 }
 
-impl Finding {
-    const ALL: [Self; 5] =
-        [Self::CheckedStride, Self::Gather, Self::Scatter, Self::Serial, Self::DivergentLoop];
-
-    fn plural(self) -> &'static str {
-        match self {
-            Self::CheckedStride => "checked strides",
-            Self::Gather => "gathers",
-            Self::Scatter => "scatters",
-            Self::Serial => "serial operations",
-            Self::DivergentLoop => "divergent loops",
+fn describe_access(at: Value, version: &Version) -> Option<Finding> {
+    let (verb, many, counted) =
+        if at.is(LLVMLoad) { ("load", "gather", "gathers") } else { ("store", "scatter", "scatters") };
+    let why = || match version.shapes.of(at.address()?).stride {
+        Some(stride) if stride.by != 0 => {
+            Some(format!("neighbouring work-items are {} bytes apart", stride.by))
         }
-    }
-
-    fn remark(self, instruction: Value, plan: &RegionPlan) -> String {
-        let stride = instruction.address().and_then(|address| plan.main().shapes.of(address).stride);
-        let why = match stride {
-            Some(stride) if stride.by != 0 => {
-                format!("neighbouring work-items are {} bytes apart", stride.by)
-            }
-            _ => "the address depends on data, or on an id times a variable".to_owned(),
-        };
-        match self {
-            Self::CheckedStride => {
-                "checked stride: the address probably follows the id, which is tested each time".into()
-            }
-            Self::Gather => format!("gather: {why}"),
-            Self::Scatter => format!("scatter: {why}"),
-            Self::Serial => {
-                "serial: this has no vector form, so it runs for one work-item after another".into()
-            }
-            Self::DivergentLoop => {
-                "divergent loop: its end differs between work-items, so all wait for the last".into()
-            }
+        _ => None,
+    };
+    let why = |otherwise: &str| why().unwrap_or_else(|| format!("the address depends on {otherwise}"));
+    let anywhere = "data, or on an id times a variable";
+    let (counts_as, remark) = match version.lowerings.of(at) {
+        Lowering::Scalar => return None,
+        Lowering::Window(window, _) if window.pitch == window.components => {
+            (None, format!("contiguous {verb}"))
         }
-    }
+        Lowering::Window(window, _) if window.is_dense() => (None, format!("reversed {verb}")),
+        Lowering::Window(..) => (None, format!("strided {verb}: {}", why(anywhere))),
+        Lowering::CheckedWindow(..) | Lowering::CheckedScalar(_) => (
+            Some("checked strides"),
+            "checked stride: the address probably follows the id, which is tested each time".into(),
+        ),
+        Lowering::Spaced(_) => {
+            (Some("spaced accesses"), format!("spaced {verb}: {}", why("an id times a variable")))
+        }
+        Lowering::Table(words, _) => (
+            Some("table lookups"),
+            format!("table lookup: registers are permuted if all read within {words} words"),
+        ),
+        Lowering::Scattered(Scattering::Instruction) => (Some(counted), format!("{many}: {}", why(anywhere))),
+        Lowering::Scattered(Scattering::LaneByLane) => {
+            (Some(counted), format!("lane-by-lane {verb}: {}", why(anywhere)))
+        }
+        Lowering::Serial => return Some(serial(at)),
+    };
+    Some(Finding { at, counts_as, remark })
+}
+
+fn serial(at: Value) -> Finding {
+    let remark = "serial: this has no vector form, so it runs for one work-item after another".into();
+    Finding { at, counts_as: Some("serial operations"), remark }
 }
 
 fn is_opaque_call(instruction: Value) -> bool {
     instruction.is(LLVMCall) && !has_wide_form(instruction) && Intrinsic::of_call(instruction).is_none()
 }
 
-fn findings(plan: &RegionPlan) -> Vec<(Finding, Value)> {
-    let (cfg, shapes) = (&plan.main().cfg, &plan.main().shapes);
+fn findings(version: &Version) -> Vec<Finding> {
+    let (cfg, shapes) = (&version.cfg, &version.shapes);
     let of_instruction = |at: Value| match at.opcode()? {
-        LLVMLoad | LLVMStore => match classify(at, shapes) {
-            Access::LikelyWindow(_) | Access::LikelyScalar => Some(Finding::CheckedStride),
-            Access::Scattered => Some(if at.is(LLVMLoad) { Finding::Gather } else { Finding::Scatter }),
-            _ => None,
-        },
-        LLVMAtomicRMW | LLVMAtomicCmpXchg => {
-            (!shapes.of(at.operand(0)).is_uniform()).then_some(Finding::Serial)
-        }
+        _ if shapes.spread.width == 1 => None,
+        LLVMLoad | LLVMStore => describe_access(at, version),
+        LLVMAtomicRMW | LLVMAtomicCmpXchg => (!shapes.of(at.operand(0)).is_uniform()).then(|| serial(at)),
         _ => (is_opaque_call(at) && outlined_callee(at).is_none() && !shapes.of(at).is_uniform())
-            .then_some(Finding::Serial),
+            .then(|| serial(at)),
     };
     let usual = (0..cfg.blocks.len())
         .filter(|block| !cfg.is_rare(*block))
         .flat_map(|at| cfg.blocks[at].instructions());
     let loops = cfg.loops.iter().zip(&shapes.control.divergent_loop).filter(|(_, diverges)| **diverges);
-    let loops = loops.map(|(around, _)| (Finding::DivergentLoop, cfg.blocks[around.latch].terminator()));
-    usual.filter_map(|at| Some((of_instruction(at)?, at))).chain(loops).collect()
+    let loops = loops.map(|(around, _)| Finding {
+        at: cfg.blocks[around.latch].terminator(),
+        counts_as: Some("divergent loops"),
+        remark: "divergent loop: its end differs between work-items, so all wait for the last".into(),
+    });
+    usual.filter_map(of_instruction).chain(loops).collect()
+}
+
+/// Those of each region's main version, and of the vector forms that they call.
+fn all_findings(plan: &Plan, forms: &[Version]) -> Vec<Finding> {
+    plan.regions.iter().map(RegionPlan::main).chain(forms).flat_map(findings).collect()
 }
 
 /// One line, which starts with the width.
-pub fn line(plan: &Plan, isa: Isa, own_vector_bytes: Option<u32>) -> String {
+pub fn line(plan: &Plan, forms: &[Version], target: Target, own_vector_bytes: Option<u32>) -> String {
     let spreads = plan.regions.iter().map(RegionPlan::spread);
     let widest = spreads.max_by_key(|spread| spread.parts).expect("there is a region");
     let axis = |dimension: usize| ["x", "y", "z"][dimension];
-    let (bits, register) = (8 * widest.width * own_vector_bytes.unwrap_or(4), 8 * isa.vector_bytes());
+    let (bits, register) = (8 * widest.width * own_vector_bytes.unwrap_or(4), 8 * target.vector_bytes());
     let mut text =
         format!("width {} ({bits} of {register} bits) along {}", widest.width, axis(widest.lane_dimension));
     if widest.parts > 1 {
         _ = write!(text, ", {} in step along {}", widest.parts, axis(widest.part_dimension));
     }
-    let found: Vec<Finding> = plan.regions.iter().flat_map(findings).map(|(finding, _)| finding).collect();
-    let counts = Finding::ALL.map(|kind| (kind.plural(), found.iter().filter(|at| **at == kind).count()));
+    let found = all_findings(plan, forms);
+    let counts = COUNTED.map(|name| (name, found.iter().filter(|at| at.counts_as == Some(name)).count()));
     for (name, count) in
         [("barriers", plan.regions.len() - 1)].into_iter().chain(counts).filter(|at| at.1 > 0)
     {
@@ -108,15 +127,19 @@ pub fn line(plan: &Plan, isa: Isa, own_vector_bytes: Option<u32>) -> String {
 }
 
 /// Why the width was chosen, then one line for each finding, as `FILE:LINE: text`.
-pub fn remarks(plan: &Plan) -> String {
-    let placed = |region: &RegionPlan| -> Vec<_> {
-        findings(region)
-            .into_iter()
-            .map(|(finding, at)| (at.file(), at.line(), finding.remark(at, region)))
-            .collect()
+pub fn remarks(plan: &Plan, forms: &[Version], passages: &[(Value, Passage)]) -> String {
+    let crossing = |(value, passage): &(Value, Passage)| match passage {
+        Passage::Recomputed => None,
+        Passage::Carried(_) => Some((*value, "kept once across barrier".into())),
+        Passage::Saved(_) => Some((*value, "saved across barrier, by each work-item".into())),
     };
+    // What costs nothing extra is worth a remark only beside its line.
+    let found = all_findings(plan, forms).into_iter().filter(|at| at.counts_as.is_some() || at.at.line() > 0);
+    let crossings = passages.iter().filter(|(value, _)| value.line() > 0).filter_map(crossing);
+    let placed =
+        found.map(|at| (at.at, at.remark)).chain(crossings).map(|(at, text)| (at.file(), at.line(), text));
     let mut text = format!("{}\n", plan.reason);
-    for (file, line, remark) in plan.regions.iter().flat_map(placed).collect::<BTreeSet<_>>() {
+    for (file, line, remark) in placed.collect::<BTreeSet<_>>() {
         _ = if line == 0 { writeln!(text, "{remark}") } else { writeln!(text, "{file}:{line}: {remark}") };
     }
     text

@@ -10,6 +10,7 @@ use std::fs;
 use bulkhead_llvm::{Context, TargetMachine, Value};
 use bulkhead_protocol::code::{Isa, KernelCode, Rung, Variant};
 use bulkhead_protocol::signature::{Argument, ArgumentKind, KernelSignature};
+use bulkhead_protocol::tuning::Tuning;
 use bulkhead_spmd::{Job, compile};
 
 const DECLARATIONS: &str = "
@@ -73,7 +74,13 @@ fn check(text: &str) {
     machine.claim(&module);
     let kernel = module.function("k").unwrap();
     let rung = if setting("rung") == "narrow" { Rung::Narrow } else { Rung::Full };
-    let job = Job { kernel, signature: &signature(kernel), isa, variant: &variant(setting("facts")), rung };
+    let job = Job {
+        kernel,
+        signature: &signature(kernel),
+        isa,
+        variant: &variant(setting("facts")),
+        tuning: Tuning::default().on(rung),
+    };
     let KernelCode { summary, tallies, .. } =
         compile(&module, &machine, &job, &mut |_| module.verify().unwrap()).unwrap().code;
 

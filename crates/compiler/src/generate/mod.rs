@@ -54,8 +54,13 @@ pub fn generate(context: &Context, job: &Generate, progress: &mut Progress) -> R
         progress.advance(&module, "instrument");
         legend = checks::instrument(&module, &machine, job, &mut kernel, &mut signature)?;
     }
-    let work =
-        bulkhead_spmd::Job { kernel, signature: &signature, isa, variant: &job.variant, rung: job.rung };
+    let work = bulkhead_spmd::Job {
+        kernel,
+        signature: &signature,
+        isa,
+        variant: &job.variant,
+        tuning: job.tuning.on(job.rung),
+    };
     let code =
         bulkhead_spmd::compile(&module, &machine, &work, &mut |stage| progress.advance(&module, stage));
     let bulkhead_spmd::Compiled { code, remarks } = code.map_err(Stop::Failed)?;

@@ -2,12 +2,9 @@
 
 use bulkhead_llvm::{Layout, Opcode::*, Type, Value};
 
-use bulkhead_protocol::code::Isa;
-
 use super::is_atomic;
 use super::shape::Certainty;
 use super::shapes::Shapes;
-use crate::intrinsics::space;
 
 /// Lanes whose elements lie close enough together to be reached by one wide access and a shuffle.
 #[derive(Clone, Copy)]
@@ -52,34 +49,6 @@ pub fn object_of(mut pointer: Value) -> Option<Value> {
         pointer = pointer.operand(0);
     }
     (!pointer.is_instruction() && !pointer.is_zero()).then_some(pointer)
-}
-
-/// For a scattered load that may well be from a table that fits a few registers: how many words those hold.
-pub fn table_words(load: Value, shapes: &Shapes, isa: Isa) -> Option<u32> {
-    let (layout, address) = (shapes.premises.layout, load.address()?);
-    let is_plain = load.is(LLVMLoad) && !load.is_volatile() && !load.ty().is_vector();
-    let bits = is_plain.then(|| layout.bits(load.ty()))?;
-    let most = match (isa, shapes.spread.width, bits, load.alignment()) {
-        (Isa::Avx2 | Isa::Avx512, 8 | 16, 32, _) => 32,
-        // Four registers hold a byte for every byte.
-        (Isa::Avx512, 16, 8, _) | (Isa::Avx512, 16, 16, 2..) => 64,
-        _ => return None,
-    };
-    let words = match object_of(address).filter(|object| object.is_global_variable()) {
-        Some(variable) => layout.size(variable.value_type()).div_ceil(4),
-        None if address.ty().address_space() == space::CONSTANT || is_indexed_by_a_byte(address, layout) => {
-            most
-        }
-        None => return None,
-    };
-    (1..=most).contains(&words).then_some(words as u32)
-}
-
-fn is_indexed_by_a_byte(address: Value, layout: Layout) -> bool {
-    let is_byte = |index: Value| index.is(LLVMZExt) && layout.bits(index.operand(0).ty()) == 8;
-    address.is(LLVMGetElementPtr)
-        && address.operand(0).is_argument()
-        && matches!(address.offset_terms(layout).0[..], [(index, 1)] if is_byte(index))
 }
 
 pub fn classify(instruction: Value, shapes: &Shapes) -> Access {

@@ -1,17 +1,19 @@
-//! Finds tests such as `if (id < n)` outside which a region does nothing, so that the loop over items may end at `n`.
+//! `bounds`: finds tests such as `if (id < n)` outside which a region does nothing, so that the loop over items may
+//! end at `n`.
 //!
-//! The test itself stays. The first box always runs, and leaves what is carried for the whole group.
+//! Condition: an item that fails the test writes nothing but what is carried for the whole group. The test itself
+//! stays. The first box always runs and leaves those values, unless its items have returned: see `emit::tile`.
 
-use bulkhead_llvm::{Block, IntPredicate::*, Opcode::*, Value};
+use bulkhead_llvm::{Block, IntPredicate, IntPredicate::*, Opcode::*, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cfg::{Cfg, reverse_post_order};
+use super::conditions::conjuncts;
 use super::guards::collect;
 use crate::intrinsics::{Intrinsic, Query};
 
 /// Such tests come early, and each costs a walk through the region.
 const BLOCKS_SEARCHED: usize = 8;
-const MOST_CONJUNCTS: usize = 16;
 
 /// Only items with `id < limit`, or `id <= limit`, have anything to do.
 pub struct Bound {
@@ -57,23 +59,6 @@ fn is_idle_along(entry: Block, taken: &FxHashMap<Block, Block>) -> bool {
     blocks.iter().flat_map(|block| block.instructions()).all(|at| !at.may_write() || is_carried(at))
 }
 
-/// The conditions whose values follow from that of this one, with those values.
-fn conjuncts(condition: Value, holds: bool) -> Vec<(Value, bool)> {
-    let (mut all, mut done) = (vec![condition], 0);
-    while done < all.len().min(MOST_CONJUNCTS) {
-        let at = all[done];
-        let operands: &[u32] = match (at.opcode(), holds) {
-            (Some(LLVMAnd), true) | (Some(LLVMOr), false) => &[0, 1],
-            (Some(LLVMSelect), true) if at.operand(2).is_zero() => &[0, 1],
-            (Some(LLVMSelect), false) if at.operand(1).as_uint() == Some(1) => &[0, 2],
-            _ => &[],
-        };
-        all.extend(operands.iter().map(|index| at.operand(*index)));
-        done += 1;
-    }
-    all.into_iter().map(|condition| (condition, holds)).collect()
-}
-
 /// An id that is known to fit an `int`: whether it is global, and its dimension.
 fn narrow_id(value: Value) -> Option<(bool, usize)> {
     let id = if value.is(LLVMZExt) || value.is(LLVMSExt) { value.operand(0) } else { value };
@@ -84,19 +69,23 @@ fn narrow_id(value: Value) -> Option<(bool, usize)> {
     }
 }
 
-fn bound((test, holds): (Value, bool)) -> Option<Bound> {
-    let side = (0..2).filter(|_| test.is(LLVMICmp)).find(|side| narrow_id(test.operand(*side)).is_some())?;
-    let ((is_global, dimension), limit) = (narrow_id(test.operand(side))?, test.operand(1 - side));
-    let predicate = test.int_predicate();
+/// If a comparison with this outcome limits an id from above: whether the limit is signed, and whether inclusive.
+fn upper_limit(predicate: IntPredicate, id_is_left: bool, holds: bool) -> Option<(bool, bool)> {
     let is_inclusive = match predicate {
         LLVMIntEQ | LLVMIntNE => (holds == (predicate == LLVMIntEQ)).then_some(true)?,
         _ => {
             let is_less = matches!(predicate, LLVMIntULT | LLVMIntULE | LLVMIntSLT | LLVMIntSLE);
             let is_strict = matches!(predicate, LLVMIntULT | LLVMIntUGT | LLVMIntSLT | LLVMIntSGT);
-            ((is_less == (side == 0)) == holds).then_some(is_strict != holds)?
+            ((is_less == id_is_left) == holds).then_some(is_strict != holds)?
         }
     };
-    let is_signed = matches!(predicate, LLVMIntSLT | LLVMIntSLE | LLVMIntSGT | LLVMIntSGE);
+    Some((matches!(predicate, LLVMIntSLT | LLVMIntSLE | LLVMIntSGT | LLVMIntSGE), is_inclusive))
+}
+
+fn bound((test, holds): (Value, bool)) -> Option<Bound> {
+    let side = (0..2).filter(|_| test.is(LLVMICmp)).find(|side| narrow_id(test.operand(*side)).is_some())?;
+    let ((is_global, dimension), limit) = (narrow_id(test.operand(side))?, test.operand(1 - side));
+    let (is_signed, is_inclusive) = upper_limit(test.int_predicate(), side == 0, holds)?;
     let is_own = |at: &Value| {
         use Intrinsic::{LocalLinearId, Private};
         let kind = Intrinsic::of_call(*at);
@@ -112,4 +101,45 @@ fn bound((test, holds): (Value, bool)) -> Option<Bound> {
         is_inclusive,
         recipe,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    type Comparison = fn(i8, i8) -> bool;
+
+    #[test]
+    fn no_id_that_passes_a_test_lies_beyond_its_limit() {
+        let comparisons: [(IntPredicate, Comparison); 10] = [
+            (LLVMIntEQ, |a, b| a == b),
+            (LLVMIntNE, |a, b| a != b),
+            (LLVMIntSLT, |a, b| a < b),
+            (LLVMIntSLE, |a, b| a <= b),
+            (LLVMIntSGT, |a, b| a > b),
+            (LLVMIntSGE, |a, b| a >= b),
+            (LLVMIntULT, |a, b| (a as u8) < b as u8),
+            (LLVMIntULE, |a, b| a as u8 <= b as u8),
+            (LLVMIntUGT, |a, b| a as u8 > b as u8),
+            (LLVMIntUGE, |a, b| a as u8 >= b as u8),
+        ];
+        let mut limits = 0;
+        for (predicate, compare) in comparisons {
+            for (id_is_left, holds) in [(false, false), (false, true), (true, false), (true, true)] {
+                let Some((is_signed, is_inclusive)) = upper_limit(predicate, id_is_left, holds) else {
+                    continue;
+                };
+                limits += 1;
+                for (id, limit) in
+                    (0..=i8::MAX).flat_map(|id| (i8::MIN..=i8::MAX).map(move |limit| (id, limit)))
+                {
+                    let passes = holds == if id_is_left { compare(id, limit) } else { compare(limit, id) };
+                    let extended = if is_signed { i32::from(limit).max(0) } else { (limit as u8).into() };
+                    let is_within = i32::from(id) < extended + i32::from(is_inclusive);
+                    assert!(is_within || !passes, "{predicate:?} of {id} and {limit}, {id_is_left}, {holds}");
+                }
+            }
+        }
+        assert_eq!(limits, 20);
+    }
 }

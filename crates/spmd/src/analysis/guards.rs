@@ -1,6 +1,7 @@
-//! Finds bounds checks: branches on ids and arguments alone, which nearly all items pass.
+//! `guards`: finds bounds checks, as in `if (x >= width) return;`, which nearly all items pass.
 //!
-//! They can be tested for a whole box before it starts. A box that passes runs code without them.
+//! Condition: the branch depends on ids and arguments alone, by instructions that cannot trap. It can then be tested
+//! for a whole box before that starts, and a box that passes runs code without it.
 
 use bulkhead_llvm::{Block, IntPredicate, Opcode::*, Value};
 use rustc_hash::{FxHashMap, FxHashSet};

@@ -3,13 +3,17 @@
 pub mod access;
 pub mod bounds;
 pub mod cfg;
+pub mod conditions;
 pub mod control;
 pub mod guards;
+pub mod indexing;
 pub mod leaps;
 pub mod linear;
+pub mod objects;
 pub mod shape;
 pub mod shapes;
-mod transfer;
+pub mod strides;
+pub mod transfer;
 pub mod waiting;
 
 use bulkhead_llvm::{Opcode::*, Ordering, Value};

@@ -3,7 +3,7 @@
 /// How far a stride can be trusted. Later ones promise less.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Certainty {
-    /// Without wrapping, as a signed number; for 64 bits, wrapping makes no difference.
+    /// Once the value is sign-extended to 64 bits.
     Exact,
     /// In the low 32 bits, or in all bits of a narrower value.
     Modular,
@@ -11,7 +11,7 @@ pub enum Certainty {
     Likely,
 }
 
-/// Lane `n` holds lane 0's value plus `n * by`.
+/// An active lane `n` holds the value's base plus `n * by`. [`super::strides`] says what the base is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stride {
     pub by: i64,
@@ -23,7 +23,7 @@ pub struct Shape {
     pub stride: Option<Stride>,
     /// Whether the value may differ between the vectors of a box.
     pub per_part: bool,
-    /// How many low bits of lane 0's value are known to be 0.
+    /// How many low bits of the base are known to be 0.
     pub zeros: u32,
 }
 
@@ -73,7 +73,16 @@ impl Shape {
         self.is_uniform() && !self.per_part
     }
 
-    /// Whether lane 0's value is kept as a scalar.
+    pub fn exact_stride(self) -> Option<i64> {
+        self.stride.filter(|stride| stride.certainty == Certainty::Exact).map(|stride| stride.by)
+    }
+
+    /// Whether the lanes differ by an exact stride. Such an integer's base is a `long`, whatever its own type.
+    pub fn moves_exactly(self) -> bool {
+        self.exact_stride().is_some_and(|by| by != 0)
+    }
+
+    /// Whether the value has a base, which is kept as a scalar.
     pub fn has_base(self) -> bool {
         self.stride.is_some_and(|stride| stride.certainty != Certainty::Likely)
     }

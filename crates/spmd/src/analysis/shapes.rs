@@ -1,7 +1,7 @@
 //! The shape of every value and the divergence of every branch, found together as a fixed point.
 
 use bulkhead_llvm::{Layout, Opcode::*, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cfg::Cfg;
 use super::control::Control;
@@ -12,6 +12,9 @@ use super::shape::{Shape, Spread, Stride};
 pub struct Premises {
     pub layout: Layout,
     pub small_buffers: bool,
+    /// A vector's private memory is a small object too.
+    pub small_frames: bool,
+    pub disjoint_buffers: bool,
     /// In each dimension, a number of which the global id of each group's (or the range's) first item is a multiple.
     pub origin_multiple: [u32; 3],
 }
@@ -19,8 +22,9 @@ pub struct Premises {
 pub struct Shapes {
     pub spread: Spread,
     pub premises: Premises,
-    /// The items compared are all those of a group, rather than those of a box.
-    pub(super) whole_group: bool,
+    /// If all items of a group are compared, rather than those of a box: the reads whose memory may change while
+    /// one item after another makes them.
+    pub(super) whole_group: Option<FxHashSet<Value>>,
     pub control: Control,
     known: FxHashMap<Value, Shape>,
 }
@@ -37,14 +41,15 @@ impl Shapes {
         premises: Premises,
         parameters: impl Iterator<Item = (Value, Shape)>,
     ) -> Self {
-        Self { spread, premises, whole_group: false, control: Control::new(cfg), known: parameters.collect() }
+        Self { spread, premises, whole_group: None, control: Control::new(cfg), known: parameters.collect() }
             .solved(cfg)
     }
 
     /// Only tells what is the same for a whole group from what is not.
-    pub fn of_group(cfg: &Cfg, premises: Premises) -> Self {
+    pub fn of_group(cfg: &Cfg, premises: Premises, changing_reads: FxHashSet<Value>) -> Self {
         let (spread, known) = (Spread::single(2, 0), FxHashMap::default());
-        Self { spread, premises, whole_group: true, control: Control::new(cfg), known }.solved(cfg)
+        Self { spread, premises, whole_group: Some(changing_reads), control: Control::new(cfg), known }
+            .solved(cfg)
     }
 
     fn solved(mut self, cfg: &Cfg) -> Self {
@@ -93,8 +98,12 @@ impl Shapes {
     pub fn blends(&self, cfg: &Cfg, block: usize, phi: Value) -> bool {
         let mut defined = cfg.incoming(block, phi);
         let first = defined.next();
+        // Lanes that bring no value may share their neighbours', but a whole box of them would have none to keep.
+        let may_be_missing = || self.whole_group.is_some() && phi.operands().any(Value::is_undefined);
         self.control.mixed[block]
-            && (defined.any(|value| Some(value) != first) || self.control.ends_divergent_loop(cfg, block))
+            && (defined.any(|value| Some(value) != first)
+                || may_be_missing()
+                || self.control.ends_divergent_loop(cfg, block))
     }
 
     /// Whether a condition follows from the ids, so that neighbours nearly always agree on it.
@@ -110,6 +119,7 @@ impl Shapes {
     pub fn of(&self, value: Value) -> Shape {
         match self.known.get(&value) {
             Some(shape) => *shape,
+            None if value.is_instruction() => panic!("`{value:?}` was not analysed"),
             None => Shape { zeros: value.as_int().map_or(0, i64::trailing_zeros), ..Shape::SAME },
         }
     }

@@ -1,13 +1,11 @@
-//! The shape of an instruction, from the shapes of its operands.
-//!
-//! Each rule that gives a stride other than a guess also lets lane 0's value be computed by the same
-//! operation on the operands' lane 0, even while that lane is idle.
+//! The shape of an instruction, from the shapes of its operands. [`super::strides`] has the rules for integers.
 
 use bulkhead_llvm::{Opcode, Opcode::*, Value};
 use bulkhead_protocol::features::SUB_GROUP_SIZE;
 
 use super::shape::{Certainty::*, Shape, Stride};
 use super::shapes::Shapes;
+use super::strides::{Operand, Operation, Rules};
 use super::{is_atomic, is_atomic_or_volatile};
 use crate::intrinsics::{Intrinsic, NO_STRIDE, Query, calls_llvm, space};
 
@@ -15,8 +13,28 @@ use crate::prepare::inline::outlined_callee;
 
 const UNKNOWN: Shape = Shape { stride: None, per_part: true, zeros: 0 };
 
-fn low_bits(count: u32) -> u64 {
-    1u64.checked_shl(count).map_or(u64::MAX, |bit| bit - 1)
+/// What an instruction on integers does, if the rules know it.
+pub fn operation(instruction: Value) -> Option<Operation> {
+    let nsw = || instruction.has_no_signed_wrap();
+    Some(match instruction.opcode().filter(|_| instruction.ty().is_integer())? {
+        LLVMAdd => Operation::Add { nsw: nsw() },
+        LLVMSub => Operation::Sub { nsw: nsw() },
+        LLVMMul => Operation::Mul { nsw: nsw() },
+        LLVMShl => Operation::Shl { nsw: nsw() },
+        LLVMAnd => Operation::And,
+        LLVMOr => Operation::Or { disjoint: instruction.is_disjoint() },
+        LLVMXor => Operation::Xor,
+        LLVMLShr => Operation::LShr,
+        LLVMAShr => Operation::AShr,
+        LLVMUDiv => Operation::UDiv,
+        LLVMSDiv => Operation::SDiv,
+        LLVMURem => Operation::URem,
+        LLVMSRem => Operation::SRem,
+        LLVMSExt => Operation::SExt,
+        LLVMZExt => Operation::ZExt { nneg: instruction.is_non_negative() },
+        LLVMTrunc => Operation::Trunc,
+        _ => return None,
+    })
 }
 
 impl Shapes {
@@ -28,10 +46,11 @@ impl Shapes {
             return shape;
         }
         let runs_for_each_item = match opcode {
+            _ if self.whole_group.as_ref().is_some_and(|changing| changing.contains(&instruction)) => true,
             LLVMCall => instruction.may_write() || outlined_callee(instruction).is_some(),
             LLVMAlloca => true,
             LLVMFence => false,
-            LLVMLoad if self.whole_group => is_atomic_or_volatile(instruction),
+            LLVMLoad if self.whole_group.is_some() => is_atomic_or_volatile(instruction),
             _ => is_atomic(instruction),
         };
         if runs_for_each_item {
@@ -50,11 +69,11 @@ impl Shapes {
         } else if ty.is_pointer() {
             self.pointer_stride(opcode, instruction)
         } else if ty.is_integer() && (8..=64).contains(&ty.bits()) {
-            self.integer_stride(opcode, instruction).map(|stride| fit(stride, ty.bits()))
+            self.integer_stride(opcode, instruction)
         } else {
             None
         };
-        let zeros = if ty.is_integer() { self.zeros(opcode, instruction).min(ty.bits()) } else { 0 };
+        let zeros = if ty.is_integer() { self.zeros(instruction) } else { 0 };
         Shape { stride, per_part, zeros }
     }
 
@@ -84,10 +103,12 @@ impl Shapes {
                 let uniform = agreed && spread.width == SUB_GROUP_SIZE;
                 Shape { stride: uniform.then_some(Stride::UNIFORM), ..UNKNOWN }
             }
+            Intrinsic::Least => Shape { stride: Some(Stride::UNIFORM), ..UNKNOWN },
+            Intrinsic::IsOwnValue => UNKNOWN,
             Intrinsic::Barrier | Intrinsic::SubGroupBarrier => return Some(Shape::SAME),
             _ => return None,
         };
-        Some(if self.whole_group { UNKNOWN } else { shape })
+        Some(if self.whole_group.is_some() { UNKNOWN } else { shape })
     }
 
     /// The stride that a value had when it was saved at a barrier.
@@ -101,40 +122,29 @@ impl Shapes {
             .map(Stride::likely)
     }
 
-    fn zeros(&self, opcode: Opcode, instruction: Value) -> u32 {
-        let of = |index| self.of(instruction.operand(index)).zeros;
-        match opcode {
-            LLVMAdd | LLVMSub | LLVMOr | LLVMXor | LLVMURem => of(0).min(of(1)),
-            LLVMAnd => of(0).max(of(1)),
-            LLVMMul => of(0) + of(1),
-            LLVMShl => of(0) + instruction.operand(1).as_uint().unwrap_or(0).min(64) as u32,
-            LLVMZExt | LLVMSExt | LLVMTrunc => of(0),
-            LLVMSelect if self.of(instruction.operand(0)).is_uniform() => of(1).min(of(2)),
-            _ => 0,
-        }
+    pub fn rules(&self) -> Rules {
+        Rules::new(self.spread.width)
     }
 
-    /// If the lanes differ in their low bits alone, and never carry out of them: how many bits those are.
-    fn lane_bits(&self, value: Value) -> Option<u32> {
-        let shape = self.of(value);
-        let stride = shape.stride.filter(|stride| stride.by > 0 && stride.certainty != Likely)?;
-        let span = (stride.by as u64).checked_mul(u64::from(self.spread.width) - 1)?;
-        let (bits, width) = (64 - span.leading_zeros(), value.ty().bits());
-        let trusted = width <= 32 || stride.certainty == Exact;
-        (trusted && bits <= shape.zeros && bits < width).then_some(bits)
+    fn operand(&self, value: Value) -> Operand {
+        Operand { shape: self.of(value), bits: value.ty().bits(), constant: value.as_int() }
     }
 
-    /// The stride of an integer once it is extended, whether by an instruction or as an index.
-    pub fn extended(&self, value: Value, as_signed: bool) -> Option<Stride> {
-        let stride = self.of(value).stride?;
-        let bits = value.ty().bits();
-        Some(if stride == Stride::UNIFORM || bits == 64 || as_signed && stride.certainty == Exact {
-            stride
-        } else if self.lane_bits(value).is_some() {
-            Stride::exact(stride.by)
+    /// The first and the last, which for a cast are the same.
+    pub fn operands(&self, instruction: Value) -> [Operand; 2] {
+        [0, instruction.operand_count() - 1].map(|index| self.operand(instruction.operand(index)))
+    }
+
+    fn zeros(&self, instruction: Value) -> u32 {
+        let of = |index| self.of(instruction.operand(index));
+        if let Some(operation) = operation(instruction) {
+            let [a, b] = self.operands(instruction);
+            self.rules().zeros(operation, instruction.ty().bits(), a, b)
+        } else if instruction.is(LLVMSelect) && of(0).is_uniform() {
+            of(1).zeros.min(of(2).zeros)
         } else {
-            stride.at_most(if bits >= 32 { Modular } else { Likely })
-        })
+            0
+        }
     }
 
     fn choice(&self, select: Value) -> Option<Stride> {
@@ -147,37 +157,13 @@ impl Shapes {
 
     fn integer_stride(&self, opcode: Opcode, instruction: Value) -> Option<Stride> {
         let stride = |index| self.of(instruction.operand(index)).stride;
-        let bits = instruction.ty().bits();
-        let wrapping = |stride: Stride| match bits == 64 || instruction.has_no_signed_wrap() {
-            true => stride,
-            false => stride.at_most(Modular),
-        };
+        if let Some(operation) = operation(instruction) {
+            let [a, b] = self.operands(instruction);
+            return self.rules().stride(operation, instruction.ty().bits(), a, b);
+        }
         match opcode {
-            LLVMAdd => Some(wrapping(stride(0)?.plus(stride(1)?))),
-            LLVMOr if instruction.is_disjoint() => Some(stride(0)?.plus(stride(1)?)),
-            LLVMSub => Some(wrapping(stride(0)?.plus(stride(1)?.times(-1)))),
-            LLVMMul => match instruction.operand(1).as_int() {
-                Some(factor) => Some(wrapping(stride(0)?.times(factor))),
-                None => (stride(0)?.by == 0 && stride(1)?.by == 0).then_some(Stride::likely(0)),
-            },
-            LLVMShl => {
-                let count = instruction.operand(1).as_uint().filter(|count| *count < bits.into())?;
-                let shifted = wrapping(stride(0)?.times(1 << count));
-                // The bits that could be wrong are gone.
-                let cleared = bits == 64 && count >= 32 && shifted.certainty == Modular;
-                Some(if cleared { Stride::exact(shifted.by) } else { shifted })
-            }
-            // A condition that is added in is nearly always the same for neighbours.
-            LLVMSExt | LLVMZExt if instruction.operand(0).ty().bits() == 1 => Some(Stride::likely(0)),
-            LLVMSExt => self.extended(instruction.operand(0), true),
-            LLVMZExt => self.extended(instruction.operand(0), instruction.is_non_negative()),
-            LLVMTrunc => Some(stride(0)?.at_most(Modular)),
             LLVMFreeze => stride(0),
             LLVMSelect => self.choice(instruction),
-            LLVMAnd | LLVMOr | LLVMXor => self.bitwise(opcode, instruction),
-            LLVMLShr | LLVMAShr | LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem => {
-                self.quotient(opcode, instruction)
-            }
             LLVMCall if calls_llvm(instruction, &["llvm.smin", "llvm.smax", "llvm.umin", "llvm.umax"]) => {
                 Stride::guess_either(stride(0), stride(1))
             }
@@ -188,74 +174,24 @@ impl Shapes {
         }
     }
 
-    fn bitwise(&self, opcode: Opcode, instruction: Value) -> Option<Stride> {
-        let (mut moving, mut fixed) = (instruction.operand(0), instruction.operand(1));
-        if self.of(moving).is_uniform() {
-            (moving, fixed) = (fixed, moving);
-        }
-        let stride = self.of(moving).stride.filter(|_| self.of(fixed).is_uniform())?;
-        let lane_bits = self.lane_bits(moving);
-        if lane_bits.is_some_and(|bits| self.of(fixed).zeros >= bits) {
-            return Some(Stride::exact(if opcode == LLVMAnd { 0 } else { stride.by }));
-        }
-        let Some(constant) = fixed.as_uint() else { return Some(stride.at_most(Likely)) };
-        if opcode == LLVMXor && fixed.as_int() == Some(-1) {
-            return Some(stride.times(-1));
-        }
-        let span = stride.by.unsigned_abs().saturating_mul(u64::from(self.spread.width) - 1);
-        let changing = low_bits(64 - span.leading_zeros()) & !low_bits(stride.by.trailing_zeros());
-        let kept = if opcode == LLVMAnd { constant } else { !constant };
-        if kept & changing == changing {
-            Some(match lane_bits {
-                Some(_) => Stride::exact(stride.by),
-                None if kept as u32 == u32::MAX => stride.at_most(Modular),
-                None => stride.at_most(Likely),
-            })
-        } else if opcode == LLVMXor && kept & changing == 0 && stride.by.count_ones() == 1 {
-            // This is how LLVM writes `last - id`.
-            Some(if lane_bits.is_some() {
-                Stride::exact(-stride.by)
-            } else {
-                Stride::likely(stride.by.wrapping_neg())
-            })
-        } else {
-            (opcode == LLVMAnd && kept & changing == 0).then_some(Stride::likely(0))
-        }
-    }
-
-    fn quotient(&self, opcode: Opcode, instruction: Value) -> Option<Stride> {
-        let (dividend, by) = (instruction.operand(0), instruction.operand(1));
-        let stride = self.of(dividend).stride.filter(|_| self.of(by).is_uniform())?;
-        let is_shift = matches!(opcode, LLVMLShr | LLVMAShr);
-        let is_remainder = matches!(opcode, LLVMURem | LLVMSRem);
-        let guess = Stride::likely(if is_remainder { stride.by } else { 0 });
-        let Some(constant) = by.as_uint() else { return Some(guess) };
-        let divisor = if is_shift { 1u64.checked_shl(constant.try_into().ok()?)? } else { constant };
-        if divisor == 0 {
-            return None;
-        }
-        let rounds_down = !matches!(opcode, LLVMSDiv | LLVMSRem);
-        if rounds_down && self.lane_bits(dividend).is_some_and(|bits| divisor.trailing_zeros() >= bits) {
-            return Some(Stride::exact(guess.by));
-        }
-        if is_shift && u64::from(stride.by.trailing_zeros()) >= constant {
-            let keeps_low_word = dividend.ty().bits() == 64 && constant <= 32 && stride.certainty == Exact;
-            return Some(Stride {
-                by: stride.by >> constant,
-                certainty: if keeps_low_word { Modular } else { Likely },
-            });
-        }
-        (divisor >= stride.by.unsigned_abs().saturating_mul(self.spread.width.into())).then_some(guess)
-    }
-
     /// Whether all that a pointer can reach lies within an `int`'s range of the start of its object.
     pub fn is_into_small_object(&self, pointer: Value) -> bool {
-        matches!(pointer.ty().address_space(), space::PRIVATE | space::LOCAL) || self.premises.small_buffers
+        let premises = self.premises;
+        match pointer.ty().address_space() {
+            space::LOCAL => true,
+            space::PRIVATE => premises.small_frames,
+            space::GLOBAL | space::CONSTANT => premises.small_buffers,
+            _ => premises.small_buffers && premises.small_frames,
+        }
     }
 
-    /// Whether any offset that this `getelementptr` adds for an active lane fits an `int`.
-    pub fn has_small_offsets(&self, pointer: Value) -> bool {
-        pointer.is_in_bounds() && self.is_into_small_object(pointer)
+    /// The stride of one of a `getelementptr`'s indices, and whether its base has to be taken by its low word.
+    pub fn index_of(&self, pointer: Value, index: Value) -> Option<(Stride, bool)> {
+        let is_small = pointer.is_in_bounds() && self.is_into_small_object(pointer);
+        match self.of(index).is_uniform() {
+            true => Some((Stride::UNIFORM, false)),
+            false => self.rules().index(self.operand(index), is_small),
+        }
     }
 
     fn pointer_stride(&self, opcode: Opcode, instruction: Value) -> Option<Stride> {
@@ -265,30 +201,14 @@ impl Shapes {
             LLVMGetElementPtr => {
                 let mut sum = self.of(instruction.operand(0)).stride?;
                 for (index, scale) in instruction.offset_terms(self.premises.layout).0 {
-                    let mut term = self.extended(index, true)?;
-                    // An index that fits an `int` is known by its low word, so emitted code sign-extends that.
-                    if term.certainty == Modular && self.has_small_offsets(instruction) {
-                        term.certainty = Exact;
-                    }
-                    sum = sum.plus(term.times(scale));
+                    sum = sum.plus(self.index_of(instruction, index)?.0.times(scale));
                 }
-                let is_trusted = sum.certainty == Exact || self.is_into_small_object(instruction);
+                // Within one small object, a stride that holds in the low word holds among the active lanes.
+                let fits = i32::try_from(sum.by).is_ok() && sum.by != 0;
+                let is_trusted = sum.certainty == Exact || fits && self.is_into_small_object(instruction);
                 Some(if is_trusted { sum } else { sum.at_most(Likely) })
             }
             _ => None,
         }
-    }
-}
-
-/// Brings a stride into the range of its type.
-fn fit(stride: Stride, bits: u32) -> Stride {
-    let by = stride.by << (64 - bits) >> (64 - bits);
-    let certainty = if by == stride.by { stride.certainty } else { stride.certainty.max(Modular) };
-    match certainty {
-        Modular if by == 0 && bits <= 32 => Stride::UNIFORM,
-        Modular if by == 0 => Stride::likely(0),
-        // Between 32 and 64 bits, nothing here knows where a value wraps.
-        _ if (33..64).contains(&bits) => Stride::likely(by),
-        _ => Stride { by, certainty },
     }
 }

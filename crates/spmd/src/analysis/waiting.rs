@@ -1,84 +1,186 @@
-//! Finds loops that wait for another work-item or for the host.
+//! Finds loops that may wait for another work-item or for the host.
 //!
-//! Under masks, the lane that holds a lock cannot go on to release it while its neighbours spin.
+//! Under masks, the lane that holds a lock cannot go on to release it while its neighbours spin. So a loop counts as
+//! a wait unless it is proved not to be one, in either of two ways:
+//!
+//! - Its end depends on no atomic or volatile read, whether through values, branches or memory.
+//! - `retry-loops`: it goes round only after a compare-exchange has failed that expected what was last read from
+//!   its address, as in `do old = *p; while (atomic_cmpxchg(p, old, old + x) != old)`. That fails only if another
+//!   has succeeded, so some item always gets through.
 
-use bulkhead_llvm::{Opcode::*, Value};
+use bulkhead_llvm::{IntPredicate::*, Opcode::*, Value};
+use bulkhead_protocol::tuning::Optimisation::RetryLoops;
 use rustc_hash::FxHashSet;
 
 use super::cfg::{Cfg, Loop};
+use super::conditions::conjuncts;
 use super::is_atomic_or_volatile;
-use crate::intrinsics::{Intrinsic, space};
+use super::objects::Memory;
+use crate::intrinsics::Intrinsic;
+use crate::options::Options;
+use crate::prepare::inline::outlined_callee;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Waiting {
     Never,
-    /// The loop holds a barrier, so no item of the group can be kept from running.
+    /// Each iteration meets a barrier, so no item of the group can be kept from running.
     AsGroup,
     Alone,
 }
 
-pub fn waiting(cfg: &Cfg) -> Waiting {
-    let kind = |around: &Loop| {
-        let mut body = cfg.blocks[around.header..=around.latch].iter().flat_map(|block| block.instructions());
-        match body.any(|instruction| Intrinsic::of_call(instruction) == Some(Intrinsic::Barrier)) {
-            true => Waiting::AsGroup,
-            false => Waiting::Alone,
-        }
-    };
-    cfg.loops.iter().filter(|around| waits(cfg, around)).map(kind).max().unwrap_or(Waiting::Never)
+#[derive(Clone, Copy)]
+pub struct Waits<'a> {
+    pub options: &'a Options,
+    pub disjoint_buffers: bool,
+    /// Some function that stays a call has atomic or volatile accesses.
+    pub calls_may_poll: bool,
 }
 
-fn waits(cfg: &Cfg, around: &Loop) -> bool {
-    let reads = shared_reads_that_end(cfg, around);
-    let retried: Vec<Value> =
-        reads.iter().filter(|read| is_retry(**read)).map(|read| read.operand(0)).collect();
-    reads.iter().any(|read| !(is_retry(*read) || read.is(LLVMLoad) && retried.contains(&read.operand(0))))
-}
+impl Waits<'_> {
+    pub fn in_function(self, cfg: &Cfg) -> Waiting {
+        let kind = |around: &Loop| {
+            let is_barrier = |at: Value| Intrinsic::of_call(at) == Some(Intrinsic::Barrier);
+            match always_run(cfg, around).any(|block| cfg.blocks[block].instructions().any(is_barrier)) {
+                true => Waiting::AsGroup,
+                false => Waiting::Alone,
+            }
+        };
+        cfg.loops.iter().filter(|around| self.in_loop(cfg, around)).map(kind).max().unwrap_or(Waiting::Never)
+    }
 
-/// The atomic and volatile reads in a loop on which its end depends.
-fn shared_reads_that_end(cfg: &Cfg, around: &Loop) -> Vec<Value> {
-    let blocks = around.header..=around.latch;
-    let condition = |block: usize| cfg.condition(block);
-    let exiting = |block: &usize| cfg.successors[*block].iter().any(|to| !around.contains(*to));
-    let mut waiting: Vec<Value> = blocks.clone().filter(exiting).filter_map(condition).collect();
-    let (mut seen, mut reads, mut every_branch_counts) = (FxHashSet::default(), Vec::new(), false);
-    let mut is_conditional = blocks.clone().filter(exiting).any(|block| !runs_every_time(cfg, around, block));
-    loop {
-        if is_conditional && !std::mem::replace(&mut every_branch_counts, true) {
-            waiting.extend(blocks.clone().filter_map(condition));
+    pub fn in_loop(self, cfg: &Cfg, around: &Loop) -> bool {
+        let polls = self.polls_that_end(cfg, around);
+        !polls.is_empty() && !self.options.attempt(RetryLoops, || only_retries(cfg, around, &polls))
+    }
+
+    /// The reads in a loop that may see another's write, and on which its end depends.
+    fn polls_that_end(self, cfg: &Cfg, around: &Loop) -> Vec<Value> {
+        let blocks = around.header..=around.latch;
+        let body = || cfg.blocks[blocks.clone()].iter().flat_map(|block| block.instructions());
+        let has_fence = body().any(|at| at.is(LLVMFence));
+        let is_poll = |at: Value| match at.address() {
+            Some(address) if Memory::at(address, false) != Memory::Private => {
+                // `while (!*flag) mem_fence(...)` is a data race, but OpenCL 1 had nothing better.
+                is_atomic_or_volatile(at) || has_fence && !cfg.defines(around, address)
+            }
+            _ => self.calls_may_poll && outlined_callee(at).is_some(),
+        };
+        if !body().any(is_poll) {
+            return Vec::new();
         }
-        let Some(value) = waiting.pop() else { return reads };
-        if !cfg.defines(around, value) || !seen.insert(value) {
-            continue;
+
+        let exiting = |block: &usize| cfg.successors[*block].iter().any(|to| !around.contains(*to));
+        let mut waiting: Vec<Value> =
+            blocks.clone().filter(exiting).filter_map(|at| cfg.condition(at)).collect();
+        let mut branches: Vec<Value> = blocks.clone().filter_map(|at| cfg.condition(at)).collect();
+        let written = |at: Value| Some((at, Memory::written_by(at, self.disjoint_buffers)?));
+        let mut writes: Vec<(Value, Memory)> = body().filter_map(written).collect();
+        let always: FxHashSet<usize> = always_run(cfg, around).collect();
+        if blocks.clone().filter(exiting).any(|block| !always.contains(&block)) {
+            waiting.append(&mut branches);
         }
-        let shared = value.address().is_some_and(|address| address.ty().address_space() != space::PRIVATE);
-        if shared && is_atomic_or_volatile(value) {
-            reads.push(value);
+        let (mut seen, mut polls) = (FxHashSet::default(), Vec::new());
+        while let Some(value) = waiting.pop() {
+            if !cfg.defines(around, value) || !seen.insert(value) {
+                continue;
+            }
+            waiting.extend(value.operands());
+            let read = Memory::read_by(value, self.disjoint_buffers);
+            let before = waiting.len();
+            match read {
+                Some(_) if is_poll(value) => polls.push(value),
+                Some(read) => {
+                    waiting.extend(writes.extract_if(.., |at| at.1.may_overlap(read)).map(|at| at.0))
+                }
+                None => {}
+            }
+            // Any branch may decide what was stored, which edge a value came along, or which lanes vote.
+            let is_vote = Intrinsic::of_call(value).is_some_and(Intrinsic::needs_sub_groups);
+            if waiting.len() > before
+                || is_vote
+                || value.is(LLVMPHI) && cfg.place_of(value) != Some(around.header)
+            {
+                waiting.append(&mut branches);
+            }
         }
-        // What was stored in private memory, or came along one of several edges, may hang on any branch.
-        is_conditional |=
-            value.is(LLVMLoad) && !shared || value.is(LLVMPHI) && cfg.place_of(value) != Some(around.header);
-        waiting.extend(value.operands());
+        polls
     }
 }
 
-/// Whether no iteration gets to the latch without running the block.
-fn runs_every_time(cfg: &Cfg, around: &Loop, block: usize) -> bool {
-    std::iter::successors(Some(around.latch), |at| (*at > block).then(|| cfg.parent[*at]))
-        .any(|at| at == block)
+/// The blocks that every iteration runs on its way to the latch.
+fn always_run(cfg: &Cfg, around: &Loop) -> impl Iterator<Item = usize> {
+    std::iter::successors(Some(around.latch), |at| (*at > around.header).then(|| cfg.parent[*at]))
 }
 
-/// A compare-exchange that expects what was last read from its address fails only if another has succeeded.
-fn is_retry(instruction: Value) -> bool {
-    fn was_read(value: Value, address: Value, depth: u32) -> bool {
-        match value.opcode() {
-            Some(LLVMLoad | LLVMAtomicCmpXchg) => value.operand(0) == address,
-            Some(LLVMBitCast | LLVMExtractValue | LLVMFreeze) => was_read(value.operand(0), address, depth),
-            Some(LLVMPHI | LLVMSelect) if depth > 0 => {
-                value.operands().any(|from| was_read(from, address, depth - 1))
+fn without_casts(mut value: Value) -> Value {
+    while matches!(value.opcode(), Some(LLVMBitCast | LLVMAddrSpaceCast | LLVMFreeze)) {
+        value = value.operand(0);
+    }
+    value
+}
+
+fn only_retries(cfg: &Cfg, around: &Loop, polls: &[Value]) -> bool {
+    let is_retried = |exchange: &Value| {
+        let retry = Retry { cfg, around, exchange: *exchange };
+        !cfg.defines(around, without_casts(exchange.operand(0)))
+            && retry.leaves_on_success()
+            && retry.is_fresh(exchange.operand(1), Retry::DEEPEST)
+    };
+    polls.iter().filter(|poll| poll.is(LLVMAtomicCmpXchg)).any(is_retried)
+}
+
+struct Retry<'a> {
+    cfg: &'a Cfg,
+    around: &'a Loop,
+    exchange: Value,
+}
+
+impl Retry<'_> {
+    const DEEPEST: u32 = 4;
+
+    /// Member 0 of the exchange's result is what it read, and member 1 whether it succeeded.
+    fn is_member(&self, value: Value, member: u32) -> bool {
+        let value = without_casts(value);
+        value.is(LLVMExtractValue) && value.operand(0) == self.exchange && value.indices() == [member]
+    }
+
+    fn means_failure(&self, (condition, holds): (Value, bool)) -> bool {
+        let compares = |read, expected| {
+            self.is_member(condition.operand(read), 0)
+                && without_casts(condition.operand(expected)) == without_casts(self.exchange.operand(1))
+        };
+        let unequal = if holds { LLVMIntNE } else { LLVMIntEQ };
+        !holds && self.is_member(condition, 1)
+            || condition.is(LLVMICmp)
+                && condition.int_predicate() == unequal
+                && (compares(0, 1) || compares(1, 0))
+    }
+
+    /// Whether every iteration passes a branch that keeps it in the loop only if the exchange has failed.
+    fn leaves_on_success(&self) -> bool {
+        always_run(self.cfg, self.around).any(|block| {
+            let Some(condition) = self.cfg.condition(block) else { return false };
+            let stays = [0, 1].map(|edge| self.around.contains(self.cfg.successors[block][edge]));
+            stays[0] != stays[1]
+                && conjuncts(condition, stays[0]).into_iter().any(|at| self.means_failure(at))
+        })
+    }
+
+    /// Whether a value, in every iteration but the first, was read from the address in this one or the last.
+    fn is_fresh(&self, value: Value, depth: u32) -> bool {
+        let value = without_casts(value);
+        let inner = |from: Value| depth > 0 && self.is_fresh(from, depth - 1);
+        match value.opcode().filter(|_| self.cfg.defines(self.around, value)) {
+            Some(LLVMLoad) => without_casts(value.operand(0)) == without_casts(self.exchange.operand(0)),
+            Some(LLVMExtractValue) => self.is_member(value, 0),
+            // C11's form replaces the expected value only on failure, and success has left the loop.
+            Some(LLVMSelect) if self.is_member(value.operand(0), 1) => inner(value.operand(2)),
+            Some(LLVMSelect) => value.operands().skip(1).all(inner),
+            Some(LLVMPHI) => {
+                let is_inside = |from| self.cfg.number.get(&from).is_some_and(|at| self.around.contains(*at));
+                value.incoming().all(|(source, from)| !is_inside(from) || inner(source))
             }
             _ => false,
         }
     }
-    instruction.is(LLVMAtomicCmpXchg) && was_read(instruction.operand(1), instruction.operand(0), 2)
 }

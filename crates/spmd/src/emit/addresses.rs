@@ -1,14 +1,14 @@
 //! The addresses of lanes that follow no stride.
 
-use bulkhead_llvm::{Opcode::*, Value};
-
+use bulkhead_llvm::{Opcode::LLVMPtrToInt, Value};
+use bulkhead_protocol::abi::Claim;
+use bulkhead_protocol::tuning::Optimisation::NarrowIndices;
 use rustc_hash::FxHashMap;
 
 use super::body::{Body, Part};
 use crate::analysis::access::object_of;
+use crate::analysis::indexing::Indexing;
 use crate::analysis::linear::weighted_terms;
-use crate::analysis::shape::Certainty;
-use crate::intrinsics::Intrinsic;
 
 #[derive(Clone, Copy)]
 pub enum Addresses {
@@ -33,32 +33,34 @@ impl Body<'_> {
     /// An idle lane 0 may have wrapped, though, and is then brought back near the object.
     pub fn window_start(&self, pointer: Value, part: Part) -> Value {
         let (wide, base) = (self.wide, self.base(pointer, part.index));
-        let is_settled = wide.is_full(part.mask) || self.is_exact(pointer);
+        let is_settled = wide.is_full(part.mask) || self.shapes.of(pointer).exact_stride().is_some();
         let Some(object) = object_of(pointer).filter(|_| !is_settled) else { return base };
         let object = self.base(object, part.index);
         let low_word = |address| wide.cast(LLVMPtrToInt, address, wide.types.int(32));
         wide.offset(object, wide.sub(low_word(base), low_word(object)))
     }
 
-    fn is_exact(&self, pointer: Value) -> bool {
-        self.shapes.of(pointer).stride.is_some_and(|stride| stride.certainty == Certainty::Exact)
-    }
-
-    pub fn lane_addresses(&self, pointer: Value, part: usize) -> Addresses {
-        self.indexed(pointer, part).unwrap_or_else(|| Addresses::Pointers(self.vector(pointer, part)))
+    pub fn lane_addresses(&self, pointer: Value, part: Part) -> Addresses {
+        let Some(indexing) =
+            Indexing::of(pointer, self.shapes).filter(|_| self.options.applies(NarrowIndices))
+        else {
+            return Addresses::Pointers(self.vector(pointer, part.index));
+        };
+        let addresses = self.indexed(indexing, part.index);
+        self.audit_addresses(Claim::Index, pointer, part, || self.pointers(addresses));
+        addresses
     }
 
     /// For a pointer that has a stride or is a progression, while all lanes are active.
-    pub fn spaced_addresses(&self, pointer: Value, part: usize) -> Addresses {
-        let (wide, shape) = (self.wide, self.shapes.of(pointer));
-        if let Some(stride) = shape.stride.filter(|_| shape.has_base()) {
-            return Addresses::Spaced {
-                first: self.base(pointer, part),
-                distance: wide.types.i64(stride.by),
-            };
-        }
-        let (first, distance) = self.progression(pointer, part);
-        Addresses::Spaced { first, distance: wide.resize(distance, wide.types.int(64), true) }
+    pub fn spaced_addresses(&self, pointer: Value, part: Part) -> Addresses {
+        let (wide, shape, long) = (self.wide, self.shapes.of(pointer), self.wide.types.int(64));
+        let (first, distance) = match shape.stride.filter(|_| shape.has_base()) {
+            Some(stride) => (self.base(pointer, part.index), long.constant(stride.by)),
+            None => self.progression(pointer, part.index),
+        };
+        let addresses = Addresses::Spaced { first, distance: wide.resize(distance, long, true) };
+        self.audit_addresses(Claim::Stride, pointer, part, || self.pointers(addresses));
+        addresses
     }
 
     /// Lane 0 of a progression, and the low word of the distance between its lanes.
@@ -81,44 +83,18 @@ impl Body<'_> {
         (wide.copy(value, first), weighted.into_iter().fold(int.zero(), add))
     }
 
-    fn indexed(&self, pointer: Value, part: usize) -> Option<Addresses> {
+    fn indexed(&self, indexing: Indexing, part: usize) -> Addresses {
         let (wide, int) = (self.wide, self.wide.types.int(32));
-        let (mut at, mut terms, mut constant) = (pointer, Vec::new(), 0i64);
-        // Offsets that are not each small still add up to a small one from the start of the object.
-        let mut from_object = false;
-        let (root, root_stride) = loop {
-            let is_root = self.is_exact(at) && !(from_object && at.is_instruction());
-            if let Some(stride) = self.shapes.of(at).stride.filter(|_| is_root) {
-                break (self.base(at, part), stride.by);
-            } else if Intrinsic::of_call(at) == Some(Intrinsic::Private) {
-                terms.push((at.operand(0), wide.width.into()));
-                break (self.private_memory(part), at.operand(1).as_int()?);
-            } else if at.is(LLVMGetElementPtr) && self.shapes.is_into_small_object(at) {
-                from_object |= !at.is_in_bounds();
-                let (more, offset) = at.offset_terms(self.layout);
-                terms.extend(more);
-                constant = constant.wrapping_add(offset);
-            } else {
-                return None;
-            }
-            at = at.operand(0);
-        };
-        if root_stride.unsigned_abs() >= 1 << 20 {
-            return None;
-        }
-        let (fixed, moving): (Vec<_>, Vec<_>) =
-            terms.into_iter().partition(|term| !from_object && self.shapes.of(term.0).is_uniform());
-        let wrapping = if from_object { std::mem::take(&mut constant) } else { 0 };
+        let Indexing { root, root_stride, fixed, constant, moving, wrapping, scale } = indexing;
+        let root = root.map_or_else(|| self.private_memory(part), |root| self.base(root, part));
         let add = |root, (index, scale)| wide.index(self.bytes(scale), root, &[self.base(index, part)]);
         let root = fixed.into_iter().fold(wide.offset_by(root, constant), add);
-        let scale =
-            1 << moving.iter().fold(root_stride | wrapping | 8, |all, term| all | term.1).trailing_zeros();
         let first = wide.add(wide.ramp(int, root_stride / scale), wide.ty(int).constant(wrapping / scale));
         let indices = moving.into_iter().fold(first, |sum, (index, factor)| {
             let index = wide.resize(self.vector(index, part), wide.ty(int), true);
             wide.add(sum, wide.mul(index, wide.ty(int).constant(factor / scale)))
         });
-        Some(Addresses::Indexed { root, indices, scale })
+        Addresses::Indexed { root, indices, scale }
     }
 
     /// Like [`Self::address_of`], but by way of memory. AMD's cores mistake one address for the last,

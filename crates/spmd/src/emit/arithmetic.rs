@@ -1,52 +1,46 @@
-//! Instructions that do not touch memory: their lane 0, and their wide form.
+//! Instructions that do not touch memory: their base, and their wide form.
 
 use bulkhead_llvm::{IntPredicate, Opcode::*, Type, Value};
 
 use super::body::{Body, Part};
-use crate::analysis::shape::Certainty;
+use crate::analysis::strides::Base;
+use crate::analysis::transfer::operation;
 use crate::intrinsics::calls_llvm;
 
 impl Body<'_> {
-    /// Lane 0 may be idle, so nothing that was proved about active items may be assumed. Only `nsw` stays:
-    /// it fails only next to the ends of the type's range, and lets loops keep their addresses in registers.
-    pub fn first_lane(&self, instruction: Value, part: usize) -> Value {
-        let (wide, base) = (self.wide, |index| self.base(instruction.operand(index), part));
-        let keeps_nsw = match instruction.opcode() {
-            Some(LLVMGetElementPtr) => return self.first_address(instruction, part),
-            Some(LLVMZExt) if instruction.is_non_negative() => {
-                return wide.cast(LLVMSExt, base(0), instruction.ty());
+    /// Lane 0 may be idle, so no flag of the instruction holds for its base. See [`crate::analysis::strides`].
+    pub fn compute_base(&self, instruction: Value, part: usize) -> Value {
+        let (wide, shape, ty) = (self.wide, self.shapes.of(instruction), instruction.ty());
+        let kept = self.base_type(ty, shape);
+        let base = |index, ty| self.base_as(instruction.operand(index), part, ty);
+        let is_widened = operation(instruction).is_some_and(|operation| {
+            let [a, b] = self.shapes.operands(instruction);
+            self.shapes.rules().base(operation, a, b) == Base::Widened
+        });
+        match instruction.opcode().expect("only instructions are emitted") {
+            LLVMGetElementPtr => self.first_address(instruction, part),
+            LLVMFreeze => wide.freeze(base(0, kept)),
+            LLVMSelect => wide.select(self.base(instruction.operand(0), part), base(1, kept), base(2, kept)),
+            LLVMSExt | LLVMZExt if is_widened => base(0, kept),
+            opcode if is_widened => {
+                wide.binary(if opcode == LLVMOr { LLVMAdd } else { opcode }, base(0, kept), base(1, kept))
             }
-            Some(LLVMOr) if instruction.is_disjoint() => {
-                let sum = wide.add(base(0), base(1));
-                sum.is_instruction().then(|| sum.set_no_signed_wrap());
-                return sum;
+            _ => {
+                let copy = wide.copy(instruction, |operand| self.base(operand, part));
+                copy.drop_poison_flags();
+                copy
             }
-            Some(LLVMAdd | LLVMSub | LLVMMul | LLVMShl) => instruction.has_no_signed_wrap(),
-            _ => false,
-        };
-        let copy = wide.copy(instruction, |operand| self.base(operand, part));
-        copy.drop_poison_flags();
-        if keeps_nsw {
-            copy.set_no_signed_wrap();
         }
-        copy
     }
 
     fn first_address(&self, pointer: Value, part: usize) -> Value {
         let (wide, (terms, constant)) = (self.wide, pointer.offset_terms(self.layout));
-        let address =
-            terms.into_iter().fold(self.base(pointer.operand(0), part), |address, (index, scale)| {
-                let may_wrap =
-                    self.shapes.extended(index, true).is_some_and(|at| at.certainty == Certainty::Modular);
-                let index = self.base(index, part);
-                let index = if may_wrap && self.shapes.has_small_offsets(pointer) {
-                    wide.resize(index, wide.types.int(32), true)
-                } else {
-                    index
-                };
-                wide.index(self.bytes(scale), address, &[wide.resize(index, wide.types.int(64), true)])
-            });
-        wide.offset_by(address, constant)
+        let add = |address, (index, scale)| {
+            let is_by_low_word = self.shapes.index_of(pointer, index).is_some_and(|(_, is_so)| is_so);
+            let index = self.base_as(index, part, wide.types.int(if is_by_low_word { 32 } else { 64 }));
+            wide.index(self.bytes(scale), address, &[wide.resize(index, wide.types.int(64), true)])
+        };
+        wide.offset_by(terms.into_iter().fold(self.base(pointer.operand(0), part), add), constant)
     }
 
     pub fn bytes(&self, count: i64) -> Type {
@@ -89,7 +83,7 @@ impl Body<'_> {
             LLVMCall => return self.call(instruction, part),
             _ => return self.serially(instruction, part),
         };
-        Some(result.with_flags_of(instruction))
+        Some(if self.has_shadow(instruction) { result } else { result.with_flags_of(instruction) })
     }
 
     fn select(&self, select: Value, part: usize) -> Value {
@@ -97,7 +91,7 @@ impl Body<'_> {
         let condition = select.operand(0);
         if condition.ty().is_vector() {
             self.wide.select(self.vector(condition, part), then, otherwise)
-        } else if self.shapes.of(condition).is_uniform() {
+        } else if self.shapes.of(condition).is_uniform() && !self.has_shadow(condition) {
             self.wide.select(self.base(condition, part), then, otherwise)
         } else {
             self.wide.blend(self.vector(condition, part), then, otherwise)
@@ -106,9 +100,10 @@ impl Body<'_> {
 
     fn addresses(&self, pointer: Value, part: usize) -> Value {
         let (wide, (terms, constant)) = (self.wide, pointer.offset_terms(self.layout));
-        let start = wide.offset_by(self.narrowest(pointer.operand(0), part), constant);
-        let add =
-            |address, (index, scale)| wide.index(self.bytes(scale), address, &[self.narrowest(index, part)]);
+        let lanes =
+            |at: Value| if self.has_shadow(at) { self.vector(at, part) } else { self.narrowest(at, part) };
+        let start = wide.offset_by(lanes(pointer.operand(0)), constant);
+        let add = |address, (index, scale)| wide.index(self.bytes(scale), address, &[lanes(index)]);
         let all = terms.into_iter().fold(start, add);
         if all.ty().is_vector() { all } else { wide.broadcast(all) }
     }

@@ -1,25 +1,47 @@
-//! Atomics. A group runs on one thread, so those on local memory need no lock, nor do those on its tallies.
+//! Atomics. In general each active lane makes its own, one after another.
+//!
+//! | Optimisation | Condition | Example |
+//! |---|---|---|
+//! | `local-atomics` | The memory is local, and so reached by one thread | `atomic_inc(&bins[x])` |
+//! | `combined-atomics` | The lanes have one address, and each one's old value can be worked out or is unused | `atomic_add(sum, x)` |
+//! | `futile-atomics` | The update is relaxed, and a load shows that it would change nothing | `atomic_max(best, x)` |
 
 use bulkhead_llvm::{AtomicOp, AtomicOp::*, IntPredicate::LLVMIntEQ, Opcode::*, Ordering, Value};
+use bulkhead_protocol::tuning::Optimisation::{CombinedAtomics, FutileAtomics, LocalAtomics, Prefetch};
 
 use super::body::{Body, Part};
 use crate::analysis::{is_atomic, is_unshared};
+use crate::intrinsics::space;
 
 impl Body<'_> {
+    /// The form of an update for a thread's own tallies needs none either.
+    fn needs_no_lock(&self, atomic: Value) -> bool {
+        let is_local = atomic.address().is_some_and(|address| address.ty().address_space() == space::LOCAL);
+        is_unshared(atomic) && (!is_local || self.options.applies(LocalAtomics))
+    }
+
     pub fn atomic(&self, instruction: Value, part: Part) -> Option<Value> {
         let lanes_apart = instruction.address().filter(|address| !self.shapes.of(*address).is_uniform());
-        if let Some(address) = lanes_apart.filter(|_| !is_unshared(instruction)) {
+        if let Some(address) =
+            lanes_apart.filter(|_| !self.needs_no_lock(instruction) && self.options.applies(Prefetch))
+        {
             self.claim_lines(address, part);
         }
-        let together = match instruction.opcode().filter(|_| lanes_apart.is_none() && self.wide.width > 1) {
+        let may_combine =
+            lanes_apart.is_none() && self.wide.width > 1 && self.options.allows(CombinedAtomics);
+        let together = match instruction.opcode().filter(|_| may_combine) {
             Some(LLVMAtomicRMW) => self.combined(instruction, part),
             Some(LLVMAtomicCmpXchg) => {
                 self.if_active(part, self.wide.ty(instruction.ty()), || Some(self.contend(instruction, part)))
             }
             _ => None,
         };
-        together.or_else(|| {
-            self.lane_by_lane(instruction, part, is_unshared(instruction) && instruction.is(LLVMAtomicRMW))
+        together.inspect(|_| self.options.note(CombinedAtomics)).or_else(|| {
+            self.lane_by_lane(
+                instruction,
+                part,
+                self.needs_no_lock(instruction) && instruction.is(LLVMAtomicRMW),
+            )
         })
     }
 
@@ -58,7 +80,7 @@ impl Body<'_> {
 
     /// A locked operation lets nothing overtake it, so the lanes' cache lines are asked for together first.
     fn claim_lines(&self, pointer: Value, part: Part) {
-        let (wide, addresses) = (self.wide, self.lane_addresses(pointer, part.index));
+        let (wide, addresses) = (self.wide, self.lane_addresses(pointer, part));
         for lane in 0..wide.width.into() {
             wide.prefetch(wide.freeze(self.address_of(addresses, wide.types.i32(lane))), true);
         }
@@ -74,9 +96,9 @@ impl Body<'_> {
             })
         };
         let new = |index: usize| operands[index].1;
-        if instruction.is(LLVMAtomicRMW) && !is_unshared(instruction) {
+        if instruction.is(LLVMAtomicRMW) && !self.needs_no_lock(instruction) {
             return self.unless_futile(instruction, new(0), new(1), copy);
-        } else if !is_atomic(instruction) || !is_unshared(instruction) {
+        } else if !is_atomic(instruction) || !self.needs_no_lock(instruction) {
             return Some(copy());
         }
         Some(match instruction.opcode()? {
@@ -133,7 +155,10 @@ impl Body<'_> {
         let (wide, ty, operation) = (self.wide, value.ty(), instruction.atomic_op());
         let settles = ty.is_integer()
             && reduction(operation, ty.bits()).is_some_and(|(name, _)| !matches!(name, "add" | "xor"));
-        if !settles || instruction.ordering() != Ordering::LLVMAtomicOrderingMonotonic {
+        if !settles
+            || instruction.ordering() != Ordering::LLVMAtomicOrderingMonotonic
+            || !self.options.applies(FutileAtomics)
+        {
             return Some(update());
         }
         let old = wide.load_aligned(ty, address, instruction.alignment());
@@ -157,7 +182,7 @@ impl Body<'_> {
         );
         let total = wide.intrinsic(&format!("llvm.vector.reduce.{name}"), ty, &[values]);
         let address = self.base(instruction.operand(0), part.index);
-        let old = self.if_active(part, ty, || match is_unshared(instruction) {
+        let old = self.if_active(part, ty, || match self.needs_no_lock(instruction) {
             true => self.update_plainly(operation, address, total),
             false => self.unless_futile(instruction, address, total, || {
                 wide.atomic(operation, address, total, instruction.ordering())

@@ -1,17 +1,22 @@
 //! The state of emitting one region for one box of work-items.
 
-use bulkhead_llvm::{Layout, Opcode::*, Value};
+use bulkhead_llvm::{Layout, Opcode::*, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::Surroundings;
 use super::wide::Wide;
 use crate::analysis::cfg::Cfg;
 use crate::analysis::is_atomic;
+use crate::analysis::shape::Shape;
 use crate::analysis::shapes::Shapes;
 use crate::intrinsics::Intrinsic;
+use crate::options::Options;
+use crate::plan::Version;
+use crate::plan::lowering::Lowerings;
 use crate::prepare::inline::outlined_callee;
 
 /// One value in one part. It has a base if its shape says so, and a vector unless it is uniform.
+/// The base of an integer that moves exactly may be kept as a `long`.
 #[derive(Clone, Copy, Default)]
 pub struct Lanes {
     pub base: Option<Value>,
@@ -44,6 +49,8 @@ pub struct Body<'a> {
     pub around: &'a Surroundings<'a>,
     pub cfg: &'a Cfg,
     pub shapes: &'a Shapes,
+    pub lowerings: &'a Lowerings,
+    pub options: &'a Options,
     pub layout: Layout,
     /// The first item of the box, counted within the group or, without groups, within the range.
     pub position: [Value; 3],
@@ -51,10 +58,13 @@ pub struct Body<'a> {
     pub values: FxHashMap<Value, Vec<Lanes>>,
     /// The variable that collects what a function returns.
     pub result: Option<Value>,
+    /// In an audit: whether the loop over items would have come to this box.
+    pub is_within_bounds: Option<Value>,
 }
 
 impl<'a> Body<'a> {
-    pub fn new(around: &'a Surroundings<'a>, cfg: &'a Cfg, shapes: &'a Shapes, position: [Value; 3]) -> Self {
+    pub fn new(around: &'a Surroundings<'a>, version: &'a Version, position: [Value; 3]) -> Self {
+        let Version { cfg, shapes, lowerings } = version;
         let parameters = cfg.blocks[0].function().parameters().zip(around.arguments.iter().copied());
         let inputs = parameters.chain(around.local_variables.iter().copied());
         Self {
@@ -62,9 +72,12 @@ impl<'a> Body<'a> {
             around,
             cfg,
             shapes,
+            lowerings,
+            options: around.options,
             layout: shapes.premises.layout,
             position,
             result: None,
+            is_within_bounds: None,
             values: inputs.map(|(old, new)| (old, vec![Lanes::uniform(new)])).collect(),
         }
     }
@@ -79,9 +92,20 @@ impl<'a> Body<'a> {
         }
     }
 
-    /// Lane 0's value.
+    /// The base as a value of `ty`, which is the value's own type or, if it moves exactly, `long`.
+    pub fn base_as(&self, value: Value, part: usize, ty: Type) -> Value {
+        let base = self.lanes(value, part).base.unwrap_or_else(|| panic!("`{value:?}` has no stride"));
+        if base.ty() == ty { base } else { self.wide.resize(base, ty, true) }
+    }
+
+    /// What lane 0 holds, if it is active.
     pub fn base(&self, value: Value, part: usize) -> Value {
-        self.lanes(value, part).base.unwrap_or_else(|| panic!("`{value:?}` has no stride"))
+        self.base_as(value, part, value.ty())
+    }
+
+    /// The type in which a value's base travels along an edge or into a call.
+    pub fn base_type(&self, ty: Type, shape: Shape) -> Type {
+        if ty.is_integer() && shape.moves_exactly() { self.wide.types.int(64) } else { ty }
     }
 
     pub fn vector(&self, value: Value, part: usize) -> Value {
@@ -90,7 +114,7 @@ impl<'a> Body<'a> {
 
     /// A scalar if it is uniform, for the instructions that take either.
     pub fn narrowest(&self, value: Value, part: usize) -> Value {
-        self.lanes(value, part).vector.unwrap_or_else(|| self.base(value, part))
+        if self.shapes.of(value).is_uniform() { self.base(value, part) } else { self.vector(value, part) }
     }
 
     pub fn part_count(&self, value: Value) -> usize {
@@ -118,7 +142,7 @@ impl<'a> Body<'a> {
         }
     }
 
-    /// Emits instructions twice, so that full masks need no masked accesses.
+    /// `unmasked-blocks`: emits instructions twice, so that full masks need no masked accesses.
     pub fn run_with_unmasked_copy(&mut self, instructions: &[Value], masks: &[Value]) {
         let wide = self.wide;
         // Later accesses may look through an address at what it was made of.
@@ -155,6 +179,16 @@ impl<'a> Body<'a> {
     }
 
     fn instruction(&self, instruction: Value, part: Part) -> Lanes {
+        if !self.around.is_audited() {
+            return self.lower(instruction, part);
+        }
+        self.audit(instruction, part);
+        let lanes = self.lower(instruction, part);
+        let shadow = || self.has_shadow(instruction).then(|| self.widen(instruction, part)).flatten();
+        Lanes { vector: lanes.vector.or_else(shadow), ..lanes }
+    }
+
+    fn lower(&self, instruction: Value, part: Part) -> Lanes {
         if let Some(kind) = Intrinsic::of_call(instruction) {
             return self.intrinsic(kind, instruction, part);
         }
@@ -174,7 +208,7 @@ impl<'a> Body<'a> {
             self.scalar(instruction, part)
         } else {
             return Lanes {
-                base: shape.has_base().then(|| self.first_lane(instruction, part.index)),
+                base: shape.has_base().then(|| self.compute_base(instruction, part.index)),
                 vector: (!shape.is_uniform()).then(|| self.widen(instruction, part)).flatten(),
             };
         };
@@ -191,12 +225,7 @@ impl<'a> Body<'a> {
     }
 
     /// Skips code while the part is idle.
-    pub fn if_active(
-        &self,
-        part: Part,
-        ty: bulkhead_llvm::Type,
-        code: impl FnOnce() -> Option<Value>,
-    ) -> Option<Value> {
+    pub fn if_active(&self, part: Part, ty: Type, code: impl FnOnce() -> Option<Value>) -> Option<Value> {
         if !part.may_be_idle {
             return code();
         }

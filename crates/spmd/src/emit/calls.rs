@@ -10,6 +10,7 @@ use crate::analysis::cfg::Cfg;
 use crate::analysis::shape::{Certainty, Shape};
 use crate::analysis::shapes::Shapes;
 use crate::intrinsics::{self, Intrinsic};
+use crate::plan::Version;
 use crate::prepare::inline::is_outlined;
 
 /// Past this many forms of one function, the next takes any arguments.
@@ -20,30 +21,30 @@ struct Form {
     scalar: Value,
     parameters: Vec<Shape>,
     vector: Value,
+    version: Version,
 }
 
 /// The vector forms that have been made so far.
-pub struct Forms<'a> {
-    module: &'a Module,
+pub struct Forms {
     made: RefCell<Vec<Form>>,
     /// Some function that stays a call uses work-item functions, so all are passed what those need.
     know_their_place: bool,
 }
 
-impl<'a> Forms<'a> {
-    pub fn new(module: &'a Module) -> Self {
+impl Forms {
+    pub fn new(module: &Module) -> Self {
         let is_hidden = |(kind, call): (Intrinsic, Value)| {
             kind != Intrinsic::Private && is_outlined(call.block().function())
         };
         Self {
-            module,
             made: RefCell::default(),
             know_their_place: intrinsics::calls(module).into_iter().any(is_hidden),
         }
     }
 
-    pub fn functions(&self) -> Vec<Value> {
-        self.made.borrow().iter().map(|form| form.vector).collect()
+    /// Each form, with what it was made from.
+    pub fn finish(self) -> (Vec<Value>, Vec<Version>) {
+        self.made.into_inner().into_iter().map(|form| (form.vector, form.version)).unzip()
     }
 }
 
@@ -75,14 +76,18 @@ impl Body<'_> {
             arguments.extend([position, around.origin, around.group_id, around.local_size, blocks].concat());
         }
         for (argument, shape) in call.arguments().zip(&parameters) {
-            arguments.extend(shape.has_base().then(|| self.base(argument, part.index)));
+            arguments.extend(
+                shape
+                    .has_base()
+                    .then(|| self.base_as(argument, part.index, self.base_type(argument.ty(), *shape))),
+            );
             arguments.extend((!shape.is_uniform()).then(|| self.vector(argument, part.index)));
         }
         let result = self.wide.ty(call.ty());
         let vector = find(&parameters).unwrap_or_else(|| {
             let types: Vec<Type> = arguments.iter().map(|argument| argument.ty()).collect();
-            let vector = self.emit_form(callee, &parameters, result.function(&types));
-            forms.borrow_mut().push(Form { scalar: callee, parameters, vector });
+            let (vector, version) = self.emit_form(callee, &parameters, result.function(&types));
+            forms.borrow_mut().push(Form { scalar: callee, parameters, vector, version });
             vector
         });
         self.if_active(part, result, || {
@@ -90,8 +95,8 @@ impl Body<'_> {
         })
     }
 
-    fn emit_form(&self, scalar: Value, parameters: &[Shape], ty: Type) -> Value {
-        let function = self.around.forms.module.add_function(&format!("{}.vector", scalar.name()), ty);
+    fn emit_form(&self, scalar: Value, parameters: &[Shape], ty: Type) -> (Value, Version) {
+        let function = self.around.module.add_function(&format!("{}.vector", scalar.name()), ty);
         function.set_linkage(Linkage::LLVMInternalLinkage);
         function.set_calling_convention(FAST_CALLING_CONVENTION);
         let builder = Builder::at_end(function.append_block(""));
@@ -115,7 +120,8 @@ impl Body<'_> {
         let cfg = Cfg::new(scalar);
         let inputs = || scalar.parameters().zip(parameters.iter().copied());
         let shapes = Shapes::of_call(&cfg, self.shapes.spread.one_part(), self.shapes.premises, inputs());
-        let mut body = Body::new(&around, &cfg, &shapes, position);
+        let version = Version::new(cfg, shapes, self.options, self.wide.width == 1);
+        let mut body = Body::new(&around, &version, position);
         for (parameter, shape) in inputs() {
             let mut next_if = |is_passed: bool| is_passed.then(|| passed.next()).flatten();
             let lanes = Lanes { base: next_if(shape.has_base()), vector: next_if(!shape.is_uniform()) };
@@ -127,6 +133,6 @@ impl Body<'_> {
         builder.ret(result.map(|result| builder.load(ty.return_type(), result)));
         // Its source locations belong to the scalar function.
         function.instructions().for_each(Value::clear_location);
-        function
+        (function, version)
     }
 }

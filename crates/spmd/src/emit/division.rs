@@ -1,6 +1,9 @@
-//! No machine divides vectors of integers, but doubles hold every quotient of 32-bit ones exactly.
+//! `float-division`: no machine divides vectors of integers, but doubles hold every quotient of 32-bit ones exactly.
+//!
+//! Condition: the operands have at most 32 bits, or a test finds that those of all active lanes fit.
 
 use bulkhead_llvm::{IntPredicate::LLVMIntULE, Opcode, Opcode::*, Value};
+use bulkhead_protocol::tuning::Optimisation::FloatDivision;
 
 use super::body::{Body, Part};
 
@@ -9,15 +12,19 @@ impl Body<'_> {
         let (wide, divisor) = (self.wide, instruction.operand(1));
         let dividend = self.vector(instruction.operand(0), part.index);
         let is_shared = self.shapes.of(divisor).is_uniform() && !divisor.ty().is_vector();
-        if dividend.ty().scalar().bits() <= 32 {
+        let as_floats = self.options.applies(FloatDivision);
+        if as_floats && dividend.ty().scalar().bits() <= 32 {
             let divisor =
                 if is_shared { self.base(divisor, part.index) } else { self.vector(divisor, part.index) };
             return self.divide_narrow(opcode, dividend, divisor);
         }
-        // Ids are `size_t`, but nearly always small.
         let ty = dividend.ty();
         let dividend = wide.freeze(wide.blend(part.mask, dividend, ty.zero()));
         let safe_divisor = wide.blend(part.mask, self.vector(divisor, part.index), ty.constant(1));
+        if !as_floats {
+            return wide.binary(opcode, dividend, safe_divisor);
+        }
+        // Ids are `size_t`, but nearly always small.
         let small = wide.compare(LLVMIntULE, wide.or(dividend, safe_divisor), ty.constant(i32::MAX.into()));
         let all_small = wide.intrinsic("llvm.vector.reduce.and", small.ty().scalar(), &[small]);
         let as_ints = || {

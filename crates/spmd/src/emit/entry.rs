@@ -4,7 +4,7 @@ use std::mem::offset_of;
 
 use bulkhead_llvm::{Builder, Linkage, Module, Place, Type, Value};
 use bulkhead_protocol::abi::{ALIGNMENT, ENTRY_SYMBOL, Launch, Scratch, Tile};
-use bulkhead_protocol::code::{Isa, Schedule, Variant};
+use bulkhead_protocol::code::{Schedule, Variant};
 use bulkhead_protocol::features::MAX_WORK_GROUP_SIZE;
 use bulkhead_protocol::signature::{ArgumentKind, KernelSignature};
 
@@ -12,15 +12,18 @@ use super::Surroundings;
 use super::calls::Forms;
 use super::tile::{count, run_region};
 use crate::intrinsics::{self, Intrinsic, space};
-use crate::plan::RegionPlan;
+use crate::options::Options;
+use crate::plan::lowering::blends_local_memory;
+use crate::plan::{RegionPlan, Version};
 use crate::prepare::inline::is_local_variable;
 use crate::prepare::private::Frame;
 use crate::regions::NEXT_REGION_SLOT;
+use crate::verify;
 
 pub struct Kernel<'a> {
     pub function: Value,
     pub signature: &'a KernelSignature,
-    pub isa: Isa,
+    pub options: &'a Options,
     pub variant: &'a Variant,
     pub schedule: Schedule,
     /// Position 0 counts linear local ids, and the others are unused.
@@ -29,13 +32,15 @@ pub struct Kernel<'a> {
     pub owns_buffers: bool,
     pub regions: &'a [RegionPlan],
     pub carried: &'a [Type],
+    /// Some items may return while others go on to a barrier.
+    pub may_lose_items: bool,
     pub private_bytes: u64,
 }
 
 impl Kernel<'_> {
     /// That spares masked accesses where they are slow, but such memory must not be called `noalias`.
     fn rewrites_local_memory(&self) -> bool {
-        self.isa != Isa::Avx512 && self.regions[0].spread().width > 1
+        blends_local_memory(self.options) && self.regions[0].spread().width > 1
     }
 }
 
@@ -52,12 +57,14 @@ pub struct Emitted {
     pub run: Value,
     /// The vector forms of the functions that it calls.
     pub callees: Vec<Value>,
+    /// What each of those was made from.
+    pub forms: Vec<Version>,
     /// The size of the kernel's own local memory.
     pub local_bytes: u64,
 }
 
 /// The function that runs a tile takes each block of memory as a parameter, since only parameters can be `noalias`.
-pub fn emit(module: &Module, kernel: &Kernel) -> Emitted {
+pub fn emit(module: &Module, kernel: &Kernel) -> Result<Emitted, String> {
     let (types, layout) = (module.types(), module.layout());
     let (pointer, long) = (types.pointer(space::PRIVATE), types.int(64));
     let entry = module.add_function(ENTRY_SYMBOL, types.void().function(&[pointer; 3]));
@@ -126,14 +133,17 @@ pub fn emit(module: &Module, kernel: &Kernel) -> Emitted {
 
     builder.go_to_end(run.append_block(""));
     let forms = Forms::new(module);
-    run_tile(&builder, &forms, run, kernel, variables);
+    run_tile(module, &builder, &forms, run, kernel, variables);
     builder.ret(None);
-    Emitted { run, callees: forms.functions(), local_bytes }
+    let (callees, forms) = forms.finish();
+    forms.iter().try_for_each(|form| verify::normal_form(&form.cfg).and_then(|()| verify::version(form)))?;
+    Ok(Emitted { run, callees, forms, local_bytes })
 }
 
-fn run_tile<'a>(
-    builder: &'a Builder,
-    forms: &'a Forms<'a>,
+fn run_tile(
+    module: &Module,
+    builder: &Builder,
+    forms: &Forms,
     run: Value,
     kernel: &Kernel,
     local_variables: Vec<Value>,
@@ -153,7 +163,8 @@ fn run_tile<'a>(
     let mut around = Surroundings {
         builder,
         forms,
-        isa: kernel.isa,
+        module,
+        options: kernel.options,
         launch: run.parameter(LAUNCH),
         scratch: run.parameter(SCRATCH),
         arena: run.parameter(ARENA),
@@ -163,7 +174,7 @@ fn run_tile<'a>(
         carried: kernel.carried.iter().map(|ty| [builder.variable(*ty), builder.variable(*ty)]).collect(),
         keeps_private_memory: kernel.regions.len() > 1,
         prefetches_groups: kernel.variant.is_large,
-        rewrites_local_memory: kernel.rewrites_local_memory(),
+        may_lose_items: kernel.may_lose_items,
         private_bytes: kernel.private_bytes,
         group_id: [long.zero(); 3],
         local_size: enqueued,
@@ -171,6 +182,9 @@ fn run_tile<'a>(
         extent: end,
         spares: Default::default(),
     };
+    if around.is_audited() {
+        around.audit_range(kernel.variant);
+    }
     if kernel.schedule == Schedule::Items {
         let position =
             |value| builder.resize(value, types.int(if kernel.variant.narrow_ids { 32 } else { 64 }), false);

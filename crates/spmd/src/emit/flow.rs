@@ -2,22 +2,23 @@
 //!
 //! Each edge assigns its items and their phi values to its target, which may run much later.
 //! What is pending in this way travels along the emitted jumps, and gets phis where those meet.
+//!
+//! | Optimisation | Condition | Example |
+//! |---|---|---|
+//! | `idle-blocks` | The block cannot trap and touches no memory, so it may run with no lane active | `if (c) x = a * b + 1` |
+//! | `unmasked-loops` | None: the copy is left as soon as one lane leaves | `for (i = id; i < n; i += size)` |
 
 use std::collections::BTreeMap;
 
 use bulkhead_llvm::{Block, Opcode::*, Type, Value};
-
-use bulkhead_protocol::code::Isa;
+use bulkhead_protocol::tuning::Optimisation::{IdleBlocks, UnmaskedBlocks, UnmaskedLoops};
 
 use super::body::{Body, Lanes};
-use crate::analysis::access::{Access, classify};
 use crate::intrinsics::Intrinsic;
+use crate::plan::lowering::LARGEST_COPIED_BLOCK;
 
 /// A test and a jump cost about as much as this many vector instructions.
 const CHEAPER_THAN_A_TEST: usize = 12;
-
-/// A second copy of more instructions than this costs too much build time.
-const LARGEST_COPIED_BLOCK: usize = 96;
 
 type Masks = Vec<Value>;
 
@@ -82,7 +83,8 @@ pub fn emit(body: &mut Body, entry_masks: Masks) {
 impl Flow<'_, '_> {
     fn block(&mut self, block: usize) {
         let (cfg, wide, control) = (self.body.cfg, self.body.wide, &self.body.shapes.control);
-        let has_unmasked_loop = self.deserves_unmasked_loop(block);
+        let options = self.body.options;
+        let has_unmasked_loop = self.deserves_unmasked_loop(block) && options.applies(UnmaskedLoops);
         if has_unmasked_loop {
             self.unmasked_loop(block);
         }
@@ -96,8 +98,8 @@ impl Flow<'_, '_> {
 
         if control.mixed[block]
             && !cfg.follows_parent[block]
-            && !self.is_harmless_when_idle(block)
             && let Some(next) = control.next(block, &[])
+            && !(self.is_harmless_when_idle(block) && options.applies(IdleBlocks))
         {
             let active = wide.new_block("active");
             let test = wide.branch(wide.any(wide.union(&masks)), active, self.arrive(next, pending.clone()));
@@ -108,7 +110,9 @@ impl Flow<'_, '_> {
         }
         let terminator = cfg.blocks[block].terminator();
         let work = self.work(block);
-        if !has_unmasked_loop && self.deserves_unmasked_copy(&work, &masks) {
+        let is_masked = masks.iter().any(|mask| !wide.is_full(*mask));
+        if !has_unmasked_loop && is_masked && self.body.lowerings.has_unmasked_copy[block] {
+            options.note(UnmaskedBlocks);
             self.body.run_with_unmasked_copy(&work, &masks);
         } else {
             self.body.run(&work, &masks, has_unmasked_loop);
@@ -142,18 +146,6 @@ impl Flow<'_, '_> {
             }
             self.body.values.insert(phi, lanes);
         }
-    }
-
-    /// Before AVX-512, masked accesses are slow or missing.
-    fn deserves_unmasked_copy(&self, work: &[Value], masks: &[Value]) -> bool {
-        let is_window = |at: &Value| {
-            (at.is(LLVMLoad) || at.is(LLVMStore))
-                && matches!(classify(*at, self.body.shapes), Access::Window(_))
-        };
-        self.body.around.isa != Isa::Avx512
-            && masks.iter().any(|mask| !self.body.wide.is_full(*mask))
-            && work.len() <= LARGEST_COPIED_BLOCK
-            && work.iter().any(is_window)
     }
 
     /// A loop such as `for (i = id; i < n; i += size)` loses items only in its last iteration.
@@ -217,8 +209,10 @@ impl Flow<'_, '_> {
 
     fn slots_of_phi(&self, block: usize, index: usize, phi: Value) -> Vec<(Slot, Type)> {
         let shape = self.body.shapes.of(phi);
-        let forms =
-            [(false, phi.ty(), shape.has_base()), (true, self.body.wide.ty(phi.ty()), !shape.is_uniform())];
+        let forms = [
+            (false, self.body.base_type(phi.ty(), shape), shape.has_base()),
+            (true, self.body.wide.ty(phi.ty()), !shape.is_uniform() || self.body.has_shadow(phi)),
+        ];
         let in_part = |part| {
             let present = forms.into_iter().filter(|(_, _, is_present)| *is_present);
             present.map(move |(is_vector, ty, _)| (Slot { block, phi: Some(index), part, is_vector }, ty))
@@ -302,6 +296,7 @@ impl Flow<'_, '_> {
             );
         };
         if !control.divergent_branch[block] {
+            self.body.audit_branch(condition, &masks);
             let [otherwise, then] = ["", ""].map(|name| wide.new_block(name));
             let branch = wide.branch(self.body.base(condition, 0), then, otherwise);
             if let Some(rare) = successors.iter().position(|to| cfg.is_rare(*to)) {
@@ -362,13 +357,21 @@ impl Flow<'_, '_> {
         for (index, phi) in cfg.blocks[to].phis().enumerate() {
             let (value, _) =
                 phi.incoming().find(|(_, at)| *at == cfg.blocks[from]).expect("each edge has a value");
-            let blends = body.shapes.blends(cfg, to, phi);
-            for (slot, _) in self.slots_of_phi(to, index, phi).into_iter().filter(|_| !value.is_undefined()) {
-                let new =
-                    if slot.is_vector { body.vector(value, slot.part) } else { body.base(value, slot.part) };
-                let old = pending.get(&slot).filter(|_| blends);
-                pending
-                    .insert(slot, old.map_or(new, |old| wide.blend(self.masks[from][slot.part], new, *old)));
+            // An audit does not take it on trust that all lanes come along one edge.
+            let blends = body.shapes.blends(cfg, to, phi) || body.has_shadow(phi);
+            let senders = |part: usize| match body.part_count(phi) {
+                1 => wide.union(&self.masks[from]),
+                _ => self.masks[from][part],
+            };
+            for (slot, ty) in self.slots_of_phi(to, index, phi).into_iter().filter(|_| !value.is_undefined())
+            {
+                let new = if slot.is_vector {
+                    body.vector(value, slot.part)
+                } else {
+                    body.base_as(value, slot.part, ty)
+                };
+                let old = pending.get(&slot).filter(|_| blends && (slot.is_vector || wide.width == 1));
+                pending.insert(slot, old.map_or(new, |old| wide.blend(senders(slot.part), new, *old)));
             }
         }
     }

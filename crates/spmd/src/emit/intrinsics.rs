@@ -3,13 +3,13 @@
 use std::mem::offset_of;
 
 use bulkhead_llvm::{IntPredicate::*, Opcode::*, Value};
-use bulkhead_protocol::abi::{Launch, Scratch};
-use bulkhead_protocol::code::Isa;
+use bulkhead_protocol::abi::{Claim, Launch, Scratch};
 use bulkhead_protocol::features::SUB_GROUP_SIZE;
 
 use super::body::{Body, Lanes, Part};
 use super::wide::Wide;
 use crate::intrinsics::{Intrinsic, Query};
+use crate::target::RsqrtEstimate;
 
 impl Body<'_> {
     pub fn intrinsic(&self, kind: Intrinsic, call: Value, part: Part) -> Lanes {
@@ -34,6 +34,15 @@ impl Body<'_> {
             }
             Intrinsic::Ballot => Lanes::uniform(self.ballot(call, part)),
             Intrinsic::Shuffle => either(self.sub_group_shuffle(call, part.index)),
+            Intrinsic::Least => {
+                let values = self.vector(call.operand(0), part.index);
+                let active = wide.blend(part.mask, values, values.ty().constant(-1));
+                Lanes::uniform(wide.intrinsic("llvm.vector.reduce.umin", ty, &[active]))
+            }
+            Intrinsic::IsOwnValue => {
+                self.claim(Claim::KeptOnce, call, part.mask, self.vector(call.operand(0), part.index));
+                Lanes::default()
+            }
             Intrinsic::RsqrtEstimate => either(self.rsqrt_estimate(argument(0))),
             Intrinsic::Private => self.private(call, part.index),
             Intrinsic::Carried => {
@@ -130,32 +139,33 @@ impl Body<'_> {
         let wide = self.wide;
         let values = wide.freeze(self.vector(call.operand(0), part));
         let sources = wide.freeze(self.narrowest(call.operand(1), part));
-        let sources = wide.and(sources, sources.ty().constant(i64::from(SUB_GROUP_SIZE) - 1));
-        if !sources.ty().is_vector() {
-            return wide.extract(values, sources);
+        match sources.ty().is_vector() {
+            true => wide.permute(values, sources),
+            false => {
+                wide.extract(values, wide.and(sources, sources.ty().constant(i64::from(SUB_GROUP_SIZE) - 1)))
+            }
         }
-        let fetch = |lane| wide.extract(values, wide.extract(sources, wide.types.i32(lane)));
-        wide.gather_lanes(&(0..wide.width.into()).map(fetch).collect::<Vec<_>>())
     }
 
     /// Every width uses the same approximation, so that all rungs give the same results.
     fn rsqrt_estimate(&self, x: Value) -> Value {
-        let (wide, isa, lanes) = (self.wide, self.around.isa, x.ty().lanes());
-        let register = lanes.clamp(4, isa.vector_bytes() / 4);
+        let (wide, lanes, (instruction, most)) =
+            (self.wide, x.ty().lanes(), self.options.target.rsqrt_estimate());
+        let register = lanes.clamp(4, most);
         let ty = wide.types.float().vector(register);
-        let estimate = |x: Value| match (isa, register) {
-            (Isa::Neon, _) => {
+        let estimate = |x: Value| match (instruction, register) {
+            (RsqrtEstimate::Neon, _) => {
                 // One of Newton's steps doubles the instruction's 8 bits. At 0 it gives NaN, as the caller allows.
                 let rough = wide.intrinsic("llvm.aarch64.neon.frsqrte", ty, &[x]);
                 let root = wide.binary(LLVMFMul, x, rough);
                 wide.binary(LLVMFMul, rough, wide.intrinsic("llvm.aarch64.neon.frsqrts", ty, &[root, rough]))
             }
-            (Isa::Avx512, _) => {
+            (RsqrtEstimate::Avx512, _) => {
                 let name = format!("llvm.x86.avx512.rsqrt14.ps.{}", 32 * register);
                 wide.intrinsic(&name, ty, &[x, ty.zero(), wide.types.int(register.max(8)).constant(-1)])
             }
-            (_, 8) => wide.intrinsic("llvm.x86.avx.rsqrt.ps.256", ty, &[x]),
-            _ => wide.intrinsic("llvm.x86.sse.rsqrt.ps", ty, &[x]),
+            (RsqrtEstimate::Sse, 8) => wide.intrinsic("llvm.x86.avx.rsqrt.ps.256", ty, &[x]),
+            (RsqrtEstimate::Sse, _) => wide.intrinsic("llvm.x86.sse.rsqrt.ps", ty, &[x]),
         };
         if !x.ty().is_vector() {
             return wide.extract(estimate(wide.splat(x, register)), wide.types.i32(0));

@@ -1,7 +1,11 @@
-//! AVX-512 has one instruction for any function of three bits. LLVM uses it for two operations at a time,
-//! but the choice and majority functions of hashes are three to five.
+//! `ternary-logic`: AVX-512 has one instruction for any function of three bits. LLVM uses it for two operations at a
+//! time, but the choice and majority functions of hashes are three to five.
+//!
+//! Condition: a value follows from three others by `and`, `or` and `xor` alone.
 
 use bulkhead_llvm::{Builder, Opcode::*, Value};
+
+use crate::target::Target;
 
 const DEEPEST: u32 = 3;
 const FEWEST_OPERATIONS: usize = 3;
@@ -50,11 +54,23 @@ fn truth_table(value: Value, inputs: &[Value]) -> u8 {
     }
 }
 
-pub fn fuse_logic(function: Value) {
-    let fills_register = |at: &Value| {
-        let ty = at.ty();
-        matches!((ty.scalar().bits(), ty.lanes()), (32, 8 | 16) | (64, 4 | 8))
+/// What the instruction computes, for a processor that lacks it.
+fn by_table(builder: &Builder, inputs: &[Value], table: u8) -> Value {
+    let [first, rest @ ..] = inputs else { unreachable!("the last input is looked up by itself") };
+    let half = |bits: u8| match rest {
+        [] => first.ty().constant(-i64::from(bits & 1)),
+        _ => by_table(builder, rest, bits),
     };
+    builder.or(
+        builder.and(*first, half(table >> (1 << rest.len()))),
+        builder.and(builder.not(*first), half(table)),
+    )
+}
+
+/// Returns whether anything was fused.
+pub fn fuse_logic(function: Value, target: Target) -> bool {
+    let fills_register = |at: &Value| target.has_ternary_logic(at.ty().scalar().bits(), at.ty().lanes());
+    let mut has_fused = false;
     let roots: Vec<Value> =
         function.instructions().filter(|at| is_bitwise(*at)).filter(fills_register).collect();
     for root in roots.into_iter().rev() {
@@ -66,10 +82,16 @@ pub fn fuse_logic(function: Value) {
         let best = cuts(root, root, DEEPEST).into_iter().filter(is_worth_it).max_by_key(|cut| cut.operations);
         let Some(Cut { inputs, .. }) = best else { continue };
         let (builder, ty) = (Builder::before(root), root.ty());
-        let bits = ty.scalar().bits();
-        let name =
-            format!("llvm.x86.avx512.pternlog.{}.{}", if bits == 32 { "d" } else { "q" }, bits * ty.lanes());
-        let table = builder.types.i32(truth_table(root, &inputs).into());
-        root.replace_with(builder.intrinsic(&name, ty, &[inputs[0], inputs[1], inputs[2], table]));
+        let table = truth_table(root, &inputs);
+        root.replace_with(match target.ternary_logic(ty.scalar().bits(), ty.lanes()) {
+            Some(name) => builder.intrinsic(
+                &name,
+                ty,
+                &[inputs[0], inputs[1], inputs[2], builder.types.i32(table.into())],
+            ),
+            None => by_table(&builder, &inputs, table),
+        });
+        has_fused = true;
     }
+    has_fused
 }

@@ -1,13 +1,12 @@
-//! Loads and stores. An idle lane never touches the application's memory.
+//! Loads and stores, each as [`crate::plan::lowering`] has chosen. An idle lane never touches the application's memory.
 
 use bulkhead_llvm::{IntPredicate::LLVMIntEQ, Opcode::*, Type, Value};
-use bulkhead_protocol::code::Isa;
+use bulkhead_protocol::tuning::Optimisation::*;
 
 use super::addresses::Addresses;
 use super::body::{Body, Part};
-use crate::analysis::access::{Access, Window, carrier, classify, table_words};
-use crate::analysis::linear::is_progression;
-use crate::intrinsics::{Intrinsic, space};
+use crate::analysis::access::{Access, Window, carrier, classify};
+use crate::plan::lowering::{Lowering, Masking, Scattering, is_own_row};
 
 /// One access in one part.
 #[derive(Clone, Copy)]
@@ -23,31 +22,44 @@ struct Transfer {
 impl Body<'_> {
     pub fn access(&self, instruction: Value, part: Part) -> Option<Value> {
         let (wide, pointer) = (self.wide, instruction.address()?);
-        let kind = classify(instruction, self.shapes);
-        match kind {
-            Access::Scalar => return self.scalar_access(instruction, part),
-            Access::Serial => return self.serially(instruction, part),
-            _ => {}
-        }
         let ty = carrier(instruction.accessed_type(), self.layout);
-        let value = instruction.is(LLVMStore).then(|| self.vector(instruction.operand(0), part.index));
-        let transfer =
-            Transfer { instruction, part, ty, stored: value.map(|value| wide.bitcast(value, wide.ty(ty))) };
-        if let Access::Window(_) = kind {
-            self.prefetch(instruction, pointer, part);
-        }
-        let loaded = match kind {
-            Access::Window(window) if self.is_better_apart(transfer, window) => {
-                self.far_apart(transfer, pointer)
+        let transfer = || {
+            let value = instruction.is(LLVMStore).then(|| self.vector(instruction.operand(0), part.index));
+            Transfer { instruction, part, ty, stored: value.map(|value| wide.bitcast(value, wide.ty(ty))) }
+        };
+        let loaded = match self.lowerings.of(instruction) {
+            Lowering::Scalar => return self.scalar_access(instruction, part),
+            Lowering::Serial => return self.serially(instruction, part),
+            Lowering::Window(window, masking) => {
+                self.options.note(Windows);
+                self.prefetch(instruction, pointer, part);
+                self.through_window(transfer(), self.window_start(pointer, part), window, masking)
             }
-            Access::Window(window) => self.through_window(transfer, self.window_start(pointer, part), window),
-            Access::LikelyWindow(window) => self.if_strided(transfer, window.stride_bytes, |first| {
-                self.through_window(transfer, first, window)
-            }),
-            Access::LikelyScalar => self.if_strided(transfer, 0, |first| {
+            Lowering::CheckedWindow(window, masking, otherwise) => {
+                let transfer = transfer();
+                self.if_strided(transfer, window.stride_bytes, otherwise, |first| {
+                    self.through_window(transfer, first, window, masking)
+                })
+            }
+            Lowering::CheckedScalar(otherwise) => self.if_strided(transfer(), 0, otherwise, |first| {
                 Some(wide.broadcast(wide.load_aligned(ty, self.safe_while_idle(first, ty, part), 1)))
             }),
-            _ => self.far_apart(transfer, pointer),
+            Lowering::Spaced(otherwise) => {
+                if let Access::Window(_) = classify(instruction, self.shapes) {
+                    self.prefetch(instruction, pointer, part);
+                }
+                self.spaced(transfer(), pointer, otherwise)
+            }
+            Lowering::Table(words, otherwise) => {
+                self.options.note(Tables);
+                let gather = |ty: Type, addresses| {
+                    // Narrow elements are fetched within their words, which every processor with tables can gather.
+                    let how = if ty == transfer().ty { otherwise } else { Scattering::Instruction };
+                    self.scattered(Transfer { ty, ..transfer() }, addresses, how)
+                };
+                self.look_up(ty, self.lane_addresses(pointer, part), words, part.mask, gather)
+            }
+            Lowering::Scattered(how) => self.scattered(transfer(), self.lane_addresses(pointer, part), how),
         };
         loaded.map(|loaded| wide.bitcast(loaded, wide.ty(instruction.ty())))
     }
@@ -76,19 +88,6 @@ impl Body<'_> {
         self.wide.select(self.wide.any(part.mask), address, self.spare(ty, address.ty()))
     }
 
-    fn has_masked_access(&self, element: Type) -> bool {
-        match self.around.isa {
-            Isa::Neon | Isa::Sse42 => false,
-            Isa::Avx2 => matches!(self.layout.size(element), 4 | 8),
-            Isa::Avx512 => self.layout.size(element) <= 8,
-        }
-    }
-
-    /// A store with gaps needs a mask, which before AVX-512 costs more than a store for each lane.
-    fn is_better_apart(&self, transfer: Transfer, window: Window) -> bool {
-        self.around.isa != Isa::Avx512 && transfer.stored.is_some() && !window.is_dense()
-    }
-
     /// For consecutive lanes in private or local memory. That belongs to one thread and has slack at both ends,
     /// so idle lanes may read it and write it back.
     fn through_own_window(&self, transfer: Transfer, first: Value) -> Option<Value> {
@@ -102,33 +101,30 @@ impl Body<'_> {
         None
     }
 
-    fn through_window(&self, transfer: Transfer, first: Value, window: Window) -> Option<Value> {
+    fn through_window(
+        &self,
+        transfer: Transfer,
+        first: Value,
+        window: Window,
+        masking: Masking,
+    ) -> Option<Value> {
         let (wide, part) = (self.wide, transfer.part);
-        let unmasked = |transfer| self.window_access(transfer, first, window, wide.full());
-        let masked = || self.window_access(transfer, first, window, part.mask);
-        // A vector's private rows are its own, and valid as a whole if one lane's is.
-        let is_own_row = Intrinsic::of_call(transfer.instruction.address()?) == Some(Intrinsic::Private);
-        if wide.is_full(part.mask) || is_own_row && !part.may_be_idle && transfer.stored.is_none() {
-            unmasked(transfer)
-        } else if first.ty().address_space() == space::LOCAL
-            && self.around.rewrites_local_memory
-            && window.pitch == window.components
-            && !transfer.instruction.is_volatile()
-        {
-            self.through_own_window(transfer, first)
-        } else if self.around.isa == Isa::Avx512 && self.has_masked_access(transfer.ty.scalar()) {
-            masked()
-        } else if is_own_row && window.pitch == window.components {
-            self.through_own_window(transfer, first)
-        } else if part.is_partial {
-            if self.has_masked_access(transfer.ty.scalar()) { masked() } else { self.slowly(transfer) }
-        } else if !self.has_masked_access(transfer.ty.scalar()) {
-            wide.choose(wide.all(part.mask), Some(true), || unmasked(transfer), || self.slowly(transfer))
-        } else if transfer.stored.is_some() {
-            // AVX2's masked stores take dozens of cycles on AMD's cores.
-            wide.choose(wide.all(part.mask), Some(true), || unmasked(transfer), masked)
-        } else {
-            masked()
+        let unmasked = || self.window_access(transfer, first, window, wide.full());
+        let partial = || match masking {
+            Masking::SerialIfPartial => self.slowly(transfer),
+            _ => self.window_access(transfer, first, window, part.mask),
+        };
+        let reads_own_row =
+            is_own_row(transfer.instruction) && !part.may_be_idle && transfer.stored.is_none();
+        match masking {
+            _ if wide.is_full(part.mask) || reads_own_row => unmasked(),
+            Masking::Blended => {
+                self.options.note(BlendedStores);
+                self.through_own_window(transfer, first)
+            }
+            Masking::Masked => partial(),
+            _ if part.is_partial => partial(),
+            _ => wide.choose(wide.all(part.mask), Some(true), unmasked, partial),
         }
     }
 
@@ -162,7 +158,9 @@ impl Body<'_> {
             }
             return None;
         }
-        let loaded = if is_whole || wide.is_full(mask) && !self.has_masked_access(element) {
+        let loaded = if is_whole
+            || wide.is_full(mask) && !self.options.target.masked_load(self.layout.size(element))
+        {
             let load = wide.load_aligned(element.vector((span - pitch + components) as u32), start, 1);
             load.set_volatile(transfer.instruction.is_volatile());
             load
@@ -179,10 +177,12 @@ impl Body<'_> {
         &self,
         transfer: Transfer,
         stride: i64,
+        otherwise: Scattering,
         then: impl FnOnce(Value) -> Option<Value>,
     ) -> Option<Value> {
         let (wide, mask) = (self.wide, transfer.part.mask);
-        let addresses = self.lane_addresses(transfer.instruction.address()?, transfer.part.index);
+        self.options.note(CheckedStrides);
+        let addresses = self.lane_addresses(transfer.instruction.address()?, transfer.part);
         let (claims, indexed) = match addresses {
             Addresses::Indexed { root, indices, scale } if stride % scale == 0 => {
                 (wide.sub(indices, wide.ramp(wide.types.int(32), stride / scale)), Some((root, scale)))
@@ -195,59 +195,47 @@ impl Body<'_> {
         let claim = wide.extract(claims, witness);
         let agrees = wide.or(wide.compare(LLVMIntEQ, claims, wide.broadcast(claim)), wide.not(mask));
         let first = indexed.map_or(claim, |(root, scale)| wide.index(self.bytes(scale), root, &[claim]));
-        wide.choose(
-            wide.all(agrees),
-            None,
-            || then(first),
-            || match self.has_gather(transfer) {
-                true => self.scattered(transfer, addresses),
-                false => self.slowly(transfer),
-            },
-        )
+        wide.choose(wide.all(agrees), None, || then(first), || self.seldom(transfer, || addresses, otherwise))
     }
 
-    fn has_gather(&self, transfer: Transfer) -> bool {
-        let least = if transfer.stored.is_some() { Isa::Avx512 } else { Isa::Avx2 };
-        self.around.isa >= least && !transfer.ty.is_vector() && matches!(self.layout.size(transfer.ty), 4 | 8)
-    }
-
-    /// Scalar arithmetic finds evenly spaced addresses sooner than a gather takes them from a vector.
-    fn far_apart(&self, transfer: Transfer, pointer: Value) -> Option<Value> {
-        let (wide, part) = (self.wide, transfer.part);
-        let anywhere = || self.anywhere(transfer, self.lane_addresses(pointer, part.index));
-        let spaced = || {
-            self.scattered(
-                Transfer { part: Part { mask: wide.full(), ..part }, ..transfer },
-                self.spaced_addresses(pointer, part.index),
-            )
-        };
-        if !self.shapes.of(pointer).has_base() && !is_progression(pointer, self.shapes) {
-            anywhere()
-        } else if wide.is_full(part.mask) {
-            spaced()
-        } else if !part.is_partial
-            && self.cfg.place_of(pointer).is_some_and(|block| self.cfg.depth(block) > 0)
-        {
-            wide.choose(wide.all(part.mask), None, spaced, || {
-                if self.has_gather(transfer) { anywhere() } else { self.slowly(transfer) }
-            })
-        } else {
-            anywhere()
+    /// The way out of a test that nearly always passes. A loop is shorter than an access for each lane.
+    fn seldom(
+        &self,
+        transfer: Transfer,
+        addresses: impl FnOnce() -> Addresses,
+        how: Scattering,
+    ) -> Option<Value> {
+        match how {
+            Scattering::Instruction => self.scattered(transfer, addresses(), how),
+            Scattering::LaneByLane => self.slowly(transfer),
         }
     }
 
-    fn anywhere(&self, transfer: Transfer, addresses: Addresses) -> Option<Value> {
-        let Some(words) = table_words(transfer.instruction, self.shapes, self.around.isa) else {
-            return self.scattered(transfer, addresses);
+    /// Scalar arithmetic finds evenly spaced addresses sooner than a gather takes them from a vector.
+    fn spaced(&self, transfer: Transfer, pointer: Value, otherwise: Scattering) -> Option<Value> {
+        let (wide, part) = (self.wide, transfer.part);
+        let anywhere = || self.lane_addresses(pointer, part);
+        let spaced = || {
+            self.options.note(SpacedAccesses);
+            let part = Part { mask: wide.full(), ..part };
+            self.scattered(
+                Transfer { part, ..transfer },
+                self.spaced_addresses(pointer, part),
+                Scattering::LaneByLane,
+            )
         };
-        let gather = |ty, addresses| self.scattered(Transfer { ty, ..transfer }, addresses);
-        let found = self.look_up(transfer.ty, addresses, words, transfer.part.mask, gather)?;
-        Some(self.wide.bitcast(found, self.wide.ty(transfer.ty)))
+        if wide.is_full(part.mask) {
+            spaced()
+        } else if part.is_partial {
+            self.scattered(transfer, anywhere(), otherwise)
+        } else {
+            wide.choose(wide.all(part.mask), None, spaced, || self.seldom(transfer, anywhere, otherwise))
+        }
     }
 
-    fn scattered(&self, transfer: Transfer, addresses: Addresses) -> Option<Value> {
+    fn scattered(&self, transfer: Transfer, addresses: Addresses, how: Scattering) -> Option<Value> {
         let (wide, ty, mask) = (self.wide, transfer.ty, transfer.part.mask);
-        if self.has_gather(transfer) && !matches!(addresses, Addresses::Spaced { .. }) {
+        if how == Scattering::Instruction {
             let pointers = self.pointers(addresses);
             let Some(value) = transfer.stored else {
                 return Some(wide.intrinsic(

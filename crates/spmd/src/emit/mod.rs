@@ -3,6 +3,7 @@
 mod addresses;
 mod arithmetic;
 mod atomics;
+mod audit;
 mod body;
 mod calls;
 mod division;
@@ -19,20 +20,21 @@ mod wide;
 
 use std::cell::RefCell;
 
-use bulkhead_llvm::{Builder, Type, Value};
-use bulkhead_protocol::code::Isa;
+use bulkhead_llvm::{Builder, Module, Type, Value};
 
 pub use arithmetic::has_wide_form;
 pub use entry::{Emitted, Kernel, emit};
 pub use logic::fuse_logic;
 
 use crate::analysis::shape::Spread;
+use crate::options::Options;
 
 /// What every box of the tile can refer to.
 pub struct Surroundings<'a> {
     builder: &'a Builder,
-    forms: &'a calls::Forms<'a>,
-    isa: Isa,
+    forms: &'a calls::Forms,
+    module: &'a Module,
+    options: &'a Options,
     launch: Value,
     scratch: Value,
     arena: Value,
@@ -45,8 +47,8 @@ pub struct Surroundings<'a> {
     keeps_private_memory: bool,
     /// The range is large enough for later groups' data not to be in the cache.
     prefetches_groups: bool,
-    /// Idle lanes may write back what they read from local memory, even from a neighbouring variable.
-    rewrites_local_memory: bool,
+    /// Some items may return while others go on to a barrier.
+    may_lose_items: bool,
     private_bytes: u64,
     group_id: [Value; 3],
     local_size: [Value; 3],

@@ -1,6 +1,8 @@
-//! Prefetching, for what the processor does not follow by itself: loops that skip cache lines, and tiles.
+//! `prefetch`, for what the processor does not follow by itself: loops that skip cache lines, and tiles.
+//! It has no condition, since a prefetch of any address is harmless.
 
 use bulkhead_llvm::{Opcode::*, Value};
+use bulkhead_protocol::tuning::Optimisation::Prefetch;
 
 use super::body::{Body, Part};
 use crate::analysis::leaps;
@@ -16,7 +18,7 @@ const DEEPEST: u32 = 8;
 impl Body<'_> {
     /// For an access whose lanes lie close together.
     pub fn prefetch(&self, access: Value, pointer: Value, part: Part) {
-        if pointer.ty().address_space() != space::GLOBAL {
+        if pointer.ty().address_space() != space::GLOBAL || !self.options.allows(Prefetch) {
             return;
         }
         let distance = match self.cfg.place_of(access).map(|block| self.cfg.depth(block)) {
@@ -24,6 +26,7 @@ impl Body<'_> {
             _ => self.to_a_later_iteration(access, pointer, part.index),
         };
         if let Some(distance) = distance {
+            self.options.note(Prefetch);
             self.wide
                 .prefetch(self.wide.offset(self.base(pointer, part.index), distance), access.is(LLVMStore));
         }

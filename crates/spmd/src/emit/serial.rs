@@ -15,7 +15,7 @@ impl Body<'_> {
         let is_wanted = !ty.is_void() && instruction.is_used();
         let is_uniform = |operand: Value| self.shapes.of(operand).is_uniform();
         let pointer = instruction.address().filter(|pointer| !is_uniform(*pointer));
-        let addresses = pointer.map(|pointer| self.lane_addresses(pointer, part.index));
+        let addresses = pointer.map(|pointer| self.lane_addresses(pointer, part));
         let run = |lane: Value, address: Option<Value>| {
             let result = self.for_one_item(instruction, |operand| match addresses {
                 _ if is_uniform(operand) => self.base(operand, part.index),

@@ -18,30 +18,54 @@ impl Body<'_> {
         gather: impl Fn(Type, Addresses) -> Option<Value>,
     ) -> Option<Value> {
         let (wide, int, bits) = (self.wide, self.wide.types.int(32), self.layout.bits(ty) as u32);
+        let Addresses::Indexed { root, indices, scale } = addresses else {
+            unreachable!("a table is indexed")
+        };
         if bits == 32 {
-            return self.look_up_words(addresses, words, mask, || gather(ty, addresses));
+            return self.look_up_words(root, indices, words, mask, || gather(ty, addresses));
         }
-        let Addresses::Indexed { root, indices, scale } = addresses else { return gather(ty, addresses) };
-        // An aligned word lies in one page, so all of it can be read.
-        let skew = wide.and(wide.cast(LLVMPtrToInt, root, int), int.constant(3));
+        let skew = wide.freeze(wide.and(wide.cast(LLVMPtrToInt, root, int), int.constant(3)));
+        let within_words =
+            || self.look_up_within_words(ty, (root, indices, scale), skew, words, mask, &gather);
+        if bits == 8 {
+            return within_words();
+        }
+        // Applications hand over memory of any alignment, and at an odd address a `short` may straddle two words.
+        let is_even = wide.compare(LLVMIntEQ, wide.and(skew, int.constant(1)), int.zero());
+        let straddling =
+            || gather(ty, addresses).map(|loaded| wide.bitcast(loaded, wide.ty(wide.types.int(bits))));
+        wide.choose(is_even, Some(true), within_words, straddling)
+    }
+
+    /// `skew` is how far the root lies into its word. An aligned word lies in one page, so all of it can be read.
+    fn look_up_within_words(
+        &self,
+        ty: Type,
+        (root, indices, scale): (Value, Value, i64),
+        skew: Value,
+        words: u32,
+        mask: Value,
+        gather: impl Fn(Type, Addresses) -> Option<Value>,
+    ) -> Option<Value> {
+        let (wide, int, bits) = (self.wide, self.wide.types.int(32), self.layout.bits(ty) as u32);
         let constant = |number| indices.ty().constant(number);
         let bytes = wide.add(wide.mul(indices, constant(scale)), wide.broadcast(skew));
         let root = wide.offset(root, wide.sub(int.zero(), skew));
-        let holders =
-            Addresses::Indexed { root, indices: wide.binary(LLVMAShr, bytes, constant(2)), scale: 4 };
-        let found = wide.freeze(self.look_up_words(holders, words, mask, || gather(int, holders))?);
+        let indices = wide.binary(LLVMAShr, bytes, constant(2));
+        let holders = || gather(int, Addresses::Indexed { root, indices, scale: 4 });
+        let found = wide.freeze(self.look_up_words(root, indices, words, mask, holders)?);
         let shifted = wide.lshr(found, wide.shl(wide.and(bytes, constant(3)), constant(3)));
         Some(wide.resize(shifted, wide.ty(wide.types.int(bits)), false))
     }
 
     fn look_up_words(
         &self,
-        addresses: Addresses,
+        root: Value,
+        indices: Value,
         words: u32,
         mask: Value,
         gather: impl FnOnce() -> Option<Value>,
     ) -> Option<Value> {
-        let Addresses::Indexed { root, indices, scale: 4 } = addresses else { return gather() };
         let (wide, ty, long) = (self.wide, indices.ty(), self.wide.types.int(64));
         let (words, indices) = (i64::from(words.next_multiple_of(wide.width)), wide.freeze(indices));
         let is_near = wide.or(wide.compare(LLVMIntULT, indices, ty.constant(words)), wide.not(mask));
@@ -49,10 +73,12 @@ impl Body<'_> {
         let address = wide.freeze(wide.cast(LLVMPtrToInt, root, long));
         let in_page = wide.and(address, long.constant(PAGE_BYTES - 1));
         let fits_page = wide.compare(LLVMIntULE, in_page, long.constant(PAGE_BYTES - 4 * words));
-        let permute = if wide.width == 16 { "llvm.x86.avx512.permvar.si.512" } else { "llvm.x86.avx2.permd" };
         let piece = |first: i64| {
             let row = wide.freeze(wide.load_aligned(ty, wide.offset_by(root, 4 * first), 1));
-            wide.intrinsic(permute, ty, &[row, indices])
+            match self.options.target.permute(wide.width) {
+                Some(name) => wide.intrinsic(name, ty, &[row, indices]),
+                None => wide.permute(row, indices),
+            }
         };
         let from_registers = || {
             let later = (wide.width.into()..words).step_by(wide.width as usize);

@@ -7,6 +7,7 @@ use super::wide::Wide;
 use super::{Surroundings, flow, loop_order};
 use crate::analysis::bounds::Bound;
 use crate::plan::{RegionPlan, Version};
+use crate::regions::NEXT_REGION_SLOT;
 
 /// A loop that runs at least once.
 pub fn count(builder: &Builder, begin: Value, end: Value, step: u32, body: impl FnOnce(Value)) {
@@ -28,9 +29,42 @@ pub fn count(builder: &Builder, begin: Value, end: Value, step: u32, body: impl 
 
 /// Runs a region for every position from `begin` to the extent.
 pub fn run_region(around: &Surroundings, plan: &RegionPlan, begin: [Value; 3]) {
+    let (builder, end) = (around.builder, busy_extent(around, plan, begin));
+    if plan.bounds.is_empty() {
+        return run_boxes(around, plan, begin, end, None);
+    } else if around.is_audited() {
+        return run_boxes(around, plan, begin, around.extent, Some(end));
+    } else if !around.may_lose_items {
+        return run_boxes(around, plan, begin, end, None);
+    }
+    // If all items within the bounds have returned, nobody has named the next region for the rest. They get their
+    // turn in a second pass, in which those that have returned do nothing.
+    let (before, pass, flag) = (builder.block(), builder.new_block("pass"), builder.types.int(1));
+    builder.jump(pass);
+    builder.go_to_end(pass);
+    let is_first = builder.phi(flag, &[(flag.constant(1), before)]);
+    let end_of_pass = |at: usize| match end[at] == around.extent[at] {
+        true => end[at],
+        false => builder.select(is_first, end[at], around.extent[at]),
+    };
+    run_boxes(around, plan, begin, [0, 1, 2].map(end_of_pass), None);
+    let next = builder.load(builder.types.int(32), around.carried[NEXT_REGION_SLOT][1]);
+    is_first.add_incoming(flag.zero(), builder.block());
+    let after = builder.new_block("");
+    builder.branch(builder.and(is_first, builder.compare(LLVMIntEQ, next, next.ty().zero())), pass, after);
+    builder.go_to_end(after);
+}
+
+/// An audit goes on past `audited_end`, to see that nothing happens there.
+fn run_boxes(
+    around: &Surroundings,
+    plan: &RegionPlan,
+    begin: [Value; 3],
+    end: [Value; 3],
+    audited_end: Option<[Value; 3]>,
+) {
     let (builder, spread) = (around.builder, plan.spread());
     let [outer, middle, inner] = loop_order(spread);
-    let end = busy_extent(around, plan, begin);
     let over = |dimension: usize, body: &mut dyn FnMut(Value)| {
         count(builder, begin[dimension], end[dimension], spread.step()[dimension], body);
     };
@@ -39,7 +73,11 @@ pub fn run_region(around: &Surroundings, plan: &RegionPlan, begin: [Value; 3]) {
             over(inner, &mut |c| {
                 let mut position = [a; 3];
                 (position[middle], position[inner]) = (b, c);
-                run_box(around, plan, position);
+                let is_before = |end: [Value; 3]| {
+                    let [x, y, z] = [0, 1, 2].map(|at| builder.compare(LLVMIntSLT, position[at], end[at]));
+                    builder.and(builder.and(x, y), z)
+                };
+                run_box(around, plan, position, audited_end.map(is_before));
             });
         });
     });
@@ -50,7 +88,7 @@ fn busy_extent(around: &Surroundings, plan: &RegionPlan, begin: [Value; 3]) -> [
     let (builder, long, mut end) = (around.builder, around.builder.types.int(64), around.extent);
     let pick = |which: &str, a, b| builder.intrinsic(&format!("llvm.{which}"), long, &[a, b]);
     let position = |bound: &Bound| {
-        let mut body = Body::new(around, &plan.main().cfg, &plan.main().shapes, begin);
+        let mut body = Body::new(around, plan.complete(), begin);
         body.run(&bound.recipe, &vec![body.wide.full(); plan.spread().parts as usize], false);
         let limit = builder.resize(builder.freeze(body.base(bound.limit, 0)), long, bound.is_signed);
         let limit = if bound.is_signed { pick("smax", limit, long.zero()) } else { limit };
@@ -69,14 +107,14 @@ fn busy_extent(around: &Surroundings, plan: &RegionPlan, begin: [Value; 3]) -> [
     end
 }
 
-fn run_box(around: &Surroundings, plan: &RegionPlan, position: [Value; 3]) {
+fn run_box(around: &Surroundings, plan: &RegionPlan, position: [Value; 3], is_within_bounds: Option<Value>) {
     let spread = plan.spread();
     let wide = Wide { builder: around.builder, width: spread.width };
+    let run_version = |version: &Version, position, masks| {
+        flow::emit(&mut Body { is_within_bounds, ..Body::new(around, version, position) }, masks);
+    };
     let run_whole = |version: &Version| {
-        flow::emit(
-            &mut Body::new(around, &version.cfg, &version.shapes, position),
-            vec![wide.full(); spread.parts as usize],
-        );
+        run_version(version, position, vec![wide.full(); spread.parts as usize]);
         None
     };
     let run_by_parts = |version: &Version| {
@@ -85,7 +123,7 @@ fn run_box(around: &Surroundings, plan: &RegionPlan, position: [Value; 3]) {
             let mut position = position;
             position[dimension] = at;
             let mask = inside_mask(around, wide, spread.lane_dimension, position);
-            flow::emit(&mut Body::new(around, &version.cfg, &version.shapes, position), vec![mask]);
+            run_version(version, position, vec![mask]);
         };
         let start = position[dimension];
         if spread.parts == 1 {
@@ -141,7 +179,7 @@ fn passes_guards(around: &Surroundings, plan: &RegionPlan, position: [Value; 3])
     let wide = Wide { builder: around.builder, width: plan.spread().width };
     let mut passed = wide.full();
     if let Some((guards, version)) = &plan.guards {
-        let mut body = Body::new(around, &version.cfg, &version.shapes, position);
+        let mut body = Body::new(around, version, position);
         body.run(&guards.recipe, &vec![wide.full(); plan.spread().parts as usize], false);
         for (condition, wanted) in &guards.conditions {
             for part in 0..body.part_count(*condition) {

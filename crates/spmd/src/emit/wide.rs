@@ -127,6 +127,13 @@ impl Wide<'_> {
         (0..).zip(lanes).fold(self.ty(lanes[0].ty()).poison(), insert)
     }
 
+    /// For each lane, the value of the lane that it names by its low bits.
+    pub fn permute(self, values: Value, sources: Value) -> Value {
+        let sources = self.and(sources, sources.ty().constant(i64::from(self.width) - 1));
+        let fetch = |lane| self.extract(values, self.extract(sources, self.types.i32(lane)));
+        self.gather_lanes(&(0..self.width.into()).map(fetch).collect::<Vec<_>>())
+    }
+
     /// Joins vectors of one type. Their number is padded to a power of two.
     pub fn concatenate(self, vectors: &[Value]) -> Value {
         if let [only] = vectors {

@@ -1,4 +1,7 @@
 //! Rewrites work-item functions with what is known about the launch.
+//!
+//! `known-range` makes `get_local_size(0)` and a zero offset constants, and `narrow-ids` makes ids `int`s. The condition
+//! of each is the launch's fact, which the device tests before it picks the variant.
 
 use bulkhead_llvm::{Builder, Module, Opcode::*, Value};
 use bulkhead_protocol::code::{NARROW_ID_LIMIT, Variant};

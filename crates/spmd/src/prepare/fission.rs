@@ -1,23 +1,24 @@
-//! Cuts a loop with more sums than the processor has registers into several, each with some of the sums.
+//! `fission`: cuts a loop with more sums than the processor has registers into several, each with some of the sums.
 //!
+//! Condition: the loop is one block that writes nothing and has no atomic or volatile read, so it can be repeated.
 //! A product of matrices that was blocked for a GPU keeps 16 to 64 sums in each work-item.
 
 use bulkhead_llvm::{Block, Builder, Opcode::LLVMPHI, Value};
-use bulkhead_protocol::code::Isa;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::cfg::Cfg;
 use crate::analysis::is_atomic_or_volatile;
 use crate::analysis::shapes::Shapes;
-use crate::cost;
 use crate::intrinsics::space;
+use crate::plan::cost;
+use crate::target::Target;
 
 /// Returns whether any loop was cut. The unused parts of each copy are left for LLVM to remove.
-pub fn split_crowded_loops(cfg: &Cfg, shapes: &Shapes, isa: Isa) -> bool {
+pub fn split_crowded_loops(cfg: &Cfg, shapes: &Shapes, target: Target) -> bool {
     let bodies = cfg.loops.iter().filter(|around| around.header == around.latch);
     let cuts: Vec<(Block, Vec<Vec<Value>>)> = bodies
         .map(|around| cfg.blocks[around.header])
-        .filter_map(|body| Some((body, share_out(body, shapes, isa)?)))
+        .filter_map(|body| Some((body, share_out(body, shapes, target)?)))
         .collect();
     for (body, shares) in &cuts {
         shares[1..].iter().for_each(|sums| run_before(*body, sums));
@@ -25,11 +26,11 @@ pub fn split_crowded_loops(cfg: &Cfg, shapes: &Shapes, isa: Isa) -> bool {
     !cuts.is_empty()
 }
 
-fn share_out(body: Block, shapes: &Shapes, isa: Isa) -> Option<Vec<Vec<Value>>> {
+fn share_out(body: Block, shapes: &Shapes, target: Target) -> Option<Vec<Vec<Value>>> {
     // A quarter of the registers is left for what the sums are made of.
-    let room = 0.75 * f64::from(cost::register_count(isa));
+    let room = 0.75 * f64::from(target.registers());
     let sums: Vec<Value> = body.phis().filter(|phi| cost::is_data(*phi, shapes)).collect();
-    let needed: f64 = sums.iter().map(|sum| cost::registers(sum.ty(), shapes, isa)).sum();
+    let needed: f64 = sums.iter().map(|sum| cost::registers(sum.ty(), shapes, target)).sum();
     if needed <= room + 2.0 || body.instructions().any(|at| at.may_write() || is_atomic_or_volatile(at)) {
         return None;
     }

@@ -1,8 +1,12 @@
 //! Decides what is inlined: everything, unless that would make the kernel too big to compile.
+//!
+//! `vector-calls`: a function that stays a call gets a form that takes a mask, where it would otherwise run for one
+//! lane after another. Condition: it reaches no barrier and no `local` variable.
 
-use bulkhead_llvm::{Linkage, Module, Place, Value};
-use rustc_hash::FxHashMap;
+use bulkhead_llvm::{Layout, Linkage, Module, Opcode::LLVMAlloca, Place, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::analysis::cfg::reverse_post_order;
 use crate::analysis::is_atomic_or_volatile;
 use crate::intrinsics::{Intrinsic, space};
 
@@ -16,6 +20,8 @@ const OUTLINED_PREFIX: &str = "outlined.";
 /// The library's name for a pure step that several functions have in common, as `sin` and `cos` do.
 /// It is inlined last, once calls with equal arguments have been merged.
 const SHARED_STEP: &str = "__bh_shared_";
+/// A call that needs more stack than this, with all that it calls, gets a vector form, whose variables lie in the arena.
+const MOST_STACK_BYTES: u64 = 32 << 10;
 /// Past this, a kernel would exhaust any limit, and it is better to say so at once.
 const HOPELESS_SIZE: u64 = 20_000_000;
 
@@ -32,11 +38,27 @@ struct Node {
     is_rare: bool,
     /// A call would force its caller's variables into memory.
     takes_private_pointers: bool,
+    /// A bound on the variables of the function and all that it calls, with the copies of its structs.
+    stack_bytes: u64,
+    /// It reaches an atomic or volatile access, and a loop, so it may wait.
+    polls: bool,
+    loops: bool,
     inline: bool,
 }
 
-#[derive(Default)]
+/// Which of the functions that stay calls get vector forms.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum VectorForms {
+    All,
+    /// Those that cannot run as they are on a CPU's thread.
+    Needed,
+    /// A GPU's threads each have a stack of their own.
+    ForGpu,
+}
+
 struct CallGraph {
+    layout: Layout,
+    uses_sub_groups: bool,
     nodes: Vec<Node>,
     index: FxHashMap<Value, usize>,
 }
@@ -57,6 +79,11 @@ impl CallGraph {
             must_inline: false,
             is_rare: function.has_attribute(Place::Function, "noinline") && !is_shared_step(function),
             takes_private_pointers: function.parameters().any(may_be_private),
+            stack_bytes: (0..function.parameters().count() as u32)
+                .filter_map(|index| function.attribute_type(Place::Parameter(index), "byval"))
+                .fold(0, |sum, ty| sum.saturating_add(self.layout.size(ty))),
+            polls: false,
+            loops: has_a_cycle(function),
             inline: true,
         };
         for instruction in function.instructions() {
@@ -64,12 +91,22 @@ impl CallGraph {
             let intrinsic = Intrinsic::of_call(instruction);
             node.belongs_to_kernel |=
                 intrinsic == Some(Intrinsic::Barrier) || instruction.operands().any(is_local_variable);
+            self.uses_sub_groups |= intrinsic.is_some_and(Intrinsic::needs_sub_groups);
+            node.polls |= is_atomic_or_volatile(instruction);
+            if instruction.is(LLVMAlloca) {
+                let count = instruction.operand(0).as_uint().unwrap_or(u64::MAX);
+                let bytes = self.layout.size(instruction.allocated_type()).saturating_mul(count);
+                node.stack_bytes = node.stack_bytes.saturating_add(bytes);
+            }
             node.must_inline |=
                 node.belongs_to_kernel || intrinsic.is_some() || is_atomic_or_volatile(instruction);
             if let Some(callee) = instruction.callee().filter(|callee| !callee.is_declaration()) {
                 let callee = self.add(callee);
                 node.belongs_to_kernel |= self.nodes[callee].belongs_to_kernel;
                 node.must_inline |= self.nodes[callee].must_inline;
+                node.polls |= self.nodes[callee].polls;
+                node.loops |= self.nodes[callee].loops;
+                node.stack_bytes = node.stack_bytes.saturating_add(self.nodes[callee].stack_bytes);
                 node.callees.push(callee);
             }
         }
@@ -119,6 +156,12 @@ impl CallGraph {
     }
 }
 
+fn has_a_cycle(function: Value) -> bool {
+    let order = reverse_post_order(function.entry_block(), |from| from.successors().collect());
+    let mut earlier = FxHashSet::default();
+    order.into_iter().any(|block| earlier.insert(block) && block.successors().any(|to| earlier.contains(&to)))
+}
+
 /// The function that a call leaves to a vector form of its own.
 pub fn outlined_callee(call: Value) -> Option<Value> {
     call.callee().filter(|callee| !callee.is_declaration() && is_outlined(*callee))
@@ -165,8 +208,9 @@ pub fn mark(function: Value, inline: bool) {
 }
 
 /// Marks every function that the kernel reaches, and names those that are to be inlined in a second round.
-pub fn choose(kernel: Value, vector_forms: bool) -> Result<Vec<String>, String> {
-    let mut graph = CallGraph::default();
+pub fn choose(kernel: Value, layout: Layout, forms: VectorForms) -> Result<Vec<String>, String> {
+    let mut graph =
+        CallGraph { layout, uses_sub_groups: false, nodes: Vec::new(), index: FxHashMap::default() };
     let root = graph.add(kernel);
     let written: u64 = graph.nodes.iter().map(|node| node.size).sum();
     for limit in [1024, 256] {
@@ -179,7 +223,10 @@ pub fn choose(kernel: Value, vector_forms: bool) -> Result<Vec<String>, String> 
     let is_crowded = size > written + GROWTH_BUDGET;
     if is_crowded {
         for (node, is_scalar) in graph.nodes.iter_mut().zip(&is_scalar) {
-            node.must_inline &= node.belongs_to_kernel || *is_scalar;
+            // The lanes of a sub-group can take turns at a wait only in the kernel's own body.
+            let may_stall_lanes =
+                graph.uses_sub_groups && node.polls && node.loops && forms != VectorForms::ForGpu;
+            node.must_inline &= node.belongs_to_kernel || may_stall_lanes || *is_scalar;
         }
         size = graph.shrink(written + CROWDED_BUDGET);
     }
@@ -188,7 +235,9 @@ pub fn choose(kernel: Value, vector_forms: bool) -> Result<Vec<String>, String> 
     }
     let mut late = Vec::new();
     for (node, is_scalar) in graph.nodes[..root].iter().zip(is_scalar) {
-        let has_vector_form = (vector_forms || is_crowded) && !node.inline && !is_scalar;
+        let fills_stack = forms == VectorForms::Needed && node.stack_bytes > MOST_STACK_BYTES;
+        let has_vector_form =
+            (forms == VectorForms::All || is_crowded || fills_stack) && !node.inline && !is_scalar;
         let prefix = if has_vector_form { OUTLINED_PREFIX } else { "function." };
         node.function.set_name(&format!("{prefix}{}", node.function.name()));
         let is_late = node.inline && !node.must_inline && is_shared_step(node.function);

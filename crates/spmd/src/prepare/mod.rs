@@ -9,12 +9,23 @@ pub mod parameters;
 pub mod private;
 pub mod reducible;
 pub mod tallies;
+pub mod turns;
 pub mod vectors;
 
 use bulkhead_llvm::{Builder, Opcode::*, Place, Value};
 
 use crate::analysis::is_atomic;
 use crate::intrinsics::{calls_llvm, space};
+
+/// The intrinsics that [`drop_hints`] removes.
+pub const HINTS: [&str; 6] = [
+    "llvm.lifetime",
+    "llvm.assume",
+    "llvm.experimental.noalias",
+    "llvm.prefetch",
+    "llvm.trap",
+    "llvm.stackrestore",
+];
 
 /// The bytes that a `getelementptr` adds, as a `long`.
 pub fn added_bytes(builder: &Builder, pointer: Value, layout: bulkhead_llvm::Layout) -> Value {
@@ -57,12 +68,14 @@ pub fn ignore_private_volatile(function: Value) {
     }
 }
 
-/// A short copy between buffers or local memory, as of a struct, becomes a load and a store, which have wide forms.
-pub fn expand_short_copies(function: Value) {
+/// `short-copies`: a copy of a few whole words between buffers or local memory, as of a struct, becomes a load and a
+/// store, which have wide forms. Condition: it is not volatile. Returns whether there was any.
+pub fn expand_short_copies(function: Value) -> bool {
     const MOST_WORDS: u64 = 16;
     let is_shared = |pointer: Value| {
         matches!(pointer.ty().address_space(), space::GLOBAL | space::CONSTANT | space::LOCAL)
     };
+    let mut has_expanded = false;
     for copy in function.instructions().filter(|at| calls_llvm(*at, &["llvm.memcpy", "llvm.memmove"])) {
         let [to, from, bytes, is_volatile] = [0, 1, 2, 3].map(|index| copy.operand(index));
         let words = bytes.as_uint().filter(|bytes| bytes % 4 == 0).map_or(0, |bytes| bytes / 4);
@@ -71,20 +84,14 @@ pub fn expand_short_copies(function: Value) {
             let value = builder.load_aligned(builder.types.int(32).vector(words as u32), from, 1);
             builder.store_aligned(value, to, 1);
             copy.erase();
+            has_expanded = true;
         }
     }
+    has_expanded
 }
 
 /// Removes what speaks of one work-item only, and would mislead once several share the code.
 pub fn drop_hints(function: Value) {
-    const HINTS: [&str; 6] = [
-        "llvm.lifetime",
-        "llvm.assume",
-        "llvm.experimental.noalias",
-        "llvm.prefetch",
-        "llvm.trap",
-        "llvm.stackrestore",
-    ];
     for instruction in function.instructions() {
         if calls_llvm(instruction, &HINTS) {
             instruction.erase();

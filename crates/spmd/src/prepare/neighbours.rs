@@ -1,6 +1,10 @@
-//! Joins an item's accesses to neighbouring elements, where each alone would be a gather or a scatter.
+//! `join-neighbours`: joins an item's accesses to neighbouring elements, where each alone would be a gather or a
+//! scatter. The fields of a struct then move as one short vector for each lane.
 //!
-//! The fields of a struct, or four steps along a row, then move as one short vector for each lane.
+//! Condition: they are plain accesses of one block, a constant distance apart in a small object, and none passes
+//! another that may overlap it where either writes.
+//!
+//! `row-walks` unrolls a short loop such as `sum += a[id * n + k]`, so that four steps can be joined. It has no condition.
 
 use bulkhead_llvm::{Block, Builder, Opcode::*, Value};
 
@@ -79,15 +83,16 @@ impl Site {
             return true;
         };
         if a.is_beside(b) {
-            return a.constant < b.constant + b_bytes && b.constant < a.constant + a_bytes;
+            let distance = i64::from((b.constant - a.constant) as i32);
+            return -b_bytes < distance && distance < *a_bytes;
         }
         !(disjoint_buffers && a.root != b.root && a.root.is_argument() && b.root.is_argument())
     }
 }
 
 /// Returns whether anything was joined.
-pub fn join(cfg: &Cfg, shapes: &Shapes, disjoint_buffers: bool) -> bool {
-    let layout = shapes.premises.layout;
+pub fn join(cfg: &Cfg, shapes: &Shapes) -> bool {
+    let (layout, disjoint_buffers) = (shapes.premises.layout, shapes.premises.disjoint_buffers);
     let site = |(time, instruction): (usize, Value)| {
         let address = instruction.address().filter(|_| !is_atomic_or_volatile(instruction));
         let address = address.filter(|address| shapes.is_into_small_object(*address));

@@ -1,17 +1,15 @@
-//! Tells LLVM which buffer or local variable each access reaches.
+//! Tells LLVM which buffer or local variable each access reaches. Local variables are always apart, and buffers
+//! are under `disjoint-buffers`, whose condition is the launch's fact of that name.
 //!
 //! `noalias` cannot say that in a kernel with barriers or atomics, since it would let accesses move across them.
 //! Type tags can: an untagged call or atomic still counts as touching everything.
 
-use bulkhead_llvm::{Opcode::*, Value};
-use rustc_hash::FxHashSet;
+use bulkhead_llvm::Value;
 
 use super::inline::is_local_variable;
 use crate::analysis::is_atomic_or_volatile;
+use crate::analysis::objects::object_behind;
 use crate::intrinsics::space;
-
-/// How many values are searched for the object behind one address.
-const REACH: usize = 32;
 
 /// Only a kernel's own parameters are known to be different objects.
 pub fn tag_accesses(function: Value, is_kernel: bool, disjoint_buffers: bool) {
@@ -38,23 +36,4 @@ pub fn tag_accesses(function: Value, is_kernel: bool, disjoint_buffers: bool) {
         let kind = name.map_or(family, |name| child(&name, family));
         access.set_metadata("tbaa", Some(&[kind, kind, zero]));
     }
-}
-
-/// The one value from which an address is derived on every path.
-fn object_behind(address: Value) -> Option<Value> {
-    let (mut waiting, mut seen, mut found) = (vec![address], FxHashSet::default(), None);
-    while let Some(pointer) = waiting.pop() {
-        if pointer.is_undefined() || !seen.insert(pointer) {
-            continue;
-        }
-        match pointer.opcode() {
-            _ if seen.len() > REACH => return None,
-            Some(LLVMGetElementPtr | LLVMAddrSpaceCast) => waiting.push(pointer.operand(0)),
-            Some(LLVMPHI) => waiting.extend(pointer.operands()),
-            Some(LLVMSelect) => waiting.extend(pointer.operands().skip(1)),
-            _ if found.replace(pointer).is_some() => return None,
-            _ => {}
-        }
-    }
-    found
 }

@@ -1,13 +1,15 @@
 //! Moves the private variables that stayed in memory to the arena.
 //!
-//! Where possible the copies of a vector's items are interleaved, so that `array[i]` with a uniform `i`
-//! is one contiguous access. That needs every use of the variable's address to be a plain, aligned access.
+//! `interleave-private`: the copies of a vector's items are interleaved, so that `array[i]` with a uniform `i` is
+//! one contiguous access. Condition: every use of the variable's address is a plain, aligned access.
 
 use bulkhead_llvm::{Builder, IntPredicate::LLVMIntULT, Layout, Module, Opcode::*, Value};
+use bulkhead_protocol::tuning::Optimisation::InterleavePrivate;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::is_atomic;
 use crate::intrinsics::{self, calls_llvm};
+use crate::options::Options;
 
 /// The offsets of one work-item's private memory.
 #[derive(Default)]
@@ -41,10 +43,10 @@ pub fn lower(
     module: &Module,
     function: Value,
     frame: &mut Frame,
-    interleave: bool,
+    options: &Options,
     whole_vectors: bool,
 ) -> Result<(), String> {
-    let layout = module.layout();
+    let (layout, interleave) = (module.layout(), options.allows(InterleavePrivate));
     let variables: Vec<Value> = function.instructions().filter(|at| at.is(LLVMAlloca)).collect();
     let mut granules = FxHashMap::default();
     for variable in variables.iter().filter(|_| interleave) {
@@ -68,6 +70,7 @@ pub fn lower(
         match granules.get(&variable).zip(uses_of(variable, layout)) {
             Some((&granule, uses)) => {
                 let row = frame.reserve(bytes.next_multiple_of(granule), granule);
+                options.note(InterleavePrivate);
                 interleave_accesses(module, variable, &uses, row, granule);
                 variable.replace_with(variable.ty().poison());
             }

@@ -1,6 +1,7 @@
-//! Finds the buffers that a kernel only counts into, as a histogram does.
+//! `tallies`: finds the buffers that a kernel only counts into, as with `atomic_inc(&bins[x])`.
 //!
-//! Nobody sees the counts before the launch ends, so each thread may have its own, and update them without a lock.
+//! Condition: the buffer overlaps no other, and its only uses are relaxed additions to 32-bit words whose old value
+//! is ignored. Nobody sees the counts before the launch ends, so each thread may have its own, and needs no lock.
 
 use bulkhead_llvm::{AtomicOp::*, Builder, Module, Opcode::*, Ordering, Value};
 

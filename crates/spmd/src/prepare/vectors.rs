@@ -1,19 +1,20 @@
-//! Whether a kernel's own short vectors are split into components, or kept whole.
+//! `whole-vectors`: whether a kernel's own short vectors, as in `c[id] = a[id] * b[id]` on `float4`, are kept whole or
+//! split into components. It has no condition: the emitter takes either form.
 
 use bulkhead_llvm::{Opcode::*, Value};
-use bulkhead_protocol::code::Isa;
 
 use crate::analysis::cfg::Cfg;
 use crate::analysis::shapes::Shapes;
-use crate::cost::frequency;
 use crate::intrinsics::space;
+use crate::plan::cost::frequency;
+use crate::target::Target;
 
 /// The size of the kernel's vectors, if they are better kept whole.
 ///
 /// That is so if nearly all work is on whole vectors: neighbouring items' vectors then sit side by side in a
 /// register, and need no shuffles on their way to and from memory. It is also so if the kernel's vectors
 /// are longer than any that its few items could fill, or fill a register and do much of the work.
-pub fn dominant_bytes(cfg: &Cfg, shapes: &Shapes, isa: Isa, extents: [u32; 3]) -> Option<u32> {
+pub fn dominant_bytes(cfg: &Cfg, shapes: &Shapes, target: Target, extents: [u32; 3]) -> Option<u32> {
     let (mut whole, mut piecemeal, mut bytes, mut components) = (0.0, 0.0, 0.0, 0.0);
     let mut chance = vec![1.0; cfg.blocks.len()];
     for (number, block) in cfg.blocks.iter().enumerate() {
@@ -35,11 +36,11 @@ pub fn dominant_bytes(cfg: &Cfg, shapes: &Shapes, isa: Isa, extents: [u32; 3]) -
         }
     }
     let size = ((bytes / whole * 0.75) as u32).next_power_of_two();
-    let register = f64::from(isa.vector_bytes());
+    let register = f64::from(target.vector_bytes());
     let items = f64::from(extents.into_iter().max().unwrap_or(1)).min(register / 4.0);
     let is_starved =
         bytes.max(whole * register / items) / register + piecemeal < (components + piecemeal) / items;
-    let fills_register = size >= isa.vector_bytes() && 2.0 * whole > piecemeal;
+    let fills_register = size >= target.vector_bytes() && 2.0 * whole > piecemeal;
     (size >= 8 && (whole > 3.0 * piecemeal || fills_register || is_starved)).then_some(size)
 }
 

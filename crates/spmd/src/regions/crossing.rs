@@ -1,12 +1,18 @@
-//! Which values live across each barrier, and how each gets to the other side.
+//! Which values live across each barrier, and how each gets to the other side. Each item can save any value.
+//!
+//! - `recompute`: an index such as `2 * lid + n` is computed again. Condition: no step of it reads memory or traps.
+//! - `keep-once`: a value such as a loop's counter has one place for the group. Condition: every item computes the
+//!   same, so it depends on no id, no divergent branch, and no read that [`super::reads`] finds changing.
 
 use bulkhead_llvm::{Block, Opcode::*, Type, Value};
+use bulkhead_protocol::tuning::Optimisation::{KeepOnce, Recompute};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::cfg::Cfg;
 use crate::analysis::shape::Spread;
 use crate::analysis::shapes::Shapes;
 use crate::intrinsics::{Intrinsic, calls_llvm};
+use crate::options::Options;
 use crate::prepare::private::Frame;
 
 /// How many instructions may be run again to spare one value its place in memory.
@@ -31,6 +37,8 @@ pub struct Crossings {
     /// Where each work-item notes that it has not returned, if some may return while others meet a barrier.
     /// The specification forbids that, but GPUs allow it and programs rely on it.
     pub running_flag: Option<u64>,
+    /// In an audit, where each item also saves the values that are kept once.
+    pub witnesses: FxHashMap<Value, u64>,
 }
 
 /// The type in which a value is saved.
@@ -47,8 +55,9 @@ pub fn saved_type(ty: Type) -> Type {
 }
 
 impl Crossings {
-    pub fn new(cfg: &Cfg, shapes: &Shapes, resumes: &[Block], frame: &mut Frame) -> Self {
-        let mut recipes = Recipes { shapes, cost: FxHashMap::default() };
+    pub fn new(cfg: &Cfg, shapes: &Shapes, resumes: &[Block], options: &Options, frame: &mut Frame) -> Self {
+        let mut recipes =
+            Recipes { shapes, is_allowed: options.allows(Recompute), cost: FxHashMap::default() };
         let live: Vec<Vec<Value>> =
             live_values(cfg, resumes).into_iter().map(|values| recipes.complete(values)).collect();
         let mut barriers_of: FxHashMap<Value, Vec<usize>> = FxHashMap::default();
@@ -58,15 +67,19 @@ impl Crossings {
 
         let layout = shapes.premises.layout;
         let mut carried = vec![cfg.blocks[0].function().ty().types().int(32)];
-        let mut passage = FxHashMap::default();
+        let (mut passage, mut witnesses) = (FxHashMap::default(), FxHashMap::default());
         let mut occupied: FxHashMap<u64, Vec<usize>> = FxHashMap::default();
         for &value in live.iter().flatten() {
             if passage.contains_key(&value) {
                 continue;
             }
             let chosen = if recipes.is_recomputed(value) {
+                options.note(Recompute);
                 Passage::Recomputed
-            } else if shapes.of(value).is_same() {
+            } else if shapes.of(value).is_same() && options.applies(KeepOnce) {
+                if options.tuning.audit && !value.ty().is_aggregate() && !value.ty().is_vector() {
+                    witnesses.insert(value, frame.reserve(8, 8));
+                }
                 carried.push(value.ty());
                 Passage::Carried(carried.len() - 1)
             } else {
@@ -94,7 +107,14 @@ impl Crossings {
         let strides = passage.keys().filter(is_index).filter_map(stride).collect();
         let unmasked = shapes.control.unmasked_blocks(cfg);
         let all_arrive = resumes.iter().all(|block| unmasked[cfg.number[block]]);
-        Self { live, passage, carried, strides, running_flag: (!all_arrive).then(|| frame.reserve(4, 4)) }
+        Self {
+            live,
+            passage,
+            carried,
+            strides,
+            witnesses,
+            running_flag: (!all_arrive).then(|| frame.reserve(4, 4)),
+        }
     }
 }
 
@@ -149,12 +169,13 @@ fn live_values(cfg: &Cfg, resumes: &[Block]) -> Vec<Vec<Value>> {
 /// Finds what can be computed again from ids, arguments and values that are the same for the group.
 struct Recipes<'a> {
     shapes: &'a Shapes,
+    is_allowed: bool,
     cost: FxHashMap<Value, Option<u32>>,
 }
 
 impl Recipes<'_> {
     fn is_recomputed(&mut self, value: Value) -> bool {
-        self.cost_of(value, 0).is_some()
+        self.is_allowed && self.cost_of(value, 0).is_some()
     }
 
     fn cost_of(&mut self, value: Value, depth: u32) -> Option<u32> {

@@ -1,6 +1,6 @@
 //! Copies one region of the kernel into a function of its own.
 
-use bulkhead_llvm::{Block, Builder, IntPredicate::LLVMIntNE, Module, Opcode::*, Value};
+use bulkhead_llvm::{Block, Builder, IntPredicate::*, Module, Opcode::*, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::NEXT_REGION_SLOT;
@@ -23,10 +23,10 @@ pub fn region(
     module: &Module,
     kernel: Value,
     start: Block,
-    resumes: &[Block],
+    barriers: &FxHashMap<Block, usize>,
     crossings: &Crossings,
 ) -> Value {
-    let barrier_at = |block: Block| resumes.iter().position(|resume| *resume == block);
+    let barrier_at = |block: Block| barriers.get(&block).copied();
     let blocks =
         reverse_post_order(start, |from| from.successors().filter(|to| barrier_at(*to).is_none()).collect());
     let function = module.add_function("region", kernel.value_type());
@@ -81,6 +81,16 @@ impl Extractor<'_> {
         intrinsics::private(self.module, &self.builder, self.builder.types.i64(row as i64), bytes, stride)
     }
 
+    /// In an audit: the bits of a value that is kept once, and the item's own place for them.
+    fn witness(&self, value: Value, current: Value) -> Option<(Value, Value)> {
+        let (builder, row) = (&self.builder, *self.crossings.witnesses.get(&value)?);
+        let (long, own) =
+            (builder.types.int(64), builder.types.int(self.module.layout().bits(value.ty()) as u32));
+        let bits =
+            builder.cast(if value.ty().is_pointer() { LLVMPtrToInt } else { LLVMBitCast }, current, own);
+        Some((builder.resize(bits, long, false), self.private(row, long, None)))
+    }
+
     fn set_running(&self, running: bool) {
         if let Some(row) = self.crossings.running_flag {
             let flag = self.builder.types.i32(running.into());
@@ -114,6 +124,10 @@ impl Extractor<'_> {
                     if ty == value.ty() { loaded } else { builder.compare(LLVMIntNE, loaded, ty.zero()) }
                 }
             };
+            if let Some((bits, place)) = self.witness(value, restored) {
+                let is_own = builder.compare(LLVMIntEQ, bits, builder.load(bits.ty(), place));
+                intrinsics::audit_own_value(self.module, builder, is_own);
+            }
             if copies.contains_key(&value.block()) {
                 let variable = builder.variable(value.ty());
                 builder.store(restored, variable);
@@ -147,7 +161,14 @@ impl Extractor<'_> {
             match self.crossings.passage[&value] {
                 Passage::Recomputed => {}
                 Passage::Carried(slot) => {
-                    builder.store(self.read(value), intrinsics::carried(self.module, builder, slot, true));
+                    let mut current = self.read(value);
+                    if self.crossings.witnesses.contains_key(&value) {
+                        current = builder.freeze(current);
+                    }
+                    builder.store(current, intrinsics::carried(self.module, builder, slot, true));
+                    self.witness(value, current)
+                        .into_iter()
+                        .for_each(|(bits, place)| _ = builder.store(bits, place));
                 }
                 Passage::Saved(row) => {
                     let (ty, current) = (saved_type(value.ty()), self.read(value));

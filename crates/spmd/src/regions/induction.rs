@@ -1,6 +1,9 @@
-//! Rewrites `for (i = own_start; ...; i += common_step)` around a barrier as `own_start + common_sum`.
-//!
+//! `split-counters`: rewrites `for (i = own_start; ...; i += common_step)` around a barrier as `own_start + common_sum`.
 //! The counter then needs no place in memory, and keeps its stride.
+//!
+//! Condition: the step is the same for the whole group. Integers wrap, so the order of the additions does not matter.
+
+use std::collections::BTreeSet;
 
 use bulkhead_llvm::{Block, Builder, Opcode::*, Value};
 
@@ -11,7 +14,9 @@ use crate::prepare::added_bytes;
 /// Returns whether anything was changed.
 pub fn separate(cfg: &Cfg, shapes: &Shapes, resumes: &[Block]) -> bool {
     let mut changed = false;
-    for around in cfg.loops.iter().filter(|around| resumes.iter().any(|at| around.contains(cfg.number[at]))) {
+    let with_barriers: BTreeSet<usize> =
+        resumes.iter().flat_map(|at| cfg.loops_around(cfg.number[at])).collect();
+    for around in with_barriers.into_iter().map(|around| &cfg.loops[around]) {
         let (header, latch) = (cfg.blocks[around.header], cfg.blocks[around.latch]);
         for phi in header.phis().filter(|phi| !shapes.of(*phi).is_same()).collect::<Vec<_>>() {
             let edge = |back: bool| phi.incoming().find(|(_, from)| (*from == latch) == back);

@@ -6,15 +6,20 @@
 mod crossing;
 mod extract;
 mod induction;
+mod reads;
 
 use std::collections::BTreeSet;
 
 use bulkhead_llvm::{Block, Module, Type, Value};
+use bulkhead_protocol::tuning::Optimisation::{CutJoins, SplitCounters};
+use rustc_hash::FxHashSet;
 
 use crate::analysis::cfg::Cfg;
 use crate::analysis::shapes::{Premises, Shapes};
 use crate::intrinsics::{self, Intrinsic};
+use crate::options::Options;
 use crate::prepare::private::Frame;
+pub use crossing::Passage;
 
 /// The carried slot that holds the number of the next region. It stays 0 when the kernel is done.
 pub const NEXT_REGION_SLOT: usize = 0;
@@ -27,41 +32,66 @@ pub struct Regions {
     pub functions: Vec<Value>,
     /// The types of the values that are kept once for the group.
     pub carried: Vec<Type>,
+    /// Some items may return while others go on to a barrier.
+    pub may_lose_items: bool,
+    /// How each value gets past the barriers.
+    pub passages: Vec<(Value, Passage)>,
 }
 
-pub fn split(module: &Module, kernel: Value, premises: Premises, frame: &mut Frame) -> Regions {
+pub fn split(
+    module: &Module,
+    kernel: Value,
+    premises: Premises,
+    options: &Options,
+    frame: &mut Frame,
+) -> Regions {
     let is_barrier = |(kind, call): (Intrinsic, Value)| (kind == Intrinsic::Barrier).then_some(call);
     let barriers: Vec<Value> = intrinsics::calls(module).into_iter().filter_map(is_barrier).collect();
     if barriers.is_empty() {
-        return Regions { functions: vec![kernel], carried: Vec::new() };
+        return Regions {
+            functions: vec![kernel],
+            carried: Vec::new(),
+            may_lose_items: false,
+            passages: Vec::new(),
+        };
     }
     let mut resumes: Vec<Block> = barriers.iter().map(|barrier| barrier.split_before()).collect();
     barriers.into_iter().for_each(Value::erase);
 
     let mut cfg = Cfg::new(kernel);
     resumes.retain(|block| cfg.number.contains_key(block));
-    let mut shapes = Shapes::of_group(&cfg, premises);
+    let analyse = |cfg: &Cfg, resumes: &[Block]| {
+        Shapes::of_group(cfg, premises, reads::changing(cfg, resumes, premises.disjoint_buffers))
+    };
+    let mut shapes = analyse(&cfg, &resumes);
     let joins = crowded_joins(&cfg, &shapes, &resumes);
-    if !joins.is_empty() {
+    if !joins.is_empty() && options.applies(CutJoins) {
         resumes.extend(joins.into_iter().map(|block| block.first_non_phi().split_before()));
         cfg = Cfg::new(kernel);
-        shapes = Shapes::of_group(&cfg, premises);
+        shapes = analyse(&cfg, &resumes);
     }
     resumes.sort_by_key(|block| cfg.number[block]);
-    if induction::separate(&cfg, &shapes, &resumes) {
-        shapes = Shapes::of_group(&cfg, premises);
+    if options.attempt(SplitCounters, || induction::separate(&cfg, &shapes, &resumes)) {
+        shapes = analyse(&cfg, &resumes);
     }
-    let crossings = crossing::Crossings::new(&cfg, &shapes, &resumes, frame);
+    let crossings = crossing::Crossings::new(&cfg, &shapes, &resumes, options, frame);
+    let barrier_at = resumes.iter().copied().zip(0..).collect();
     let starts = std::iter::once(kernel.entry_block()).chain(resumes.iter().copied());
     let functions =
-        starts.map(|start| extract::region(module, kernel, start, &resumes, &crossings)).collect();
-    Regions { functions, carried: crossings.carried }
+        starts.map(|start| extract::region(module, kernel, start, &barrier_at, &crossings)).collect();
+    Regions {
+        functions,
+        carried: crossings.carried,
+        may_lose_items: crossings.running_flag.is_some(),
+        passages: crossings.passage.into_iter().collect(),
+    }
 }
 
-/// Where to cut although there is no barrier. After a row of optional barriers, each region would otherwise hold
-/// a copy of all that follows it. A cut is harmless wherever the whole group arrives.
+/// `cut-joins`: where to cut although there is no barrier. After a row of optional barriers, each region would
+/// otherwise hold a copy of all that follows it. Condition: the whole group arrives there.
 fn crowded_joins(cfg: &Cfg, shapes: &Shapes, resumes: &[Block]) -> Vec<Block> {
     let unmasked = shapes.control.unmasked_blocks(cfg);
+    let resumes: FxHashSet<Block> = resumes.iter().copied().collect();
     let (mut starts_before, mut joins): (Vec<BTreeSet<usize>>, _) = (Vec::new(), Vec::new());
     for (number, block) in cfg.blocks.iter().enumerate() {
         let earlier = cfg.predecessors[number].iter().filter(|from| **from < number);

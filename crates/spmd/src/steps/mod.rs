@@ -6,9 +6,11 @@ mod vector;
 use bulkhead_llvm::{Module, TargetMachine, Value};
 use bulkhead_protocol::code::{LONG_EXTENT, Schedule, Variant};
 use bulkhead_protocol::signature::ArgumentKind;
+use bulkhead_protocol::tuning::Optimisation::IgnoreGroups;
 
 use crate::analysis::shapes::Premises;
 use crate::intrinsics::{self, Intrinsic, Query};
+use crate::options::Options;
 use crate::{Job, analysis, passes, prepare};
 
 /// What a kernel does, once its calls are inlined.
@@ -21,8 +23,9 @@ pub struct Usage {
     hidden_atomics: bool,
 }
 
-impl Usage {
-    pub fn of(module: &Module, job: &Job) -> Self {
+impl Steps<'_> {
+    pub fn usage(&self) -> Usage {
+        let (module, job) = (self.module, self.job);
         let used: Vec<Intrinsic> = intrinsics::calls(module).into_iter().map(|(kind, _)| kind).collect();
         let is_about_groups = |kind: &Intrinsic| match kind {
             Intrinsic::Query(query, _) => matches!(query, Query::LocalId | Query::GroupId | Query::LocalSize),
@@ -35,11 +38,13 @@ impl Usage {
                     .globals()
                     .into_iter()
                     .any(|global| prepare::inline::is_local_variable(global) && global.is_used());
-        let groups = has_local_memory || used.iter().any(is_about_groups);
+        // `ignore-groups` has the condition that nothing in the kernel can tell which group an item is in.
+        let groups =
+            has_local_memory || used.iter().any(is_about_groups) || !self.options.applies(IgnoreGroups);
         let has_atomics = |function: Value| function.instructions().any(analysis::is_atomic_or_volatile);
         let hidden_atomics =
             module.functions().into_iter().filter(|at| prepare::inline::is_outlined(*at)).any(has_atomics);
-        Self {
+        Usage {
             schedule: if groups { Schedule::Groups } else { Schedule::Items },
             sub_groups: used.iter().any(|kind| kind.needs_sub_groups()),
             barriers: used.iter().any(|kind| !kind.is_pure()),
@@ -53,13 +58,14 @@ pub struct Steps<'a> {
     module: &'a Module,
     machine: &'a TargetMachine,
     job: &'a Job<'a>,
+    options: Options,
     /// The facts that the code relies on.
     variant: Variant,
 }
 
 impl<'a> Steps<'a> {
     pub fn new(module: &'a Module, machine: &'a TargetMachine, job: &'a Job<'a>) -> Self {
-        Self { module, machine, job, variant: Variant::default() }
+        Self { module, machine, job, options: Options::new(job.isa, job.tuning), variant: Variant::default() }
     }
 
     fn run(&self, function: Value, passes: &str) -> Result<(), String> {
@@ -90,7 +96,14 @@ impl<'a> Steps<'a> {
             Schedule::Items => [0; 3],
             Schedule::Groups => variant.local_size.unwrap_or([1; 3]),
         };
-        Premises { layout: self.module.layout(), small_buffers: variant.small_buffers, origin_multiple }
+        Premises {
+            layout: self.module.layout(),
+            small_buffers: variant.small_buffers,
+            // Only the plan relies on this, and by then the size of the frame is known.
+            small_frames: true,
+            disjoint_buffers: variant.disjoint_buffers,
+            origin_multiple,
+        }
     }
 
     fn normal_form(&self, function: Value) -> Result<(), String> {

@@ -1,19 +1,21 @@
 //! The steps from the scalar function to the one that runs a tile.
 
-use bulkhead_llvm::{Place, Value};
+use bulkhead_llvm::{Block, Place, Value};
 use bulkhead_protocol::abi::ALIGNMENT;
-use bulkhead_protocol::code::{Isa, KernelCode, Rung, Schedule};
+use bulkhead_protocol::code::{KernelCode, Schedule};
 use bulkhead_protocol::features::SUB_GROUP_SIZE;
+use bulkhead_protocol::tuning::Optimisation::*;
+use bulkhead_protocol::tuning::Optimisations;
 
 use super::{Steps, Usage};
 use crate::analysis::cfg::Cfg;
 use crate::analysis::shape::Spread;
 use crate::analysis::shapes::{Premises, Shapes};
-use crate::analysis::waiting::{Waiting, waiting};
+use crate::analysis::waiting::{Waiting, Waits};
 use crate::plan::{Plan, Planner};
 use crate::prepare::inline::is_local_variable;
 use crate::prepare::private::Frame;
-use crate::{Compiled, emit, masks, passes, prepare, regions, summary};
+use crate::{Compiled, emit, masks, passes, prepare, regions, summary, verify};
 
 /// With more private memory than this, a vector's rows could not be indexed by an `int`.
 const MOST_VECTORISED_PRIVATE_BYTES: u64 = 16 << 20;
@@ -36,18 +38,28 @@ impl Steps<'_> {
         own_vector_bytes: Option<u32>,
     ) -> Result<(Compiled, Written), String> {
         let (module, job, kernel) = (self.module, self.job, self.job.kernel);
-        let may_have_tallies = usage.atomics && self.variant.disjoint_buffers && job.rung == Rung::Full;
-        let tallies = if may_have_tallies { prepare::tallies::split(module, kernel) } else { Vec::new() };
+        let (options, mut tallies) = (&self.options, Vec::new());
+        if usage.atomics && self.variant.disjoint_buffers {
+            options.attempt(Tallies, || {
+                tallies = prepare::tallies::split(module, kernel);
+                !tallies.is_empty()
+            });
+        }
         let (scalar_functions, mut frame) = (self.vectorised(), Frame::default());
         for function in &scalar_functions {
             self.lower_private_memory(*function, &mut frame, own_vector_bytes.is_some())?;
         }
+        let waits = Waits {
+            options,
+            disjoint_buffers: self.variant.disjoint_buffers,
+            calls_may_poll: usage.hidden_atomics,
+        };
         let waiting = match (usage.hidden_atomics, usage.atomics) {
             (true, _) => Waiting::Alone,
-            (false, true) => waiting(&Cfg::new(kernel)),
+            (false, true) => waits.in_function(&Cfg::new(kernel)),
             (false, false) => Waiting::Never,
         };
-        let regions = regions::split(module, kernel, self.premises(usage.schedule), &mut frame);
+        let regions = regions::split(module, kernel, self.premises(usage.schedule), options, &mut frame);
         let copies: Vec<Value> =
             regions.functions.iter().copied().filter(|region| *region != kernel).collect();
         for region in &copies {
@@ -55,33 +67,41 @@ impl Steps<'_> {
             self.normal_form(*region)?;
         }
 
+        let takes_turns = usage.sub_groups && waiting == Waiting::Alone;
+        for region in regions.functions.iter().filter(|_| takes_turns) {
+            self.take_turns(*region, waits)?;
+        }
+
         let private_bytes = frame.padded_bytes();
         let (extents, extents_are_exact) = self.extents(usage);
         let planner = Planner {
-            isa: job.isa,
-            premises: self.premises(usage.schedule),
+            options,
+            premises: Premises {
+                small_frames: private_bytes <= MOST_VECTORISED_PRIVATE_BYTES,
+                ..self.premises(usage.schedule)
+            },
             extents,
             extents_are_exact,
             fixed_width: self.fixed_width(usage, waiting, private_bytes),
-            is_optimised: job.rung == Rung::Full,
             is_large: self.variant.is_large,
             own_vector_bytes,
             private_bytes,
         };
-        let plan = self.plan(&planner, &regions.functions)?;
+        let plan = self.plan(&planner, &regions.functions, takes_turns)?;
         let work = emit::Kernel {
             function: kernel,
             signature: job.signature,
-            isa: job.isa,
+            options,
             variant: &self.variant,
             schedule: usage.schedule,
             linear: usage.sub_groups,
             owns_buffers: self.variant.disjoint_buffers && !usage.atomics,
             regions: &plan.regions,
             carried: &regions.carried,
+            may_lose_items: regions.may_lose_items,
             private_bytes,
         };
-        let emit::Emitted { run, mut callees, local_bytes } = emit::emit(module, &work);
+        let emit::Emitted { run, mut callees, forms, local_bytes } = emit::emit(module, &work)?;
 
         let (spread, has_barriers) = (plan.regions[0].spread(), plan.regions.len() > 1);
         let box_bytes = private_bytes.saturating_mul((spread.width * spread.parts).into());
@@ -99,15 +119,15 @@ impl Steps<'_> {
             private_bytes_per_item: if has_barriers { private_bytes } else { 0 },
             item_cost: summary::item_cost(&plan),
             waits: waiting != Waiting::Never,
-            summary: summary::line(&plan, job.isa, own_vector_bytes),
+            summary: summary::line(&plan, &forms, options.target, own_vector_bytes),
             tallies,
             applied: Default::default(),
             legend: Default::default(),
         };
-        let compiled = Compiled { code, remarks: summary::remarks(&plan) };
+        let compiled = Compiled { code, remarks: summary::remarks(&plan, &forms, &regions.passages) };
 
         let has_loops = plan.regions.iter().any(|region| !region.main().cfg.loops.is_empty());
-        let has_scalar_loops = spread.width == 1 && has_loops && job.rung == Rung::Full;
+        let has_scalar_loops = spread.width == 1 && has_loops;
 
         let name = kernel.name();
         kernel.move_subprogram_to(run);
@@ -115,7 +135,7 @@ impl Steps<'_> {
         spent.iter().for_each(|function| function.delete_body());
         spent.into_iter().for_each(Value::delete_function);
         run.set_name(&name);
-        module.verify()?;
+        verify::emitted(module)?;
         callees.push(run);
         Ok((compiled, Written { functions: callees, has_scalar_loops }))
     }
@@ -128,15 +148,27 @@ impl Steps<'_> {
     ) -> Result<(), String> {
         prepare::parameters::copy_structs(function, self.module.layout());
         prepare::drop_hints(function);
-        if self.job.rung == Rung::Full {
-            prepare::expand_short_copies(function);
-        }
-        let (before, rung) = (frame.bytes, self.job.rung);
-        prepare::private::lower(self.module, function, frame, rung == Rung::Full, whole_vectors)?;
-        if frame.bytes > before && rung != Rung::Plain {
+        self.options.attempt(ShortCopies, || prepare::expand_short_copies(function));
+        let before = frame.bytes;
+        prepare::private::lower(self.module, function, frame, &self.options, whole_vectors)?;
+        if frame.bytes > before && self.options.allows(Simplify) {
             self.run(function, passes::AFTER_PRIVATE)?;
         }
         self.normal_form(function)
+    }
+
+    fn take_turns(&self, region: Value, waits: Waits) -> Result<(), String> {
+        let cfg = Cfg::new(region);
+        let waiting = cfg.loops.iter().filter(|around| waits.in_loop(&cfg, around));
+        let headers: Vec<Block> = waiting.map(|around| cfg.blocks[around.header]).collect();
+        if headers.is_empty() {
+            return Ok(());
+        }
+        prepare::turns::split_at_meetings(region);
+        self.run(region, "reg2mem")?;
+        prepare::turns::dispatch(self.module, region, &headers);
+        self.run(region, "mem2reg")?;
+        self.normal_form(region)
     }
 
     fn fixed_width(
@@ -147,8 +179,8 @@ impl Steps<'_> {
     ) -> Option<(u32, &'static str)> {
         if usage.sub_groups {
             Some((SUB_GROUP_SIZE, "a vector is one sub-group"))
-        } else if self.job.rung != Rung::Full {
-            Some((1, "this rung of the ladder does not vectorise"))
+        } else if !self.options.allows(Vectorise) {
+            Some((1, "vectorising is switched off, or this rung of the ladder does without it"))
         } else if waiting == Waiting::Alone {
             Some((1, "a loop waits on an atomic or volatile value, which could deadlock in a vector"))
         } else {
@@ -157,9 +189,10 @@ impl Steps<'_> {
         }
     }
 
-    fn plan(&self, planner: &Planner, regions: &[Value]) -> Result<Plan, String> {
+    fn plan(&self, planner: &Planner, regions: &[Value], takes_turns: bool) -> Result<Plan, String> {
         let (lanes, reason) = planner.lanes(regions);
-        for region in regions.iter().filter(|_| self.job.rung == Rung::Full) {
+        // LLVM's passes know nothing of turns, and would reshape the loop that deals them out.
+        for region in regions.iter().filter(|_| !takes_turns) {
             self.suit_to_lanes(*region, lanes, planner.premises)?;
         }
         // The emitter gives these an address, which it cannot put into a constant expression.
@@ -168,7 +201,12 @@ impl Steps<'_> {
             .into_iter()
             .filter(|at| is_local_variable(*at))
             .for_each(Value::expand_constant_users);
-        Ok(planner.plan(regions, lanes, reason))
+        let plan = planner.plan(regions, lanes, reason);
+        for region in &plan.regions {
+            verify::normal_form(&region.complete().cfg)?;
+            region.whole.iter().chain(&region.edge).try_for_each(verify::version)?;
+        }
+        Ok(plan)
     }
 
     fn suit_to_lanes(&self, region: Value, lanes: Spread, premises: Premises) -> Result<(), String> {
@@ -176,8 +214,8 @@ impl Steps<'_> {
             let cfg = Cfg::new(region);
             (Shapes::of_box(&cfg, lanes, premises), cfg)
         };
-        let (mut shapes, mut cfg) = analyse();
-        if prepare::fission::split_crowded_loops(&cfg, &shapes, self.job.isa) {
+        let (options, (mut shapes, mut cfg)) = (&self.options, analyse());
+        if options.attempt(Fission, || prepare::fission::split_crowded_loops(&cfg, &shapes, options.target)) {
             self.run(region, "adce")?;
             self.normal_form(region)?;
             (shapes, cfg) = analyse();
@@ -185,38 +223,49 @@ impl Steps<'_> {
         if lanes.width == 1 {
             return Ok(());
         }
-        if prepare::neighbours::mark_row_walks(&cfg, &shapes) {
+        if options.attempt(RowWalks, || prepare::neighbours::mark_row_walks(&cfg, &shapes)) {
             self.run(region, passes::UNROLL_MARKED)?;
             self.normal_form(region)?;
             (shapes, cfg) = analyse();
         }
-        if prepare::neighbours::join(&cfg, &shapes, self.variant.disjoint_buffers) {
+        if options.attempt(JoinNeighbours, || prepare::neighbours::join(&cfg, &shapes)) {
             self.run(region, "adce")?;
             self.normal_form(region)?;
         }
         Ok(())
     }
 
-    pub fn polish(&self, written: &Written) -> Result<(), String> {
-        let is_plain = self.job.rung == Rung::Plain;
-        for function in &written.functions {
-            self.run(
-                *function,
-                if is_plain { passes::AFTER_PLAIN_EMISSION } else { passes::AFTER_EMISSION },
-            )?;
-            if written.has_scalar_loops && function.instructions().count() <= MOST_SEARCHED_FOR_LOOPS {
-                self.run(*function, passes::VECTORISE_LOOPS)?;
+    /// Returns the optimisations that the code has got in all steps.
+    pub fn polish(&self, written: &Written) -> Result<Optimisations, String> {
+        let options = &self.options;
+        for &function in &written.functions {
+            let tidy =
+                if options.allows(Simplify) { passes::AFTER_EMISSION } else { passes::AFTER_PLAIN_EMISSION };
+            self.run(function, tidy)?;
+            if written.has_scalar_loops && options.allows(InnerLoops) {
+                self.vectorise_inner_loops(function)?;
             }
             if function.blocks().any(|block| block.instructions().count() > LONGEST_OPTIMISED_BLOCK) {
                 function.add_attribute(Place::Function, "noinline", 0);
                 function.add_attribute(Place::Function, "optnone", 0);
             }
-            if self.job.isa != Isa::Avx512 {
-                masks::carry_as_integers(*function);
-            } else if self.job.rung == Rung::Full {
-                emit::fuse_logic(*function);
+            if !options.target.has_predication() {
+                options.attempt(IntegerMasks, || masks::carry_as_integers(function));
             }
+            options.attempt(TernaryLogic, || emit::fuse_logic(function, options.target));
         }
-        self.machine.run_passes(self.module, "globaldce")
+        self.machine.run_passes(self.module, "globaldce")?;
+        Ok(options.applied())
+    }
+
+    /// `inner-loops` is LLVM's loop vectoriser, which proves or tests its own conditions.
+    fn vectorise_inner_loops(&self, function: Value) -> Result<(), String> {
+        let vectors = || function.instructions().filter(|at| at.accessed_type().is_vector()).count();
+        if function.instructions().count() <= MOST_SEARCHED_FOR_LOOPS {
+            let before = vectors();
+            self.run(function, passes::VECTORISE_LOOPS)?;
+            self.options.attempt(InnerLoops, || vectors() > before);
+        }
+        Ok(())
     }
 }

@@ -67,7 +67,12 @@ pub fn generate(
     }
     approximate::divisions(module);
     approximate::free_to_move(module);
-    let late = bulkhead_spmd::choose_what_to_inline(entry.function, false).map_err(Stop::Failed)?;
+    let late = bulkhead_spmd::choose_what_to_inline(
+        entry.function,
+        module.layout(),
+        bulkhead_spmd::VectorForms::ForGpu,
+    )
+    .map_err(Stop::Failed)?;
     // The optimiser finds what such steps have in common after inlining too.
     late.iter()
         .filter_map(|name| module.function(name))

@@ -1,15 +1,15 @@
 //! What speaks for and against running several vectors of a region in step.
 
 use bulkhead_llvm::{Opcode::*, TypeKind, Value};
-use bulkhead_protocol::code::Isa;
 use rustc_hash::FxHashMap;
 
+use super::cost;
 use crate::analysis::access::{Access, classify};
 use crate::analysis::cfg::Cfg;
 use crate::analysis::leaps::keeps_a_line_per_lane;
 use crate::analysis::shapes::Shapes;
 use crate::analysis::{is_atomic, is_unshared};
-use crate::cost;
+use crate::target::Target;
 
 /// So many dependent operations fill the processor's scheduler.
 const LONG_CHAIN: u32 = 32;
@@ -47,10 +47,10 @@ pub fn gathers_in_a_loop(cfg: &Cfg, shapes: &Shapes) -> bool {
 }
 
 /// The most registers that one part carries round a loop.
-pub fn carried_registers(cfg: &Cfg, shapes: &Shapes, isa: Isa) -> f64 {
+pub fn carried_registers(cfg: &Cfg, shapes: &Shapes, target: Target) -> f64 {
     let carried = |header: usize| -> f64 {
         let data = cfg.blocks[header].phis().filter(|phi| cost::is_data(*phi, shapes));
-        data.map(|phi| cost::registers(phi.ty(), shapes, isa)).sum()
+        data.map(|phi| cost::registers(phi.ty(), shapes, target)).sum()
     };
     cfg.loops.iter().map(|around| carried(around.header)).fold(1.0, f64::max)
 }

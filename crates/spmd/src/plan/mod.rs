@@ -1,19 +1,32 @@
 //! Chooses how work-items are laid out in lanes and parts, and which versions of a region are needed.
+//!
+//! `vectorise` and `parts` interleave work-items, which the specification allows between barriers. Their one condition
+//! is that no item waits for another ([`crate::analysis::waiting`]). All else here only weighs speed.
+
+pub mod cost;
+pub mod lowering;
+mod parts;
 
 use bulkhead_llvm::{Opcode::*, Value};
-use bulkhead_protocol::code::Isa;
+use bulkhead_protocol::tuning::Optimisation::{self, Bounds, Parts, Vectorise};
 
+use self::lowering::Lowerings;
 use crate::analysis::bounds::{self, Bound};
 use crate::analysis::cfg::Cfg;
 use crate::analysis::guards::{self, Guards};
 use crate::analysis::shape::Spread;
 use crate::analysis::shapes::{Premises, Shapes};
 use crate::intrinsics::Intrinsic;
+use crate::options::Options;
 use crate::regions::NEXT_REGION_SLOT;
-use crate::{cost, parts};
 
 /// By how much one work-item at a time has to look better before vectors are given up.
 const SCALAR_MARGIN: f64 = 1.3;
+/// The handicaps of lanes along `y` or `z`, which cross the rows of memory, and of half-filled registers.
+const CROSSWISE_MARGIN: f64 = 1.2;
+const HALF_WIDTH_MARGIN: f64 = 1.3;
+/// The share of the work that may be left, where parts are there only to save some.
+const PARTS_MARGIN: f64 = 0.85;
 /// The instructions that all the copies of a region may have together.
 const COPY_BUDGET: usize = 1600;
 /// Past these, generating vector code takes a good part of a build's time limit.
@@ -25,6 +38,14 @@ const PRIVATE_BUDGET: u64 = 16 << 10;
 pub struct Version {
     pub cfg: Cfg,
     pub shapes: Shapes,
+    pub lowerings: Lowerings,
+}
+
+impl Version {
+    /// `starts_full` says that all lanes are active on entry.
+    pub fn new(cfg: Cfg, shapes: Shapes, options: &Options, starts_full: bool) -> Self {
+        Self { lowerings: Lowerings::choose(&cfg, &shapes, options, starts_full), cfg, shapes }
+    }
 }
 
 /// At least one of the two versions is present.
@@ -46,6 +67,11 @@ impl RegionPlan {
         self.whole.as_ref().or(self.edge.as_ref()).expect("a region has a version")
     }
 
+    /// A version that has every block of the region.
+    pub fn complete(&self) -> &Version {
+        self.guards.as_ref().map_or(self.main(), |(_, version)| version)
+    }
+
     pub fn spread(&self) -> Spread {
         self.main().shapes.spread
     }
@@ -57,16 +83,14 @@ pub struct Plan {
     pub reason: &'static str,
 }
 
-pub struct Planner {
-    pub isa: Isa,
+pub struct Planner<'a> {
+    pub options: &'a Options,
     pub premises: Premises,
     /// How many items there are in each dimension, or at least are expected.
     pub extents: [u32; 3],
     pub extents_are_exact: bool,
     /// The width and the reason for it, if there is no choice.
     pub fixed_width: Option<(u32, &'static str)>,
-    /// This is the ladder's top rung.
-    pub is_optimised: bool,
     /// The launch has work enough to repay bigger code.
     pub is_large: bool,
     /// The size of the kernel's own vectors, if they are kept whole.
@@ -74,11 +98,15 @@ pub struct Planner {
     pub private_bytes: u64,
 }
 
-impl Planner {
+impl Planner<'_> {
     /// The width and dimension of the lanes, and why.
     pub fn lanes(&self, functions: &[Value]) -> (Spread, &'static str) {
         if let Some((width, reason)) = self.fixed_width {
             return (Spread::single(width, 0), reason);
+        }
+        if let Some(width) = self.options.tuning.width {
+            let longest = (0..3).rev().max_by_key(|dimension| self.extents[*dimension].min(width));
+            return (Spread::single(width, longest.unwrap_or(0)), "BULKHEAD_WIDTH asks for this width");
         }
         let graphs: Vec<Cfg> = functions.iter().map(|region| Cfg::new(*region)).collect();
         if graphs
@@ -92,11 +120,14 @@ impl Planner {
     }
 
     pub fn plan(&self, functions: &[Value], lanes: Spread, reason: &'static str) -> Plan {
+        if lanes.width > 1 && self.fixed_width.is_none() {
+            self.options.note(Vectorise);
+        }
         Plan { regions: functions.iter().map(|region| self.plan_region(*region, lanes)).collect(), reason }
     }
 
     fn full_width(&self) -> u32 {
-        (self.isa.vector_bytes() / self.own_vector_bytes.unwrap_or(4)).max(1)
+        (self.options.target.vector_bytes() / self.own_vector_bytes.unwrap_or(4)).max(1)
     }
 
     fn reason_for(&self, lanes: Spread) -> &'static str {
@@ -112,11 +143,12 @@ impl Planner {
     }
 
     fn analyse(&self, cfg: Cfg, spread: Spread) -> Version {
-        Version { shapes: Shapes::of_box(&cfg, spread, self.premises), cfg }
+        let shapes = Shapes::of_box(&cfg, spread, self.premises);
+        Version::new(cfg, shapes, self.options, true)
     }
 
     fn cost(&self, cfg: &Cfg, spread: Spread) -> f64 {
-        cost::per_item(cfg, &Shapes::of_box(cfg, spread, self.premises), self.isa)
+        cost::per_item(cfg, &Shapes::of_box(cfg, spread, self.premises), self.options)
     }
 
     fn choose_lanes(&self, graphs: &[Cfg]) -> Spread {
@@ -132,9 +164,9 @@ impl Planner {
         };
         for dimension in (0..3).filter(|dimension| self.extents[*dimension] > 1 && register > 1) {
             let width = register.min(self.extents[dimension].next_power_of_two());
-            consider(Spread::single(width, dimension), if dimension == 0 { 1.0 } else { 1.2 });
+            consider(Spread::single(width, dimension), if dimension == 0 { 1.0 } else { CROSSWISE_MARGIN });
             if width > 8 {
-                consider(Spread::single(width / 2, dimension), 1.3);
+                consider(Spread::single(width / 2, dimension), HALF_WIDTH_MARGIN);
             }
         }
         consider(Spread::single(1, 0), SCALAR_MARGIN);
@@ -145,57 +177,75 @@ impl Planner {
         let cfg = Cfg::new(function);
         let successors = successors(&cfg);
         let size = cfg.instructions().count();
-        let bounds = if self.is_optimised { bounds::find(&cfg) } else { Vec::new() };
-        let single = self.analyse(cfg, lanes);
-        let (spread, guards) = self.choose_parts(function, &single, size);
+        let bounds =
+            Some(bounds::find(&cfg)).filter(|found| !found.is_empty() && self.options.applies(Bounds));
+        let shapes = Shapes::of_box(&cfg, lanes, self.premises);
+        let (spread, guards) = self.choose_parts(function, &cfg, &shapes, size);
+        let single = |starts_full| Version::new(cfg, shapes, self.options, starts_full);
         let fits = self.extents_are_exact
             && self.extents.iter().zip(spread.step()).all(|(extent, step)| extent % step == 0);
-        let mut plan = RegionPlan { whole: None, edge: None, guards: None, bounds, successors };
+        let mut plan = RegionPlan {
+            whole: None,
+            edge: None,
+            guards: None,
+            bounds: bounds.unwrap_or_default(),
+            successors,
+        };
         if spread.parts > 1 {
+            self.options.note(Parts);
             plan.whole = Some(self.analyse(Cfg::assuming(function, &guards.taken), spread));
-            plan.edge = (!fits || !guards.taken.is_empty()).then_some(single);
-            plan.guards =
-                (!guards.taken.is_empty()).then(|| (guards, self.analyse(Cfg::new(function), spread)));
+            plan.edge = (!fits || !guards.taken.is_empty()).then(|| single(fits));
+            if !guards.taken.is_empty() {
+                self.options.note(Optimisation::Guards);
+                plan.guards = Some((guards, self.analyse(Cfg::new(function), spread)));
+            }
         } else if fits || spread.width == 1 {
-            plan.whole = Some(single);
+            plan.whole = Some(single(true));
         } else {
-            // Masks cost little on AVX-512, and a second copy of a big region costs build time.
-            let is_worth_a_copy = size <= if self.isa == Isa::Avx512 { 0 } else { COPY_BUDGET / 4 };
+            // With predication masks cost little, and a second copy of a big region costs build time.
+            let is_worth_a_copy = !self.options.target.has_predication() && size <= COPY_BUDGET / 4;
             let may_be_whole =
                 self.extents[lanes.lane_dimension] >= lanes.width && self.fixed_width.is_none();
             plan.whole = (is_worth_a_copy && may_be_whole).then(|| self.analyse(Cfg::new(function), spread));
-            plan.edge = Some(single);
+            plan.edge = Some(single(false));
         }
         plan
     }
 
     /// Several vectors go through a loop together, to hide the latency of its chains and to share its loads.
-    fn choose_parts(&self, function: Value, single: &Version, size: usize) -> (Spread, Guards) {
-        let lanes = single.shapes.spread;
-        let must_save_work = parts::must_save_work(&single.cfg, &single.shapes);
+    fn choose_parts(&self, function: Value, single: &Cfg, shapes: &Shapes, size: usize) -> (Spread, Guards) {
+        let (lanes, most) = (shapes.spread, self.most_parts(single, shapes, size));
+        if most == 1 {
+            return (lanes, Guards::default());
+        }
+        let is_chosen = self.options.tuning.parts.is_none();
+        let must_save_work = is_chosen && parts::must_save_work(single, shapes);
         let to_beat = if must_save_work {
-            0.85 * cost::per_item(&single.cfg, &single.shapes, self.isa)
+            PARTS_MARGIN * cost::per_item(single, shapes, self.options)
         } else {
             f64::INFINITY
         };
         let mut best = (to_beat, lanes, Guards::default());
-        let most = self.most_parts(single, size);
-        let crowds_the_cache = most > 1 && parts::crowds_the_cache(&single.cfg, &single.shapes);
-        for part_dimension in (0..3).filter(|_| most > 1) {
+        let crowds_the_cache = is_chosen && parts::crowds_the_cache(single, shapes);
+        for part_dimension in 0..3 {
             let room = self.extents[part_dimension]
                 / if part_dimension == lanes.lane_dimension { lanes.width } else { 1 };
             if room < 2 || crowds_the_cache && part_dimension == lanes.lane_dimension {
                 continue;
             }
             let spread = Spread { parts: most.min(1 << room.ilog2()), part_dimension, ..lanes };
-            let guards = guards::find(&single.cfg, &Shapes::of_box(&single.cfg, spread, self.premises));
+            let guards = match self.options.allows(Optimisation::Guards) {
+                true => guards::find(single, &Shapes::of_box(single, spread, self.premises)),
+                false => Guards::default(),
+            };
             let cfg = Cfg::assuming(function, &guards.taken);
             let shapes = Shapes::of_box(&cfg, spread, self.premises);
             // Scalar items that go different ways are better left to the branch predictor.
-            let needs_masks = lanes.width == 1
+            let needs_masks = is_chosen
+                && lanes.width == 1
                 && self.own_vector_bytes.is_none()
                 && shapes.control.divergent_loop.contains(&true);
-            let cost = cost::per_item(&cfg, &shapes, self.isa)
+            let cost = cost::per_item(&cfg, &shapes, self.options)
                 * if must_save_work { 1.0 } else { 1.0 + 1.0 / f64::from(spread.parts) };
             if cost < best.0 && !needs_masks {
                 best = (cost, spread, guards);
@@ -204,18 +254,23 @@ impl Planner {
         (best.1, best.2)
     }
 
-    fn most_parts(&self, single: &Version, size: usize) -> u32 {
-        let (cfg, shapes) = (&single.cfg, &single.shapes);
+    fn most_parts(&self, cfg: &Cfg, shapes: &Shapes, size: usize) -> u32 {
+        if self.fixed_width.is_some() || !self.options.allows(Parts) {
+            return 1;
+        } else if let Some(parts) = self.options.tuning.parts {
+            return parts;
+        }
         let is_scalar = shapes.spread.width == 1 && self.own_vector_bytes.is_none();
         let is_too_slight = cfg.loops.is_empty() && (!self.is_large || is_scalar);
-        if self.fixed_width.is_some() || is_too_slight || parts::is_held_up_by_atomics(cfg) {
+        if is_too_slight || parts::is_held_up_by_atomics(cfg) {
             return 1;
         }
-        let registers = if self.isa == Isa::Avx512 { 16.0 } else { 8.0 };
+        // The other half holds what the carried values are made of.
+        let registers = f64::from(self.options.target.registers() / 2);
         let is_worth_more = size <= 2 * COPY_BUDGET && parts::loops_around_one_chain(cfg, shapes);
         let limits = [
             if parts::gathers_in_a_loop(cfg, shapes) || cfg.loops.is_empty() && size > 128 { 2 } else { 4 },
-            (registers / parts::carried_registers(cfg, shapes, self.isa)) as u64,
+            (registers / parts::carried_registers(cfg, shapes, self.options.target)) as u64,
             (COPY_BUDGET / size).max(if is_worth_more { 2 } else { 1 }) as u64,
             PRIVATE_BUDGET / (self.private_bytes * u64::from(shapes.spread.width)).max(1),
         ];
