@@ -225,4 +225,13 @@ mod tests {
         assert_eq!(Optimisations::parse("tables, all"), Some(Optimisations::ALL));
         assert_eq!(Optimisations::parse("tables,chairs"), None);
     }
+
+    #[test]
+    fn the_manual_has_a_row_for_each_optimisation_and_no_other() {
+        let manual = include_str!("../../../docs/optimisations.md");
+        let names: Vec<&str> =
+            manual.lines().filter_map(|line| line.strip_prefix("| `")?.split('`').next()).collect();
+        assert_eq!(names.len(), Optimisation::ALL.len());
+        assert_eq!(Optimisations::parse(&names.join(",")), Some(Optimisations::ALL));
+    }
 }

@@ -1,6 +1,8 @@
 //! The vectoriser: one work-item's function in, the function of a tile of them out.
 //!
 //! It knows nothing of OpenCL C, files or processes. `docs/vectoriser.md` walks through the steps.
+//!
+//! Forbidding `unsafe` does not make this crate memory-safe: a `Value` can outlive what it names. See `bulkhead_llvm`.
 
 #![forbid(unsafe_code)]
 

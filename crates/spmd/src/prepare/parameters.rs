@@ -1,4 +1,7 @@
 //! Gives the kernel's parameters the meaning that the launch ABI and the variant give them.
+//!
+//! `constant-arguments`: a sampler, an image's format or a hot kernel's `int n` becomes a constant. Condition: the
+//! device runs the variant only for launches with those values.
 
 use std::mem::offset_of;
 
