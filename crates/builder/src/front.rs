@@ -2,7 +2,7 @@
 
 use std::os::unix::ffi::OsStrExt;
 
-use bulkhead_protocol::job::{Bitcode, Compile, Job, Module, ModuleKind};
+use bulkhead_protocol::job::{Bitcode, Compile, IlOptions, Job, Module, ModuleKind};
 
 use crate::binary::Flags;
 use crate::input::{Form, Unit};
@@ -33,6 +33,7 @@ impl Builder {
                 .arguments
                 .push([b"-fdebug-compilation-dir=", temps.directory.as_os_str().as_bytes()].concat());
         }
+        let has_option = |name: &[u8]| options.arguments.iter().any(|word| word == name);
         let job = || match unit.form {
             Form::Source => Job::Compile(Compile {
                 source: unit.bytes.clone(),
@@ -46,10 +47,10 @@ impl Builder {
             _ => Job::Translate {
                 il: unit.bytes.clone(),
                 constants: unit.constants.clone(),
-                rounds_correctly: options
-                    .arguments
-                    .iter()
-                    .any(|word| word == b"-cl-fp32-correctly-rounded-divide-sqrt"),
+                options: IlOptions {
+                    rounds_correctly: has_option(b"-cl-fp32-correctly-rounded-divide-sqrt"),
+                    uniform_groups: has_option(b"-cl-uniform-work-group-size"),
+                },
                 output,
             },
         };

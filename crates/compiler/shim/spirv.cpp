@@ -1,5 +1,6 @@
 // Validates SPIR-V with Khronos' tools, and splits it into instructions. See `src/spirv/reader.rs`.
 
+#include <initializer_list>
 #include <spirv-tools/libspirv.h>
 
 extern "C" {
@@ -19,7 +20,17 @@ static spv_result_t pass_on(void *data, const spv_parsed_instruction_t *parsed) 
 extern "C" bool bh_read_spirv(const uint32_t *words, size_t count, BhSpirvReader *reader) {
     spv_context context = spvContextCreate(SPV_ENV_UNIVERSAL_1_4);
     spv_diagnostic diagnostic = nullptr;
-    spv_result_t result = spvValidateBinary(context, words, count, &diagnostic);
+    spv_validator_options options = spvValidatorOptionsCreate();
+    // The defaults are the least that any consumer must take. The device promises more, such as over 255 arguments.
+    for (auto limit : {spv_validator_limit_max_struct_members, spv_validator_limit_max_struct_depth,
+                       spv_validator_limit_max_local_variables, spv_validator_limit_max_global_variables,
+                       spv_validator_limit_max_switch_branches, spv_validator_limit_max_function_args,
+                       spv_validator_limit_max_control_flow_nesting_depth,
+                       spv_validator_limit_max_access_chain_indexes})
+        spvValidatorOptionsSetUniversalLimit(options, limit, INT32_MAX);
+    spv_const_binary_t binary{words, count};
+    spv_result_t result = spvValidateWithOptions(context, options, &binary, &diagnostic);
+    spvValidatorOptionsDestroy(options);
     if (result == SPV_SUCCESS)
         result = spvBinaryParse(context, reader, words, count, nullptr, pass_on, nullptr);
     else if (diagnostic)

@@ -41,8 +41,8 @@ fn run(context: &Context, job: &Job, progress: &mut Progress) -> Reply {
         Job::Compile(job) => front::compile(context, job, progress).map(Reply::Module),
         Job::Link { modules, output } => link::link(context, modules, *output, progress).map(Reply::Module),
         Job::Generate(job) => generate::generate(context, job, progress).map(Reply::Code),
-        Job::Translate { il, constants, rounds_correctly, output } => {
-            spirv::translate(context, il, constants, *rounds_correctly, *output, progress).map(Reply::Module)
+        Job::Translate { il, constants, options, output } => {
+            spirv::translate(context, il, constants, *options, *output, progress).map(Reply::Module)
         }
         Job::Inspect { il } => spirv::inspect(il, progress).map(Reply::Constants),
     };

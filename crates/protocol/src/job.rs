@@ -51,13 +51,7 @@ pub enum Job {
     /// Source to a module.
     Compile(Compile),
     /// SPIR-V to a module. Constants are given by their `SpecId`.
-    Translate {
-        il: Vec<u8>,
-        constants: Vec<(u32, Vec<u8>)>,
-        /// The build has `-cl-fp32-correctly-rounded-divide-sqrt`.
-        rounds_correctly: bool,
-        output: ModuleKind,
-    },
+    Translate { il: Vec<u8>, constants: Vec<(u32, Vec<u8>)>, options: IlOptions, output: ModuleKind },
     /// Validates SPIR-V, and replies [`Reply::Constants`].
     Inspect { il: Vec<u8> },
     /// Modules to one module. With a single module, this checks it and recovers its signature.
@@ -65,6 +59,15 @@ pub enum Job {
     Link { modules: Vec<Bitcode>, output: ModuleKind },
     /// One entry of an executable module to machine code.
     Generate(Generate),
+}
+
+/// The build options that change what SPIR-V means.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct IlOptions {
+    /// `-cl-fp32-correctly-rounded-divide-sqrt`
+    pub rounds_correctly: bool,
+    /// `-cl-uniform-work-group-size`
+    pub uniform_groups: bool,
 }
 
 /// A portable spir64 module: the front end's output, before any pass.

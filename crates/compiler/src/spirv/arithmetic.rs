@@ -88,7 +88,7 @@ impl Translator<'_> {
                 Op::Not | Op::LogicalNot => builder.not(left()?),
                 Op::Select => builder.select(left()?, right()?, self.operand(instruction, 2)?),
                 Op::SMod => self.signed_modulus(left()?, right()?),
-                Op::FRem => self.numeric("fmod", ty()?, &[left()?, right()?], Sign::Either)?,
+                Op::FRem => self.float_remainder(left()?, right()?)?,
                 Op::FMod => self.float_modulus(left()?, right()?)?,
                 Op::VectorTimesScalar => {
                     builder.binary(Opcode::LLVMFMul, left()?, builder.splat(right()?, ty()?.lanes()))
@@ -165,10 +165,27 @@ impl Translator<'_> {
         )
     }
 
+    /// `OpSpecConstantOp` needs a constant, which no call gives. LLVM folds `frem` exactly.
+    fn float_remainder(&self, dividend: Value, divisor: Value) -> Result<Value> {
+        if dividend.is_constant() && divisor.is_constant() {
+            return Ok(self.builder.binary(Opcode::LLVMFRem, dividend, divisor));
+        }
+        self.numeric("fmod", divisor.ty(), &[dividend, divisor], Sign::Either)
+    }
+
+    /// As OpenCL C's `copysign`, but constants give a constant.
+    fn copy_sign(&self, magnitude: Value, sign: Value) -> Value {
+        let (builder, ty) = (&self.builder, sign.ty());
+        let width = self.module.layout().bits(ty.scalar()) as u32;
+        let bits = shaped(builder.types.int(width), ty);
+        let [magnitude, sign] = [magnitude, sign].map(|value| builder.bitcast(value, bits));
+        let difference = builder.and(builder.xor(magnitude, sign), bits.constant(-1 << (width - 1)));
+        builder.bitcast(builder.xor(magnitude, difference), ty)
+    }
+
     fn float_modulus(&self, dividend: Value, divisor: Value) -> Result<Value> {
-        let (builder, ty) = (&self.builder, divisor.ty());
-        let remainder = self.numeric("fmod", ty, &[dividend, divisor], Sign::Either)?;
-        let with_sign = self.numeric("copysign", ty, &[remainder, divisor], Sign::Either)?;
+        let (builder, remainder) = (&self.builder, self.float_remainder(dividend, divisor)?);
+        let with_sign = self.copy_sign(remainder, divisor);
         let signs_differ = builder.compare_floats(RealPredicate::LLVMRealONE, remainder, with_sign);
         Ok(builder.select(signs_differ, builder.binary(Opcode::LLVMFAdd, remainder, divisor), with_sign))
     }

@@ -33,7 +33,7 @@ impl Translator<'_> {
             ),
             Op::CompositeConstruct => self.assemble(ty()?, &self.operands(words)?),
             Op::CompositeExtract => {
-                words[1..].iter().fold(operand(0)?, |whole, index| self.part(whole, *index))
+                self.fit(words[1..].iter().fold(operand(0)?, |whole, index| self.part(whole, *index)), ty()?)
             }
             Op::CompositeInsert => self.replace(operand(1)?, &words[2..], operand(0)?),
             _ => return Ok(None),
@@ -68,6 +68,7 @@ impl Translator<'_> {
     fn replace(&self, whole: Value, path: &[u32], new: Value) -> Value {
         let [index, rest @ ..] = path else { return new };
         let part = if rest.is_empty() { new } else { self.replace(self.part(whole, *index), rest, new) };
+        let part = self.fit(part, whole.ty().member(*index));
         match whole.ty().is_vector() {
             true => self.builder.insert_lane(whole, part, self.builder.types.i64((*index).into())),
             false => self.builder.insert_member(whole, part, *index),

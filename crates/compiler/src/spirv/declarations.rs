@@ -5,6 +5,7 @@ use bulkhead_protocol::abi::sampler;
 use spirv::{Decoration, LinkageType, Op, StorageClass};
 
 use super::Translator;
+use super::builtins::shaped;
 use super::reader::{self, Id, Instruction};
 use crate::portable::space;
 use crate::progress::Result;
@@ -23,6 +24,10 @@ pub fn literal(words: &[u32]) -> i64 {
     words.iter().rev().fold(0, |high, word| high << 32 | i64::from(*word))
 }
 
+fn is_boolean(ty: Type) -> bool {
+    ty.scalar().is_integer() && ty.scalar().bits() == 1
+}
+
 impl Translator<'_> {
     pub(super) fn ty(&self, id: Id) -> Result<Type> {
         if let Some(known) = self.types.borrow().get(&id) {
@@ -31,6 +36,18 @@ impl Translator<'_> {
         let ty = self.new_type(self.spirv.definition(id))?;
         self.types.borrow_mut().insert(id, ty);
         Ok(ty)
+    }
+
+    /// The type in memory and within arrays and structs. A boolean takes a byte there, since a pointer may name one
+    /// lane of a vector, and LLVM packs the lanes of `<4 x i1>` into bits.
+    pub(super) fn stored_type(&self, id: Id) -> Result<Type> {
+        let ty = self.ty(id)?;
+        Ok(if is_boolean(ty) { shaped(self.module.types().int(8), ty) } else { ty })
+    }
+
+    /// Converts booleans to or from their [stored form](Self::stored_type), and leaves other values alone.
+    pub(super) fn fit(&self, value: Value, to: Type) -> Value {
+        if is_boolean(value.ty()) == is_boolean(to) { value } else { self.builder.resize(value, to, false) }
     }
 
     fn new_type(&self, definition: &Instruction) -> Result<Type> {
@@ -46,11 +63,11 @@ impl Translator<'_> {
             (Op::TypeFloat, [64]) => types.double(),
             (Op::TypeVector, [element, lanes]) => self.ty(*element)?.vector(*lanes),
             (Op::TypeArray, [element, length]) => match self.value(*length)?.as_uint() {
-                Some(length) => self.ty(*element)?.array(length),
+                Some(length) => self.stored_type(*element)?.array(length),
                 None => return definition.unsupported("a length that is not a number"),
             },
             (Op::TypeStruct, members) => types.structure(
-                &all(members)?,
+                &members.iter().map(|id| self.stored_type(*id)).collect::<Result<Vec<_>>>()?,
                 self.spirv.decoration(definition.id, Decoration::CPacked).is_some(),
             ),
             (Op::TypeOpaque, _) => types.structure(&[], false),
@@ -104,7 +121,12 @@ impl Translator<'_> {
                 let bits = types.int(self.module.layout().bits(ty) as u32);
                 self.builder.bitcast(bits.constant(given.unwrap_or_else(|| literal(words))), ty)
             }
-            Op::ConstantComposite | Op::SpecConstantComposite => ty.composite(&self.operands(words)?),
+            Op::ConstantComposite | Op::SpecConstantComposite => {
+                let members = (0..).zip(self.operands(words)?);
+                ty.composite(&Vec::from_iter(
+                    members.map(|(index, member)| self.fit(member, ty.member(index))),
+                ))
+            }
             Op::ConstantNull | Op::Undef => ty.zero(),
             Op::ConstantSampler => {
                 let filter = if words[2] == 0 { sampler::FILTER_NEAREST } else { sampler::FILTER_LINEAR };
@@ -141,25 +163,29 @@ impl Translator<'_> {
 
     fn module_variable(&self, definition: &Instruction) -> Result<Value> {
         let (id, space) = (definition.id, self.ty(definition.ty)?.address_space());
-        let (ty, (name, linkage, imported)) = (self.ty(self.spirv.pointee_of(id))?, self.symbol(id));
+        let (ty, (name, linkage, imported)) = (self.stored_type(self.spirv.pointee_of(id))?, self.symbol(id));
         let variable = self.module.add_global(&name, ty, space);
         // Its first value may be its own address.
         self.define(id, variable);
         variable.set_linkage(linkage);
         variable.set_read_only(space == space::CONSTANT);
-        self.align(variable, ty, id);
+        self.align(variable, ty, id)?;
         variable.set_initialiser(match definition.words.get(1) {
             _ if imported => None,
             _ if space == space::LOCAL => Some(ty.poison()),
-            Some(first) => Some(self.value(*first)?),
+            Some(first) => Some(self.fit(self.value(*first)?, ty)),
             None => Some(ty.zero()),
         });
         Ok(variable)
     }
 
-    pub(super) fn align(&self, variable: Value, ty: Type, id: Id) {
-        let asked = self.spirv.decoration(id, Decoration::Alignment).map(|words| words[0]);
+    pub(super) fn align(&self, variable: Value, ty: Type, id: Id) -> Result<()> {
+        let asked = match self.spirv.decoration(id, Decoration::AlignmentId) {
+            Some(words) => self.value(words[0])?.as_uint().and_then(|bytes| bytes.try_into().ok()),
+            None => self.spirv.decoration(id, Decoration::Alignment).map(|words| words[0]),
+        };
         let asked = asked.filter(|bytes| bytes.is_power_of_two()).unwrap_or(1);
         variable.set_alignment(asked.max(self.module.layout().alignment(ty)));
+        Ok(())
     }
 }

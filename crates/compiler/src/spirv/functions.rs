@@ -1,17 +1,12 @@
 //! Functions, calls and entry points.
 
 use bulkhead_llvm::{Builder, Lines, Linkage, Place, Value};
-use spirv::{
-    Decoration, ExecutionMode, ExecutionModel, FunctionParameterAttribute, Op, SourceLanguage, StorageClass,
-};
+use spirv::{Decoration, ExecutionMode, ExecutionModel, FunctionParameterAttribute, Op, StorageClass};
 
 use super::reader::Instruction;
 use super::{Made, Translator};
 use crate::portable::{KERNEL_CONVENTION, signature};
 use crate::progress::Result;
-
-/// OpenCL C 2.0, as `OpSource` gives it, was the first to allow a last group that is smaller.
-const FIRST_NON_UNIFORM_VERSION: u32 = 200_000;
 
 impl Translator<'_> {
     pub(super) fn translate_module(&mut self) -> Result<()> {
@@ -64,7 +59,7 @@ impl Translator<'_> {
             {
                 match FunctionParameterAttribute::from_u32(attribute[0]) {
                     Some(FunctionParameterAttribute::ByVal) => {
-                        let ty = self.ty(self.spirv.pointee_of(parameter.id))?;
+                        let ty = self.stored_type(self.spirv.pointee_of(parameter.id))?;
                         function.add_type_attribute(Place::Parameter(index), "byval", ty);
                     }
                     Some(FunctionParameterAttribute::NoAlias) => {
@@ -105,11 +100,11 @@ impl Translator<'_> {
         forward(&builder, function, &kernel.parameters().collect::<Vec<_>>());
         builder.ret(None);
 
-        let is_old = |source: &Instruction| {
-            source.words[0] == SourceLanguage::OpenCL_C as u32 && source.words[1] < FIRST_NON_UNIFORM_VERSION
-        };
-        let uniform = self.spirv.all(Op::Source).any(is_old);
-        kernel.add_text_attribute(Place::Function, "uniform-work-group-size", &uniform.to_string());
+        kernel.add_text_attribute(
+            Place::Function,
+            "uniform-work-group-size",
+            &self.options.uniform_groups.to_string(),
+        );
         self.describe_handles(kernel, instructions)?;
         self.spirv
             .all(Op::ExecutionMode)

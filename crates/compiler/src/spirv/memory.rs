@@ -16,11 +16,17 @@ impl Translator<'_> {
         let (builder, words, types) = (&self.builder, &instruction.words, self.builder.types);
         let (operand, ty) = (|index| self.operand(instruction, index), || self.ty(instruction.ty));
         let pointee_bytes =
-            || Ok(self.module.layout().size(self.ty(self.spirv.pointee_of(words[0]))?) as i64);
+            || Ok(self.module.layout().size(self.stored_type(self.spirv.pointee_of(words[0]))?) as i64);
         Ok(Some(Made::Value(match instruction.op {
             Op::Variable => self.private_variable(instruction)?,
-            Op::Load => self.qualify(builder.load(ty()?, operand(0)?), words[0], &words[1..]),
-            Op::Store => self.qualify(builder.store(operand(1)?, operand(0)?), words[0], &words[2..]),
+            Op::Load => {
+                let load = builder.load(self.stored_type(instruction.ty)?, operand(0)?);
+                self.fit(self.qualify(load, words[0], &words[1..]), ty()?)
+            }
+            Op::Store => {
+                let value = self.fit(operand(1)?, self.stored_type(self.spirv.pointee_of(words[0]))?);
+                self.qualify(builder.store(value, operand(0)?), words[0], &words[2..])
+            }
             Op::CopyMemory => builder.copy_memory(operand(0)?, operand(1)?, types.i64(pointee_bytes()?), 1),
             Op::CopyMemorySized => builder.copy_memory(
                 operand(0)?,
@@ -62,12 +68,12 @@ impl Translator<'_> {
     }
 
     fn private_variable(&self, definition: &Instruction) -> Result<Value> {
-        let ty = self.ty(self.spirv.pointee_of(definition.id))?;
+        let ty = self.stored_type(self.spirv.pointee_of(definition.id))?;
         let variable = self.builder.variable(ty);
         variable.set_name(self.spirv.name(definition.id));
-        self.align(variable, ty, definition.id);
+        self.align(variable, ty, definition.id)?;
         if let Some(first) = definition.words.get(1) {
-            self.builder.store(self.value(*first)?, variable);
+            self.builder.store(self.fit(self.value(*first)?, ty), variable);
         }
         Ok(variable)
     }
@@ -90,7 +96,7 @@ impl Translator<'_> {
         if matches!(instruction.op, Op::AccessChain | Op::InBoundsAccessChain) {
             given.insert(0, types.i64(0));
         }
-        let pointee = self.ty(self.spirv.pointee_of(base))?;
+        let pointee = self.stored_type(self.spirv.pointee_of(base))?;
         let (mut inside, mut indices) = (pointee.array(0), Vec::new());
         for index in given {
             // LLVM numbers the members of a struct with 32 bits.

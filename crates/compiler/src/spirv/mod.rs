@@ -23,7 +23,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 
 use bulkhead_llvm::{Block, Builder, Context, Module, Opcode, Type, Value};
-use bulkhead_protocol::job::{self, ModuleKind};
+use bulkhead_protocol::job::{self, IlOptions, ModuleKind};
 use spirv::{AddressingModel, Decoration, Op};
 
 use crate::portable;
@@ -34,6 +34,7 @@ struct Translator<'a> {
     spirv: &'a Spirv,
     /// The bytes of specialisation constants, by `SpecId`.
     specialised: &'a [(u32, Vec<u8>)],
+    options: IlOptions,
     module: &'a Module,
     builder: Builder,
     types: RefCell<HashMap<Id, Type>>,
@@ -56,7 +57,7 @@ pub fn translate(
     context: &Context,
     il: &[u8],
     specialised: &[(u32, Vec<u8>)],
-    rounds_correctly: bool,
+    options: IlOptions,
     output: ModuleKind,
     progress: &mut Progress,
 ) -> Result<job::Module> {
@@ -66,9 +67,9 @@ pub fn translate(
     module.set_target(portable::TRIPLE, portable::LAYOUT);
     let (types, values, blocks) = Default::default();
     let builder = Builder::new(module.types());
-    Translator { spirv: &spirv, specialised, module: &module, builder, types, values, blocks }
+    Translator { spirv: &spirv, specialised, options, module: &module, builder, types, values, blocks }
         .translate_module()?;
-    if !rounds_correctly {
+    if !options.rounds_correctly {
         allow_errors(&module);
     }
     portable::finish(&module, output, progress)

@@ -128,7 +128,7 @@ impl Spirv {
 
     fn add(&mut self, instruction: Instruction) {
         match (instruction.op, &instruction.words[..]) {
-            (Op::Decorate, [target, decoration @ ..]) => {
+            (Op::Decorate | Op::DecorateId, [target, decoration @ ..]) => {
                 self.decorations.entry(*target).or_default().push(decoration.to_vec())
             }
             (Op::GroupDecorate, [group, targets @ ..]) => {

@@ -1,6 +1,7 @@
 //! Mends the faults that Khronos' translator leaves in its output, and that other drivers overlook: misplaced
 //! merge hints, blocks that come before their dominators, variables missing from an entry point's interface, and
-//! descriptions for a debugger that refer ahead.
+//! descriptions for a debugger that refer ahead. It also spells a null integer as the constant 0: LLVM's back end
+//! indexes structs with the former, which validators before 2024.3 refuse.
 //!
 //! The input is invalid, perhaps in other ways too. The result is validated again.
 
@@ -30,6 +31,9 @@ pub fn repair(words: &[u32]) -> Vec<u32> {
     let debug_sets: Vec<u32> =
         imports.filter(|import| is_debug_information(&text(&import[2..]))).map(|import| import[1]).collect();
     let describes = |at: Words| is(at, Op::ExtInst) && at.get(3).is_some_and(|set| debug_sets.contains(set));
+    let integers = instructions.iter().filter(|ty| is(ty, Op::TypeInt));
+    let integer_bits: HashMap<u32, u32> =
+        integers.filter_map(|ty| Some((*ty.get(1)?, *ty.get(2)?))).collect();
     let mut repaired = header.to_vec();
     let mut blocks: Vec<Vec<Words>> = Vec::new();
     for instruction in instructions.iter().copied() {
@@ -46,10 +50,20 @@ pub fn repair(words: &[u32]) -> Vec<u32> {
                 repaired.extend(with_interface(instruction, &instructions))
             }
             Some(block) => block.push(instruction),
-            None => repaired.extend(instruction),
+            None => match null_as_constant(instruction, &integer_bits) {
+                Some(zero) => repaired.extend(zero),
+                None => repaired.extend(instruction),
+            },
         }
     }
     repaired
+}
+
+fn null_as_constant(instruction: Words, integer_bits: &HashMap<u32, u32>) -> Option<Vec<u32>> {
+    let [_, ty, id] = *instruction else { return None };
+    let bits = integer_bits.get(&ty).filter(|_| is(instruction, Op::ConstantNull))?;
+    let length = if *bits > 32 { 5 } else { 4 };
+    Some([length << 16 | Op::Constant as u32, ty, id, 0, 0][..length as usize].to_vec())
 }
 
 fn with_interface(entry: Words, instructions: &[Words]) -> Vec<u32> {

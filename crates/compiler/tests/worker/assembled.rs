@@ -1,6 +1,6 @@
 //! What today's compilers do not write: rare SPIR-V, the old spelling of SPIR, and invalid modules.
 
-use bulkhead_protocol::job::{Job, ModuleKind, Reply};
+use bulkhead_protocol::job::{IlOptions, Job, ModuleKind, Reply};
 use bulkhead_testkit::Device;
 
 use crate::client::{Worker, request};
@@ -10,6 +10,9 @@ use crate::filter;
 /// Decorations come before the other declarations, with a `|` between.
 fn spirv(declarations: &str, body: &str) -> Vec<u8> {
     let (decorations, declarations) = declarations.split_once('|').unwrap_or(("", declarations));
+    // Variables come first in a function.
+    let variables_end = body.rfind("OpVariable").map_or(0, |last| last + body[last..].find('\n').unwrap());
+    let (variables, body) = body.split_at(variables_end);
     let addresses: String =
         (0..4).map(|n| format!("%at{n} = OpPtrAccessChain %address %out %n{n}\n")).collect();
     let numbers: String = (0..8).map(|n| format!("%n{n} = OpConstant %int {n}\n")).collect();
@@ -20,13 +23,14 @@ fn spirv(declarations: &str, body: &str) -> Vec<u8> {
         %address = OpTypePointer CrossWorkgroup %int  %kernel = OpTypeFunction %void %address
         {numbers} {declarations}
         %k = OpFunction %void None %kernel  %out = OpFunctionParameter %address
-        %entry = OpLabel {addresses} {body} OpReturn OpFunctionEnd"
+        %entry = OpLabel {variables} {addresses} {body} OpReturn OpFunctionEnd"
     );
     filter("spirv-as --target-env spv1.4 - -o -", text.as_bytes())
 }
 
 fn translation(il: Vec<u8>, constants: Vec<(u32, Vec<u8>)>, rounds_correctly: bool) -> Job {
-    Job::Translate { il, constants, rounds_correctly, output: ModuleKind::Executable }
+    let options = IlOptions { rounds_correctly, ..IlOptions::default() };
+    Job::Translate { il, constants, options, output: ModuleKind::Executable }
 }
 
 fn run(il: &[u8]) -> Vec<i32> {
@@ -45,6 +49,85 @@ fn a_modulus_has_the_sign_of_its_divisor() {
         %c = OpFMod %float %f %g  %ci = OpConvertFToS %int %c  OpStore %at2 %ci
         %d = OpFRem %float %f %g  %di = OpConvertFToS %int %d  OpStore %at3 %di";
     assert_eq!(run(&spirv(constants, body)), [2, -1, 2, -1]);
+}
+
+#[test]
+fn a_specialisation_constant_may_be_a_float_remainder() {
+    let constants = "%f = OpSpecConstant %float -7  %g = OpConstant %float 3  %h = OpConstant %float -4
+        %two = OpTypeVector %float 2  %ff = OpSpecConstantComposite %two %f %g  %gg = OpConstantComposite %two %g %h
+        %r0 = OpSpecConstantOp %float FRem %f %g  %r1 = OpSpecConstantOp %float FMod %f %g
+        %both = OpSpecConstantOp %two FMod %ff %gg
+        %r2 = OpSpecConstantOp %float CompositeExtract %both 0  %r3 = OpSpecConstantOp %float CompositeExtract %both 1";
+    let body: String =
+        (0..4).map(|n| format!("%i{n} = OpConvertFToS %int %r{n}  OpStore %at{n} %i{n}\n")).collect();
+    assert_eq!(run(&spirv(constants, &body)), [-1, 2, 2, -1]);
+}
+
+#[test]
+fn an_alignment_may_be_given_by_a_constant() {
+    let declarations = "OpDecorateId %own AlignmentId %page  OpDecorateId %table AlignmentId %page |
+        %page = OpSpecConstant %int 1024  %private = OpTypePointer Function %int
+        %constant = OpTypePointer UniformConstant %int  %table = OpVariable %constant UniformConstant %n1";
+    let body = "%own = OpVariable %private Function
+        %a = OpConvertPtrToU %int %own  %x = OpUMod %int %a %page  %p = OpIAdd %int %x %n5  OpStore %at0 %p
+        %b = OpConvertPtrToU %int %table  %y = OpUMod %int %b %page  %q = OpIAdd %int %y %n6  OpStore %at1 %q";
+    assert_eq!(run(&spirv(declarations, body))[..2], [5, 6]);
+}
+
+#[test]
+fn a_pointer_may_name_one_lane_of_a_vector_of_booleans() {
+    let declarations =
+        "%bool = OpTypeBool  %flags = OpTypeVector %bool 2  %record = OpTypeStruct %bool %flags
+        %yes = OpConstantTrue %bool  %no = OpConstantFalse %bool  %none = OpConstantNull %flags
+        %low = OpConstantComposite %flags %yes %no  %first = OpConstantComposite %record %no %low
+        %to_bool = OpTypePointer Function %bool  %to_flags = OpTypePointer Function %flags
+        %to_record = OpTypePointer Function %record";
+    let mut body =
+        "%bare = OpVariable %to_flags Function %none  %nested = OpVariable %to_record Function %first
+        %lane = OpAccessChain %to_bool %bare %n1  OpStore %lane %yes  %both = OpLoad %flags %bare
+        %r0 = OpCompositeExtract %bool %both 1
+        %inner = OpAccessChain %to_bool %nested %n1 %n1  %r1 = OpLoad %bool %inner  OpStore %inner %r0
+        %whole = OpLoad %record %nested  %part = OpCompositeExtract %flags %whole 1  %r2 = OpAll %bool %part
+        %changed = OpCompositeInsert %record %no %whole 1 1  %r3 = OpCompositeExtract %bool %changed 1 1
+        "
+        .to_string();
+    body.extend((0..4).map(|n| format!("%i{n} = OpSelect %int %r{n} %n1 %n2  OpStore %at{n} %i{n}\n")));
+    assert_eq!(run(&spirv(declarations, &body)), [1, 2, 1, 2]);
+}
+
+#[test]
+fn a_null_constant_may_name_the_first_member() {
+    let declarations = "%null = OpConstantNull %int  %record = OpTypePointer CrossWorkgroup %pair";
+    let body =
+        "%whole = OpBitcast %record %at2  %first = OpAccessChain %address %whole %null  OpStore %first %n7";
+    assert_eq!(run(&spirv(declarations, body)), [0, 0, 7, 0]);
+}
+
+#[test]
+fn a_function_may_have_more_parameters_than_every_consumer_takes() {
+    let parameters: String = (0..300).map(|n| format!("%p{n} = OpFunctionParameter %int\n")).collect();
+    let declarations = format!(
+        "%wide = OpTypeFunction %int {}
+        %last = OpFunction %int None %wide {parameters} %start = OpLabel  OpReturnValue %p299  OpFunctionEnd",
+        "%int ".repeat(300)
+    );
+    let body = format!("%r = OpFunctionCall %int %last {} %n6  OpStore %at0 %r", "%n1 ".repeat(299));
+    assert_eq!(run(&spirv(&declarations, &body))[0], 6);
+}
+
+#[test]
+fn only_an_option_makes_groups_uniform() {
+    let device = Device::open();
+    let out = device.buffer(&[0; 4]);
+    for (source, options, is_allowed) in [
+        ("|", "", true),
+        ("OpSource OpenCL_C 102000 |", "", true),
+        ("OpSource OpenCL_C 196608 |", "", true),
+        ("|", "-cl-uniform-work-group-size", false),
+    ] {
+        let program = device.build_il(&spirv(source, ""), options).unwrap();
+        assert_eq!(program.launch("k", &[10], &[4], &[&out]).is_ok(), is_allowed, "{source} {options}");
+    }
 }
 
 #[test]
