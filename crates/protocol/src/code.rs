@@ -99,7 +99,7 @@ pub enum Schedule {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct KernelCode {
     /// A relocatable, position-independent ELF object, or a cubin.
-    #[serde(with = "serde_bytes")]
+    #[serde(with = "crate::memory::bytes")]
     pub object: Vec<u8>,
     /// The part of the requested variant that the code relies on. It serves every launch that satisfies this.
     pub assumes: Variant,

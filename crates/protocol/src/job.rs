@@ -72,7 +72,7 @@ pub struct IlOptions {
 
 /// A portable spir64 module: the front end's output, before any pass.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Bitcode(#[serde(with = "serde_bytes")] pub Vec<u8>);
+pub struct Bitcode(#[serde(with = "crate::memory::bytes")] pub Vec<u8>);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum ModuleKind {
@@ -84,7 +84,7 @@ pub enum ModuleKind {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Compile {
-    #[serde(with = "serde_bytes")]
+    #[serde(with = "crate::memory::bytes")]
     pub source: Vec<u8>,
     /// Embedded headers, by the name under which they are included.
     pub headers: Vec<(String, Vec<u8>)>,

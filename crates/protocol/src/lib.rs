@@ -11,6 +11,7 @@ pub mod code;
 pub mod features;
 pub mod gpu;
 pub mod job;
+pub mod memory;
 pub mod signature;
 pub mod tuning;
 pub mod wire;

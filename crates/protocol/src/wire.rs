@@ -2,8 +2,11 @@
 
 use std::io::{self, Read};
 
+use postcard::ser_flavors::Size;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+
+use crate::memory;
 
 /// No honest message is longer.
 pub const MAX_MESSAGE_BYTES: u32 = 1 << 30;
@@ -14,11 +17,12 @@ fn invalid(why: impl ToString) -> io::Error {
 
 /// The bytes to send for one message.
 pub fn frame(message: &impl Serialize) -> io::Result<Vec<u8>> {
-    let mut bytes = postcard::to_extend(message, vec![0; 4]).map_err(invalid)?;
-    let length = u32::try_from(bytes.len() - 4).ok().filter(|length| *length <= MAX_MESSAGE_BYTES);
+    let size = postcard::serialize_with_flavor(message, Size::default()).map_err(invalid)?;
+    let length = u32::try_from(size).ok().filter(|length| *length <= MAX_MESSAGE_BYTES);
     let length = length.ok_or_else(|| invalid("the message is too long"))?;
-    bytes[..4].copy_from_slice(&length.to_le_bytes());
-    Ok(bytes)
+    let mut bytes = memory::with_capacity(4 + size)?;
+    bytes.extend(length.to_le_bytes());
+    postcard::to_extend(message, bytes).map_err(invalid)
 }
 
 /// Reads one message. Memory grows with the bytes that arrive, not with the length that is claimed.
@@ -29,7 +33,7 @@ pub fn read<T: DeserializeOwned>(from: &mut impl Read) -> io::Result<T> {
     if length > MAX_MESSAGE_BYTES {
         return Err(invalid("the message is too long"));
     }
-    let mut bytes = Vec::with_capacity(length.min(1 << 20) as usize);
+    let mut bytes = Vec::with_capacity(memory::SMALL_BYTES.min(length as usize));
     if from.take(length.into()).read_to_end(&mut bytes)? != length as usize {
         return Err(io::ErrorKind::UnexpectedEof.into());
     }
@@ -38,6 +42,7 @@ pub fn read<T: DeserializeOwned>(from: &mut impl Read) -> io::Result<T> {
 
 /// Decodes a message without its length.
 pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> io::Result<T> {
+    memory::check_room(bytes.len())?;
     match postcard::take_from_bytes(bytes).map_err(invalid)? {
         (message, []) => Ok(message),
         _ => Err(invalid("the message has trailing bytes")),
