@@ -21,7 +21,7 @@ pub fn inherited_socket() -> Option<UnixStream> {
     is_socket.then(|| unsafe { UnixStream::from_raw_fd(WORKER_DESCRIPTOR) })
 }
 
-/// Forbids core dumps, and lets the heap grow in few, large steps.
+/// Forbids core dumps, offers the process to the OOM killer ahead of the application, and lets the heap grow in few, large steps.
 pub fn prepare_process() {
     // SAFETY: these calls take plain values, and no other thread exists yet.
     unsafe {
@@ -32,6 +32,7 @@ pub fn prepare_process() {
         libc::mallopt(libc::M_TRIM_THRESHOLD, 2 * HEAP_STEP_BYTES);
     }
     prefer_huge_pages();
+    _ = std::fs::write("/proc/self/oom_score_adj", "1000");
 }
 
 /// Page faults are much of a small first job's time.
