@@ -4,7 +4,7 @@ use std::ffi::{c_char, c_void};
 
 use opencl_sys::*;
 
-use crate::abi::entry::{plain, query};
+use crate::abi::entry::{entry, plain, query};
 use crate::api::platform;
 
 /// # Safety
@@ -16,7 +16,7 @@ pub unsafe extern "C" fn clIcdGetPlatformIDsKHR(
     count: *mut cl_uint,
 ) -> cl_int {
     // SAFETY: the caller's promise is the same.
-    unsafe { plain(platform::list)(capacity, platforms, count) }
+    unsafe { entry!(clIcdGetPlatformIDsKHR: plain(platform::list))(capacity, platforms, count) }
 }
 
 /// # Safety
@@ -30,7 +30,7 @@ pub unsafe extern "C" fn clGetPlatformInfo(
     size: *mut usize,
 ) -> cl_int {
     // SAFETY: the caller's promise is the same.
-    unsafe { query(platform::info)(platform, name, capacity, value, size) }
+    unsafe { entry!(clGetPlatformInfo: query(platform::info))(platform, name, capacity, value, size) }
 }
 
 /// # Safety
@@ -38,5 +38,5 @@ pub unsafe extern "C" fn clGetPlatformInfo(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn clGetExtensionFunctionAddress(name: *const c_char) -> *mut c_void {
     // SAFETY: the caller's promise is the same.
-    unsafe { plain(platform::function_address)(name) }
+    unsafe { entry!(clGetExtensionFunctionAddress: plain(platform::function_address))(name) }
 }

@@ -13,6 +13,7 @@ use crate::{Error, Header, Queue, Result, require};
 
 /// So many brief commands are still over sooner than another thread could take them.
 const MOST_BRIEF_COMMANDS: usize = 16;
+const FINALISED: &str = "the command buffer has been finalised";
 
 #[repr(C)]
 pub struct CommandBuffer {
@@ -39,34 +40,39 @@ impl CommandBuffer {
 
     /// Checks that a command may be recorded, after these synchronisation points.
     pub fn check_recording(&self, points: &[cl_sync_point_khr]) -> Result<()> {
-        require(!self.is_finalised(), CL_INVALID_OPERATION)?;
+        require(!self.is_finalised(), CL_INVALID_OPERATION, FINALISED)?;
         let known = 1..=lock(&self.commands).len();
         require(
             points.iter().all(|point| known.contains(&(*point as usize))),
             CL_INVALID_SYNC_POINT_WAIT_LIST_KHR,
+            "a synchronisation point is unknown",
         )
     }
 
     /// Gives the command's synchronisation point.
     pub fn record(&self, work: Box<dyn Work>) -> Result<cl_sync_point_khr> {
         let mut commands = lock(&self.commands);
-        require(!self.is_finalised(), CL_INVALID_OPERATION)?;
+        require(!self.is_finalised(), CL_INVALID_OPERATION, FINALISED)?;
         commands.push(work);
         Ok(commands.len() as cl_sync_point_khr)
     }
 
     pub fn finalise(&self) -> Result<()> {
-        require(!self.is_finalised(), CL_INVALID_OPERATION)?;
+        require(!self.is_finalised(), CL_INVALID_OPERATION, FINALISED)?;
         let commands = lock(&self.commands);
         let is_brief = commands.len() <= MOST_BRIEF_COMMANDS && commands.iter().all(|work| work.is_brief());
-        self.is_brief.set(is_brief).or(Err(Error(CL_INVALID_OPERATION)))
+        self.is_brief.set(is_brief).map_err(|_| Error::new(CL_INVALID_OPERATION, FINALISED))
     }
 
     /// The work of one run on a queue, which has to be like the one that was recorded for.
     pub fn replay(self: &Arc<Self>, queue: &Queue) -> Result<impl Work + use<>> {
-        require(self.is_finalised(), CL_INVALID_OPERATION)?;
+        require(self.is_finalised(), CL_INVALID_OPERATION, "the command buffer has not been finalised")?;
         self.queue.context.check_same(&queue.context)?;
-        require(Arc::ptr_eq(&self.queue.device, &queue.device), CL_INVALID_DEVICE)?;
+        require(
+            Arc::ptr_eq(&self.queue.device, &queue.device),
+            CL_INVALID_DEVICE,
+            "the queue has another device than the recording",
+        )?;
         Ok(Replay(self.clone()))
     }
 }

@@ -36,7 +36,7 @@ impl Context {
         properties: Vec<cl_context_properties>,
         listener: Option<Listener>,
     ) -> Result<Arc<Self>> {
-        require(!listed.is_empty(), CL_INVALID_VALUE)?;
+        require(!listed.is_empty(), CL_INVALID_VALUE, "the list of devices is empty")?;
         let mut devices = Vec::new();
         for device in listed {
             if !devices.iter().any(|known| Arc::ptr_eq(known, &device)) {
@@ -56,13 +56,13 @@ impl Context {
     }
 
     /// Accepts the context's devices and their parts.
-    pub(crate) fn check_device(&self, device: &ComputeDevice) -> Result<()> {
+    pub fn check_device(&self, device: &ComputeDevice) -> Result<()> {
         let listed = |device: &ComputeDevice| self.devices.iter().any(|own| ptr::eq(&**own, device));
-        require(device.lineage().any(listed), CL_INVALID_DEVICE)
+        require(device.lineage().any(listed), CL_INVALID_DEVICE, "a device is not one of the context's")
     }
 
     pub fn check_same(&self, other: &Self) -> Result<()> {
-        require(ptr::eq(self, other), CL_INVALID_CONTEXT)
+        require(ptr::eq(self, other), CL_INVALID_CONTEXT, "the objects belong to different contexts")
     }
 
     pub(crate) fn can_allocate(&self, bytes: usize) -> bool {
@@ -81,7 +81,7 @@ impl Context {
     /// Tells the application why a call fails.
     pub(crate) fn refuse(&self, Failure(why): &Failure) -> Error {
         self.report(why);
-        Error(CL_OUT_OF_RESOURCES)
+        Error::new(CL_OUT_OF_RESOURCES, why)
     }
 
     pub(crate) fn report(&self, message: &str) {

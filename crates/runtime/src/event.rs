@@ -193,7 +193,13 @@ impl Event {
             schedule::wait(self);
         }
         let times = self.times.as_ref().filter(|_| self.status() == CL_COMPLETE);
-        Ok(times.ok_or(Error(CL_PROFILING_INFO_NOT_AVAILABLE))?[status as usize].load(Relaxed))
+        Ok(times.ok_or_else(|| {
+            Error::new(
+                CL_PROFILING_INFO_NOT_AVAILABLE,
+                "the event has not completed, or is not from a queue with CL_QUEUE_PROFILING_ENABLE",
+            )
+        })?[status as usize]
+            .load(Relaxed))
     }
 
     pub(crate) fn is_timed(&self) -> bool {
@@ -211,7 +217,11 @@ impl Event {
 
     /// `call` gets `status` once that is reached, or the error that ended the event.
     pub fn on_status(&self, status: cl_int, call: impl FnOnce(cl_int) + Send + 'static) -> Result<()> {
-        require(matches!(status, CL_SUBMITTED | CL_RUNNING | CL_COMPLETE), CL_INVALID_VALUE)?;
+        require(
+            matches!(status, CL_SUBMITTED | CL_RUNNING | CL_COMPLETE),
+            CL_INVALID_VALUE,
+            format_args!("a callback cannot wait for the status {status}"),
+        )?;
         let callback = Callback { status, call: Box::new(call) };
         let mut links = lock(&self.links);
         let reached = self.status();
@@ -225,10 +235,10 @@ impl Event {
     }
 
     pub fn end_user_event(&self, status: cl_int) -> Result<()> {
-        require(self.queue.is_none(), CL_INVALID_EVENT)?;
-        require(status <= CL_COMPLETE, CL_INVALID_VALUE)?;
+        require(self.queue.is_none(), CL_INVALID_EVENT, "it is not a user event")?;
+        require(status <= CL_COMPLETE, CL_INVALID_VALUE, "the status is neither CL_COMPLETE nor negative")?;
         let mut links = lock(&self.links);
-        require(!self.has_ended(), CL_INVALID_OPERATION)?;
+        require(!self.has_ended(), CL_INVALID_OPERATION, "the status has been set before")?;
         let aftermath = self.advance(&mut links, status);
         drop(links);
         schedule::follow_up(aftermath);
@@ -366,6 +376,6 @@ impl Event {
         events.iter().try_for_each(|event| event.context.check_same(&events[0].context))?;
         events.iter().for_each(schedule::wait);
         let succeeded = events.iter().all(|event| event.status() == CL_COMPLETE);
-        require(succeeded, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
+        require(succeeded, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "an event has failed")
     }
 }

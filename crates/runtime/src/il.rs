@@ -27,12 +27,12 @@ pub struct IlModule {
 impl IlModule {
     /// Refuses what is not well formed. The rules of the language are left to the build, which has a log.
     pub(crate) fn new(context: &Context, bytes: &[u8]) -> Result<Self> {
-        require(!SPIRV_VERSIONS.is_empty(), CL_INVALID_OPERATION)?;
+        require(!SPIRV_VERSIONS.is_empty(), CL_INVALID_OPERATION, "no device takes SPIR-V")?;
         check_form(bytes).map_err(|why| {
             let message = format!("malformed SPIR-V: {why}");
             context.builder.settings().log.print(Topic::Error, format_args!("{message}"));
             context.report(&message);
-            Error(CL_INVALID_VALUE)
+            Error::new(CL_INVALID_VALUE, message)
         })?;
         Ok(Self { bytes: bytes.to_vec(), declared: OnceLock::new(), values: Mutex::default() })
     }
@@ -41,12 +41,19 @@ impl IlModule {
         let declared = match self.declared.get() {
             Some(declared) => declared,
             None => {
-                let found = builder.inspect_il(&self.bytes).or(Err(Error(CL_INVALID_PROGRAM)))?;
+                let found = builder.inspect_il(&self.bytes);
+                let found = found.map_err(|error| Error::of_build(&error, CL_INVALID_PROGRAM))?;
                 self.declared.get_or_init(|| found)
             }
         };
-        let (_, bytes) = declared.iter().find(|(known, _)| *known == id).ok_or(Error(CL_INVALID_SPEC_ID))?;
-        require(value.len() == *bytes as usize, CL_INVALID_VALUE)?;
+        let (_, bytes) = declared.iter().find(|(known, _)| *known == id).ok_or_else(|| {
+            Error::new(CL_INVALID_SPEC_ID, format_args!("the module has no constant with the id {id}"))
+        })?;
+        require(
+            value.len() == *bytes as usize,
+            CL_INVALID_VALUE,
+            format_args!("the constant {id} takes {bytes} bytes, not {}", value.len()),
+        )?;
         lock(&self.values).insert(id, value.to_vec());
         Ok(())
     }

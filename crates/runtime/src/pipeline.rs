@@ -125,7 +125,10 @@ impl Pipeline {
         });
         outcome.map_err(|Failure(why)| {
             queue.context.report(&why);
-            Error(if stream.check().is_ok() { CL_MEM_OBJECT_ALLOCATION_FAILURE } else { CL_OUT_OF_RESOURCES })
+            Error::new(
+                if stream.check().is_ok() { CL_MEM_OBJECT_ALLOCATION_FAILURE } else { CL_OUT_OF_RESOURCES },
+                why,
+            )
         })
     }
 

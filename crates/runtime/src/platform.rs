@@ -45,13 +45,17 @@ impl Platform {
     /// The devices of these types, at least one.
     pub fn devices(&self, types: cl_device_type) -> Result<Vec<Arc<ComputeDevice>>> {
         const KNOWN: cl_device_type = (CL_DEVICE_TYPE_CUSTOM << 1) - 1;
-        require(types == CL_DEVICE_TYPE_ALL || (types != 0 && types & !KNOWN == 0), CL_INVALID_DEVICE_TYPE)?;
+        require(
+            types == CL_DEVICE_TYPE_ALL || (types != 0 && types & !KNOWN == 0),
+            CL_INVALID_DEVICE_TYPE,
+            format_args!("the device type {types:#x} is unknown"),
+        )?;
         let defaults = iter::once(CL_DEVICE_TYPE_DEFAULT).chain(iter::repeat(0));
         let gpus = if types & CL_DEVICE_TYPE_GPU != 0 { self.gpus() } else { &[] };
         let matching = iter::zip(self.devices.iter().chain(gpus), defaults)
             .filter(|(device, default)| types & (device.device_type() | default) != 0);
         let found: Vec<_> = matching.map(|(device, _)| device.clone()).collect();
-        require(!found.is_empty(), CL_DEVICE_NOT_FOUND)?;
+        require(!found.is_empty(), CL_DEVICE_NOT_FOUND, "no device is of that type")?;
         Ok(found)
     }
 }
@@ -122,10 +126,12 @@ impl ComputeDevice {
 
     pub fn divide(self: &Arc<Self>, partition: &Partition) -> Result<Vec<Arc<Self>>> {
         let units = self.max_parts();
-        require(units != 0, CL_INVALID_VALUE)?;
+        require(units != 0, CL_INVALID_VALUE, "the device cannot be divided")?;
         let counts = match partition {
-            Partition::Equally(0) => return Err(Error(CL_INVALID_VALUE)),
-            Partition::Equally(each) if *each == units => return Err(Error(CL_DEVICE_PARTITION_FAILED)),
+            Partition::Equally(0) => return Err(Error::new(CL_INVALID_VALUE, "a part needs a compute unit")),
+            Partition::Equally(each) if *each == units => {
+                return Err(Error::new(CL_DEVICE_PARTITION_FAILED, "one part would be the whole device"));
+            }
             Partition::Equally(each) => vec![*each; (units / each) as usize],
             Partition::ByCounts(counts) => counts.clone(),
         };
@@ -133,6 +139,7 @@ impl ComputeDevice {
         require(
             (1..=units.into()).contains(&total) && !counts.contains(&0),
             CL_INVALID_DEVICE_PARTITION_COUNT,
+            format_args!("the counts include 0, or their sum is not from 1 to {units}"),
         )?;
         let mut end = 0;
         let parts = counts.iter().map(|count| {

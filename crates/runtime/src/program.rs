@@ -31,7 +31,9 @@ pub enum Content {
     Il(IlModule),
     /// One for each device.
     Binaries(Vec<Binary>),
-    Linked,
+    Linked {
+        is_from_source: bool,
+    },
 }
 
 /// The outcome of the latest build, compile or link for one device.
@@ -94,7 +96,9 @@ impl Program {
 
     /// Sets a specialisation constant for later builds.
     pub fn specialise(&self, id: u32, value: &[u8]) -> Result<()> {
-        let Content::Il(module) = &self.content else { return Err(Error(CL_INVALID_PROGRAM)) };
+        let Content::Il(module) = &self.content else {
+            return Err(Error::new(CL_INVALID_PROGRAM, "the program was not made from SPIR-V"));
+        };
         module.specialise(self.context.builder, id, value)
     }
 
@@ -111,7 +115,10 @@ impl Program {
     /// The index of a device, or else of its nearest ancestor, whose build serves it too.
     fn slot(&self, device: &ComputeDevice) -> Result<usize> {
         let position = |device: &ComputeDevice| self.devices.iter().position(|own| ptr::eq(&**own, device));
-        device.lineage().find_map(position).ok_or(Error(CL_INVALID_DEVICE))
+        device
+            .lineage()
+            .find_map(position)
+            .ok_or_else(|| Error::new(CL_INVALID_DEVICE, "the device is not one of the program's"))
     }
 
     /// No devices stand for all of them, and a device stands for its parts too.
@@ -150,7 +157,9 @@ impl Program {
             Content::Binaries(binaries) => self.run(&slots, options, BUILD, |slot| {
                 builder.build_binary(&binaries[slot], options).map(Arc::new)
             }),
-            Content::Linked => Err(Error(CL_INVALID_OPERATION)),
+            Content::Linked { .. } => {
+                Err(Error::new(CL_INVALID_OPERATION, "a linked program cannot be built again"))
+            }
         }
     }
 
@@ -161,6 +170,7 @@ impl Program {
         options: &[u8],
         headers: &[(String, Arc<Program>)],
     ) -> Result<Result<()>> {
+        headers.iter().try_for_each(|(_, header)| self.context.check_same(&header.context))?;
         let (builder, slots) = (self.context.builder, self.slots(devices)?);
         match &self.content {
             Content::Source(text) => {
@@ -184,7 +194,9 @@ impl Program {
                 let compile = |slot: usize| builder.compile_binary(&binaries[slot], options).map(Arc::new);
                 self.run(&slots, options, COMPILE, compile)
             }
-            Content::Binaries(_) | Content::Linked => Err(Error(CL_INVALID_OPERATION)),
+            Content::Binaries(_) | Content::Linked { .. } => {
+                Err(Error::new(CL_INVALID_OPERATION, "the program has no source or SPIR-V to compile"))
+            }
         }
     }
 
@@ -195,31 +207,42 @@ impl Program {
         options: &[u8],
         inputs: &[Arc<Program>],
     ) -> Result<(Arc<Self>, Result<()>)> {
+        inputs.iter().try_for_each(|input| context.check_same(&input.context))?;
         let devices = if devices.is_empty() { context.devices.clone() } else { devices };
         let mut objects = Vec::new();
         for device in &devices {
             context.check_device(device)?;
             let found = inputs.iter().filter_map(|input| input.state(device).ok()?.binary);
             let found: Vec<_> = found.filter(|binary| binary.kind() != ModuleKind::Executable).collect();
-            require(found.is_empty() || found.len() == inputs.len(), CL_INVALID_OPERATION)?;
+            require(
+                found.is_empty() || found.len() == inputs.len(),
+                CL_INVALID_OPERATION,
+                "some inputs are compiled objects or libraries for a device, and some are not",
+            )?;
             objects.push(found);
         }
         let slots: Vec<_> = (0..devices.len()).filter(|slot| !objects[*slot].is_empty()).collect();
-        require(!slots.is_empty(), CL_INVALID_OPERATION)?;
-        let program = Self::new(context, devices, Content::Linked);
+        require(!slots.is_empty(), CL_INVALID_OPERATION, "the inputs are not compiled objects or libraries")?;
+        let is_from_source = inputs.iter().all(|input| input.is_from_source());
+        let program = Self::new(context, devices, Content::Linked { is_from_source });
         let link = |slot: usize| {
             program.context.builder.link(&Vec::from_iter(&objects[slot]), options).map(Arc::new)
         };
         match program.run(&slots, options, LINK, link)? {
-            Err(Error(CL_INVALID_LINKER_OPTIONS)) => Err(Error(CL_INVALID_LINKER_OPTIONS)),
+            Err(error) if error.code == CL_INVALID_LINKER_OPTIONS => Err(error),
             outcome => Ok((program, outcome)),
         }
+    }
+
+    /// Whether all of it was compiled from OpenCL C here, and none came as a binary or as SPIR-V.
+    pub fn is_from_source(&self) -> bool {
+        matches!(self.content, Content::Source(_) | Content::Linked { is_from_source: true })
     }
 
     pub fn source(&self) -> Result<&[u8]> {
         match &self.content {
             Content::Source(text) => Ok(text),
-            _ => Err(Error(CL_INVALID_OPERATION)),
+            _ => Err(Error::new(CL_INVALID_OPERATION, "the program has no source")),
         }
     }
 
@@ -232,7 +255,11 @@ impl Program {
     ) -> Result<Result<()>> {
         let mut states = lock(&self.states);
         let busy = slots.iter().any(|slot| states[*slot].status == CL_BUILD_IN_PROGRESS);
-        require(!busy && self.kernels.load(Relaxed) == 0, CL_INVALID_OPERATION)?;
+        require(
+            !busy && self.kernels.load(Relaxed) == 0,
+            CL_INVALID_OPERATION,
+            "the program is being built, or still has kernels",
+        )?;
         let fresh = |slot, status| BuildState::new(status, options, self.content.binary(slot));
         slots.iter().for_each(|&slot| states[slot] = fresh(slot, CL_BUILD_IN_PROGRESS));
         drop(states);
@@ -245,11 +272,9 @@ impl Program {
                     BuildState { log, binary, executable, ..fresh(slot, CL_BUILD_SUCCESS) }
                 }
                 Err(error) => {
-                    result = Err(Error(match error.kind {
-                        ErrorKind::InvalidOptions => codes.options,
-                        ErrorKind::InvalidBinary => CL_INVALID_BINARY,
-                        ErrorKind::Rejected | ErrorKind::Internal => codes.failure,
-                    }));
+                    let code =
+                        if error.kind == ErrorKind::InvalidOptions { codes.options } else { codes.failure };
+                    result = Err(Error::of_build(&error, code));
                     BuildState { log: error.log, ..fresh(slot, CL_BUILD_ERROR) }
                 }
             };
@@ -276,7 +301,11 @@ impl Program {
     /// The executables of all devices that have one, at least one.
     fn executables(&self, states: &[BuildState]) -> Result<Vec<Executable>> {
         let found: Vec<_> = states.iter().filter_map(|state| state.executable.clone()).collect();
-        require(!found.is_empty(), CL_INVALID_PROGRAM_EXECUTABLE)?;
+        require(
+            !found.is_empty(),
+            CL_INVALID_PROGRAM_EXECUTABLE,
+            "the program has not been built successfully",
+        )?;
         Ok(found)
     }
 
@@ -307,8 +336,8 @@ impl Program {
         Ok(Attachment { program: self.clone(), executables })
     }
 
-    /// Tells of a failure to make a kernel's machine code, which comes long after the build.
-    pub(crate) fn report(&self, device: &ComputeDevice, Failure(why): &Failure) {
+    /// Tells why a kernel cannot run, which is found long after the build.
+    pub(crate) fn refuse(&self, device: &ComputeDevice, failure @ Failure(why): &Failure) -> Error {
         if let Ok(slot) = self.slot(device) {
             let log = &mut lock(&self.states)[slot].log;
             if !log.contains(why) {
@@ -316,7 +345,7 @@ impl Program {
                 log.push('\n');
             }
         }
-        self.context.report(why);
+        self.context.refuse(failure)
     }
 }
 

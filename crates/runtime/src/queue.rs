@@ -12,7 +12,7 @@ use crate::event::{Aftermath, Edge};
 use crate::object::{lock, object};
 use crate::pipeline::Pipeline;
 use crate::work::Work;
-use crate::{ComputeDevice, Context, Event, Header, Result, clock, require, schedule};
+use crate::{ComputeDevice, Context, Error, Event, Header, Result, clock, require, schedule};
 
 /// The modes that a queue can have.
 pub const QUEUE_MODES: cl_command_queue_properties =
@@ -27,7 +27,9 @@ pub struct Queue {
     pub properties: Vec<cl_queue_properties>,
     modes: AtomicU64,
     pending: Mutex<Pending>,
-    /// The device failed a command, and no blocking call has said so yet.
+    /// Why the device failed a command, until a blocking call has said so.
+    failure: Mutex<Option<String>>,
+    /// Spares those calls the lock while there is no failure.
     failed: AtomicBool,
     /// Present if the device has streams.
     pub(crate) pipeline: Option<Pipeline>,
@@ -40,6 +42,8 @@ struct Pending {
     commands: BTreeMap<u64, Arc<Event>>,
     next_number: u64,
     latest_barrier: Option<u64>,
+    /// The latest marker or barrier that waits for all earlier commands, and so stands in for them.
+    latest_full_fence: u64,
 }
 
 /// How a command is enqueued.
@@ -58,7 +62,7 @@ impl Queue {
         properties: Vec<cl_queue_properties>,
     ) -> Result<Arc<Self>> {
         context.check_device(&device)?;
-        require(modes & !QUEUE_MODES == 0, CL_INVALID_VALUE)?;
+        require(modes & !QUEUE_MODES == 0, CL_INVALID_VALUE, "a property of the queue is unknown")?;
         let own = device.back_end.stream().map(|stream| stream.another()).transpose();
         let pipeline = own.map_err(|failure| context.refuse(&failure))?.map(Pipeline::new);
         Ok(Arc::new(Self {
@@ -69,6 +73,7 @@ impl Queue {
             properties,
             modes: modes.into(),
             pending: Mutex::default(),
+            failure: Mutex::default(),
             failed: false.into(),
         }))
     }
@@ -79,7 +84,7 @@ impl Queue {
 
     /// Switches modes on or off, and returns the old ones.
     pub fn switch_modes(&self, modes: cl_command_queue_properties, on: bool) -> Result<u64> {
-        require(modes & !QUEUE_MODES == 0, CL_INVALID_VALUE)?;
+        require(modes & !QUEUE_MODES == 0, CL_INVALID_VALUE, "a property of the queue is unknown")?;
         if modes & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0 {
             self.finish()?;
         }
@@ -133,7 +138,11 @@ impl Queue {
             }
             if how.blocking {
                 schedule::wait(&event);
-                require(!event.is_doomed(), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)?;
+                require(
+                    !event.is_doomed(),
+                    CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+                    "an event of the wait list has failed",
+                )?;
             }
             how.wants_event.then_some(event)
         };
@@ -154,7 +163,8 @@ impl Queue {
     fn finish_stream(&self) -> Result<()> {
         let Some(pipeline) = &self.pipeline else { return self.take_failure() };
         schedule::land(self, pipeline, &pipeline.wait_for_all());
-        self.take_failure().and(require(pipeline.stream().check().is_ok(), CL_OUT_OF_RESOURCES))
+        self.take_failure()
+            .and(pipeline.stream().check().map_err(|Failure(why)| Error::new(CL_OUT_OF_RESOURCES, why)))
     }
 
     fn link(&self, pending: &mut Pending, event: &Arc<Event>, how: &Submission) {
@@ -164,7 +174,8 @@ impl Queue {
         if self.is_in_order() {
             pending.commands.last_key_value().map(follow);
         } else if is_fence && how.wait_list.is_empty() {
-            pending.commands.iter().for_each(follow);
+            pending.commands.range(pending.latest_full_fence..).for_each(follow);
+            pending.latest_full_fence = event.number;
         } else {
             pending.latest_barrier.and_then(|number| pending.commands.get_key_value(&number)).map(follow);
         }
@@ -224,11 +235,18 @@ impl Queue {
     pub(crate) fn note_failure(&self, Failure(why): &Failure) {
         // The checked mode has printed its findings, and the application is to go on to the next.
         let is_checked = self.context.builder.settings().check && self.pipeline.is_none();
-        self.failed.fetch_or(!is_checked, Relaxed);
+        if !is_checked {
+            lock(&self.failure).get_or_insert_with(|| why.clone());
+            self.failed.store(true, Relaxed);
+        }
         self.context.report(why);
     }
 
     fn take_failure(&self) -> Result<()> {
-        require(!(self.failed.load(Relaxed) && self.failed.swap(false, Relaxed)), CL_OUT_OF_RESOURCES)
+        let has_failed = self.failed.load(Relaxed) && self.failed.swap(false, Relaxed);
+        match has_failed.then(|| lock(&self.failure).take()).flatten() {
+            Some(why) => Err(Error::new(CL_OUT_OF_RESOURCES, format_args!("a command has failed: {why}"))),
+            None => Ok(()),
+        }
     }
 }

@@ -29,12 +29,12 @@ pub struct SamplerModes {
 
 impl Sampler {
     pub fn new(context: Arc<Context>, modes: SamplerModes, properties: Vec<u64>) -> Result<Arc<Self>> {
-        require(limits::has_images(), CL_INVALID_OPERATION)?;
-        let invalid = Err(Error(CL_INVALID_VALUE));
+        require(limits::has_images(), CL_INVALID_OPERATION, "no device has images")?;
+        let invalid = |what| Err(Error::new(CL_INVALID_VALUE, format_args!("the {what} is unknown")));
         let normalized = match modes.normalized {
             CL_FALSE => 0,
             CL_TRUE => NORMALIZED_COORDS,
-            _ => return invalid,
+            _ => return invalid("choice of normalised coordinates"),
         };
         let addressing = match modes.addressing {
             CL_ADDRESS_NONE => ADDRESS_NONE,
@@ -42,12 +42,12 @@ impl Sampler {
             CL_ADDRESS_CLAMP => ADDRESS_CLAMP,
             CL_ADDRESS_REPEAT => ADDRESS_REPEAT,
             CL_ADDRESS_MIRRORED_REPEAT => ADDRESS_MIRRORED_REPEAT,
-            _ => return invalid,
+            _ => return invalid("addressing mode"),
         };
         let filter = match modes.filter {
             CL_FILTER_NEAREST => FILTER_NEAREST,
             CL_FILTER_LINEAR => FILTER_LINEAR,
-            _ => return invalid,
+            _ => return invalid("filter mode"),
         };
         let header = crate::Object::header(&*context).child::<Self>();
         Ok(Arc::new(Self { header, context, modes, properties, bits: normalized | addressing | filter }))

@@ -5,36 +5,42 @@ use std::ffi::c_void;
 use bulkhead_runtime::Error;
 use opencl_sys::{CL_INVALID_OPERATION, cl_int};
 
-use super::entry::hand_over;
+use super::entry::{Name, hand_over, log_error};
 
 /// The type of a slot of the dispatch table.
-pub trait Absent {
+pub trait Absent<N> {
     const REFUSAL: Self;
 }
 
-pub const fn absent<T: Absent>() -> T {
+pub const fn absent<N: Name, T: Absent<N>>(_: N) -> T {
     T::REFUSAL
+}
+
+fn refusal<N: Name>() -> Error {
+    let error = Error::new(CL_INVALID_OPERATION, "no device has this feature");
+    log_error(N::NAME, &error);
+    error
 }
 
 macro_rules! refusals {
     () => {};
     ($First:ident $($P:ident)*) => {
-        impl<$First, $($P),*> Absent for unsafe extern "C" fn($First, $($P),*) -> cl_int {
+        impl<N: Name, $First, $($P),*> Absent<N> for unsafe extern "C" fn($First, $($P),*) -> cl_int {
             const REFUSAL: Self = {
-                extern "C" fn refuse<$First, $($P),*>(_: $First, $(_: $P),*) -> cl_int {
-                    CL_INVALID_OPERATION
+                extern "C" fn refuse<N: Name, $First, $($P),*>(_: $First, $(_: $P),*) -> cl_int {
+                    refusal::<N>().code
                 }
-                refuse
+                refuse::<N, $First, $($P),*>
             };
         }
 
-        impl<$($P),*> Absent for unsafe extern "C" fn($($P,)* *mut cl_int) -> *mut c_void {
+        impl<N: Name, $($P),*> Absent<N> for unsafe extern "C" fn($($P,)* *mut cl_int) -> *mut c_void {
             const REFUSAL: Self = {
-                unsafe extern "C" fn refuse<$($P),*>($(_: $P,)* status: *mut cl_int) -> *mut c_void {
+                unsafe extern "C" fn refuse<N: Name, $($P),*>($(_: $P,)* status: *mut cl_int) -> *mut c_void {
                     // SAFETY: the application passes a null or writable `status`.
-                    unsafe { hand_over(Err::<(*mut c_void, _), _>(Error(CL_INVALID_OPERATION)), status) }
+                    unsafe { hand_over(Err::<(*mut c_void, _), _>(refusal::<N>()), status) }
                 }
-                refuse
+                refuse::<N, $($P),*>
             };
         }
 

@@ -49,7 +49,12 @@ impl Enqueue {
         event: ArrayMut<cl_event>,
     ) -> Result<Self> {
         // SAFETY: the caller's promise.
-        let wait_list = unsafe { wait_list.objects(count) }.map_err(|_| Error(CL_INVALID_EVENT_WAIT_LIST))?;
+        let wait_list = unsafe { wait_list.objects(count) }.map_err(|_| {
+            Error::new(
+                CL_INVALID_EVENT_WAIT_LIST,
+                "the wait list holds an invalid event, or its count disagrees with its pointer",
+            )
+        })?;
         Ok(Self { queue, wait_list, event: Some(event).filter(|event| !event.is_null()), recording: None })
     }
 
@@ -74,9 +79,17 @@ impl Enqueue {
                 ArrayMut::accept(point)?,
             )
         };
-        require(queue.is_null(), CL_INVALID_COMMAND_QUEUE)?;
-        require(properties.first().unwrap_or(0) == 0 && handle.is_null(), CL_INVALID_VALUE)?;
-        require(wait_list.is_null() == (count == 0), CL_INVALID_SYNC_POINT_WAIT_LIST_KHR)?;
+        require(queue.is_null(), CL_INVALID_COMMAND_QUEUE, "a recorded command takes no queue")?;
+        require(
+            properties.first().unwrap_or(0) == 0 && handle.is_null(),
+            CL_INVALID_VALUE,
+            "a recorded command takes no properties and gives no handle",
+        )?;
+        require(
+            wait_list.is_null() == (count == 0),
+            CL_INVALID_SYNC_POINT_WAIT_LIST_KHR,
+            "the count of synchronisation points disagrees with their pointer",
+        )?;
         // SAFETY: `count` is that of the wait list.
         buffer.check_recording(unsafe { wait_list.slice(count as usize) }.unwrap_or_default())?;
         let queue = buffer.queue.clone();

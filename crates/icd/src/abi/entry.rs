@@ -13,7 +13,6 @@
 //! | [`mapping`] | does too, and returns an address | as for a command, then the status |
 //! | [`recorded`] | is that of a command | a command buffer, a queue and properties, first; synchronisation points and a handle, last |
 
-use std::any::type_name;
 use std::ffi::c_void;
 use std::marker::PhantomData;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -28,8 +27,39 @@ use opencl_sys::*;
 use super::parameter::Parameter;
 use super::{Enqueue, Info, handle};
 
+/// A type that stands for an entry point's name in the log.
+pub trait Name: Copy {
+    const NAME: &str;
+}
+
+/// The entry point of a name, as in `entry!(clFinish: plain(queue::finish))`.
+macro_rules! entry {
+    ($name:ident: $form:ident($($function:expr)?)) => {{
+        #[derive(Clone, Copy)]
+        struct Named;
+        impl $crate::abi::entry::Name for Named {
+            const NAME: &str = stringify!($name);
+        }
+        $form(Named $(, $function)?)
+    }};
+}
+pub(crate) use entry;
+
+/// The address of the entry point that has the wanted name, if it is listed.
+macro_rules! look_up {
+    ($wanted:expr; $($name:ident: $form:ident $arguments:tt,)*) => {
+        match $wanted {
+            $(name if name == stringify!($name).as_bytes() => {
+                Some($crate::abi::entry::entry!($name: $form $arguments) as *mut ::std::ffi::c_void)
+            })*
+            _ => None,
+        }
+    };
+}
+pub(crate) use look_up;
+
 /// A function that can be an entry point of the form `Form`.
-pub trait Entry<Form, Parameters> {
+pub trait Entry<N, Form, Parameters> {
     type Pointer;
     const POINTER: Self::Pointer;
 }
@@ -41,27 +71,27 @@ pub struct Command;
 pub struct Mapping;
 pub struct Recorded;
 
-pub const fn plain<F: Entry<Plain<R>, P> + Copy, R, P>(_: F) -> F::Pointer {
+pub const fn plain<N: Name, F: Entry<N, Plain<R>, P> + Copy, R, P>(_: N, _: F) -> F::Pointer {
     F::POINTER
 }
 
-pub const fn creation<F: Entry<Creation<R>, P> + Copy, R, P>(_: F) -> F::Pointer {
+pub const fn creation<N: Name, F: Entry<N, Creation<R>, P> + Copy, R, P>(_: N, _: F) -> F::Pointer {
     F::POINTER
 }
 
-pub const fn query<F: Entry<Query, P> + Copy, P>(_: F) -> F::Pointer {
+pub const fn query<N: Name, F: Entry<N, Query, P> + Copy, P>(_: N, _: F) -> F::Pointer {
     F::POINTER
 }
 
-pub const fn command<F: Entry<Command, P> + Copy, P>(_: F) -> F::Pointer {
+pub const fn command<N: Name, F: Entry<N, Command, P> + Copy, P>(_: N, _: F) -> F::Pointer {
     F::POINTER
 }
 
-pub const fn mapping<F: Entry<Mapping, P> + Copy, P>(_: F) -> F::Pointer {
+pub const fn mapping<N: Name, F: Entry<N, Mapping, P> + Copy, P>(_: N, _: F) -> F::Pointer {
     F::POINTER
 }
 
-pub const fn recorded<F: Entry<Recorded, P> + Copy, P>(_: F) -> F::Pointer {
+pub const fn recorded<N: Name, F: Entry<N, Recorded, P> + Copy, P>(_: N, _: F) -> F::Pointer {
     F::POINTER
 }
 
@@ -76,7 +106,7 @@ impl Returned for () {
     type Raw = cl_int;
 
     fn raw(result: Result<()>) -> cl_int {
-        result.map_or_else(|Error(code)| code, |()| CL_SUCCESS)
+        result.map_or_else(|error| error.code, |()| CL_SUCCESS)
     }
 }
 
@@ -129,18 +159,18 @@ pub(super) unsafe fn hand_over(made: Result<impl Created>, status: *mut cl_int) 
 
 /// Passes the function `F` to `call`. A panic is our bug: it becomes an error, and the application lives on.
 #[inline]
-fn guard<F: Copy, T>(call: impl FnOnce(F) -> Result<T>) -> Result<T> {
+fn guard<N: Name, F: Copy, T>(call: impl FnOnce(F) -> Result<T>) -> Result<T> {
     const { assert!(size_of::<F>() == 0, "an entry point needs a function item") };
     // SAFETY: `F` has no bytes, and the constructors above were given a value of it, which this copies.
     let function: F = unsafe { mem::zeroed() };
-    let result = catch_unwind(AssertUnwindSafe(|| call(function))).unwrap_or(Err(Error(CL_OUT_OF_RESOURCES)));
-    result.inspect_err(|error| log_error(type_name::<F>(), *error))
+    let result = catch_unwind(AssertUnwindSafe(|| call(function)))
+        .unwrap_or_else(|_| Err(Error::new(CL_OUT_OF_RESOURCES, "the driver had an internal error")));
+    result.inspect_err(|error| log_error(N::NAME, error))
 }
 
 #[cold]
-fn log_error(function: &str, Error(code): Error) {
-    let function = function.trim_start_matches("bulkhead::api::");
-    Settings::get().log.print(Topic::Api, format_args!("{function} returns {code}"));
+pub(super) fn log_error(function: &str, error: &Error) {
+    Settings::get().log.print(Topic::Api, format_args!("{function} returns {error}"));
 }
 
 /// Implements [`Entry`] in one form for one list of parameters. `$body` runs with the application's promise
@@ -150,21 +180,21 @@ macro_rules! form {
         $form:ty, [$($extra:ident: $bound:ident)?], [$($P:ident)*], Fn($($takes:ty),*) -> $gives:ty,
         fn($($name:ident: $raw:ty),*) -> $returned:ty $body:block
     ) => {
-        impl<F, $($extra: $bound,)? $($P: Parameter),*> Entry<$form, ($($P,)*)> for F
+        impl<N: Name, F, $($extra: $bound,)? $($P: Parameter),*> Entry<N, $form, ($($P,)*)> for F
         where
             F: Fn($($takes),*) -> Result<$gives> + Copy,
         {
             type Pointer = unsafe extern "C" fn($($raw),*) -> $returned;
             const POINTER: Self::Pointer = {
                 #[allow(unused_unsafe, reason = "an entry point without parameters has nothing to accept")]
-                unsafe extern "C" fn entry<F, $($extra: $bound,)? $($P: Parameter),*>($($name: $raw),*) -> $returned
+                unsafe extern "C" fn entry<N: Name, F, $($extra: $bound,)? $($P: Parameter),*>($($name: $raw),*) -> $returned
                 where
                     F: Fn($($takes),*) -> Result<$gives> + Copy,
                 {
                     // SAFETY: the application passes what the specification demands.
                     unsafe { $body }
                 }
-                entry::<F, $($extra,)? $($P),*>
+                entry::<N, F, $($extra,)? $($P),*>
             };
         }
     };
@@ -174,16 +204,16 @@ macro_rules! form {
 macro_rules! forms {
     (@each $($p:ident: $P:ident)*) => {
         form!(Plain<R>, [R: Returned], [$($P)*], Fn($($P),*) -> R, fn($($p: $P::Raw),*) -> R::Raw {
-            R::raw(guard(|function: F| function($($P::accept($p)?),*)))
+            R::raw(guard::<N, F, _>(|function: F| function($($P::accept($p)?),*)))
         });
         form!(Creation<R>, [R: Created], [$($P)*], Fn($($P),*) -> R,
             fn($($p: $P::Raw,)* status: *mut cl_int) -> *mut c_void {
-                hand_over(guard(|function: F| function($($P::accept($p)?),*)), status)
+                hand_over(guard::<N, F, _>(|function: F| function($($P::accept($p)?),*)), status)
             }
         );
         form!(Query, [], [$($P)*], Fn($($P),*) -> Info,
             fn($($p: $P::Raw,)* capacity: usize, value: *mut c_void, size: *mut usize) -> cl_int {
-                Returned::raw(guard(|function: F| {
+                Returned::raw(guard::<N, F, _>(|function: F| {
                     function($($P::accept($p)?),*)?.deliver(capacity, Parameter::accept(value)?, Parameter::accept(size)?)
                 }))
             }
@@ -191,7 +221,7 @@ macro_rules! forms {
         form!(Command, [], [$($P)*], Fn(&Enqueue $(, $P)*) -> (),
             fn(queue: cl_command_queue, $($p: $P::Raw,)* count: cl_uint, list: *const cl_event, event: *mut cl_event)
             -> cl_int {
-                Returned::raw(guard(|function: F| {
+                Returned::raw(guard::<N, F, _>(|function: F| {
                     function(&Enqueue::accept(queue, count, list, event)? $(, $P::accept($p)?)*)
                 }))
             }
@@ -202,7 +232,7 @@ macro_rules! forms {
                 $($p: $P::Raw,)* count: cl_uint, list: *const cl_sync_point_khr, point: *mut cl_sync_point_khr,
                 handle: *mut cl_mutable_command_khr
             ) -> cl_int {
-                Returned::raw(guard(|function: F| {
+                Returned::raw(guard::<N, F, _>(|function: F| {
                     let recording = Enqueue::accept_recording(buffer, queue, properties, (count, list), point, handle)?;
                     function(&recording $(, $P::accept($p)?)*)
                 }))
@@ -213,7 +243,7 @@ macro_rules! forms {
                 queue: cl_command_queue, $($p: $P::Raw,)* count: cl_uint, list: *const cl_event,
                 event: *mut cl_event, status: *mut cl_int
             ) -> *mut c_void {
-                let address = guard(|function: F| {
+                let address = guard::<N, F, _>(|function: F| {
                     function(&Enqueue::accept(queue, count, list, event)? $(, $P::accept($p)?)*)
                 });
                 hand_over(address.map(|address| (address as *mut c_void, Ok(()))), status)

@@ -26,7 +26,7 @@ pub unsafe fn resolve<T: Object>(handle: Handle) -> Result<Arc<T>> {
             header.cast::<*const c_void>().read() == (&raw const DISPATCH).cast() && (*header).is::<T>()
         };
     if !is_right {
-        return Err(Error(T::INVALID));
+        return Err(Error::new(T::INVALID, "a handle is null, released, or of another type or vendor"));
     }
     // SAFETY: an `Object` lives in an `Arc`, and the count that is borrowed here is not given up.
     let borrowed = ManuallyDrop::new(unsafe { Arc::from_raw(handle.cast::<T>()) });
@@ -50,7 +50,7 @@ pub fn retain<T: Object>(object: Arc<T>) -> Result<()> {
 }
 
 pub fn release<T: Object>(object: Arc<T>) -> Result<()> {
-    require(object.header().release(), T::INVALID)?;
+    require(object.header().release(), T::INVALID, "the application has no reference left to release")?;
     // SAFETY: `give` left a strong count behind for the reference that has just been released.
     unsafe { Arc::decrement_strong_count(Arc::as_ptr(&object)) };
     Ok(())

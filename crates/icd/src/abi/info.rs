@@ -75,7 +75,11 @@ impl Info {
         value: ArrayMut<c_void>,
         size: ArrayMut<usize>,
     ) -> Result<()> {
-        require(value.is_null() || capacity >= self.0.len(), CL_INVALID_VALUE)?;
+        require(
+            value.is_null() || capacity >= self.0.len(),
+            CL_INVALID_VALUE,
+            format_args!("the answer takes {} bytes, and there is room for {capacity}", self.0.len()),
+        )?;
         size.set(self.0.len());
         // SAFETY: the room was checked above.
         unsafe { value.cast().fill(self.0) };

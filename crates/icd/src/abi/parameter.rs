@@ -48,7 +48,7 @@ parameters! {
     [A, B] for Option<unsafe extern "C" fn(A, B)>: |raw: Self| Ok(raw);
     [A, B, C] for Option<unsafe extern "C" fn(A, B, C)>: |raw: Self| Ok(raw);
     [A, B, C, D] for Option<unsafe extern "C" fn(A, B, C, D)>: |raw: Self| Ok(raw);
-    for [usize; 3]: |raw: *const usize| Array(raw.cast()).first().ok_or(Error(CL_INVALID_VALUE));
+    for [usize; 3]: |raw: *const usize| Array(raw.cast()).first().ok_or_else(|| Error::new(CL_INVALID_VALUE, "an origin or a region is null"));
 }
 
 impl<T: Object> Parameter for Arc<T> {
@@ -81,7 +81,7 @@ impl Parameter for Buffer {
     unsafe fn accept(raw: Handle) -> Result<Self> {
         // SAFETY: the application passes null or a live object.
         let memory: Arc<Memory> = unsafe { handle::resolve(raw) }?;
-        require(memory.image.is_none(), CL_INVALID_MEM_OBJECT)?;
+        require(memory.image.is_none(), CL_INVALID_MEM_OBJECT, "an image was given for a buffer")?;
         Ok(Self(memory))
     }
 }
@@ -133,7 +133,9 @@ impl<T> Array<T> {
     /// As for [`Self::slice`].
     pub unsafe fn required(&self, count: cl_uint) -> Result<&[T]> {
         // SAFETY: the caller's promise is the same.
-        unsafe { self.slice(count as usize) }.filter(|_| count != 0).ok_or(Error(CL_INVALID_VALUE))
+        unsafe { self.slice(count as usize) }.filter(|_| count != 0).ok_or_else(|| {
+            Error::new(CL_INVALID_VALUE, "a list is null or empty, or its count disagrees with its pointer")
+        })
     }
 }
 
@@ -182,7 +184,8 @@ impl Array<c_void> {
     /// For a parameter that points to the data of a command or of a memory object.
     pub fn host(&self) -> Result<HostMemory> {
         // SAFETY: the specification has the application keep such data until its user ends.
-        unsafe { HostMemory::new(self.0) }.ok_or(Error(CL_INVALID_VALUE))
+        unsafe { HostMemory::new(self.0) }
+            .ok_or_else(|| Error::new(CL_INVALID_VALUE, "the pointer to host memory is null"))
     }
 }
 

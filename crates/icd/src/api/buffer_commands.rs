@@ -18,7 +18,11 @@ fn view(enqueue: &Enqueue, Buffer(buffer): &Buffer, rectangle: &Rectangle) -> Re
 fn rectangle(origin: [usize; 3], region: [usize; 3], pitches: [usize; 2]) -> Result<Rectangle> {
     let rectangle = Rectangle::new(origin, region, pitches)?;
     let [row, slice] = rectangle.pitches();
-    require(slice.is_multiple_of(row), CL_INVALID_VALUE)?;
+    require(
+        slice.is_multiple_of(row),
+        CL_INVALID_VALUE,
+        format_args!("the slice pitch {slice} is no multiple of the row pitch {row}"),
+    )?;
     Ok(rectangle)
 }
 
@@ -116,8 +120,11 @@ pub fn copy_rect(
 ) -> Result<()> {
     let from = rectangle(source_origin, region, [source_row_pitch, source_slice_pitch])?;
     let to = rectangle(target_origin, region, [target_row_pitch, target_slice_pitch])?;
-    let shares_a_pitch = from.pitches().into_iter().zip(to.pitches()).any(|(from, to)| from == to);
-    require(shares_a_pitch || !Arc::ptr_eq(&source.0, &target.0), CL_INVALID_VALUE)?;
+    require(
+        from.pitches() == to.pitches() || !Arc::ptr_eq(&source.0, &target.0),
+        CL_INVALID_VALUE,
+        "a copy within one buffer needs equal pitches",
+    )?;
     let transfer = Transfer::without_overlap(view(enqueue, &source, &from)?, view(enqueue, &target, &to)?)?;
     enqueue.submit(CL_COMMAND_COPY_BUFFER_RECT, transfer)
 }
@@ -125,9 +132,16 @@ pub fn copy_rect(
 /// # Safety
 /// `bytes` is the size that the application gave for `pattern`.
 pub unsafe fn repeat(to: View, pattern: Array<c_void>, bytes: usize) -> Result<Fill> {
-    require(Fill::is_pattern_size(bytes), CL_INVALID_VALUE)?;
+    require(
+        Fill::is_pattern_size(bytes),
+        CL_INVALID_VALUE,
+        format_args!("a pattern of {bytes} bytes is no power of two up to 128"),
+    )?;
     // SAFETY: the caller's promise.
-    Fill::new(to, unsafe { pattern.bytes(bytes) }.ok_or(Error(CL_INVALID_VALUE))?)
+    Fill::new(
+        to,
+        unsafe { pattern.bytes(bytes) }.ok_or_else(|| Error::new(CL_INVALID_VALUE, "the pattern is null"))?,
+    )
 }
 
 pub fn fill(
@@ -139,7 +153,11 @@ pub fn fill(
     bytes: usize,
 ) -> Result<()> {
     let to = view(enqueue, &buffer, &Rectangle::line(offset, bytes))?;
-    require(offset.is_multiple_of(pattern_bytes), CL_INVALID_VALUE)?;
+    require(
+        offset.is_multiple_of(pattern_bytes),
+        CL_INVALID_VALUE,
+        "the offset is no multiple of the pattern's size",
+    )?;
     // SAFETY: `pattern_bytes` is the size of `pattern`.
     enqueue.submit(CL_COMMAND_FILL_BUFFER, unsafe { repeat(to, pattern, pattern_bytes) }?)
 }
@@ -153,6 +171,6 @@ pub fn map(
     bytes: usize,
 ) -> Result<usize> {
     let mapped = view(enqueue, &buffer, &Rectangle::line(offset, bytes))?;
-    require(bytes != 0, CL_INVALID_VALUE)?;
+    require(bytes != 0, CL_INVALID_VALUE, "the size is 0")?;
     memory::map(enqueue, CL_COMMAND_MAP_BUFFER, &buffer.0, blocking, flags, mapped)
 }

@@ -8,7 +8,7 @@ use opencl_sys::*;
 
 use super::properties::Properties;
 use super::{buffer_commands, image_commands, launch, queue, svm};
-use crate::abi::entry::{creation, plain, query, recorded};
+use crate::abi::entry::{creation, look_up, plain, query, recorded};
 use crate::abi::handle::{release, retain};
 use crate::abi::{Array, ArrayMut, Enqueue, Info};
 
@@ -17,26 +17,25 @@ pub const EXTENSION: &str = "cl_khr_command_buffer";
 pub const VERSION: cl_version = make_version(0, 9, 8);
 
 pub fn function_address(name: &[u8]) -> Option<*mut c_void> {
-    Some(match name {
-        b"clCreateCommandBufferKHR" => creation(create) as _,
-        b"clRetainCommandBufferKHR" => plain(retain::<CommandBuffer>) as _,
-        b"clReleaseCommandBufferKHR" => plain(release::<CommandBuffer>) as _,
-        b"clFinalizeCommandBufferKHR" => plain(finalise) as _,
-        b"clEnqueueCommandBufferKHR" => plain(enqueue) as _,
-        b"clGetCommandBufferInfoKHR" => query(info) as _,
-        b"clCommandBarrierWithWaitListKHR" => recorded(queue::barrier) as _,
-        b"clCommandCopyBufferKHR" => recorded(buffer_commands::copy) as _,
-        b"clCommandCopyBufferRectKHR" => recorded(buffer_commands::copy_rect) as _,
-        b"clCommandFillBufferKHR" => recorded(buffer_commands::fill) as _,
-        b"clCommandCopyImageKHR" => recorded(image_commands::copy) as _,
-        b"clCommandCopyImageToBufferKHR" => recorded(image_commands::copy_to_buffer) as _,
-        b"clCommandCopyBufferToImageKHR" => recorded(image_commands::copy_from_buffer) as _,
-        b"clCommandFillImageKHR" => recorded(image_commands::fill) as _,
-        b"clCommandNDRangeKernelKHR" => recorded(launch::nd_range) as _,
-        b"clCommandSVMMemcpyKHR" => recorded(copy_svm) as _,
-        b"clCommandSVMMemFillKHR" => recorded(svm::fill) as _,
-        _ => return None,
-    })
+    look_up! { name;
+        clCreateCommandBufferKHR: creation(create),
+        clRetainCommandBufferKHR: plain(retain::<CommandBuffer>),
+        clReleaseCommandBufferKHR: plain(release::<CommandBuffer>),
+        clFinalizeCommandBufferKHR: plain(finalise),
+        clEnqueueCommandBufferKHR: plain(enqueue),
+        clGetCommandBufferInfoKHR: query(info),
+        clCommandBarrierWithWaitListKHR: recorded(queue::barrier),
+        clCommandCopyBufferKHR: recorded(buffer_commands::copy),
+        clCommandCopyBufferRectKHR: recorded(buffer_commands::copy_rect),
+        clCommandFillBufferKHR: recorded(buffer_commands::fill),
+        clCommandCopyImageKHR: recorded(image_commands::copy),
+        clCommandCopyImageToBufferKHR: recorded(image_commands::copy_to_buffer),
+        clCommandCopyBufferToImageKHR: recorded(image_commands::copy_from_buffer),
+        clCommandFillImageKHR: recorded(image_commands::fill),
+        clCommandNDRangeKernelKHR: recorded(launch::nd_range),
+        clCommandSVMMemcpyKHR: recorded(copy_svm),
+        clCommandSVMMemFillKHR: recorded(svm::fill),
+    }
 }
 
 pub fn device_info(name: cl_device_info) -> Option<Info> {
@@ -52,7 +51,7 @@ pub fn device_info(name: cl_device_info) -> Option<Info> {
 
 /// `None` for an empty list.
 fn only_queue(count: cl_uint, queues: Array<cl_command_queue>) -> Result<Option<Arc<Queue>>> {
-    require(count <= 1, CL_INVALID_VALUE)?;
+    require(count <= 1, CL_INVALID_VALUE, "a command buffer has only one queue")?;
     // SAFETY: `count` is that of `queues`.
     Ok(unsafe { queues.objects(count) }?.pop())
 }
@@ -65,13 +64,18 @@ fn create(
     const KNOWN_FLAGS: cl_command_buffer_flags_khr = CL_COMMAND_BUFFER_SIMULTANEOUS_USE_KHR
         | CL_COMMAND_BUFFER_MUTABLE_KHR
         | CL_COMMAND_BUFFER_DEVICE_SIDE_SYNC_KHR;
-    let queue = only_queue(count, queues)?.ok_or(Error(CL_INVALID_VALUE))?;
+    let queue =
+        only_queue(count, queues)?.ok_or_else(|| Error::new(CL_INVALID_VALUE, "no queue was given"))?;
     // SAFETY: it is a property list.
     let properties =
         unsafe { Properties::read(properties, &[CL_COMMAND_BUFFER_FLAGS_KHR], CL_INVALID_VALUE) }?;
     let flags = properties.get(CL_COMMAND_BUFFER_FLAGS_KHR).unwrap_or(0);
-    require(flags & !KNOWN_FLAGS == 0, CL_INVALID_VALUE)?;
-    require(flags & !CL_COMMAND_BUFFER_SIMULTANEOUS_USE_KHR == 0, CL_INVALID_PROPERTY)?;
+    require(flags & !KNOWN_FLAGS == 0, CL_INVALID_VALUE, "a flag is unknown")?;
+    require(
+        flags & !CL_COMMAND_BUFFER_SIMULTANEOUS_USE_KHR == 0,
+        CL_INVALID_PROPERTY,
+        "only simultaneous use is supported",
+    )?;
     Ok(CommandBuffer::new(queue, properties.0))
 }
 
@@ -108,6 +112,6 @@ fn info(buffer: Arc<CommandBuffer>, name: cl_command_buffer_info_khr) -> Result<
         CL_COMMAND_BUFFER_STATE_KHR => Info::of(CL_COMMAND_BUFFER_STATE_RECORDING_KHR),
         CL_COMMAND_BUFFER_PROPERTIES_ARRAY_KHR => Info::list(buffer.properties.iter().copied()),
         CL_COMMAND_BUFFER_CONTEXT_KHR => Info::handle(&buffer.queue.context),
-        _ => return Err(Error(CL_INVALID_VALUE)),
+        _ => return Err(Error::unknown_query(name)),
     })
 }

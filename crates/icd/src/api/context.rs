@@ -44,9 +44,21 @@ fn make(
     // SAFETY: it is a property list.
     let properties = unsafe { Properties::read(properties, &known, CL_INVALID_PROPERTY) }?;
     let is_ours = |platform| platform == handle::lend(&PLATFORM) as isize;
-    require(properties.get(CL_CONTEXT_PLATFORM).is_none_or(is_ours), CL_INVALID_PLATFORM)?;
-    require(matches!(properties.get(CL_CONTEXT_INTEROP_USER_SYNC), None | Some(0 | 1)), CL_INVALID_PROPERTY)?;
-    require(report.is_some() || data.get().is_null(), CL_INVALID_VALUE)?;
+    require(
+        properties.get(CL_CONTEXT_PLATFORM).is_none_or(is_ours),
+        CL_INVALID_PLATFORM,
+        "CL_CONTEXT_PLATFORM names another platform",
+    )?;
+    require(
+        matches!(properties.get(CL_CONTEXT_INTEROP_USER_SYNC), None | Some(0 | 1)),
+        CL_INVALID_PROPERTY,
+        "CL_CONTEXT_INTEROP_USER_SYNC is no boolean",
+    )?;
+    require(
+        report.is_some() || data.get().is_null(),
+        CL_INVALID_VALUE,
+        "there is user data but no callback",
+    )?;
     let listener = report.map(|report| -> Listener {
         Box::new(move |message| {
             let message = CString::new(message.replace('\0', " ")).unwrap_or_default();
@@ -63,7 +75,7 @@ pub fn info(context: Arc<Context>, name: cl_context_info) -> Result<Info> {
         CL_CONTEXT_NUM_DEVICES => Info::of(context.devices.len() as cl_uint),
         CL_CONTEXT_DEVICES => Info::handles(&context.devices),
         CL_CONTEXT_PROPERTIES => Info::list(context.properties.iter().copied()),
-        _ => return Err(Error(CL_INVALID_VALUE)),
+        _ => return Err(Error::unknown_query(name)),
     })
 }
 

@@ -16,7 +16,11 @@ pub fn list(
     devices: ArrayMut<cl_device_id>,
     count: ArrayMut<cl_uint>,
 ) -> Result<()> {
-    require(if devices.is_null() { !count.is_null() } else { capacity != 0 }, CL_INVALID_VALUE)?;
+    require(
+        if devices.is_null() { !count.is_null() } else { capacity != 0 },
+        CL_INVALID_VALUE,
+        "there is no room for an answer",
+    )?;
     // Some applications read the count without looking at the error.
     count.set(0);
     // SAFETY: `capacity` is that of `devices`.
@@ -30,16 +34,19 @@ pub fn divide(
     parts: ArrayMut<cl_device_id>,
     count: ArrayMut<cl_uint>,
 ) -> Result<()> {
-    let units = |count: &isize| u32::try_from(*count).map_err(|_| Error(CL_INVALID_DEVICE_PARTITION_COUNT));
+    let units = |count: &isize| {
+        u32::try_from(*count)
+            .map_err(|_| Error::new(CL_INVALID_DEVICE_PARTITION_COUNT, "a count is negative or too large"))
+    };
     // SAFETY: every partition scheme ends with a zero.
     let partition = match unsafe { properties.terminated(1) } {
-        [CL_DEVICE_PARTITION_EQUALLY, each, 0] => {
-            Partition::Equally(units(each).or(Err(Error(CL_INVALID_VALUE)))?)
-        }
+        [CL_DEVICE_PARTITION_EQUALLY, each, 0] => Partition::Equally(
+            units(each).map_err(|_| Error::new(CL_INVALID_VALUE, "the count is negative or too large"))?,
+        ),
         [CL_DEVICE_PARTITION_BY_COUNTS, counts @ .., 0] => {
             Partition::ByCounts(counts.iter().map(units).collect::<Result<_>>()?)
         }
-        _ => return Err(Error(CL_INVALID_VALUE)),
+        _ => return Err(Error::new(CL_INVALID_VALUE, "the partition is neither equal nor by counts")),
     };
     // SAFETY: `capacity` is that of `parts`.
     unsafe { give_all(device.divide(&partition)?, capacity, parts, count) }
@@ -71,7 +78,7 @@ pub fn timers(
     device_time: ArrayMut<cl_ulong>,
     host_time: ArrayMut<cl_ulong>,
 ) -> Result<()> {
-    require(!device_time.is_null() && !host_time.is_null(), CL_INVALID_VALUE)?;
+    require(!device_time.is_null() && !host_time.is_null(), CL_INVALID_VALUE, "a place for a time is null")?;
     let now = clock::now();
     device_time.set(now);
     host_time.set(now);
@@ -79,7 +86,7 @@ pub fn timers(
 }
 
 pub fn host_timer(_: Arc<ComputeDevice>, time: ArrayMut<cl_ulong>) -> Result<()> {
-    require(!time.is_null(), CL_INVALID_VALUE)?;
+    require(!time.is_null(), CL_INVALID_VALUE, "the place for the time is null")?;
     time.set(clock::now());
     Ok(())
 }

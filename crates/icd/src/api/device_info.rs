@@ -5,14 +5,14 @@
 use std::sync::Arc;
 
 use bulkhead_protocol::abi::ALIGNMENT;
-use bulkhead_protocol::features::{LANGUAGE_EXTENSIONS, LANGUAGE_FEATURES, SPIRV_VERSIONS};
+use bulkhead_protocol::features::{LANGUAGE_FEATURES, SPIRV_VERSIONS};
 use bulkhead_runtime::device::Description;
 use bulkhead_runtime::limits::*;
 use bulkhead_runtime::{ComputeDevice, Error, QUEUE_MODES, Result, clock};
 use opencl_sys::*;
 
 use super::device::spell;
-use super::platform::{self, PLATFORM, with_version};
+use super::platform::{self, PLATFORM, extensions, with_version};
 use super::{command_buffer, spirv_info};
 use crate::abi::Info;
 
@@ -27,7 +27,7 @@ pub fn info(device: Arc<ComputeDevice>, name: cl_device_info) -> Result<Info> {
     let groups = [identity, hardware, partitions, execution, numbers, language, images];
     let core = groups.iter().find_map(|group| group(&device, name));
     core.or_else(|| spirv_info::device_info(name).or_else(|| command_buffer::device_info(name)))
-        .ok_or(Error(CL_INVALID_VALUE))
+        .ok_or_else(|| Error::unknown_query(name))
 }
 
 /// `value` if the language offers the feature, and otherwise zero.
@@ -45,7 +45,6 @@ pub fn max_sub_groups(description: &Description) -> usize {
 }
 
 fn identity(device: &ComputeDevice, name: cl_device_info) -> Option<Info> {
-    let extensions = || platform::extensions().chain(LANGUAGE_EXTENSIONS.iter().copied());
     Some(match name {
         CL_DEVICE_TYPE => Info::of(device.device_type()),
         CL_DEVICE_NAME => Info::text(&device.description().name),

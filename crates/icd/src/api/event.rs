@@ -17,7 +17,7 @@ pub fn set_user_status(event: Arc<Event>, status: cl_int) -> Result<()> {
 }
 
 pub fn wait(count: cl_uint, events: Array<cl_event>) -> Result<()> {
-    require(count != 0, CL_INVALID_VALUE)?;
+    require(count != 0, CL_INVALID_VALUE, "the list of events is empty")?;
     // SAFETY: `count` is that of `events`.
     Event::wait_for_all(&unsafe { events.objects(count) }?)
 }
@@ -28,7 +28,7 @@ pub fn set_callback(
     notify: Option<unsafe extern "C" fn(cl_event, cl_int, *mut c_void)>,
     data: UserData,
 ) -> Result<()> {
-    let notify = notify.ok_or(Error(CL_INVALID_VALUE))?;
+    let notify = notify.ok_or_else(|| Error::new(CL_INVALID_VALUE, "the callback is null"))?;
     let handle = UserData::new(handle::lend(&event));
     // SAFETY: the application gave the function for this call. Whoever changes the status holds the event.
     event.on_status(status, move |status| unsafe { notify(handle.get(), status, data.get()) })
@@ -41,7 +41,7 @@ pub fn info(event: Arc<Event>, name: cl_event_info) -> Result<Info> {
         CL_EVENT_COMMAND_TYPE => Info::of(event.command_type),
         CL_EVENT_COMMAND_EXECUTION_STATUS => Info::of(event.current_status()),
         CL_EVENT_REFERENCE_COUNT => Info::reference_count(&*event),
-        _ => return Err(Error(CL_INVALID_VALUE)),
+        _ => return Err(Error::unknown_query(name)),
     })
 }
 
@@ -51,7 +51,7 @@ pub fn profiling_info(event: Arc<Event>, name: cl_profiling_info) -> Result<Info
         CL_PROFILING_COMMAND_SUBMIT => CL_SUBMITTED,
         CL_PROFILING_COMMAND_START => CL_RUNNING,
         CL_PROFILING_COMMAND_END | CL_PROFILING_COMMAND_COMPLETE => CL_COMPLETE,
-        _ => return Err(Error(CL_INVALID_VALUE)),
+        _ => return Err(Error::unknown_query(name)),
     };
     event.time_of(status).map(Info::of)
 }

@@ -16,22 +16,25 @@ fn make(
     format: Array<cl_image_format>,
     description: Option<cl_image_desc>,
 ) -> Result<Arc<Memory>> {
-    let format = format.first().ok_or(Error(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR))?;
+    let format =
+        format.first().ok_or_else(|| Error::new(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "the format is null"))?;
     let format = Format::new(format.image_channel_order, format.image_channel_data_type)?;
-    let invalid = Error(CL_INVALID_IMAGE_DESCRIPTOR);
-    let description =
-        description.filter(|it| it.num_mip_levels == 0 && it.num_samples == 0).ok_or(invalid)?;
+    let invalid = |reason| Error::new(CL_INVALID_IMAGE_DESCRIPTOR, reason);
+    let description = description
+        .filter(|it| it.num_mip_levels == 0 && it.num_samples == 0)
+        .ok_or_else(|| invalid("the descriptor is null, or has mip levels or samples"))?;
     // SAFETY: the application passes null or a live object.
     let parent = (!description.buffer.is_null()).then(|| unsafe { handle::resolve(description.buffer) });
     request.image(&ImageRequest {
-        image_type: ImageType::from_code(description.image_type).ok_or(invalid)?,
+        image_type: ImageType::from_code(description.image_type)
+            .ok_or_else(|| invalid("the image type is unknown"))?,
         format,
         width: description.image_width,
         height: description.image_height,
         depth: description.image_depth,
         layers: description.image_array_size,
         pitches: [description.image_row_pitch, description.image_slice_pitch],
-        parent: parent.transpose().or(Err(invalid))?,
+        parent: parent.transpose().map_err(|_| invalid("its memory object is not valid"))?,
     })
 }
 
@@ -77,9 +80,9 @@ fn make_old(
         num_samples: 0,
         buffer: ptr::null_mut(),
     };
-    make(request, format, Some(description)).map_err(|error| match error {
-        Error(CL_INVALID_IMAGE_DESCRIPTOR) => Error(CL_INVALID_IMAGE_SIZE),
-        other => other,
+    make(request, format, Some(description)).map_err(|error| match error.code {
+        CL_INVALID_IMAGE_DESCRIPTOR => error.with_code(CL_INVALID_IMAGE_SIZE),
+        _ => error,
     })
 }
 
@@ -107,7 +110,7 @@ pub fn create_3d(
     slice_pitch: usize,
     host: ArrayMut<c_void>,
 ) -> Result<Arc<Memory>> {
-    require(depth > 1, CL_INVALID_IMAGE_SIZE)?;
+    require(depth > 1, CL_INVALID_IMAGE_SIZE, "a 3D image needs a depth above 1")?;
     let request = memory::request(context, flags, host);
     make_old(request, format, CL_MEM_OBJECT_IMAGE3D, [width, height, depth], [row_pitch, slice_pitch])
 }
@@ -121,7 +124,8 @@ pub fn supported_formats(
     count: ArrayMut<cl_uint>,
 ) -> Result<()> {
     check_flags(flags & !CL_MEM_KERNEL_READ_AND_WRITE)?;
-    let image_type = ImageType::from_code(image_type).ok_or(Error(CL_INVALID_VALUE))?;
+    let image_type = ImageType::from_code(image_type)
+        .ok_or_else(|| Error::new(CL_INVALID_VALUE, "the image type is unknown"))?;
     let all = Vec::from_iter(Format::supported(image_type, flags).map(|format| cl_image_format {
         image_channel_order: format.order,
         image_channel_data_type: format.channel_type,
@@ -145,6 +149,6 @@ pub fn info(memory: Arc<Memory>, name: cl_image_info) -> Result<Info> {
         CL_IMAGE_ARRAY_SIZE => size_if(image_type.has_layers(), slices),
         CL_IMAGE_BUFFER => Info::handle_or_null(memory.parent().filter(|parent| parent.image.is_none())),
         CL_IMAGE_NUM_MIP_LEVELS | CL_IMAGE_NUM_SAMPLES => Info::of::<cl_uint>(0),
-        _ => return Err(Error(CL_INVALID_VALUE)),
+        _ => return Err(Error::unknown_query(name)),
     })
 }

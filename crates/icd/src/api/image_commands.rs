@@ -24,7 +24,11 @@ fn packed(
     pixels: &View,
 ) -> Result<View> {
     enqueue.admit(&buffer)?;
-    require(!image.parent().is_some_and(|parent| Arc::ptr_eq(parent, &buffer)), CL_INVALID_MEM_OBJECT)?;
+    require(
+        !image.parent().is_some_and(|parent| Arc::ptr_eq(parent, &buffer)),
+        CL_INVALID_MEM_OBJECT,
+        "the image was made from that buffer",
+    )?;
     buffer.packed_pixels(pixels, offset)
 }
 
@@ -68,7 +72,11 @@ pub fn copy(
     target_origin: [usize; 3],
     region: [usize; 3],
 ) -> Result<()> {
-    require(source.as_image()?.format == target.as_image()?.format, CL_IMAGE_FORMAT_MISMATCH)?;
+    require(
+        source.as_image()?.format == target.as_image()?.format,
+        CL_IMAGE_FORMAT_MISMATCH,
+        "the images' formats differ",
+    )?;
     let from = pixels(enqueue, &source, source_origin, region)?;
     let to = pixels(enqueue, &target, target_origin, region)?;
     enqueue.submit(CL_COMMAND_COPY_IMAGE, Transfer::without_overlap(from, to)?)
@@ -114,7 +122,7 @@ pub fn fill(
         CL_DEPTH => colour.cast().first().map(|depth: u32| [depth; 4]),
         _ => colour.cast().first(),
     };
-    let pixel = format.pack(colour.ok_or(Error(CL_INVALID_VALUE))?);
+    let pixel = format.pack(colour.ok_or_else(|| Error::new(CL_INVALID_VALUE, "the colour is null"))?);
     enqueue.submit(CL_COMMAND_FILL_IMAGE, Fill::new(to, &pixel)?)
 }
 
@@ -130,8 +138,12 @@ pub fn map(
 ) -> Result<usize> {
     let mapped = pixels(enqueue, &memory, origin, region)?;
     let image = memory.as_image()?;
-    require(!row_pitch.is_null(), CL_INVALID_VALUE)?;
-    require(!slice_pitch.is_null() || !image.image_type.has_slices(), CL_INVALID_VALUE)?;
+    require(!row_pitch.is_null(), CL_INVALID_VALUE, "the place for the row pitch is null")?;
+    require(
+        !slice_pitch.is_null() || !image.image_type.has_slices(),
+        CL_INVALID_VALUE,
+        "the place for the slice pitch is null",
+    )?;
     row_pitch.set(image.pitches[0]);
     slice_pitch.set(image.slice_pitch());
     memory::map(enqueue, CL_COMMAND_MAP_IMAGE, &memory, blocking, flags, mapped)

@@ -12,7 +12,7 @@ use crate::abi::handle::{self, Handle};
 use crate::abi::{Array, ArrayMut, Text};
 
 pub fn create(program: Arc<Program>, name: Text) -> Result<Arc<Kernel>> {
-    Kernel::new(&program, name.bytes().ok_or(Error(CL_INVALID_VALUE))?)
+    Kernel::new(&program, name.bytes().ok_or_else(|| Error::new(CL_INVALID_VALUE, "the name is null"))?)
 }
 
 pub fn create_all(
@@ -34,22 +34,37 @@ pub fn duplicate(kernel: Arc<Kernel>) -> Result<Arc<Kernel>> {
 
 pub fn set_argument(kernel: Arc<Kernel>, index: cl_uint, bytes: usize, value: Array<c_void>) -> Result<()> {
     let argument = kernel.argument(index)?;
-    let object = || {
-        require(bytes == size_of::<Handle>(), CL_INVALID_ARG_SIZE)?;
+    let check_size = |wanted: usize| {
+        require(
+            bytes == wanted,
+            CL_INVALID_ARG_SIZE,
+            format_args!("argument {index} takes {wanted} bytes, not {bytes}"),
+        )
+    };
+    let object = || -> Result<Handle> {
+        check_size(size_of::<Handle>())?;
         Ok(value.cast::<Handle>().first().unwrap_or_default())
     };
     match argument.kind {
         ArgumentKind::Value => {
-            require(bytes == argument.bytes as usize, CL_INVALID_ARG_SIZE)?;
+            check_size(argument.bytes as usize)?;
             // SAFETY: `bytes` is the size of `value`.
-            kernel.set_value(index, unsafe { value.bytes(bytes) }.ok_or(Error(CL_INVALID_ARG_VALUE))?)
+            kernel.set_value(
+                index,
+                unsafe { value.bytes(bytes) }.ok_or_else(|| {
+                    Error::new(CL_INVALID_ARG_VALUE, format_args!("argument {index} needs a value, not null"))
+                })?,
+            )
         }
         ArgumentKind::Local => {
-            require(value.is_null(), CL_INVALID_ARG_VALUE)?;
+            require(
+                value.is_null(),
+                CL_INVALID_ARG_VALUE,
+                format_args!("argument {index} is local, so its value has to be null"),
+            )?;
             kernel.set_local(index, bytes)
         }
         ArgumentKind::Global | ArgumentKind::Constant if object()?.is_null() => kernel.set_pointer(index, 0),
-        ArgumentKind::Image(..) if value.is_null() => Err(Error(CL_INVALID_ARG_VALUE)),
         ArgumentKind::Global | ArgumentKind::Constant | ArgumentKind::Image(..) => {
             // SAFETY: the application passes null or a live object.
             kernel.set_memory(index, &unsafe { handle::resolve(object()?) }?)
@@ -76,17 +91,23 @@ pub fn set_execution_info(
             require(
                 bytes.is_multiple_of(size_of::<usize>()) && (bytes == 0 || !value.is_null()),
                 CL_INVALID_VALUE,
+                "the value is not a list of pointers",
             )?;
             kernel.set_lists_svm_pointers(bytes != 0);
         }
         CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => {
-            require(bytes == size_of::<cl_bool>(), CL_INVALID_VALUE)?;
-            let value: cl_bool = value.cast().first().ok_or(Error(CL_INVALID_VALUE))?;
+            require(bytes == size_of::<cl_bool>(), CL_INVALID_VALUE, "the value is not a cl_bool")?;
+            let value: cl_bool =
+                value.cast().first().ok_or_else(|| Error::new(CL_INVALID_VALUE, "the value is null"))?;
             let has_cpu = kernel.program().devices.iter().any(|device| !device.description().is_gpu());
-            require(value == CL_FALSE || has_cpu, CL_INVALID_OPERATION)?;
+            require(
+                value == CL_FALSE || has_cpu,
+                CL_INVALID_OPERATION,
+                "no device of the program has system SVM",
+            )?;
             kernel.set_uses_system_svm(value != CL_FALSE);
         }
-        _ => return Err(Error(CL_INVALID_VALUE)),
+        _ => return Err(Error::new(CL_INVALID_VALUE, format_args!("the setting {name:#x} is unknown"))),
     }
     Ok(())
 }

@@ -18,8 +18,9 @@ pub fn info(kernel: Arc<Kernel>, name: cl_kernel_info) -> Result<Info> {
         CL_KERNEL_REFERENCE_COUNT => Info::reference_count(&*kernel),
         CL_KERNEL_CONTEXT => Info::handle(&kernel.program().context),
         CL_KERNEL_PROGRAM => Info::handle(kernel.program()),
-        CL_KERNEL_ATTRIBUTES => Info::text(&signature.attributes),
-        _ => return Err(Error(CL_INVALID_VALUE)),
+        CL_KERNEL_ATTRIBUTES if kernel.program().is_from_source() => Info::text(&signature.attributes),
+        CL_KERNEL_ATTRIBUTES => Info::text(""),
+        _ => return Err(Error::unknown_query(name)),
     })
 }
 
@@ -45,7 +46,7 @@ pub fn argument_info(kernel: Arc<Kernel>, index: cl_uint, name: cl_kernel_arg_in
         ),
         CL_KERNEL_ARG_TYPE_NAME => Info::text(&info.type_name),
         CL_KERNEL_ARG_NAME => Info::text(&info.name),
-        _ => return Err(Error(CL_INVALID_VALUE)),
+        _ => return Err(Error::unknown_query(name)),
     })
 }
 
@@ -72,7 +73,7 @@ pub fn work_group_info(
         CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => {
             Info::of(preferred_group_multiple(device.description()))
         }
-        _ => return Err(Error(CL_INVALID_VALUE)),
+        _ => return Err(Error::unknown_query(name)),
     })
 }
 
@@ -90,7 +91,7 @@ pub fn sub_group_info(
     let required = signature.required_local_size;
     let device = device.as_ref().unwrap_or(&kernel.program().devices[0]).description();
     let width = device.sub_group_size();
-    require(max_sub_groups(device) != 0, CL_INVALID_OPERATION)?;
+    require(max_sub_groups(device) != 0, CL_INVALID_OPERATION, "the device has no sub-groups")?;
     let dimensions = |bytes: usize| (1..=3).find(|count| count * size_of::<usize>() == bytes);
     let input = input.cast::<usize>();
     // SAFETY: `input_bytes` is the size of `input`.
@@ -101,7 +102,8 @@ pub fn sub_group_info(
         (CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, Some(local)) => Info::of(product(local).div_ceil(width)),
         (CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT, Some(&[count])) => {
             let dimensions = if value.is_null() { Some(3) } else { dimensions(capacity) };
-            let dimensions = dimensions.ok_or(Error(CL_INVALID_VALUE))?;
+            let dimensions = dimensions
+                .ok_or_else(|| Error::new(CL_INVALID_VALUE, "the answer needs room for 1 to 3 sizes"))?;
             let items = count.saturating_mul(width);
             let local = required.map_or([items, 1, 1], |size| size.map(|size| size as usize));
             let is_possible =
@@ -112,7 +114,12 @@ pub fn sub_group_info(
         (CL_KERNEL_COMPILE_NUM_SUB_GROUPS, _) => {
             Info::of(signature.required_sub_groups.unwrap_or(0) as usize)
         }
-        _ => return Err(Error(CL_INVALID_VALUE)),
+        _ => {
+            return Err(Error::new(
+                CL_INVALID_VALUE,
+                format_args!("the query {name:#x} is unknown, or its input is missing or of the wrong size"),
+            ));
+        }
     };
     // SAFETY: `capacity` is that of `value`.
     unsafe { info.deliver(capacity, value, size) }

@@ -28,7 +28,11 @@ unsafe fn shape<'a>(
     offset: &'a Array<usize>,
     global: &'a Array<usize>,
 ) -> Result<Shape<'a>> {
-    require((1..=3).contains(&dimensions), CL_INVALID_WORK_DIMENSION)?;
+    require(
+        (1..=3).contains(&dimensions),
+        CL_INVALID_WORK_DIMENSION,
+        format_args!("a range has 1 to 3 dimensions, not {dimensions}"),
+    )?;
     // SAFETY: the caller's promise.
     let [offset, global] = [offset, global].map(|list| unsafe { list.slice(dimensions as usize) });
     Ok(Shape { offset, global: global.unwrap_or(&[0; 3][..dimensions as usize]), local: None })
@@ -61,7 +65,7 @@ pub fn suggest_local_size(
 ) -> Result<()> {
     // SAFETY: `dimensions` is the length of both lists.
     let local = kernel.suggest_local_size(&queue, unsafe { shape(dimensions, &offset, &global) }?)?;
-    require(!suggestion.is_null(), CL_INVALID_VALUE)?;
+    require(!suggestion.is_null(), CL_INVALID_VALUE, "the place for the answer is null")?;
     // SAFETY: `dimensions` is the length of `suggestion` too.
     unsafe { suggestion.fill(local[..dimensions as usize].iter().map(|size| *size as usize)) };
     Ok(())
@@ -76,20 +80,30 @@ pub fn native(
     buffers: Array<cl_mem>,
     places: ArrayMut<*const c_void>,
 ) -> Result<()> {
-    let function = function.ok_or(Error(CL_INVALID_VALUE))?;
-    require(!enqueue.queue.device.description().is_gpu(), CL_INVALID_OPERATION)?;
+    let function = function.ok_or_else(|| Error::new(CL_INVALID_VALUE, "the function is null"))?;
+    require(
+        !enqueue.queue.device.description().is_gpu(),
+        CL_INVALID_OPERATION,
+        "a GPU runs no native kernels",
+    )?;
     let (arguments, places) = (arguments.as_const(), places.as_const());
-    require(arguments.is_null() == (bytes == 0) && places.is_null() == (count == 0), CL_INVALID_VALUE)?;
+    require(
+        arguments.is_null() == (bytes == 0) && places.is_null() == (count == 0),
+        CL_INVALID_VALUE,
+        "a size or count disagrees with its pointer",
+    )?;
     // SAFETY: `bytes` is the size of `arguments`, and `count` that of the lists.
     let (mut block, buffers, places) = unsafe {
         let block = arguments.bytes(bytes).unwrap_or_default().to_vec();
         (block, buffers.objects::<Memory>(count)?, places.slice(count as usize).unwrap_or_default())
     };
     for (buffer, place) in zip(&buffers, places) {
-        require(buffer.image.is_none(), CL_INVALID_MEM_OBJECT)?;
+        require(buffer.image.is_none(), CL_INVALID_MEM_OBJECT, "an image was given for a buffer")?;
         enqueue.admit(buffer)?;
         let field = block.get_mut((*place as usize).wrapping_sub(arguments.address())..);
-        *field.and_then(<[u8]>::first_chunk_mut).ok_or(Error(CL_INVALID_VALUE))? =
+        *field
+            .and_then(<[u8]>::first_chunk_mut)
+            .ok_or_else(|| Error::new(CL_INVALID_VALUE, "a buffer's place lies outside the arguments"))? =
             buffer.addresses().start.to_ne_bytes();
     }
     let to_host = Migration::of_objects(&buffers, true, Use::Change)?;

@@ -46,8 +46,13 @@ pub fn create_sub_buffer(
     kind: cl_buffer_create_type,
     region: Array<c_void>,
 ) -> Result<Arc<Memory>> {
-    require(kind == CL_BUFFER_CREATE_TYPE_REGION, CL_INVALID_VALUE)?;
-    let region: cl_buffer_region = region.cast().first().ok_or(Error(CL_INVALID_VALUE))?;
+    require(
+        kind == CL_BUFFER_CREATE_TYPE_REGION,
+        CL_INVALID_VALUE,
+        "the type is not CL_BUFFER_CREATE_TYPE_REGION",
+    )?;
+    let region: cl_buffer_region =
+        region.cast().first().ok_or_else(|| Error::new(CL_INVALID_VALUE, "the region is null"))?;
     buffer.sub_buffer(flags, region.origin, region.size)
 }
 
@@ -67,13 +72,13 @@ pub fn info(memory: Arc<Memory>, name: cl_mem_info) -> Result<Info> {
         CL_MEM_OFFSET => Info::of(memory.parent().map_or(0, |parent| start - parent.addresses().start)),
         CL_MEM_USES_SVM_POINTER => Info::flag(memory.uses_svm()),
         CL_MEM_PROPERTIES => Info::list(memory.properties.iter().copied()),
-        _ => return Err(Error(CL_INVALID_VALUE)),
+        _ => return Err(Error::unknown_query(name)),
     })
 }
 
 /// No object is a pipe.
 pub fn pipe_info(_: Arc<Memory>, _: cl_pipe_info) -> Result<Info> {
-    Err(Error(CL_INVALID_MEM_OBJECT))
+    Err(Error::new(CL_INVALID_MEM_OBJECT, "the object is not a pipe"))
 }
 
 pub fn set_destructor(memory: Arc<Memory>, notify: Notify, data: UserData) -> Result<()> {
@@ -84,36 +89,37 @@ pub fn set_destructor(memory: Arc<Memory>, notify: Notify, data: UserData) -> Re
 pub fn map(
     enqueue: &Enqueue,
     command_type: cl_command_type,
-    memory: &Memory,
+    memory: &Arc<Memory>,
     blocking: bool,
     flags: cl_map_flags,
     mapped: View,
 ) -> Result<usize> {
     let (reads, writes) = bulkhead_runtime::memory::check_map_flags(flags)?;
     memory.check_host_access(reads, writes)?;
-    let map = Map { address: mapped.address(), writable_bytes: if writes { mapped.span() } else { 0 } };
+    let address = mapped.address();
+    memory.open_map(Map::new(memory, &mapped, writes))?;
     let how = match flags {
         CL_MAP_WRITE_INVALIDATE_REGION => Use::Overwrite,
         _ if writes => Use::Change,
         _ => Use::Read,
     };
-    enqueue.submit_or_block(command_type, blocking, Migration::to_host(Some(mapped), how))?;
-    memory.open_map(map);
-    Ok(map.address)
+    let submitted = enqueue.submit_or_block(command_type, blocking, Migration::to_host(Some(mapped), how));
+    submitted.inspect_err(|_| _ = memory.close_map(address)).map(|()| address)
 }
 
 pub fn unmap(enqueue: &Enqueue, memory: Arc<Memory>, mapped: ArrayMut<c_void>) -> Result<()> {
     enqueue.admit(&memory)?;
     let map = memory.close_map(mapped.as_const().address())?;
-    let written = Rectangle::line(map.address - memory.addresses().start, map.writable_bytes);
+    let written = Rectangle::line(map.address() - memory.addresses().start, map.writable_bytes());
     let work = Migration::to_host(memory.view(&written).ok().filter(|view| view.span() != 0), Use::Overwrite);
-    enqueue.submit(CL_COMMAND_UNMAP_MEM_OBJECT, work).inspect_err(|_| memory.open_map(map))
+    enqueue.submit(CL_COMMAND_UNMAP_MEM_OBJECT, work).inspect_err(|_| _ = memory.open_map(map))
 }
 
 pub fn check_migration_flags(flags: cl_mem_migration_flags) -> Result<()> {
     require(
         flags & !(CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED) == 0,
         CL_INVALID_VALUE,
+        "a flag is unknown",
     )
 }
 
@@ -123,7 +129,7 @@ pub fn migrate(
     objects: Array<cl_mem>,
     flags: cl_mem_migration_flags,
 ) -> Result<()> {
-    require(count != 0, CL_INVALID_VALUE)?;
+    require(count != 0, CL_INVALID_VALUE, "the list of objects is empty")?;
     // SAFETY: `count` is that of `objects`.
     let objects = unsafe { objects.objects::<Memory>(count) }?;
     objects.iter().try_for_each(|memory| enqueue.admit(memory))?;

@@ -35,7 +35,7 @@ use crate::abi::{ArrayMut, UserData};
 type Notify = Option<unsafe extern "C" fn(Handle, *mut c_void)>;
 
 fn add_destructor(object: &Arc<impl Object>, to: &Destructors, notify: Notify, data: UserData) -> Result<()> {
-    let notify = notify.ok_or(Error(CL_INVALID_VALUE))?;
+    let notify = notify.ok_or_else(|| Error::new(CL_INVALID_VALUE, "the callback is null"))?;
     let handle = UserData::new(handle::lend(object));
     // SAFETY: the application gave the function for this call.
     to.add(move || unsafe { notify(handle.get(), data.get()) });
@@ -52,7 +52,7 @@ unsafe fn enumerate<T>(
     list: ArrayMut<T>,
     count: ArrayMut<cl_uint>,
 ) -> Result<()> {
-    require(list.is_null() || capacity != 0, CL_INVALID_VALUE)?;
+    require(list.is_null() || capacity != 0, CL_INVALID_VALUE, "the list has no room")?;
     count.set(all.len() as cl_uint);
     // SAFETY: the caller's promise.
     unsafe { list.fill(all.take(capacity as usize)) };
@@ -69,7 +69,11 @@ unsafe fn give_all<T: Object>(
     list: ArrayMut<Handle>,
     count: ArrayMut<cl_uint>,
 ) -> Result<()> {
-    require(list.is_null() || capacity as usize >= objects.len(), CL_INVALID_VALUE)?;
+    require(
+        list.is_null() || capacity as usize >= objects.len(),
+        CL_INVALID_VALUE,
+        format_args!("the list has room for {capacity} of {} objects", objects.len()),
+    )?;
     count.set(objects.len() as cl_uint);
     // SAFETY: the room was checked above.
     unsafe { list.fill(objects.into_iter().map(handle::give)) };

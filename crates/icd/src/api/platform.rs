@@ -8,13 +8,13 @@ use bulkhead_builder::Builder;
 use bulkhead_builder::log::Topic;
 use bulkhead_builder::settings::Settings;
 use bulkhead_cpu::Cpu;
-use bulkhead_protocol::features::SPIRV_VERSIONS;
+use bulkhead_protocol::features::{LANGUAGE_EXTENSIONS, SPIRV_VERSIONS};
 use bulkhead_runtime::device::Device;
 use bulkhead_runtime::{Error, Platform, Result, clock, require};
 use opencl_sys::*;
 
 use super::{command_buffer, enumerate, launch, program, queue};
-use crate::abi::entry::{creation, plain, query};
+use crate::abi::entry::{creation, look_up, plain, query};
 use crate::abi::{ArrayMut, Info, Text, handle};
 use crate::dispatch::DISPATCH;
 
@@ -23,7 +23,7 @@ pub const PROFILE: &str = "FULL_PROFILE";
 pub const VERSION: &str = concat!("OpenCL 3.1 Bulkhead ", env!("CARGO_PKG_VERSION"));
 pub const NUMERIC_VERSION: cl_version = make_version(3, 1, 0);
 
-/// Extensions of the API alone. The platform and every device have them.
+/// Every device has the same ones, so they are the platform's too.
 pub fn extensions() -> impl Iterator<Item = &'static str> {
     let always = [
         command_buffer::EXTENSION,
@@ -34,7 +34,10 @@ pub fn extensions() -> impl Iterator<Item = &'static str> {
         "cl_khr_spirv_queries",
         "cl_khr_suggested_local_work_size",
     ];
-    always.into_iter().chain(SPIRV_VERSIONS.first().map(|_| "cl_khr_il_program"))
+    always
+        .into_iter()
+        .chain(SPIRV_VERSIONS.first().map(|_| "cl_khr_il_program"))
+        .chain(LANGUAGE_EXTENSIONS.iter().copied())
 }
 
 /// It is never dropped, so work may still be running when the process exits.
@@ -60,7 +63,7 @@ pub fn with_version(extension: &str) -> (&str, cl_version) {
 }
 
 pub fn list(capacity: cl_uint, platforms: ArrayMut<cl_platform_id>, count: ArrayMut<cl_uint>) -> Result<()> {
-    require(!platforms.is_null() || !count.is_null(), CL_INVALID_VALUE)?;
+    require(!platforms.is_null() || !count.is_null(), CL_INVALID_VALUE, "there is no room for an answer")?;
     // SAFETY: `capacity` is that of `platforms`.
     unsafe { enumerate([handle::lend(&PLATFORM)].into_iter(), capacity, platforms, count) }
 }
@@ -75,19 +78,20 @@ pub fn info(_: Option<Arc<Platform>>, name: cl_platform_info) -> Result<Info> {
         CL_PLATFORM_EXTENSIONS_WITH_VERSION => Info::versions(extensions().map(with_version)),
         CL_PLATFORM_HOST_TIMER_RESOLUTION => Info::of::<cl_ulong>(clock::resolution()),
         CL_PLATFORM_ICD_SUFFIX_KHR => Info::text("BULKHEAD"),
-        _ => return Err(Error(CL_INVALID_VALUE)),
+        _ => return Err(Error::unknown_query(name)),
     })
 }
 
 pub fn function_address(name: Text) -> Result<*mut c_void> {
-    Ok(match name.bytes().unwrap_or_default() {
-        b"clIcdGetPlatformIDsKHR" => plain(list) as _,
-        b"clGetPlatformInfo" => query(info) as _,
-        b"clCreateCommandQueueWithPropertiesKHR" => creation(queue::create_with_properties) as _,
-        b"clCreateProgramWithILKHR" => creation(program::create_with_il) as _,
-        b"clGetKernelSuggestedLocalWorkSizeKHR" => plain(launch::suggest_local_size) as _,
-        other => command_buffer::function_address(other).unwrap_or_default(),
-    })
+    let name = name.bytes().unwrap_or_default();
+    let own = look_up! { name;
+        clIcdGetPlatformIDsKHR: plain(list),
+        clGetPlatformInfo: query(info),
+        clCreateCommandQueueWithPropertiesKHR: creation(queue::create_with_properties),
+        clCreateProgramWithILKHR: creation(program::create_with_il),
+        clGetKernelSuggestedLocalWorkSizeKHR: plain(launch::suggest_local_size),
+    };
+    Ok(own.or_else(|| command_buffer::function_address(name)).unwrap_or_default())
 }
 
 pub fn function_address_for(_: Arc<Platform>, name: Text) -> Result<*mut c_void> {

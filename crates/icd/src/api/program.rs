@@ -20,7 +20,11 @@ use crate::abi::{Array, ArrayMut, Info, Text, UserData};
 /// # Safety
 /// `text` is null or such a string.
 unsafe fn string<'a>(text: *const c_char, length: usize) -> Result<&'a [u8]> {
-    require(!text.is_null() && length <= isize::MAX as usize, CL_INVALID_VALUE)?;
+    require(
+        !text.is_null() && length <= isize::MAX as usize,
+        CL_INVALID_VALUE,
+        "a string or binary is null, or its length is impossible",
+    )?;
     // SAFETY: the caller's promise.
     Ok(unsafe {
         if length == 0 { CStr::from_ptr(text).to_bytes() } else { slice::from_raw_parts(text.cast(), length) }
@@ -44,7 +48,7 @@ pub fn create_with_source(
         while let [rest @ .., 0] = text {
             text = rest;
         }
-        source.try_reserve(text.len()).or(Err(Error(CL_OUT_OF_HOST_MEMORY)))?;
+        source.try_reserve(text.len()).map_err(|error| Error::new(CL_OUT_OF_HOST_MEMORY, error))?;
         source.extend_from_slice(text);
     }
     Ok(Program::from_source(context, source))
@@ -56,7 +60,7 @@ pub fn create_with_il(context: Arc<Context>, module: Array<c_void>, bytes: usize
 }
 
 pub fn specialise(program: Arc<Program>, id: cl_uint, bytes: usize, value: Array<c_void>) -> Result<()> {
-    require(!SPIRV_VERSIONS.is_empty(), CL_INVALID_OPERATION)?;
+    require(!SPIRV_VERSIONS.is_empty(), CL_INVALID_OPERATION, "no device takes SPIR-V")?;
     // SAFETY: `bytes` is the size of `value`.
     program.specialise(id, unsafe { value.bytes(bytes) }.unwrap_or_default())
 }
@@ -74,28 +78,32 @@ pub fn create_with_binary(
     let (devices, lengths, binaries) =
         unsafe { (devices.objects(count)?, lengths.required(count)?, binaries.required(count)?) };
     let imported = Vec::from_iter(zip(binaries, lengths).map(|(binary, length)| {
-        require(*length != 0, CL_INVALID_VALUE)?;
+        require(*length != 0, CL_INVALID_VALUE, "a binary has the length 0")?;
         // SAFETY: the length is the one that the application gave for this binary.
-        Binary::import(unsafe { string(binary.cast(), *length) }?).or(Err(Error(CL_INVALID_BINARY)))
+        Binary::import(unsafe { string(binary.cast(), *length) }?)
+            .map_err(|error| Error::of_build(&error, CL_INVALID_BINARY))
     }));
     // SAFETY: there is one status for each binary.
     unsafe {
-        statuses
-            .fill(imported.iter().map(|binary| binary.as_ref().map_or_else(|error| error.0, |_| CL_SUCCESS)))
+        statuses.fill(
+            imported.iter().map(|binary| binary.as_ref().map_or_else(|error| error.code, |_| CL_SUCCESS)),
+        )
     };
     Program::from_binaries(context, devices.into_vec(), imported.into_iter().collect::<Result<_>>()?)
 }
 
 /// No device has any, so every name is wrong.
 pub fn create_with_built_in_kernels(
-    _: Arc<Context>,
+    context: Arc<Context>,
     count: cl_uint,
     devices: Array<cl_device_id>,
     _: Text,
 ) -> Result<Arc<Program>> {
     // SAFETY: `count` is that of `devices`.
-    unsafe { devices.objects::<ComputeDevice>(count) }?;
-    Err(Error(CL_INVALID_VALUE))
+    unsafe { devices.objects::<ComputeDevice>(count) }?
+        .iter()
+        .try_for_each(|device| context.check_device(device))?;
+    Err(Error::new(CL_INVALID_VALUE, "no device has built-in kernels"))
 }
 
 /// The callback of a build, a compile or a link. These end before they return, so it is called last.
@@ -103,7 +111,11 @@ struct Completion(Notify, UserData);
 
 impl Completion {
     fn new(notify: Notify, data: UserData) -> Result<Self> {
-        require(notify.is_some() || data.get().is_null(), CL_INVALID_VALUE)?;
+        require(
+            notify.is_some() || data.get().is_null(),
+            CL_INVALID_VALUE,
+            "there is user data but no callback",
+        )?;
         Ok(Self(notify, data))
     }
 
@@ -142,7 +154,11 @@ pub fn compile(
     data: UserData,
 ) -> Result<()> {
     let (completion, names) = (Completion::new(notify, data)?, names.as_const());
-    require(names.is_null() == (header_count == 0), CL_INVALID_VALUE)?;
+    require(
+        names.is_null() == (header_count == 0),
+        CL_INVALID_VALUE,
+        "the count of headers disagrees with their names",
+    )?;
     // SAFETY: `count` is that of `devices`, and `header_count` that of the other two.
     let (devices, headers, names) = unsafe {
         (devices.objects(count)?, headers.objects(header_count)?, names.slice(header_count as usize))
@@ -168,7 +184,7 @@ pub fn link(
     data: UserData,
 ) -> Result<(Handle, Result<()>)> {
     let completion = Completion::new(notify, data)?;
-    require(input_count != 0, CL_INVALID_VALUE)?;
+    require(input_count != 0, CL_INVALID_VALUE, "there is nothing to link")?;
     // SAFETY: `count` is that of `devices`, and `input_count` that of `inputs`.
     let (devices, inputs) = unsafe { (devices.objects(count)?, inputs.objects(input_count)?) };
     let (program, outcome) =
@@ -192,7 +208,11 @@ pub fn info(
     // Here the value is an input: a place for each device's binary.
     let (binaries, places) = (program.binaries(), value.as_const().cast::<*mut u8>());
     let bytes = binaries.len() * size_of::<*mut u8>();
-    require(places.is_null() || capacity >= bytes, CL_INVALID_VALUE)?;
+    require(
+        places.is_null() || capacity >= bytes,
+        CL_INVALID_VALUE,
+        "the value needs room for a pointer for each device",
+    )?;
     size.set(bytes);
     // SAFETY: the capacity was checked above.
     for (place, binary) in zip(unsafe { places.slice(binaries.len()) }.unwrap_or_default(), &binaries) {
@@ -220,8 +240,12 @@ fn plain_info(program: &Program, name: cl_program_info) -> Result<Info> {
         ),
         CL_PROGRAM_NUM_KERNELS => Info::of(program.kernel_names()?.len()),
         CL_PROGRAM_KERNEL_NAMES => Info::text(program.kernel_names()?.join(";")),
-        CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT | CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT => Info::flag(false),
-        _ => return Err(Error(CL_INVALID_VALUE)),
+        CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT | CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT => {
+            // Only an executable has an answer.
+            program.kernel_names()?;
+            Info::flag(false)
+        }
+        _ => return Err(Error::unknown_query(name)),
     })
 }
 
@@ -245,6 +269,6 @@ pub fn build_info(
             Some(ModuleKind::Executable) => CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
         }),
         CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => Info::of(state.globals_bytes() as usize),
-        _ => return Err(Error(CL_INVALID_VALUE)),
+        _ => return Err(Error::unknown_query(name)),
     })
 }

@@ -17,7 +17,7 @@ impl<T: Copy + Default + PartialEq> Properties<T> {
         // SAFETY: a property list ends with a zero in the place of a name.
         let list = unsafe { list.terminated(2) };
         let found = known.iter().filter(|name| list.chunks_exact(2).any(|pair| pair[0] == **name));
-        require(found.count() == list.len() / 2, code)?;
+        require(found.count() == list.len() / 2, code, "a property is unknown or given twice")?;
         Ok(Self(list.to_vec()))
     }
 

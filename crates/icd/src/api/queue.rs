@@ -28,8 +28,8 @@ pub fn create_with_properties(
     let modes = properties.get(modes).unwrap_or(0);
     let on_device = CL_QUEUE_ON_DEVICE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
     let is_valid_on_device = modes & !(CL_QUEUE_ON_DEVICE_DEFAULT | CL_QUEUE_PROFILING_ENABLE) == on_device;
-    require(!is_valid_on_device, CL_INVALID_QUEUE_PROPERTIES)?;
-    require(properties.get(size).is_none(), CL_INVALID_VALUE)?;
+    require(!is_valid_on_device, CL_INVALID_QUEUE_PROPERTIES, "there are no on-device queues")?;
+    require(properties.get(size).is_none(), CL_INVALID_VALUE, "CL_QUEUE_SIZE is only for on-device queues")?;
     Queue::new(context, device, modes, properties.0)
 }
 
@@ -41,8 +41,10 @@ pub fn info(queue: Arc<Queue>, name: cl_command_queue_info) -> Result<Info> {
         CL_QUEUE_PROPERTIES => Info::of(queue.modes()),
         CL_QUEUE_PROPERTIES_ARRAY => Info::list(queue.properties.iter().copied()),
         CL_QUEUE_DEVICE_DEFAULT => Info::handle_or_null::<Queue>(None),
-        CL_QUEUE_SIZE => return Err(Error(CL_INVALID_COMMAND_QUEUE)),
-        _ => return Err(Error(CL_INVALID_VALUE)),
+        CL_QUEUE_SIZE => {
+            return Err(Error::new(CL_INVALID_COMMAND_QUEUE, "only an on-device queue has a size"));
+        }
+        _ => return Err(Error::unknown_query(name)),
     })
 }
 
@@ -73,7 +75,7 @@ pub fn barrier(enqueue: &Enqueue) -> Result<()> {
 }
 
 pub fn old_marker(queue: Arc<Queue>, event: ArrayMut<cl_event>) -> Result<()> {
-    require(!event.is_null(), CL_INVALID_VALUE)?;
+    require(!event.is_null(), CL_INVALID_VALUE, "the place for the event is null")?;
     marker(&Enqueue { event: Some(event), ..Enqueue::on(queue) })
 }
 
@@ -82,7 +84,7 @@ pub fn old_barrier(queue: Arc<Queue>) -> Result<()> {
 }
 
 pub fn wait_for_events(queue: Arc<Queue>, count: cl_uint, events: Array<cl_event>) -> Result<()> {
-    require(count != 0, CL_INVALID_VALUE)?;
+    require(count != 0, CL_INVALID_VALUE, "the list of events is empty")?;
     // SAFETY: `count` is that of `events`.
     barrier(&Enqueue { wait_list: unsafe { events.objects(count) }?, ..Enqueue::on(queue) })
 }

@@ -25,7 +25,10 @@ pub fn create_with_properties(
     // SAFETY: it is a property list.
     let properties = unsafe { Properties::read(properties, &known.map(u64::from), CL_INVALID_VALUE) }?;
     let mode = |name: cl_sampler_info, default: cl_uint| {
-        properties.get(name.into()).map_or(Ok(default), cl_uint::try_from).or(Err(Error(CL_INVALID_VALUE)))
+        properties
+            .get(name.into())
+            .map_or(Ok(default), cl_uint::try_from)
+            .map_err(|_| Error::new(CL_INVALID_VALUE, "a mode is unknown"))
     };
     let modes = SamplerModes {
         normalized: mode(CL_SAMPLER_NORMALIZED_COORDS, CL_TRUE)?,
@@ -43,6 +46,6 @@ pub fn info(sampler: Arc<Sampler>, name: cl_sampler_info) -> Result<Info> {
         CL_SAMPLER_ADDRESSING_MODE => Info::of(sampler.modes.addressing),
         CL_SAMPLER_FILTER_MODE => Info::of(sampler.modes.filter),
         CL_SAMPLER_PROPERTIES => Info::list(sampler.properties.iter().copied()),
-        _ => return Err(Error(CL_INVALID_VALUE)),
+        _ => return Err(Error::unknown_query(name)),
     })
 }

@@ -18,7 +18,14 @@ pub fn allocate(
     bytes: usize,
     alignment: cl_uint,
 ) -> Result<*mut c_void> {
-    let address = context.allocate_svm(flags, bytes, alignment).ok_or(Error(CL_INVALID_VALUE))?;
+    let address = context.allocate_svm(flags, bytes, alignment).ok_or_else(|| {
+        Error::new(
+            CL_INVALID_VALUE,
+            format_args!(
+                "{bytes} bytes cannot be allocated with the flags {flags:#x} and the alignment {alignment}"
+            ),
+        )
+    })?;
     Ok(address as *mut c_void)
 }
 
@@ -34,7 +41,11 @@ pub fn enqueue_free(
     custom: Option<unsafe extern "C" fn(cl_command_queue, cl_uint, *mut *mut c_void, *mut c_void)>,
     data: UserData,
 ) -> Result<()> {
-    require((count == 0) == pointers.is_null(), CL_INVALID_VALUE)?;
+    require(
+        (count == 0) == pointers.is_null(),
+        CL_INVALID_VALUE,
+        "the count disagrees with the list of pointers",
+    )?;
     let pointers = pointers.as_const();
     // SAFETY: `count` is that of `pointers`.
     let pointers = unsafe { pointers.slice(count as usize) }.unwrap_or_default();
@@ -54,6 +65,7 @@ fn check_range(enqueue: &Enqueue, address: usize, bytes: usize) -> Result<()> {
     require(
         address != 0 && allocation.is_none_or(|allocation| bytes <= allocation.end - address),
         CL_INVALID_VALUE,
+        "a pointer is null, or its range passes the end of its allocation",
     )
 }
 
@@ -82,7 +94,11 @@ pub fn fill(
     bytes: usize,
 ) -> Result<()> {
     let to = view(enqueue, to.as_const(), bytes)?;
-    require(to.address().is_multiple_of(pattern_bytes), CL_INVALID_VALUE)?;
+    require(
+        to.address().is_multiple_of(pattern_bytes),
+        CL_INVALID_VALUE,
+        "the pointer is not aligned to the pattern's size",
+    )?;
     // SAFETY: `pattern_bytes` is the size of `pattern`.
     enqueue.submit(CL_COMMAND_SVM_MEMFILL, unsafe { buffer_commands::repeat(to, pattern, pattern_bytes) }?)
 }
@@ -95,13 +111,13 @@ pub fn map(
     bytes: usize,
 ) -> Result<()> {
     check_range(enqueue, pointer.as_const().address(), bytes)?;
-    require(bytes != 0, CL_INVALID_VALUE)?;
+    require(bytes != 0, CL_INVALID_VALUE, "the size is 0")?;
     check_map_flags(flags)?;
     enqueue.submit_or_block(CL_COMMAND_SVM_MAP, blocking, Nothing)
 }
 
 pub fn unmap(enqueue: &Enqueue, pointer: ArrayMut<c_void>) -> Result<()> {
-    require(!pointer.is_null(), CL_INVALID_VALUE)?;
+    require(!pointer.is_null(), CL_INVALID_VALUE, "the pointer is null")?;
     enqueue.submit(CL_COMMAND_SVM_UNMAP, Nothing)
 }
 
@@ -116,7 +132,10 @@ pub fn migrate(
     // SAFETY: `count` is that of both lists.
     let (pointers, sizes) = unsafe { (pointers.required(count)?, sizes.slice(count as usize)) };
     for (index, pointer) in pointers.iter().enumerate() {
-        check_range(enqueue, *pointer as usize, sizes.map_or(0, |sizes| sizes[index]))?;
+        let (address, bytes) = (*pointer as usize, sizes.map_or(0, |sizes| sizes[index]));
+        check_range(enqueue, address, bytes)?;
+        let is_allocated = bytes == 0 || enqueue.queue.context.svm_around(address).is_some();
+        require(is_allocated, CL_INVALID_VALUE, "a range lies in no SVM allocation")?;
     }
     memory::check_migration_flags(flags)?;
     enqueue.submit(CL_COMMAND_SVM_MIGRATE_MEM, Nothing)

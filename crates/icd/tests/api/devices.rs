@@ -100,3 +100,12 @@ fn what_version_3_1_adds_is_there() {
         assert_eq!(versions.read(), [sum]);
     }
 }
+
+#[test]
+fn the_platform_lists_the_extensions_of_its_devices() {
+    let device = Device::open();
+    let platform = info!(Raw, clGetDeviceInfo(device.id(), CL_DEVICE_PLATFORM));
+    let listed = text!(clGetPlatformInfo(platform, CL_PLATFORM_EXTENSIONS));
+    assert!(listed.contains("cl_khr_fp64"));
+    assert_eq!(listed, device.text_info(CL_DEVICE_EXTENSIONS));
+}

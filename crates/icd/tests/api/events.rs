@@ -170,3 +170,30 @@ fn profiling_times_rise_on_the_hosts_clock() {
     let status = cl!(clGetEventProfilingInfo(untimed, CL_PROFILING_COMMAND_END, 0, null_mut(), null_mut()));
     assert_eq!(status, CL_PROFILING_INFO_NOT_AVAILABLE);
 }
+
+#[test]
+fn fences_in_an_out_of_order_queue_take_memory_in_proportion() {
+    let peak_kibibytes = || {
+        let status = std::fs::read_to_string("/proc/self/status").unwrap();
+        let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
+        line.trim_end_matches("kB").trim().parse::<usize>().unwrap()
+    };
+    in_child(&[], || {
+        let device = Device::open();
+        let (queue, gate) = (queue_with(&device, OUT_OF_ORDER), user_event(&device));
+        let (values, before) = (device.buffer(&[0]), peak_kibibytes());
+        marker(queue, &[gate]);
+        for round in 1..=4000 {
+            marker(queue, &[]);
+            ok!(clEnqueueBarrier(queue));
+            after!([], clEnqueueFillBuffer(queue, values.raw(), input(&round), 4, 0, 4));
+        }
+        let last = marker(queue, &[]);
+        assert_eq!(status_of(last), CL_QUEUED);
+        ok!(clSetUserEventStatus(gate, CL_COMPLETE));
+        ok!(clWaitForEvents(1, &last));
+        assert_eq!(values.read(), [4000]);
+        // A link from each fence to all before it would take over 700 MiB.
+        assert!(peak_kibibytes() - before < 64 << 10);
+    });
+}

@@ -43,7 +43,7 @@ fn impossible_images_are_refused() {
     let device = Device::open();
     let make = |format, shape| create!(clCreateImage(device.context(), 0, &format, &shape, null_mut()));
     let plane = |width| shape(CL_MEM_OBJECT_IMAGE2D, [width, 2, 0]);
-    assert_eq!(make(BYTES, plane(0)), Err(CL_INVALID_IMAGE_DESCRIPTOR));
+    assert_eq!(make(BYTES, plane(0)), Err(CL_INVALID_IMAGE_SIZE));
     assert_eq!(make(BYTES, plane(usize::MAX)), Err(CL_INVALID_IMAGE_SIZE));
     assert_eq!(
         make(BYTES, cl_image_desc { image_row_pitch: 8, ..plane(2) }),
@@ -105,6 +105,6 @@ fn an_image_argument_takes_only_its_own_type() {
     };
     let image = |shape| device.image(shape, [CL_R, CL_UNSIGNED_INT8], &[0u8; 4]).unwrap();
     assert_eq!(set(&image(ImageShape::Plane(2, 2))), Ok(()));
-    assert_eq!(set(&image(ImageShape::Line(4))), Err(CL_INVALID_ARG_VALUE));
+    assert_eq!(set(&image(ImageShape::Line(4))), Err(CL_INVALID_MEM_OBJECT));
     assert_eq!(set(&device.buffer(&[0])), Err(CL_INVALID_MEM_OBJECT));
 }

@@ -27,6 +27,9 @@ fn arguments_are_checked_and_described() {
 
     let silent = device.build(SOURCE, "").unwrap();
     let kernel = silent.kernel("add").unwrap();
+    assert_eq!(text!(clGetKernelArgInfo(kernel.raw(), 0, CL_KERNEL_ARG_TYPE_NAME)), "int*");
+    let stored = device.build_binary(&silent.binary(), "").unwrap();
+    let kernel = stored.kernel("add").unwrap();
     let status = cl!(clGetKernelArgInfo(kernel.raw(), 0, CL_KERNEL_ARG_NAME, 0, null_mut(), null_mut()));
     assert_eq!(status, CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
 }
@@ -114,4 +117,21 @@ fn a_native_kernel_gets_addresses_for_buffers() {
     assert_eq!(run(input(&arguments).wrapping_add(9)), CL_INVALID_VALUE);
     assert_eq!(run(input(&arguments[1])), CL_SUCCESS);
     assert_eq!(value.read(), [9]);
+}
+
+#[test]
+fn only_a_kernel_from_source_tells_its_attributes() {
+    let (device, source) =
+        (Device::open(), "__attribute__((reqd_work_group_size(2,1,1))) kernel void k() {}");
+    let attributes = |program: Raw| {
+        let kernel = create!(clCreateKernel(program, c"k".as_ptr())).unwrap();
+        text!(clGetKernelInfo(kernel, CL_KERNEL_ATTRIBUTES))
+    };
+    let (built, part) = (device.build(source, "").unwrap(), source_program(&device, source));
+    ok!(clCompileProgram(part, 0, null(), null(), 0, null(), null_mut(), None, null_mut()));
+    let linked =
+        create!(clLinkProgram(device.context(), 0, null(), null(), 1, &part, None, null_mut())).unwrap();
+    let stored = device.build_binary(&built.binary(), "").unwrap();
+    let size = "reqd_work_group_size(2,1,1)";
+    assert_eq!([built.raw(), linked, stored.raw()].map(attributes), [size, size, ""]);
 }

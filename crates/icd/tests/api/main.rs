@@ -8,6 +8,7 @@ mod buffers;
 mod checks;
 mod command_buffers;
 mod devices;
+mod errors;
 mod events;
 mod gpu;
 mod handles;

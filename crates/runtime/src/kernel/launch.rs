@@ -1,5 +1,6 @@
 //! From a kernel and a range to work for a queue.
 
+use std::fmt;
 use std::sync::Arc;
 
 use bulkhead_builder::trace::{Detail, Details};
@@ -37,8 +38,16 @@ impl Shape<'_> {
         if size.contains(&0) {
             return Ok(None);
         }
-        require(size.into_iter().try_fold(1, u64::checked_mul).is_some(), CL_INVALID_GLOBAL_WORK_SIZE)?;
-        require((0..3).all(|axis| size[axis].checked_add(offset[axis]).is_some()), CL_INVALID_GLOBAL_OFFSET)?;
+        require(
+            size.into_iter().try_fold(1, u64::checked_mul).is_some(),
+            CL_INVALID_GLOBAL_WORK_SIZE,
+            "the number of work-items does not fit 64 bits",
+        )?;
+        require(
+            (0..3).all(|axis| size[axis].checked_add(offset[axis]).is_some()),
+            CL_INVALID_GLOBAL_OFFSET,
+            "an offset plus its size does not fit 64 bits",
+        )?;
         Ok(Some(NdRange { dimensions: self.global.len() as u32, size, offset }))
     }
 
@@ -52,22 +61,66 @@ impl Shape<'_> {
         let (width, sub_groups) =
             (device.sub_group_size() as u64, signature.required_sub_groups.map(u64::from));
         let has_its_width = signature.required_sub_group_size.is_none_or(|size| u64::from(size) == width);
-        require(has_its_width, CL_INVALID_WORK_GROUP_SIZE)?;
+        require(
+            has_its_width,
+            CL_INVALID_WORK_GROUP_SIZE,
+            format_args!("the kernel requires another sub-group size than {width}"),
+        )?;
         let implied = required.or(sub_groups.map(|count| [count * width, 1, 1]));
         let Some(local) = self.local.map(|local| padded(local, 1)).or(implied) else { return Ok(None) };
         let items = local.into_iter().fold(1, u64::saturating_mul);
+        let check = |holds: bool, fault: fmt::Arguments<'_>| {
+            require(holds, CL_INVALID_WORK_GROUP_SIZE, format_args!("the local size {local:?} {fault}"))
+        };
+        check(items != 0, format_args!("is empty"))?;
+        if let Some(required) = required {
+            check(required == local, format_args!("is not the required {required:?}"))?;
+        }
+        if let Some(count) = sub_groups {
+            check(
+                count == items.div_ceil(width),
+                format_args!("does not give the required {count} sub-groups"),
+            )?;
+        }
+        let fits_range = local[self.global.len()..].iter().all(|size| *size == 1);
+        check(fits_range, format_args!("has more dimensions than the range"))?;
         let divides = || (0..3).all(|axis| range.size[axis].is_multiple_of(local[axis]));
-        let valid = items != 0
-            && required.is_none_or(|required| required == local)
-            && sub_groups.is_none_or(|count| count == items.div_ceil(width))
-            && local[self.global.len()..].iter().all(|size| *size == 1)
-            && (!signature.uniform_groups || divides());
-        require(valid, CL_INVALID_WORK_GROUP_SIZE)?;
+        check(
+            !signature.uniform_groups || divides(),
+            format_args!(
+                "does not divide the global size {:?}, and the kernel needs uniform groups",
+                range.size
+            ),
+        )?;
         let fits = local.into_iter().zip(device.max_local_size()).all(|(size, most)| size <= most as u64);
-        require(fits, CL_INVALID_WORK_ITEM_SIZE)?;
-        require(items <= device.max_group_size() as u64, CL_INVALID_WORK_GROUP_SIZE)?;
+        require(
+            fits,
+            CL_INVALID_WORK_ITEM_SIZE,
+            format_args!("the local size {local:?} passes the limits {:?}", device.max_local_size()),
+        )?;
+        require(
+            items <= device.max_group_size() as u64,
+            CL_INVALID_WORK_GROUP_SIZE,
+            format_args!("a group of {items} work-items passes the limit of {}", device.max_group_size()),
+        )?;
         Ok(Some(local))
     }
+}
+
+fn check_local_memory(
+    signature: &KernelSignature,
+    arguments: &Arguments,
+    device: &Description,
+) -> std::result::Result<(), Failure> {
+    let (variables, given, most) = (signature.local_bytes, arguments.local_bytes, device.local_memory_bytes);
+    if variables.saturating_add(given) <= most {
+        return Ok(());
+    }
+    Err(Failure(format!(
+        "error: kernel {} needs {variables} bytes of local memory for its variables and {given} for its arguments, \
+         but the device has {most} (CL_DEVICE_LOCAL_MEM_SIZE)",
+        signature.name
+    )))
 }
 
 struct KernelLaunch {
@@ -126,7 +179,9 @@ impl Work for KernelLaunch {
 impl Kernel {
     fn target_of(&self, queue: &Queue) -> Result<(&Executable, usize)> {
         queue.context.check_same(&self.program().context)?;
-        self.target(&queue.device).ok_or(Error(CL_INVALID_PROGRAM_EXECUTABLE))
+        self.target(&queue.device).ok_or_else(|| {
+            Error::new(CL_INVALID_PROGRAM_EXECUTABLE, "the program has not been built for the queue's device")
+        })
     }
 
     /// Captures the arguments and gets the code, which may take a compile. An empty range gives no work.
@@ -140,11 +195,21 @@ impl Kernel {
         let mut reaches_svm = arguments.lists_svm_pointers || arguments.uses_system_svm;
         for (index, binding) in (0..).zip(&arguments.bindings) {
             match binding {
-                Binding::Unset => return Err(Error(CL_INVALID_KERNEL_ARGS)),
+                Binding::Unset => {
+                    return Err(Error::new(
+                        CL_INVALID_KERNEL_ARGS,
+                        format_args!("argument {index} has not been set"),
+                    ));
+                }
                 Binding::Plain | Binding::LocalBytes(_) => {}
                 Binding::Svm => reaches_svm = true,
                 Binding::Memory(memory) => {
-                    let memory = memory.upgrade().ok_or(Error(CL_INVALID_KERNEL_ARGS))?;
+                    let memory = memory.upgrade().ok_or_else(|| {
+                        Error::new(
+                            CL_INVALID_KERNEL_ARGS,
+                            format_args!("the memory object of argument {index} has been released"),
+                        )
+                    })?;
                     reaches_svm |= memory.uses_svm();
                     if let Some(image) = &memory.image {
                         image_formats.push((index, [image.format.order, image.format.channel_type]));
@@ -156,15 +221,15 @@ impl Kernel {
 
         let Some(range) = shape.range()? else { return Ok(None) };
         let local_size = shape.local_size(signature, &range, queue.device.description())?;
-        let local_bytes = signature.local_bytes.saturating_add(arguments.local_bytes);
-        require(local_bytes <= queue.device.description().local_memory_bytes, CL_OUT_OF_RESOURCES)?;
+        let refuse = |failure| self.program().refuse(&queue.device, &failure);
+        check_local_memory(signature, &arguments, queue.device.description()).map_err(refuse)?;
         let buffers: SmallVec<[_; 8]> = held.iter().map(|memory| memory.addresses()).collect();
         let (mut uses, mut relocated) = Default::default();
         if queue.context.streams().next().is_some() {
             uses = relocation::uses(signature, &arguments, &held);
         }
         if let Some(pipeline) = &queue.pipeline {
-            require(!arguments.uses_system_svm, CL_INVALID_OPERATION)?;
+            require(!arguments.uses_system_svm, CL_INVALID_OPERATION, "a GPU has no system SVM")?;
             let relocate = |stream: &dyn Stream| relocation::relocate(stream, signature, &arguments, &held);
             relocated = Some(pipeline.with_room(queue, relocate)?);
         }
@@ -178,10 +243,7 @@ impl Kernel {
             extents: &super::extents::of(&queue.context, signature, &arguments),
             image_formats: &image_formats,
         };
-        let prepared = executable.loaded.prepare(&request).map_err(|failure| {
-            self.program().report(&queue.device, &failure);
-            Error(CL_OUT_OF_RESOURCES)
-        })?;
+        let prepared = executable.loaded.prepare(&request).map_err(refuse)?;
         Ok(Some(KernelLaunch { prepared, range, arguments, memory: held, uses, relocated }))
     }
 
@@ -189,8 +251,13 @@ impl Kernel {
     pub fn suggest_local_size(&self, queue: &Queue, shape: Shape) -> Result<[u64; 3]> {
         let (executable, kernel) = self.target_of(queue)?;
         let is_set = |binding: &Binding| !matches!(binding, Binding::Unset);
-        require(lock(&self.arguments).bindings.iter().all(is_set), CL_INVALID_KERNEL_ARGS)?;
-        let range = shape.range()?.ok_or(Error(CL_INVALID_GLOBAL_WORK_SIZE))?;
+        require(
+            lock(&self.arguments).bindings.iter().all(is_set),
+            CL_INVALID_KERNEL_ARGS,
+            "an argument has not been set",
+        )?;
+        let range =
+            shape.range()?.ok_or_else(|| Error::new(CL_INVALID_GLOBAL_WORK_SIZE, "the range is empty"))?;
         let fixed = shape.local_size(
             &executable.built.signature.kernels[kernel],
             &range,

@@ -40,13 +40,22 @@ impl Kernel {
                 .find(|(_, kernel)| kernel.name.as_bytes() == name)
         });
         let (indices, signatures): (Vec<_>, Vec<_>) = found.unzip();
-        let first = *signatures.first().ok_or(Error(CL_INVALID_KERNEL_NAME))?;
+        let first = *signatures.first().ok_or_else(|| {
+            Error::new(
+                CL_INVALID_KERNEL_NAME,
+                format_args!("the program has no kernel '{}'", name.escape_ascii()),
+            )
+        })?;
         let layout = |argument: &Argument| (argument.kind, argument.offset, argument.bytes);
         let agrees = |other: &&KernelSignature| {
             other.arguments.iter().map(layout).eq(first.arguments.iter().map(layout))
         };
         let is_everywhere = indices.len() == attachment.executables.len();
-        require(is_everywhere && signatures.iter().all(agrees), CL_INVALID_KERNEL_DEFINITION)?;
+        require(
+            is_everywhere && signatures.iter().all(agrees),
+            CL_INVALID_KERNEL_DEFINITION,
+            "the kernel differs between devices",
+        )?;
         let arguments = Mutex::new(Arc::new(Arguments::new(first)));
         let header = crate::Object::header(&**program).child::<Self>();
         Ok(Arc::new(Self { header, attachment, indices, arguments }))
@@ -80,19 +89,37 @@ impl Kernel {
     pub fn signature_on(&self, device: Option<&ComputeDevice>) -> Result<&KernelSignature> {
         let only = (self.indices.len() == 1).then(|| &*self.attachment.executables[0].device);
         let target = device.or(only).and_then(|device| self.target(device));
-        let (executable, index) = target.ok_or(Error(CL_INVALID_DEVICE))?;
+        let (executable, index) = target.ok_or_else(|| {
+            Error::new(
+                CL_INVALID_DEVICE,
+                "the device is not one of the program's, or is null though there are several",
+            )
+        })?;
         Ok(&executable.built.signature.kernels[index])
     }
 
     pub fn argument(&self, index: u32) -> Result<&Argument> {
-        self.signature().arguments.get(index as usize).ok_or(Error(CL_INVALID_ARG_INDEX))
+        self.signature().arguments.get(index as usize).ok_or_else(|| {
+            Error::new(
+                CL_INVALID_ARG_INDEX,
+                format_args!(
+                    "the kernel has {} arguments, so none has the index {index}",
+                    self.signature().arguments.len()
+                ),
+            )
+        })
     }
 
-    /// The specification allows it only if the build asked for it.
+    /// Source always gives it, as on other drivers. A binary does if its build asked for it.
     pub fn argument_info(&self, index: u32) -> Result<&ArgumentInfo> {
         let was_asked_for = self.attachment.executables[0].built.binary.has_argument_info();
         let info = self.argument(index)?.info.as_ref();
-        info.filter(|_| was_asked_for).ok_or(Error(CL_KERNEL_ARG_INFO_NOT_AVAILABLE))
+        info.filter(|_| was_asked_for || self.program().is_from_source()).ok_or_else(|| {
+            Error::new(
+                CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
+                "the program is from SPIR-V, or was built without -cl-kernel-arg-info",
+            )
+        })
     }
 
     /// The memory of the `local` arguments that have been set.
@@ -106,7 +133,11 @@ impl Kernel {
 
     fn bind(&self, index: u32, bytes: &[u8], binding: Binding) -> Result<()> {
         let argument = self.argument(index)?;
-        require(bytes.len() == argument.bytes as usize, CL_INVALID_ARG_SIZE)?;
+        require(
+            bytes.len() == argument.bytes as usize,
+            CL_INVALID_ARG_SIZE,
+            format_args!("argument {index} takes {} bytes, not {}", argument.bytes, bytes.len()),
+        )?;
         self.change(|arguments| {
             arguments.write(argument, bytes);
             arguments.bindings[index as usize] = binding;
@@ -118,7 +149,11 @@ impl Kernel {
     }
 
     fn expect(&self, index: u32, is_right: impl Fn(ArgumentKind) -> bool) -> Result<()> {
-        require(is_right(self.argument(index)?.kind), CL_INVALID_ARG_VALUE)
+        require(
+            is_right(self.argument(index)?.kind),
+            CL_INVALID_ARG_VALUE,
+            format_args!("argument {index} takes another kind of value"),
+        )
     }
 
     pub fn set_value(&self, index: u32, bytes: &[u8]) -> Result<()> {
@@ -133,6 +168,7 @@ impl Kernel {
 
     pub fn set_sampler(&self, index: u32, sampler: &Sampler) -> Result<()> {
         self.expect(index, |kind| kind == ArgumentKind::Sampler)?;
+        self.program().context.check_same(&sampler.context)?;
         self.bind(index, &sampler.bits.to_ne_bytes(), Binding::Plain)
     }
 
@@ -143,6 +179,7 @@ impl Kernel {
     }
 
     pub fn set_memory(&self, index: u32, memory: &Arc<Memory>) -> Result<()> {
+        self.program().context.check_same(&memory.context)?;
         let address = match (self.argument(index)?.kind, &memory.image) {
             (ArgumentKind::Global | ArgumentKind::Constant, None) => memory.addresses().start,
             (ArgumentKind::Image(kind, access), Some(image)) => {
@@ -151,10 +188,24 @@ impl Kernel {
                     Access::Write => CL_MEM_READ_ONLY,
                     Access::ReadWrite => 0,
                 };
-                require(kind == image.kind() && memory.flags & excluded == 0, CL_INVALID_ARG_VALUE)?;
+                require(
+                    kind == image.kind(),
+                    CL_INVALID_MEM_OBJECT,
+                    format_args!("argument {index} takes another type of image"),
+                )?;
+                require(
+                    memory.flags & excluded == 0,
+                    CL_INVALID_ARG_VALUE,
+                    format_args!("the image's flags forbid the access of argument {index}"),
+                )?;
                 image.descriptor_address()
             }
-            _ => return Err(Error(CL_INVALID_MEM_OBJECT)),
+            _ => {
+                return Err(Error::new(
+                    CL_INVALID_MEM_OBJECT,
+                    format_args!("argument {index} takes another kind of memory object"),
+                ));
+            }
         };
         self.bind(index, &address.to_ne_bytes(), Binding::Memory(Arc::downgrade(memory)))
     }

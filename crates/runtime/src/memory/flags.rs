@@ -14,11 +14,15 @@ pub fn check_flags(flags: cl_mem_flags) -> Result<()> {
         && (flags & KERNEL_ACCESS).count_ones() <= 1
         && (flags & HOST_ACCESS).count_ones() <= 1
         && (flags & CL_MEM_USE_HOST_PTR == 0 || flags & PLACEMENT == CL_MEM_USE_HOST_PTR);
-    require(valid, CL_INVALID_VALUE)
+    require(valid, CL_INVALID_VALUE, format_args!("the flags {flags:#x} are unknown or exclude each other"))
 }
 
 pub(super) fn check_host_pointer(flags: cl_mem_flags, is_given: bool) -> Result<()> {
-    require(is_given == (flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR) != 0), CL_INVALID_HOST_PTR)
+    require(
+        is_given == (flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR) != 0),
+        CL_INVALID_HOST_PTR,
+        "a host pointer and CL_MEM_USE_HOST_PTR or CL_MEM_COPY_HOST_PTR go together",
+    )
 }
 
 /// The flags of an object that shares its parent's memory. It may narrow the parent's access, not widen it.
@@ -29,13 +33,17 @@ pub(super) fn inherit(parent: cl_mem_flags, asked: cl_mem_flags) -> Result<cl_me
     let valid = asked & PLACEMENT == 0
         && (parent & (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY) == 0 || kernel == parent & KERNEL_ACCESS)
         && (parent & HOST_ACCESS == 0 || host == parent & HOST_ACCESS || host == CL_MEM_HOST_NO_ACCESS);
-    require(valid, CL_INVALID_VALUE)?;
+    require(valid, CL_INVALID_VALUE, "the flags widen the parent's access, or ask for host memory")?;
     Ok(kernel | host | parent & PLACEMENT)
 }
 
 /// Returns whether a map with these flags reads, and whether it writes.
 pub fn check_map_flags(flags: cl_map_flags) -> Result<(bool, bool)> {
     let valid = flags & !(CL_MAP_READ | CL_MAP_WRITE) == 0 || flags == CL_MAP_WRITE_INVALIDATE_REGION;
-    require(valid, CL_INVALID_VALUE)?;
+    require(
+        valid,
+        CL_INVALID_VALUE,
+        format_args!("the map flags {flags:#x} are unknown or exclude each other"),
+    )?;
     Ok((flags & CL_MAP_READ != 0, flags & !CL_MAP_READ != 0))
 }

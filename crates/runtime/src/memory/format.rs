@@ -60,14 +60,20 @@ fn word_bytes(channel_type: cl_channel_type) -> Option<usize> {
 impl Format {
     pub fn new(order: cl_channel_order, channel_type: cl_channel_type) -> Result<Self> {
         let known = components(order).zip(word_bytes(channel_type));
-        let (components, word_bytes) = known.ok_or(Error(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR))?;
+        let (components, word_bytes) = known.ok_or_else(|| {
+            Error::new(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "the channel order or type is unknown")
+        })?;
         let packed = packed_widths(channel_type).map(<[_]>::len);
         let allowed = match order {
             CL_RGB | CL_RGBx => packed == Some(3),
             CL_RGBA => packed != Some(3),
             _ => packed.is_none(),
         };
-        require(allowed, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR)?;
+        require(
+            allowed,
+            CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
+            "the channel order and type do not go together",
+        )?;
         let words = if packed.is_some() { 1 } else { components.len() };
         Ok(Self { order, channel_type, pixel_bytes: words * word_bytes })
     }

@@ -81,9 +81,18 @@ impl ImageRequest {
         let whole = Rectangle::new([0; 3], [width * pixel_bytes, height, slices], [row, slice]).ok();
         let regular =
             |whole: &Rectangle| whole.pitches().iter().all(|pitch| pitch.is_multiple_of(pixel_bytes));
-        let whole = whole.filter(regular).ok_or(Error(CL_INVALID_IMAGE_DESCRIPTOR))?;
+        let whole = whole.filter(regular).ok_or_else(|| {
+            Error::new(
+                CL_INVALID_IMAGE_DESCRIPTOR,
+                "a pitch is too small, or no multiple of the size of a pixel",
+            )
+        })?;
         let slice_units = whole.pitches()[0] * height / pixel_bytes.min(4);
-        require(slice_units as u64 <= abi::Image::MOST_SLICE_UNITS, CL_INVALID_IMAGE_SIZE)?;
+        require(
+            slice_units as u64 <= abi::Image::MOST_SLICE_UNITS,
+            CL_INVALID_IMAGE_SIZE,
+            "a slice is too large",
+        )?;
         Ok(whole)
     }
 
@@ -91,15 +100,35 @@ impl ImageRequest {
     fn layout_in(&self, parent: &Arc<Memory>) -> Result<Rectangle> {
         let whole = match (&parent.image, self.image_type) {
             (None, LineBuffer) => self.layout([0; 2])?,
-            (None, Plane) if limits::offers("cl_khr_image2d_from_buffer") => self.layout(self.pitches)?,
-            (None, Plane) => return Err(Error(CL_INVALID_OPERATION)),
+            (None, Plane) if limits::offers("cl_khr_image2d_from_buffer") => {
+                self.layout(self.pitches).map_err(|error| match error.code {
+                    CL_INVALID_IMAGE_DESCRIPTOR => error.with_code(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR),
+                    _ => error,
+                })?
+            }
+            (None, Plane) => {
+                return Err(Error::new(CL_INVALID_OPERATION, "2D images cannot be made from buffers"));
+            }
             (Some(image), Plane) if image.image_type == Plane && image.extent == self.extent() => {
-                require(self.format.can_reinterpret(image.format), CL_INVALID_IMAGE_FORMAT_DESCRIPTOR)?;
+                require(
+                    self.format.can_reinterpret(image.format),
+                    CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
+                    "the format does not match that of the parent image",
+                )?;
                 self.layout(image.pitches)?
             }
-            _ => return Err(Error(CL_INVALID_IMAGE_DESCRIPTOR)),
+            _ => {
+                return Err(Error::new(
+                    CL_INVALID_IMAGE_DESCRIPTOR,
+                    "this image cannot be made from that memory object",
+                ));
+            }
         };
-        require(whole.pitches()[1] <= parent.addresses.len(), CL_INVALID_IMAGE_SIZE)?;
+        require(
+            whole.pitches()[1] <= parent.addresses.len(),
+            CL_INVALID_IMAGE_SIZE,
+            "the image is larger than its buffer",
+        )?;
         Ok(whole)
     }
 }
@@ -177,7 +206,7 @@ impl Image {
         };
         let inside =
             |axis: usize| origin[axis].checked_add(region[axis]).is_some_and(|end| end <= bounds[axis]);
-        require((0..3).all(inside), CL_INVALID_VALUE)?;
+        require((0..3).all(inside), CL_INVALID_VALUE, "the region lies outside the image")?;
         let in_bytes = |[x, y, z]: [usize; 3]| [x * self.format.pixel_bytes, y, z];
         Rectangle::new(in_bytes(origin), in_bytes(region), pitches)
     }
@@ -185,14 +214,22 @@ impl Image {
 
 impl MemoryRequest {
     pub fn image(mut self, request: &ImageRequest) -> Result<Arc<Memory>> {
-        require(limits::has_images(), CL_INVALID_OPERATION)?;
+        require(limits::has_images(), CL_INVALID_OPERATION, "no device has images")?;
         self.check()?;
         let (image_type, extent) = (request.image_type, request.extent());
-        require(!extent.contains(&0), CL_INVALID_IMAGE_DESCRIPTOR)?;
+        require(!extent.contains(&0), CL_INVALID_IMAGE_SIZE, "a dimension is 0")?;
         let within_limits = extent.iter().zip(image_type.max_extent()).all(|(size, most)| *size <= most);
-        require(within_limits, CL_INVALID_IMAGE_SIZE)?;
+        require(
+            within_limits,
+            CL_INVALID_IMAGE_SIZE,
+            format_args!("the size {extent:?} passes the limits {:?}", image_type.max_extent()),
+        )?;
         let supported = Format::supported(image_type, CL_MEM_READ_ONLY).any(|known| known == request.format);
-        require(supported, CL_IMAGE_FORMAT_NOT_SUPPORTED)?;
+        require(
+            supported,
+            CL_IMAGE_FORMAT_NOT_SUPPORTED,
+            "clGetSupportedImageFormats does not list the format",
+        )?;
 
         if let Some(parent) = &request.parent {
             self.context.check_same(&parent.context)?;
@@ -202,11 +239,20 @@ impl MemoryRequest {
             return Ok(self.into_memory(place, Some(Image::new(request, pitches, start))));
         }
         let has_stray_pitch = self.host.is_none() && request.pitches != [0; 2];
-        require(image_type != LineBuffer && !has_stray_pitch, CL_INVALID_IMAGE_DESCRIPTOR)?;
+        require(
+            image_type != LineBuffer && !has_stray_pitch,
+            CL_INVALID_IMAGE_DESCRIPTOR,
+            "the type needs a buffer, or there is a pitch but no host pointer",
+        )?;
         let given = request.layout(request.pitches)?;
         let own = if self.flags & CL_MEM_USE_HOST_PTR != 0 { given } else { request.layout([0; 2])? };
         let bytes = own.pitches()[1].checked_mul(extent[2]).filter(|bytes| self.context.can_allocate(*bytes));
-        let place = self.place(bytes.ok_or(Error(CL_MEM_OBJECT_ALLOCATION_FAILURE))?)?;
+        let place = self.place(bytes.ok_or_else(|| {
+            Error::new(
+                CL_MEM_OBJECT_ALLOCATION_FAILURE,
+                "the image is larger than CL_DEVICE_MAX_MEM_ALLOC_SIZE",
+            )
+        })?)?;
         let (shape, content) =
             (Image::new(request, own.pitches(), place.0.start), self.host_with(CL_MEM_COPY_HOST_PTR));
         let image = self.into_memory(place, Some(shape));
@@ -219,7 +265,9 @@ impl MemoryRequest {
 
 impl Memory {
     pub fn as_image(&self) -> Result<&Image> {
-        self.image.as_ref().ok_or(Error(CL_INVALID_MEM_OBJECT))
+        self.image
+            .as_ref()
+            .ok_or_else(|| Error::new(CL_INVALID_MEM_OBJECT, "a buffer was given for an image"))
     }
 
     pub fn pixels(self: &Arc<Self>, origin: [usize; 3], region: [usize; 3]) -> Result<View> {

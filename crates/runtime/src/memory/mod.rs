@@ -5,6 +5,7 @@ mod block;
 mod flags;
 mod format;
 mod image;
+mod maps;
 mod migration;
 mod residence;
 mod svm;
@@ -21,6 +22,7 @@ use self::block::Block;
 pub use self::flags::{check_flags, check_map_flags};
 pub use self::format::Format;
 pub use self::image::{Image, ImageRequest, ImageType};
+pub use self::maps::Map;
 pub use self::migration::Migration;
 pub(crate) use self::residence::Place;
 use self::residence::Residence;
@@ -28,7 +30,7 @@ pub use self::residence::Use;
 pub(crate) use self::svm::SvmHeap;
 pub use self::transfer::{Fill, Transfer};
 pub use self::view::{HostMemory, Rectangle, View};
-use crate::object::{lock, object};
+use crate::object::object;
 use crate::{Context, Destructors, Error, Header, Result, require};
 
 /// A buffer or an image.
@@ -45,17 +47,10 @@ pub struct Memory {
     storage: Storage,
     /// Absent if the context has no card, or if cards reach the host's copy in place.
     residence: Option<Arc<Residence>>,
+    /// The open maps of this object and of all that share its memory. Empty if it has a parent.
     maps: Mutex<Vec<Map>>,
 }
 object!(Memory, CL_INVALID_MEM_OBJECT);
-
-/// A map that is open.
-#[derive(Clone, Copy)]
-pub struct Map {
-    pub address: usize,
-    /// The bytes from there on that the application may change.
-    pub writable_bytes: usize,
-}
 
 enum Storage {
     Own { _block: Block },
@@ -88,13 +83,29 @@ impl MemoryRequest {
             let stream = self.context.streams().next().filter(|_| self.flags & CL_MEM_ALLOC_HOST_PTR != 0);
             let pinned = stream.and_then(|stream| Block::pinned(stream, bytes, ALIGNMENT));
             let block = pinned.or_else(|| Block::new(bytes, ALIGNMENT));
-            let block = block.ok_or(Error(CL_MEM_OBJECT_ALLOCATION_FAILURE))?;
+            let block = block.ok_or_else(|| {
+                Error::new(
+                    CL_MEM_OBJECT_ALLOCATION_FAILURE,
+                    format_args!("{bytes} bytes cannot be allocated"),
+                )
+            })?;
             return Ok((block.addresses(), Storage::Own { _block: block }));
         };
-        let end = host.address().checked_add(bytes).ok_or(Error(CL_INVALID_HOST_PTR))?;
-        let svm = self.context.svm_around(host.address());
-        require(svm.as_ref().is_none_or(|svm| end <= svm.end), CL_INVALID_BUFFER_SIZE)?;
-        Ok((host.address()..end, Storage::Host { is_svm: svm.is_some() }))
+        let end = host.address().checked_add(bytes).ok_or_else(|| {
+            Error::new(CL_INVALID_HOST_PTR, "the host memory passes the end of the address space")
+        })?;
+        Ok((host.address()..end, Storage::Host { is_svm: self.check_svm(host, bytes)? }))
+    }
+
+    /// Says whether host memory lies in an SVM allocation, whose end it must not pass.
+    fn check_svm(&self, host: HostMemory, bytes: usize) -> Result<bool> {
+        let room = self.context.svm_around(host.address()).map(|svm| svm.end - host.address());
+        require(
+            room.is_none_or(|room| bytes <= room),
+            CL_INVALID_BUFFER_SIZE,
+            "the size passes the end of the SVM allocation",
+        )?;
+        Ok(room.is_some())
     }
 
     fn into_memory(self, (addresses, storage): (Range<usize>, Storage), image: Option<Image>) -> Arc<Memory> {
@@ -121,11 +132,17 @@ impl MemoryRequest {
 
     pub fn buffer(mut self, bytes: usize) -> Result<Arc<Memory>> {
         self.check()?;
-        require(self.context.can_allocate(bytes), CL_INVALID_BUFFER_SIZE)?;
+        require(
+            self.context.can_allocate(bytes),
+            CL_INVALID_BUFFER_SIZE,
+            format_args!("the size {bytes} is 0 or above CL_DEVICE_MAX_MEM_ALLOC_SIZE"),
+        )?;
         if self.flags == 0 {
             self.flags = CL_MEM_READ_WRITE;
         }
-        let (place, content) = (self.place(bytes)?, self.host_with(CL_MEM_COPY_HOST_PTR));
+        let content = self.host_with(CL_MEM_COPY_HOST_PTR);
+        content.map(|host| self.check_svm(host, bytes)).transpose()?;
+        let place = self.place(bytes)?;
         let buffer = self.into_memory(place, None);
         if let Some(content) = content {
             let whole = Rectangle::line(0, bytes);
@@ -147,11 +164,19 @@ impl Memory {
         offset: usize,
         bytes: usize,
     ) -> Result<Arc<Self>> {
-        require(self.image.is_none() && self.parent().is_none(), CL_INVALID_MEM_OBJECT)?;
+        require(
+            self.image.is_none() && self.parent().is_none(),
+            CL_INVALID_MEM_OBJECT,
+            "an image or a sub-buffer has no sub-buffers",
+        )?;
         let flags = flags::inherit(self.flags, flags)?;
-        require(bytes != 0, CL_INVALID_BUFFER_SIZE)?;
+        require(bytes != 0, CL_INVALID_BUFFER_SIZE, "the size is 0")?;
         let start = self.view(&Rectangle::line(offset, bytes))?.address();
-        require(offset.is_multiple_of(ALIGNMENT), CL_MISALIGNED_SUB_BUFFER_OFFSET)?;
+        require(
+            offset.is_multiple_of(ALIGNMENT),
+            CL_MISALIGNED_SUB_BUFFER_OFFSET,
+            format_args!("the origin {offset} is no multiple of {ALIGNMENT}"),
+        )?;
         let request =
             MemoryRequest { context: self.context.clone(), flags, properties: Vec::new(), host: None };
         Ok(request.into_memory((start..start + bytes, Storage::Parent(self.clone())), None))
@@ -181,20 +206,6 @@ impl Memory {
         let forbids = |only| self.flags & (only | CL_MEM_HOST_NO_ACCESS) != 0;
         let refused =
             (reads && forbids(CL_MEM_HOST_WRITE_ONLY)) || (writes && forbids(CL_MEM_HOST_READ_ONLY));
-        require(!refused, CL_INVALID_OPERATION)
-    }
-
-    pub fn open_map(&self, map: Map) {
-        lock(&self.maps).push(map);
-    }
-
-    pub fn close_map(&self, address: usize) -> Result<Map> {
-        let mut maps = lock(&self.maps);
-        let index = maps.iter().rposition(|open| open.address == address).ok_or(Error(CL_INVALID_VALUE))?;
-        Ok(maps.swap_remove(index))
-    }
-
-    pub fn map_count(&self) -> usize {
-        lock(&self.maps).len()
+        require(!refused, CL_INVALID_OPERATION, "the object's CL_MEM_HOST flags forbid this access")
     }
 }

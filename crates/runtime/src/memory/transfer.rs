@@ -62,7 +62,7 @@ impl Transfer {
     }
 
     pub fn without_overlap(from: View, to: View) -> Result<Self> {
-        require(!from.overlaps(&to), CL_MEM_COPY_OVERLAP)?;
+        require(!from.overlaps(&to), CL_MEM_COPY_OVERLAP, "the source and the destination overlap")?;
         Ok(Self::new(from, to))
     }
 
@@ -139,7 +139,7 @@ impl Fill {
 
     pub fn new(to: View, pattern: &[u8]) -> Result<Self> {
         let fits = Self::is_pattern_size(pattern.len()) && to.extent[0].is_multiple_of(pattern.len());
-        require(fits, CL_INVALID_VALUE)?;
+        require(fits, CL_INVALID_VALUE, "the size is no multiple of the pattern's")?;
         let repeated = std::array::from_fn(|index| pattern[index & (pattern.len() - 1)]);
         Ok(Self { to, repeated, pattern_bytes: pattern.len() })
     }

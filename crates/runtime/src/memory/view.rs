@@ -27,9 +27,15 @@ impl Rectangle {
     /// A pitch of 0 leaves no gap.
     pub fn new(origin: [usize; 3], extent: [usize; 3], [row, slice]: [usize; 2]) -> Result<Self> {
         let row = if row == 0 { extent[0] } else { row };
-        let rows = row.checked_mul(extent[1]).ok_or(Error(CL_INVALID_VALUE))?;
+        let rows = row
+            .checked_mul(extent[1])
+            .ok_or_else(|| Error::new(CL_INVALID_VALUE, "the size of a slice does not fit 64 bits"))?;
         let slice = if slice == 0 { rows } else { slice };
-        require(!extent.contains(&0) && row >= extent[0] && slice >= rows, CL_INVALID_VALUE)?;
+        require(
+            !extent.contains(&0) && row >= extent[0] && slice >= rows,
+            CL_INVALID_VALUE,
+            "the region is empty, or a pitch is too small for it",
+        )?;
         Ok(Self { origin, extent, pitches: [row, slice] })
     }
 
@@ -47,7 +53,15 @@ impl Rectangle {
         let bounds = self.offset_of(self.origin).zip(self.offset_of([bytes, rows - 1, slices - 1]));
         let inside =
             |&(start, span): &(usize, usize)| start.checked_add(span).is_some_and(|end| end <= available);
-        let (start, span) = bounds.filter(inside).ok_or(Error(CL_INVALID_VALUE))?;
+        let (start, span) = bounds.filter(inside).ok_or_else(|| {
+            Error::new(
+                CL_INVALID_VALUE,
+                format_args!(
+                    "the region {:?} at {:?} lies outside the {available} bytes of its memory",
+                    self.extent, self.origin
+                ),
+            )
+        })?;
         Ok(View { address: base + start, span, extent: self.extent, pitches: self.pitches, owner })
     }
 }
@@ -81,6 +95,7 @@ impl Memory {
 }
 
 /// A box of bytes that may be read and written while this lives.
+#[derive(Clone)]
 pub struct View {
     address: usize,
     /// From the first byte to the end of the last row.
@@ -98,6 +113,11 @@ impl View {
     /// From the first byte to the end of the last row.
     pub fn span(&self) -> usize {
         self.span
+    }
+
+    /// The same box without its object, only for comparing.
+    pub(super) fn outline(&self) -> Self {
+        Self { owner: None, ..*self }
     }
 
     /// The object, if cards have copies of it.
