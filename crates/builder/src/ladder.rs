@@ -60,7 +60,7 @@ pub struct Target {
 
 pub fn entry_name(entry: &EntryPoint) -> &str {
     match entry {
-        EntryPoint::Kernel(name) | EntryPoint::Checked(name) => name,
+        EntryPoint::Kernel(name) | EntryPoint::Checked(name, _) => name,
         EntryPoint::Initialiser => "(initialiser)",
     }
 }

@@ -7,6 +7,7 @@
 
 mod assembler;
 mod binary;
+pub mod board;
 mod builder;
 pub mod cache;
 mod error;

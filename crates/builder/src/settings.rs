@@ -1,15 +1,18 @@
 //! Every environment variable that Bulkhead reads. `docs/settings.md` describes them.
 
+use std::cell::RefCell;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::Duration;
 
+use bulkhead_protocol::check::Level;
 use bulkhead_protocol::code::{Isa, Rung};
 use bulkhead_protocol::job::SourceBounds;
 use bulkhead_protocol::tuning::{Optimisations, Tuning};
 
+use crate::board::{self, Board};
 use crate::fault::Injection;
 use crate::ladder::parse_rung;
 use crate::log::{Log, Topic};
@@ -21,8 +24,10 @@ pub struct Settings {
     pub log: Log,
     /// A fallback is an error.
     pub strict: bool,
-    /// Kernels on the CPU are checked for bad accesses, divergent barriers and races.
-    pub check: bool,
+    /// Kernels on the CPU are checked.
+    pub check: Option<Level>,
+    /// Present under `bulkhead run`.
+    pub board: Option<Board>,
     pub trace: Trace,
     /// Where the ladder begins.
     pub first_rung: Rung,
@@ -86,6 +91,17 @@ impl Settings {
         })
     }
 
+    /// The name of every variable that [`Self::read`] asks for.
+    pub fn variables() -> Vec<String> {
+        let names = RefCell::new(Vec::new());
+        // With none set, the alternatives to each are asked for too.
+        Self::read(|name| {
+            names.borrow_mut().push(name.into());
+            None
+        });
+        names.into_inner()
+    }
+
     /// The settings that an environment with these variables gives.
     pub fn read(lookup: impl Fn(&str) -> Option<OsString>) -> Self {
         let mut variables = Variables { lookup: &lookup, complaints: Vec::new() };
@@ -109,7 +125,8 @@ impl Settings {
             injection: variables.parsed("BULKHEAD_INJECT_FAULT", FAULTS).unwrap_or_default(),
             log,
             strict: variables.parsed("BULKHEAD_STRICT", SWITCH).unwrap_or(false),
-            check: variables.parsed("BULKHEAD_CHECK", SWITCH).unwrap_or(false),
+            check: variables.parsed("BULKHEAD_CHECK", CHECK).flatten(),
+            board: variables.path(board::VARIABLE).and_then(|path| Board::open(&path)),
             trace: Trace { file: variables.path("BULKHEAD_TRACE") },
             first_rung: variables.parsed("BULKHEAD_RUNG", RUNG).unwrap_or(Rung::Full),
             tuning: variables.tuning(),
@@ -136,6 +153,7 @@ impl Settings {
 type Syntax<T> = (fn(&str) -> Option<T>, &'static str);
 
 const SWITCH: Syntax<bool> = (switch, "0 or 1");
+const CHECK: Syntax<Option<Level>> = (check_level, "0, 1 or all");
 const COUNT: Syntax<u32> = (|text| up_to(text, u32::MAX), "a positive whole number");
 const DEPTH: Syntax<u32> =
     (|text| up_to(text, SourceBounds::DEFAULT.include_depth), "a number from 1 to 190");
@@ -242,6 +260,13 @@ fn switch(text: &str) -> Option<bool> {
         "1" | "on" | "true" | "yes" => Some(true),
         "0" | "off" | "false" | "no" => Some(false),
         _ => None,
+    }
+}
+
+fn check_level(text: &str) -> Option<Option<Level>> {
+    match text.eq_ignore_ascii_case("all") {
+        true => Some(Some(Level::All)),
+        false => switch(text).map(|is_on| is_on.then_some(Level::Basic)),
     }
 }
 

@@ -13,6 +13,12 @@ use crate::program;
 /// What `--emit` can give that is not text.
 const FILES: [&str; 3] = ["binary", "bitcode", "object"];
 
+const NO_SPIR_V: &str = "Bulkhead reads SPIR-V, but does not write it
+note: Clang does: clang --target=spirv64 -c kernel.cl -o kernel.spv
+note: for a program binary, which clCreateProgramWithBinary takes, use another name or add `--emit binary`";
+const NO_PTX: &str = "code for a GPU is made only at a launch
+note: a program binary serves a GPU too; use another name for it, or add `--emit binary`";
+
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
@@ -32,6 +38,11 @@ pub fn run(arguments: &Arguments, settings: &Settings) -> Result {
     {
         return Err(Outcome::error(Status::Usage, format_args!("{} is also an input", output.display())));
     }
+    let warning = match (emit.as_deref(), output) {
+        (Some("spirv" | "spir-v" | "spv"), _) => return Err(Outcome::error(Status::Usage, NO_SPIR_V)),
+        (None, Some(output)) => check_name(output)?,
+        _ => String::new(),
+    };
     let emit = emit.as_deref().or(output.as_ref().map(|_| "binary"));
     let builder = program::builder(settings, emit.is_some_and(|what| !FILES.contains(&what)));
     let built = program.build(&builder)?;
@@ -60,8 +71,26 @@ pub fn run(arguments: &Arguments, settings: &Settings) -> Result {
             json["output"] = text.clone().into();
         }
     }
-    let log = kernels.iter().fold(built.log, |log, (_, kernel)| log + &kernel.log);
+    let log = kernels.iter().fold(warning + &built.log, |log, (_, kernel)| log + &kernel.log);
     Ok(Outcome { log, ..Outcome::success(text, json) })
+}
+
+/// Refuses a name for a program binary that promises something else, or gives a warning.
+fn check_name(output: &Path) -> Result<String> {
+    let refusal = |message| Err(Outcome::error(Status::Usage, message));
+    let (format, what) = match output.extension().and_then(|extension| extension.to_str()) {
+        Some("spv" | "spirv" | "spvasm") => return refusal(NO_SPIR_V),
+        Some("ptx" | "cubin") => return refusal(NO_PTX),
+        Some("cl" | "clcpp") => {
+            return refusal("-o takes the name of a program binary to write, not of a source");
+        }
+        Some("ll") => ("LLVM's IR", "ir"),
+        Some("bc" | "spir") => ("bitcode", "bitcode"),
+        Some("s" | "S" | "asm") => ("assembly", "asm"),
+        Some("o") => ("an ELF object", "object"),
+        _ => return Ok(String::new()),
+    };
+    Ok(format!("warning: {} is a program binary; add `--emit {what}` for {format}\n", output.display()))
 }
 
 fn is_same(one: &Path, other: &Path) -> bool {

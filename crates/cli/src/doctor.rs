@@ -14,7 +14,7 @@ use serde_json::json;
 
 use crate::outcome::{Outcome, Status};
 use crate::program::driver_isa;
-use crate::{cache, reduce};
+use crate::{cache, devices, reduce, variables};
 
 const LIBRARY: &str = "libbulkhead.so";
 const LOADER: &str = "libOpenCL.so.1";
@@ -40,6 +40,7 @@ pub fn run(settings: &Settings) -> Outcome {
             false,
             open(&library, "Keep it beside this command; `cargo build --release` makes both."),
         ),
+        ("devices", false, list_devices(&library, settings)),
         ("compiler", false, compiler(settings)),
         ("loader", false, open(Path::new(LOADER), "On Debian: apt-get install ocl-icd-libopencl1")),
         ("registration", false, registration(&library)),
@@ -76,6 +77,17 @@ fn open(library: &Path, remedy: &str) -> Finding {
     // SAFETY: the driver and the ICD loader are made to be loaded into any process.
     let loaded = unsafe { libloading::Library::new(library) };
     loaded.map(|_| library.display().to_string()).map_err(|error| (error.to_string(), remedy.into()))
+}
+
+fn list_devices(library: &Path, settings: &Settings) -> Finding {
+    let hidden = if settings.gpu { "" } else { "; BULKHEAD_GPU=0 hides any GPU" };
+    match devices::describe(library).unwrap_or_default() {
+        devices if devices.is_empty() => Err((
+            format!("there are none{hidden}"),
+            "The CPU device needs the two checks above to pass.".into(),
+        )),
+        devices => Ok(devices.join("; ") + hidden),
+    }
 }
 
 fn compiler(settings: &Settings) -> Finding {
@@ -133,7 +145,7 @@ fn is_icd(path: &Path) -> bool {
 }
 
 fn complaints(settings: &Settings) -> Finding {
-    match &settings.complaints[..] {
+    match &[settings.complaints.clone(), variables::unknown()].concat()[..] {
         [] => Ok("all understood".into()),
         complaints => Err((complaints.join("; "), "Correct or unset the variable.".into())),
     }

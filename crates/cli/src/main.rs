@@ -2,6 +2,7 @@
 
 mod build;
 mod cache;
+mod devices;
 mod doctor;
 mod explain;
 mod help;
@@ -12,8 +13,12 @@ mod replay;
 mod run;
 mod signals;
 mod trace;
+mod variables;
 mod vendors;
+mod verdict;
+mod words;
 
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -72,14 +77,15 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let Arguments { json, command } = Arguments::parse();
+    let Arguments { json, command } =
+        Arguments::parse_from(words::gather_build_options(&Arguments::command(), std::env::args_os()));
     let settings = Settings::get();
+    if matches!(command, Command::Run(_) | Command::Build(_) | Command::Explain(_)) {
+        variables::unknown().iter().for_each(|line| _ = writeln!(io::stderr(), "warning: {line}"));
+    }
     let outcome = match command {
-        Command::Run(arguments) => match run::run(&arguments, settings) {
-            Ok((summary, code)) => {
-                summary.finish(json);
-                return code;
-            }
+        Command::Run(arguments) => match run::run(&arguments, settings, json) {
+            Ok(code) => return code,
             Err(failed) => Err(failed),
         },
         Command::Build(arguments) => build::run(&arguments, settings),

@@ -1,7 +1,7 @@
 //! From the files on a command line to a built program and its kernels' code.
 
 use std::ffi::OsString;
-use std::os::unix::ffi::OsStrExt;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
 use bulkhead_builder::settings::{Settings, parse_isa};
@@ -17,6 +17,8 @@ use crate::outcome::{Outcome, Result, Status, read};
 /// The name under which the compiler knows a program's source.
 pub const SOURCE_NAME: &str = "program.cl";
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+const OPTIONS_NOTE: &str = "note: the options are OpenCL's, such as -cl-std=CL1.2, CL2.0, CL3.0 or CLC++; \
+    `bulkhead build --emit` chooses the output\n";
 const MODULES: &str = "SPIR, SPIR-V or a program binary";
 
 #[derive(clap::Args)]
@@ -25,9 +27,9 @@ pub struct Arguments {
     /// OpenCL C, SPIR (bitcode, or text in a .ll file), SPIR-V or a program binary; several are linked
     #[arg(required = true)]
     pub files: Vec<PathBuf>,
-    /// Build options, as an application would pass them
-    #[arg(long, allow_hyphen_values = true, default_value = "", hide_default_value = true)]
-    options: OsString,
+    /// Build options, as an application would pass them; each may also stand by itself, as in -cl-std=CL3.0
+    #[arg(long, allow_hyphen_values = true)]
+    options: Vec<OsString>,
     /// Define a macro
     #[arg(short = 'D', value_name = "NAME[=VALUE]")]
     macros: Vec<OsString>,
@@ -102,6 +104,7 @@ impl Input {
                 let message = format!("{} is not OpenCL C in UTF-8, {MODULES}", path.display());
                 Outcome::error(Status::Invalid, message)
             }
+            _ if error.status == Status::Usage => Outcome { log: error.log + OPTIONS_NOTE, ..error },
             _ => Outcome { log: renamed(&error.log, path), ..error },
         }
     }
@@ -145,7 +148,7 @@ impl Arguments {
         let words = macros
             .chain(includes)
             .flat_map(|(option, value)| [option.into(), quote_option(value.as_bytes())]);
-        [self.options.as_bytes().to_vec()].into_iter().chain(words).flatten().collect()
+        [self.options.join(" ".as_ref()).into_vec()].into_iter().chain(words).flatten().collect()
     }
 
     /// An executable, with the logs and the listings of all its steps.

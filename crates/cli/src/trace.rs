@@ -51,8 +51,8 @@ impl Recording {
         }
     }
 
-    pub fn finish(self) -> Result {
-        let mut summary = Summary::default();
+    pub fn finish(self, has_unfinished_launch: bool) -> Result {
+        let mut summary = Summary { has_unfinished_launch, ..Summary::default() };
         at(&self.path, self.write(&mut summary))?;
         Ok(Outcome { log: summary.text(&self.path), ..Outcome::success(String::new(), summary.json()) })
     }
@@ -97,6 +97,8 @@ struct Summary {
     builds: Total,
     transfers: Total,
     cache_hits: u64,
+    /// A launch leaves its event only as it ends.
+    has_unfinished_launch: bool,
 }
 
 impl Summary {
@@ -122,6 +124,7 @@ impl Summary {
     fn text(&self, path: &Path) -> String {
         let all: f64 = self.kernels.values().map(|total| total.milliseconds).sum();
         let mut text = match self.kernels.is_empty() {
+            true if self.has_unfinished_launch => String::from("No launch ran to its end.\n"),
             true => String::from("No kernel was launched.\n"),
             false => {
                 format!("{:>12} {:>6} {:>9} {:>12}  kernel\n", "total ms", "share", "launches", "mean ms")

@@ -210,13 +210,42 @@ fn the_cache_is_counted_checked_and_cleared() {
 }
 
 #[test]
+fn build_options_may_stand_by_themselves() {
+    let shell = Shell::new();
+    shell.write(
+        "new.cl",
+        "#if __OPENCL_C_VERSION__ != 300 || defined OLD\n#error old\n#endif\nkernel void k() {}",
+    );
+    shell.check("build new.cl -cl-std=CL3.0", 0, "k: width");
+    shell.check("explain --cl-std=CL3.0 -Werror --options -DOLD -U OLD new.cl", 0, "k: width");
+    shell.check("build new.cl --options -cl-std=CL3.0 -DOLD", 1, "error: old");
+    shell.check("build new.cl -std=CL3.0", 2, "such as -cl-std=");
+}
+
+#[test]
+fn an_output_whose_name_promises_another_format_is_explained() {
+    let shell = Shell::new();
+    shell.check("build src/add.cl -o add.spv", 2, "clang --target=spirv64");
+    shell.check("build src/add.cl --emit spirv -o add.spv", 2, "does not write it");
+    assert!(!shell.path("add.spv").exists());
+    shell.check("build src/add.cl --emit binary -o add.spv", 0, "add: width");
+    let ran = shell.run_with(&[], "build src/add.cl -o add.ll");
+    assert!(ran.code == 0 && ran.err.contains("add `--emit ir`"), "{}", ran.err);
+}
+
+#[test]
 fn the_doctor_says_what_to_mend() {
     let shell = Shell::new();
     shell.check("doctor", 0, "builds a kernel");
+    shell.check("doctor", 0, &format!("devices: {} (", Device::open().text_info(opencl_sys::CL_DEVICE_NAME)));
     for (variable, remedy) in [
         ("BULKHEAD_COMPILER", "beside the library"),
         ("OCL_ICD_VENDORS", "Set OCL_ICD_VENDORS"),
         ("BULKHEAD_ISA", "Correct or unset"),
+        ("BULKHEAD_THREAD", "BULKHEAD_THREAD is not a setting (did you mean BULKHEAD_THREADS?)"),
+        ("BULKHEAD_CACHE_DIRECTORY", "did you mean BULKHEAD_CACHE_DIR?"),
+        ("bulkhaed_log", "did you mean BULKHEAD_LOG?"),
+        ("BULKHEAD_COLOUR", "BULKHEAD_COLOUR is not a setting\n"),
     ] {
         let ran = shell.run_with(&[(variable, "/nowhere")], "doctor");
         assert!(ran.code == 1 && ran.out.contains(remedy), "{}", ran.out);

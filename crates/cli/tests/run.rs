@@ -2,6 +2,7 @@
 
 use std::io::{BufRead, BufReader};
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
 use std::{env, fs};
@@ -9,7 +10,7 @@ use std::{env, fs};
 use bulkhead_testkit::{Device, built_file, output_of};
 use serde_json::{Value, json};
 
-const IS_APPLICATION: &str = "BULKHEAD_TEST_APPLICATION";
+const IS_APPLICATION: &str = "TESTKIT_APPLICATION";
 
 fn bulkhead_run(options: &[&str]) -> Command {
     built_file("libbulkhead.so");
@@ -18,15 +19,18 @@ fn bulkhead_run(options: &[&str]) -> Command {
     command
 }
 
-/// Runs the calling test again under the command, where `application` is all that it does.
-fn under_run(options: &[&str], application: impl FnOnce(&Device)) -> Output {
+/// Runs the calling test again as the command's last words, where `application` is all that it does.
+fn as_application(mut command: Command, code: i32, application: impl FnOnce(&Device)) -> Output {
     if env::var_os(IS_APPLICATION).is_some() {
         application(&Device::open());
-        std::process::exit(7);
+        std::process::exit(code);
     }
-    let mut command = bulkhead_run(options);
     command.arg(env::current_exe().unwrap()).env(IS_APPLICATION, "1");
-    let output = command.args(["--exact", std::thread::current().name().unwrap()]).output().unwrap();
+    command.args(["--exact", std::thread::current().name().unwrap()]).output().unwrap()
+}
+
+fn under_run(options: &[&str], application: impl FnOnce(&Device)) -> Output {
+    let output = as_application(bulkhead_run(options), 7, application);
     assert_eq!(output.status.code(), Some(7), "{output:?}");
     output
 }
@@ -84,6 +88,82 @@ fn a_checked_application_is_told_of_its_bug_and_lives() {
         report.starts_with("bulkhead: check: program.cl:1: kernel 'poke': out-of-bounds write"),
         "{report}"
     );
+}
+
+fn errors(output: &Output) -> &str {
+    str::from_utf8(&output.stderr).unwrap()
+}
+
+/// Launches a sound kernel, and then one that writes where no memory can be.
+fn write_wildly(device: &Device) {
+    let source = "kernel void fine(global int *v) { *v = 1; }
+        kernel void wild(global int *v) { v[(long)*v << 58] = 1; }";
+    let (program, values) = (device.build(source, "").unwrap(), device.buffer(&[0]));
+    program.launch("fine", &[1], &[], &[&values]).unwrap();
+    _ = program.launch("wild", &[1], &[], &[&values]);
+}
+
+/// The application is a shell's child, and leaves no core file.
+fn through_shell(options: &[&str], script: &str) -> Command {
+    let mut command = bulkhead_run(options);
+    command.args(["sh", "-c", &format!("ulimit -c 0; {script}"), "sh"]);
+    command
+}
+
+#[test]
+fn a_report_fails_a_checked_run_and_is_counted_over_all_processes() {
+    let output = as_application(through_shell(&["--check"], r#""$@"; "$@""#), 0, write_wildly);
+    assert_eq!(output.status.code(), Some(1));
+    assert!(
+        errors(&output).ends_with("bulkhead: checked 4 launches: 2 reports in 2 of them\n"),
+        "{output:?}"
+    );
+}
+
+#[test]
+fn a_clean_checked_run_says_so_and_succeeds() {
+    let output = as_application(bulkhead_run(&["--check=all"]), 0, |device| {
+        device.build("kernel void k() {}", "").unwrap().launch("k", &[1], &[], &[]).unwrap();
+    });
+    assert_eq!((output.status.code(), errors(&output)), (Some(0), "bulkhead: checked 1 launch: no faults\n"));
+    let idle = bulkhead_run(&["--check"]).arg("true").output().unwrap();
+    assert!(idle.status.success() && errors(&idle).contains("nothing was checked"), "{idle:?}");
+}
+
+#[test]
+fn the_kernel_that_crashes_is_named() {
+    let directory = tempfile::tempdir().unwrap();
+    let trace = directory.path().join("trace.json");
+    for (options, script, ending) in [
+        (&[][..], r#"exec "$@""#, (None, Some(libc::SIGSEGV))),
+        (&["--trace", trace.to_str().unwrap()], r#"exec "$@""#, (Some(128 + libc::SIGSEGV), None)),
+        (&[], r#""$@" || exit 2"#, (Some(2), None)),
+    ] {
+        let output = as_application(through_shell(options, script), 0, write_wildly);
+        assert_eq!((output.status.code(), output.status.signal()), ending, "{output:?}");
+        let said = errors(&output);
+        assert!(said.contains("while kernel 'wild' was running") && said.contains("run --check"), "{said}");
+    }
+}
+
+#[test]
+fn a_crash_outside_a_kernel_is_not_blamed_on_one() {
+    let output = as_application(through_shell(&[], r#"exec "$@""#), 0, |device| {
+        device.build("kernel void done() {}", "").unwrap().launch("done", &[1], &[], &[]).unwrap();
+        std::process::abort();
+    });
+    assert!(
+        errors(&output).contains("(SIGABRT) outside any kernel; the last to run was 'done'"),
+        "{output:?}"
+    );
+    assert_eq!(errors(&through_shell(&[], "kill -SEGV $$").output().unwrap()), "");
+}
+
+#[test]
+fn killing_the_command_ends_the_application() {
+    // The output is complete only once the application has closed it.
+    let output = through_shell(&[], "kill -KILL $PPID; sleep 5 >&- 2>&-; echo alive").output().unwrap();
+    assert_eq!((output.status.signal(), &output.stdout[..]), (Some(libc::SIGKILL), &b""[..]));
 }
 
 /// Eleven bytes, which would end a JSON string and clear a terminal.

@@ -7,6 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 use std::{array, ptr, thread};
 
+use bulkhead_builder::board::Label;
 use bulkhead_protocol::abi;
 use bulkhead_protocol::code::{KernelCode, Schedule, Variant};
 use bulkhead_runtime::device::{Code, Description, Failure, Launch, NdRange};
@@ -36,6 +37,8 @@ pub struct LoadedCode {
     pub about: KernelCode,
     pub requested: Variant,
     pub flushes_denormals: bool,
+    /// Present under `bulkhead run`, which names the kernel after a crash.
+    pub label: Option<Label>,
     /// What one thread recently took for a work-item, erring on the long side.
     picoseconds_per_item: AtomicU64,
     /// Processor time that launches have taken since [`Self::forget_time`].
@@ -52,6 +55,7 @@ impl LoadedCode {
             about: KernelCode { object: Vec::new(), ..about },
             requested,
             flushes_denormals: false,
+            label: None,
             picoseconds_per_item: UNMEASURED.into(),
             nanoseconds: 0.into(),
             image,
@@ -182,6 +186,7 @@ impl LoadedCode {
     /// # Safety
     /// As for [`Code::run`], and any `copies` are those of this launch.
     pub unsafe fn run_with(&self, launch: &Launch<'_>, copies: Option<&Copies<'_>>) -> Result<(), Failure> {
+        let _running = self.label.as_ref().and_then(Label::show);
         // SAFETY: the caller's promise, and each path below sees to the stack.
         let run = || unsafe { self.run_from_here(launch, copies) };
         if threads::has_room_for_a_kernel() {

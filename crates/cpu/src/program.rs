@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use bulkhead_builder::settings::Settings;
 use bulkhead_builder::{Binary, Built};
 use bulkhead_protocol::abi::{ALIGNMENT, GLOBALS_SYMBOL, PRINTF_SYMBOL, REFUTED_SYMBOL};
 use bulkhead_protocol::code::Variant;
@@ -42,12 +43,12 @@ impl Program {
         let code = self.kernels[request.kernel].code_for(request, local_size)?;
         // Here the application can still be told by the enqueue's own result.
         code.layout(local_size, 0, &self.module.cpu.description)?;
-        if self.module.is_checked() {
+        if self.module.settings().check.is_some() {
             let (kernel, extents) = (self.kernels[request.kernel].clone(), request.extents.to_vec());
             // A fault has to fail the launch's event, and not its enqueue.
             return Ok(Prepared {
                 brief: false,
-                code: Arc::new(CheckedCode { kernel, code, extents }),
+                code: Arc::new(CheckedCode { kernel, code, extents, board: self.module.settings().board }),
                 local_size,
             });
         }
@@ -100,16 +101,19 @@ impl Module {
         self.cpu.description.compute_units
     }
 
-    fn is_checked(&self) -> bool {
-        self.cpu.builder.settings().check
+    fn settings(&self) -> &'static Settings {
+        self.cpu.builder.settings()
     }
 
     pub fn load_kernel(&self, signature: &KernelSignature, variant: Variant) -> Result<LoadedCode, Failure> {
         let variables = self.variables.get_or_init(|| self.initialise().map(Arc::new)).clone()?;
-        let entry =
-            if self.is_checked() { EntryPoint::Checked } else { EntryPoint::Kernel }(signature.name.clone());
+        let entry = match self.settings().check {
+            Some(level) => EntryPoint::Checked(signature.name.clone(), level),
+            None => EntryPoint::Kernel(signature.name.clone()),
+        };
         let mut code = self.load(&entry, variant, variables.block.as_ref())?;
         code.flushes_denormals = signature.flushes_denormals;
+        code.label = self.settings().board.map(|board| board.label(&signature.name));
         code.variables = Some(variables);
         Ok(code)
     }
@@ -151,7 +155,7 @@ impl Module {
             builder.generate(&self.binary, entry, isa, &variant).map_err(|error| Failure(error.log))?;
         self.log.lock().unwrap_or_else(PoisonError::into_inner).push_str(&made.log);
         let name = match entry {
-            EntryPoint::Kernel(name) | EntryPoint::Checked(name) => name,
+            EntryPoint::Kernel(name) | EntryPoint::Checked(name, _) => name,
             EntryPoint::Initialiser => "initialiser",
         };
         let resolve = |symbol: &str| match symbol {

@@ -43,7 +43,7 @@ impl LoadedProgram for Program {
         static WARNING: Once = Once::new();
         self.source.card.check()?;
         // Silence would suggest that nothing was found.
-        if self.source.card.builder.settings().check {
+        if self.source.card.builder.settings().check.is_some() {
             WARNING.call_once(|| {
                 print_finding("kernels on a GPU are not checked; BULKHEAD_GPU=0 leaves only the CPU")
             });

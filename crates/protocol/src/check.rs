@@ -4,6 +4,15 @@ use serde::{Deserialize, Serialize};
 
 use crate::signature::KernelSignature;
 
+/// How much is checked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Level {
+    /// Bad accesses, divergent barriers and races on local memory.
+    Basic,
+    /// Also races on global memory and the use of unset values, at the price of a call for each access.
+    All,
+}
+
 /// Undefined in checked objects: `uint (findings, uint site, uint object, long offset, ulong detail, x, y, z)`,
 /// with the work-item's global id last. An answer other than 0 abandons the tile.
 pub const FAULT_SYMBOL: &str = "__bh_note_fault";

@@ -135,7 +135,7 @@ pub enum EntryPoint {
     /// Gives the program's variables their first values. It is run once, as a single work-item.
     Initialiser,
     /// A kernel with the tests of the checked mode, and the launch ABI of [`crate::check`].
-    Checked(String),
+    Checked(String, crate::check::Level),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -234,7 +234,7 @@ impl Queue {
     /// Most applications never look at a launch's event, so the next blocking call fails too.
     pub(crate) fn note_failure(&self, Failure(why): &Failure) {
         // The checked mode has printed its findings, and the application is to go on to the next.
-        let is_checked = self.context.builder.settings().check && self.pipeline.is_none();
+        let is_checked = self.context.builder.settings().check.is_some() && self.pipeline.is_none();
         if !is_checked {
             lock(&self.failure).get_or_insert_with(|| why.clone());
             self.failed.store(true, Relaxed);

@@ -3,10 +3,12 @@
 mod descriptor;
 mod location;
 mod process;
+mod shared;
 
 pub use descriptor::{Descriptor, wait_for};
 pub use location::own_file;
 pub use process::Process;
+pub use shared::map_shared;
 
 use std::io;
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use bulkhead_protocol::check::Level;
 use bulkhead_protocol::code::{Processor, Variant};
 use bulkhead_protocol::job::{EntryPoint, ModuleKind, SourceBounds};
 use bulkhead_protocol::tuning::{Optimisations, Tuning};
@@ -18,6 +19,7 @@ const TITLE: &str = "Bulkhead crash report, version ";
 const VERSION: &str = "1\n";
 /// These stand among the promises, as the tuning does. A reader passes over the words there that it does not know.
 const CHECKED: &str = "checked";
+const CHECKED_FOR_ALL: &str = "checked-all";
 const AUDITED: &str = "audited";
 const FORMS: [(&str, Form); 3] =
     [("source", Form::Source), ("spir-v", Form::SpirV), ("binary", Form::Binary)];
@@ -153,10 +155,10 @@ fn write_target(file: &mut Writer, target: &Target) {
         Processor::Gpu(capability) => file.bytes("isa", format!("sm_{capability}")),
     }
     file.bytes("rung", rung_name(target.rung));
-    let is_checked = matches!(target.entry, EntryPoint::Checked(_));
     let Tuning { disabled, width, parts, plan_for, audit } = target.tuning;
     let words = [
-        is_checked.then(|| CHECKED.into()),
+        matches!(target.entry, EntryPoint::Checked(_, Level::Basic)).then(|| CHECKED.into()),
+        matches!(target.entry, EntryPoint::Checked(_, Level::All)).then(|| CHECKED_FOR_ALL.into()),
         audit.then(|| AUDITED.into()),
         width.map(|width| format!("width={width}")),
         parts.map(|parts| format!("parts={parts}")),
@@ -182,7 +184,7 @@ fn read_tuning(words: &[&str]) -> Tuning {
 
 pub fn write_entry(file: &mut Writer, entry: &EntryPoint) {
     match entry {
-        EntryPoint::Kernel(name) | EntryPoint::Checked(name) => file.bytes("kernel", name),
+        EntryPoint::Kernel(name) | EntryPoint::Checked(name, _) => file.bytes("kernel", name),
         EntryPoint::Initialiser => file.bytes("initialiser", ""),
     }
 }
@@ -219,7 +221,8 @@ fn read_target(file: &mut Reader<'_>) -> Parsed<Option<Target>> {
     let promised = Reader(file.0).text("promises")?;
     let words: Vec<&str> = promised.split(' ').collect();
     let entry = match entry {
-        EntryPoint::Kernel(name) if words.contains(&CHECKED) => EntryPoint::Checked(name),
+        EntryPoint::Kernel(name) if words.contains(&CHECKED) => EntryPoint::Checked(name, Level::Basic),
+        EntryPoint::Kernel(name) if words.contains(&CHECKED_FOR_ALL) => EntryPoint::Checked(name, Level::All),
         entry => entry,
     };
     Ok(Some(Target { entry, processor, variant: read_variant(file)?, rung, tuning: read_tuning(&words) }))

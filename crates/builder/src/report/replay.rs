@@ -144,7 +144,7 @@ impl Report {
             }
         };
         match self.target.as_ref().map(|target| &target.entry) {
-            Some(EntryPoint::Kernel(name) | EntryPoint::Checked(name))
+            Some(EntryPoint::Kernel(name) | EntryPoint::Checked(name, _))
                 if !built.signature.kernels.iter().any(|kernel| kernel.name == *name) =>
             {
                 Err(Error::new(ErrorKind::Rejected, format_args!("the program has no kernel '{name}'"))

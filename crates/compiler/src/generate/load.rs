@@ -19,7 +19,7 @@ pub const KERNEL: &str = "__bh_kernel";
 pub fn entry(context: &Context, job: &Generate) -> Result<(Module, KernelSignature)> {
     let program = context.parse_bitcode_lazily(&job.module.0);
     let program = program.map_err(|why| Stop::rejected(format!("cannot read the module: {why}")))?;
-    let is_checked = matches!(job.entry, EntryPoint::Checked(_));
+    let is_checked = matches!(job.entry, EntryPoint::Checked(..));
     if !job.debug && !is_checked {
         program.strip_debug_info();
     }
@@ -27,7 +27,7 @@ pub fn entry(context: &Context, job: &Generate) -> Result<(Module, KernelSignatu
     let base = place_variables(&program, &block, is_checked);
     let root = match &job.entry {
         EntryPoint::Initialiser => initialiser(&program, &block, base),
-        EntryPoint::Kernel(name) | EntryPoint::Checked(name) => program
+        EntryPoint::Kernel(name) | EntryPoint::Checked(name, _) => program
             .function(name)
             .filter(|kernel| kernel.calling_convention() == KERNEL_CONVENTION && !kernel.is_declaration())
             .ok_or_else(|| Stop::rejected(format!("the program has no kernel '{name}'")))?,

@@ -18,7 +18,7 @@ use crate::{checks, shim};
 
 pub fn generate(context: &Context, job: &Generate, progress: &mut Progress) -> Result<KernelCode> {
     progress.begin("load");
-    let is_checked = matches!(job.entry, EntryPoint::Checked(_));
+    let is_checked = matches!(job.entry, EntryPoint::Checked(..));
     if !progress.wants_listings && !is_checked {
         context.discard_names();
     }

@@ -4,6 +4,7 @@
 
 use std::fmt::Write;
 
+use bulkhead_protocol::check::Level;
 use bulkhead_protocol::code::Isa;
 use bulkhead_protocol::job::*;
 
@@ -229,7 +230,8 @@ fn senseless_modules_become_machine_code() {
         let modules = vec![Bitcode(text.clone().into())];
         let linked = worker.run(Job::Link { modules, output: ModuleKind::Executable }).module();
         let isa = [Isa::Sse42, Isa::Avx2, Isa::Avx512][seed as usize % 3];
-        let entries = [EntryPoint::Kernel, EntryPoint::Checked].into_iter().map(|entry| entry("k".into()));
+        let checked = [Level::Basic, Level::All].map(|level| EntryPoint::Checked("k".into(), level));
+        let entries = [EntryPoint::Kernel("k".into())].into_iter().chain(checked);
         let mut replies = entries.map(|entry| worker.run(generate(&linked, entry, isa)).reply);
         if let Some(reply) = replies.find(|reply| !matches!(reply, Some(Reply::Code(_)))) {
             let (_, said) = std::mem::replace(&mut worker, Worker::start()).hang_up();

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::{ptr, slice};
 
+use bulkhead_builder::board::Board;
 use bulkhead_builder::log::print_finding;
 use bulkhead_protocol::abi::ALIGNMENT;
 use bulkhead_protocol::check::{Extent, Header, shadow_bytes};
@@ -27,6 +28,7 @@ pub struct CheckedCode {
     pub kernel: Arc<Kernel>,
     pub code: Arc<LoadedCode>,
     pub extents: Vec<Extent>,
+    pub board: Option<Board>,
 }
 
 impl Code for CheckedCode {
@@ -45,7 +47,8 @@ impl Code for CheckedCode {
         let outcome =
             unsafe { self.code.run(&Launch { arguments: block.bytes(), local_argument_bytes, ..*launch }) };
 
-        let mut lines = Wording { signature, legend, extents: &extents, launch }.lines(findings);
+        let (mut lines, reports) = Wording { signature, legend, extents: &extents, launch }.lines(findings);
+        self.board.inspect(|board| board.count_checked_launch(reports));
         lines.extend(outcome.err().map(|Failure(why)| why));
         lines.iter().for_each(|line| print_finding(line));
         if lines.is_empty() { Ok(()) } else { Err(Failure(lines.join("\n"))) }

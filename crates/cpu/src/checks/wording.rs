@@ -19,7 +19,8 @@ pub struct Wording<'a> {
 }
 
 impl Wording<'_> {
-    pub fn lines(&self, findings: Findings) -> Vec<String> {
+    /// Also gives the number of places with a fault.
+    pub fn lines(&self, findings: Findings) -> (Vec<String>, usize) {
         let tally = findings.into_tally();
         // Inlining makes several sites of one place.
         let mut places: Vec<(&Site, Fault, u64)> = Vec::new();
@@ -49,7 +50,7 @@ impl Wording<'_> {
         if tally.was_stopped {
             lines.push(format!("{kernel}: stopped before all its work-items had finished"));
         }
-        lines.iter().map(|line| printable(line)).collect()
+        (lines.iter().map(|line| printable(line)).collect(), places.len())
     }
 
     fn site(&self, number: u64) -> Option<&Site> {

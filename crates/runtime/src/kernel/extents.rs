@@ -9,7 +9,7 @@ use crate::Context;
 
 /// One for each argument, or none unless kernels are checked.
 pub(super) fn of(context: &Context, signature: &KernelSignature, arguments: &Arguments) -> Vec<Extent> {
-    if !context.builder.settings().check {
+    if context.builder.settings().check.is_none() {
         return Vec::new();
     }
     let extent = |(argument, binding): (&Argument, &Binding)| {
