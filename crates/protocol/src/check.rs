@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::signature::KernelSignature;
+use crate::watch::{Event, Sink};
 
 /// How much is checked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -30,6 +31,8 @@ pub const ALL_MEMORY_BYTES: u64 = 1 << 62;
 pub struct Header {
     /// The device's own, for [`FAULT_SYMBOL`].
     pub findings: u64,
+    /// The device's own, for [`crate::watch::WATCH_SYMBOL`].
+    pub watcher: u64,
     /// The groups of all earlier launches, so that no stamp in local memory is taken for one of this launch.
     pub first_group: u64,
     /// A zero that the optimiser cannot see through.
@@ -103,6 +106,10 @@ pub enum Check {
     Barrier,
     /// Likewise.
     Return,
+    /// A fault is a race on global memory. The detail is the other use's work-item, above the bits of its site.
+    Watch(Event),
+    /// The detail is the value's [`crate::watch::Origin`].
+    Unset(Sink),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

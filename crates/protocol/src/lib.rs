@@ -14,4 +14,5 @@ pub mod job;
 pub mod memory;
 pub mod signature;
 pub mod tuning;
+pub mod watch;
 pub mod wire;

@@ -12,7 +12,7 @@ const LARGEST_ELEMENT: i64 = 1 << 20;
 
 /// What is computed just before an access.
 pub struct Test {
-    passes: Value,
+    pub passes: Value,
     pub offset: Value,
     pub bytes: Value,
 }

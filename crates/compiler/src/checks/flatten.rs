@@ -4,12 +4,13 @@
 use std::collections::HashMap;
 
 use bulkhead_llvm::{Builder, Layout, Module, Opcode::*, Place, TargetMachine, Type, TypeKind, Value};
+use bulkhead_protocol::check::Level;
 
-use super::{accesses, barriers, casts, images, stretches, unset};
+use super::{accesses, barriers, casts, images, stretches, unset, watch};
 use crate::portable::space;
 use crate::progress::{Result, Stop};
 
-pub fn flatten(module: &Module, machine: &TargetMachine, kernel: Value) -> Result<()> {
+pub fn flatten(module: &Module, machine: &TargetMachine, kernel: Value, level: Level) -> Result<()> {
     let run = |passes| machine.run_passes(module, passes).map_err(Stop::Failed);
     // Inlining folds loads from constants, those past their end included.
     let constants: Vec<Value> = module.globals().into_iter().filter(|at| at.is_read_only()).collect();
@@ -17,11 +18,15 @@ pub fn flatten(module: &Module, machine: &TargetMachine, kernel: Value) -> Resul
     module.globals().into_iter().for_each(Value::expand_constant_users);
     casts::restore_alignment(module);
     let own = module.functions().into_iter().filter(|function| function.name().ends_with(".cl"));
-    own.for_each(|function| unset::clear_variables(function, module.layout()));
+    own.for_each(|function| unset::clear_variables(module, function, level));
+    unset::mark_reads(module);
     run("function(mem2reg)")?;
     module.functions().into_iter().for_each(end_names);
     let mut verdicts = HashMap::new();
-    kernel.instructions().filter_map(Value::callee).for_each(|callee| _ = matters(callee, &mut verdicts));
+    kernel
+        .instructions()
+        .filter_map(Value::callee)
+        .for_each(|callee| _ = matters(callee, level, &mut verdicts));
     for (function, _) in verdicts.into_iter().filter(|(_, matters)| *matters) {
         function.add_attribute(Place::Function, "alwaysinline", 0);
         // The scopes that `restrict` leaves behind would let accesses move across barriers.
@@ -30,6 +35,7 @@ pub fn flatten(module: &Module, machine: &TargetMachine, kernel: Value) -> Resul
         }
     }
     run("always-inline")?;
+    unset::mark_reads(module);
     machine.run_function_passes(kernel, "unreachableblockelim,mem2reg").map_err(Stop::Failed)?;
     free_pointers(module, machine, kernel)?;
     constants.iter().for_each(|constant| constant.set_read_only(true));
@@ -44,7 +50,7 @@ fn end_names(function: Value) {
 }
 
 /// Whether a function does something that is checked.
-fn matters(function: Value, verdicts: &mut HashMap<Value, bool>) -> bool {
+fn matters(function: Value, level: Level, verdicts: &mut HashMap<Value, bool>) -> bool {
     let is_barrier = barriers::is_barrier(function) || stretches::is_sub_group_barrier(function);
     if is_barrier || images::takes_an_image(function) {
         return true;
@@ -56,14 +62,17 @@ fn matters(function: Value, verdicts: &mut HashMap<Value, bool>) -> bool {
     let mut verdict = function.parameters().any(is_data_pointer);
     // What a built-in does with its own tables and variables is trusted.
     let is_trusted = !verdict && !function.name().ends_with(".cl");
+    // Marks are followed through all of the program's own arithmetic.
+    verdict |= level == Level::All && (!is_trusted || watch::moves_components(function));
     for instruction in function.instructions() {
         let callee = instruction.callee();
+        verdict |= instruction.is(LLVMFence);
         if is_trusted {
             let takes_pointers = |callee: &Value| callee.parameters().any(is_data_pointer);
-            verdict |= callee.filter(|at| !takes_pointers(at)).is_some_and(|at| matters(at, verdicts));
+            verdict |= callee.filter(|at| !takes_pointers(at)).is_some_and(|at| matters(at, level, verdicts));
         } else {
             verdict |= instruction.operands().any(is_data_pointer);
-            verdict |= callee.is_some_and(|callee| matters(callee, verdicts));
+            verdict |= callee.is_some_and(|callee| matters(callee, level, verdicts));
         }
     }
     verdicts.insert(function, verdict);

@@ -186,7 +186,7 @@ fn private_variable(instruction: Value, layout: Layout) -> Option<Object> {
 }
 
 /// Without the suffixes of inlining and splitting. Clang's temporaries have none.
-fn own_name(value: Value) -> String {
+pub fn own_name(value: Value) -> String {
     let name = value.name();
     if ["agg.tmp", "ref.tmp", "byval-temp"].iter().any(|temporary| name.starts_with(temporary)) {
         return String::new();

@@ -12,6 +12,7 @@ use crate::portable::space;
 
 pub struct Parameters {
     pub findings: Value,
+    pub watcher: Value,
     pub first_group: Value,
     pub zero: Value,
     /// For each pointer argument, by its index.
@@ -56,9 +57,13 @@ impl Parameters {
         }
         let kinds: Vec<ArgumentKind> = signature.arguments.iter().map(|argument| argument.kind).collect();
         let mut list = List { types: inner.parameters().map(Value::ty).collect(), signature };
-        let fields =
-            [offset_of!(Header, findings), offset_of!(Header, first_group), offset_of!(Header, zero)]
-                .map(|field| list.push(long, header + field));
+        let fields = [
+            offset_of!(Header, findings),
+            offset_of!(Header, watcher),
+            offset_of!(Header, first_group),
+            offset_of!(Header, zero),
+        ]
+        .map(|field| list.push(long, header + field));
         let mut extents = Vec::new();
         for (index, kind) in kinds.iter().enumerate() {
             if matches!(kind, ArgumentKind::Global | ArgumentKind::Constant | ArgumentKind::Local) {
@@ -75,13 +80,13 @@ impl Parameters {
         let outer = wrap(module, inner, &list.types);
         *kernel = outer;
         let parameter = |index| outer.parameter(index);
-        let [findings, first_group, zero] = fields.map(parameter);
+        let [findings, watcher, first_group, zero] = fields.map(parameter);
         let extents = extents.into_iter().map(|(index, before, sizes, shadow)| {
             let [bytes, short_bytes] = sizes.map(|pair| pair.map(parameter));
             let (before, shadow) = (parameter(before), shadow.map(parameter));
             (index, ExtentParameters { before, bytes, short_bytes, shadow })
         });
-        Self { findings, first_group, zero, extents: extents.collect() }
+        Self { findings, watcher, first_group, zero, extents: extents.collect() }
     }
 }
 

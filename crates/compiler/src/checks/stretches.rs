@@ -9,20 +9,24 @@ use bulkhead_llvm::{AtomicOp, Opcode::*, Ordering, Value};
 pub fn all(kernel: Value, barriers: &[Value]) -> Vec<Vec<Value>> {
     let ends: HashSet<Value> = barriers.iter().copied().collect();
     let resumptions = barriers.iter().filter_map(|barrier| barrier.next_instruction());
-    let stretch = |start: Value| {
-        let (mut found, mut waiting, mut entered) = (Vec::new(), vec![start], HashSet::new());
-        while let Some(first) = waiting.pop() {
-            found.extend(
-                successors(Some(first), |at| at.next_instruction()).take_while(|at| !ends.contains(at)),
-            );
-            if !ends.contains(&first) && found.last() == Some(&first.block().terminator()) {
-                let next = first.block().successors().filter(|block| entered.insert(*block));
-                waiting.extend(next.map(|block| block.first_non_phi()));
-            }
+    [kernel.entry_block().first_non_phi()]
+        .into_iter()
+        .chain(resumptions)
+        .map(|start| from(start, &ends))
+        .collect()
+}
+
+/// The instructions that may run from this one on, before any of the `ends`.
+pub fn from(start: Value, ends: &HashSet<Value>) -> Vec<Value> {
+    let (mut found, mut waiting, mut entered) = (Vec::new(), vec![start], HashSet::new());
+    while let Some(first) = waiting.pop() {
+        found.extend(successors(Some(first), |at| at.next_instruction()).take_while(|at| !ends.contains(at)));
+        if !ends.contains(&first) && found.last() == Some(&first.block().terminator()) {
+            let next = first.block().successors().filter(|block| entered.insert(*block));
+            waiting.extend(next.map(|block| block.first_non_phi()));
         }
-        found
-    };
-    [kernel.entry_block().first_non_phi()].into_iter().chain(resumptions).map(stretch).collect()
+    }
+    found
 }
 
 /// Whether work-items may order their accesses here by other means than a barrier of the whole group: by a

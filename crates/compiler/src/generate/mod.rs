@@ -50,9 +50,9 @@ pub fn generate(context: &Context, job: &Generate, progress: &mut Progress) -> R
     let mut kernel =
         module.function(load::KERNEL).ok_or_else(|| Stop::Failed("the kernel was lost".into()))?;
     let mut legend = Default::default();
-    if is_checked {
+    if let EntryPoint::Checked(_, level) = job.entry {
         progress.advance(&module, "instrument");
-        legend = checks::instrument(&module, &machine, job, &mut kernel, &mut signature)?;
+        legend = checks::instrument(&module, &machine, job, level, &mut kernel, &mut signature)?;
     }
     let work = bulkhead_spmd::Job {
         kernel,

@@ -6,6 +6,7 @@ use std::ffi::c_void;
 use std::sync::{Mutex, PoisonError};
 
 use bulkhead_protocol::check::{Check, ESCAPE_SYMBOL, FAULT_SYMBOL, Legend};
+use bulkhead_protocol::watch::WATCH_SYMBOL;
 
 /// A refused read gives zero, on which a loop may go round for ever. So a launch is stopped after this many
 /// faults, and a few more for each work-item.
@@ -56,7 +57,7 @@ impl<'a> Findings<'a> {
     }
 
     /// Says whether the tile has to be abandoned.
-    fn add(&self, fault: Fault) -> bool {
+    pub fn add(&self, fault: Fault) -> bool {
         let is_barrier =
             |site: usize| self.legend.sites.get(site).is_some_and(|at| at.check == Check::Barrier);
         // A group resumes at one barrier, where items that waited at another would find no state of theirs.
@@ -105,6 +106,7 @@ unsafe extern "C" {
 pub fn import(symbol: &str) -> Option<usize> {
     let function = match symbol {
         FAULT_SYMBOL => note_fault as *const (),
+        WATCH_SYMBOL => super::watch::watch as *const (),
         ESCAPE_SYMBOL => escape as *const (),
         "_setjmp" => _setjmp as *const (),
         "_longjmp" => _longjmp as *const (),

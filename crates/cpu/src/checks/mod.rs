@@ -1,6 +1,7 @@
 //! The device's side of the checked mode: it tells a kernel how big its arguments are, and prints what it finds.
 
 mod findings;
+mod watch;
 mod wording;
 
 use std::sync::Arc;
@@ -10,12 +11,13 @@ use std::{ptr, slice};
 use bulkhead_builder::board::Board;
 use bulkhead_builder::log::print_finding;
 use bulkhead_protocol::abi::ALIGNMENT;
-use bulkhead_protocol::check::{Extent, Header, shadow_bytes};
+use bulkhead_protocol::check::{Check, Extent, Header, shadow_bytes};
 use bulkhead_protocol::signature::{ArgumentKind, KernelSignature};
 use bulkhead_runtime::device::{Code, Failure, Launch};
 
 use self::findings::Findings;
 pub use self::findings::import;
+use self::watch::Watcher;
 use self::wording::Wording;
 use crate::code::{LoadedCode, items};
 use crate::kernel::Kernel;
@@ -35,9 +37,12 @@ impl Code for CheckedCode {
     unsafe fn run(&self, launch: &Launch<'_>) -> Result<(), Failure> {
         let (signature, legend) = (self.kernel.signature(), &self.code.about.legend);
         let findings = Findings::new(legend, items(&launch.range));
+        let is_watched = legend.sites.iter().any(|site| matches!(site.check, Check::Watch(_)));
+        let watcher = is_watched.then(|| Watcher::new(legend, &findings, launch));
         let groups = (0..3).map(|axis| launch.range.size[axis].div_ceil(launch.local_size[axis])).product();
         let header = Header {
             findings: ptr::from_ref(&findings).expose_provenance() as u64,
+            watcher: watcher.as_ref().map_or(0, |watcher| ptr::from_ref(watcher).expose_provenance() as u64),
             first_group: GROUPS.fetch_add(groups, Relaxed),
             zero: 0,
         };
@@ -47,6 +52,12 @@ impl Code for CheckedCode {
         let outcome =
             unsafe { self.code.run(&Launch { arguments: block.bytes(), local_argument_bytes, ..*launch }) };
 
+        if watcher.is_some_and(|watcher| watcher.may_have_missed_races()) {
+            let kernel = signature.name.escape_debug();
+            print_finding(&format!(
+                "kernel '{kernel}': note: it uses too much global memory to watch all of it for races"
+            ));
+        }
         let (mut lines, reports) = Wording { signature, legend, extents: &extents, launch }.lines(findings);
         self.board.inspect(|board| board.count_checked_launch(reports));
         lines.extend(outcome.err().map(|Failure(why)| why));

@@ -5,9 +5,11 @@ use std::fmt::Write;
 
 use bulkhead_protocol::check::{ALL_MEMORY_BYTES, Check, Extent, Legend, Object, Site, Use, stamp};
 use bulkhead_protocol::signature::{ArgumentKind, KernelSignature};
+use bulkhead_protocol::watch::{Event, Manner, Origin, SITE_BITS, Sink};
 use bulkhead_runtime::device::Launch;
 
 use super::findings::{Fault, Findings};
+use super::watch::Grid;
 
 const MOST_LINES: usize = 20;
 
@@ -26,7 +28,11 @@ impl Wording<'_> {
         let mut places: Vec<(&Site, Fault, u64)> = Vec::new();
         for (fault, count) in tally.faults.into_values() {
             let Some(site) = self.culprit(&fault) else { continue };
-            match places.iter_mut().find(|(known, other, _)| *known == site && other.object == fault.object) {
+            let subject = |fault: &Fault| (fault.object, self.is_about_unset_value(fault));
+            match places
+                .iter_mut()
+                .find(|(known, other, _)| *known == site && subject(other) == subject(&fault))
+            {
                 Some((_, first, total)) => {
                     *first = if fault.rank() < first.rank() { fault } else { *first };
                     *total += count;
@@ -57,15 +63,35 @@ impl Wording<'_> {
         self.legend.sites.get(number as usize)
     }
 
-    /// An early return is blamed on the barrier that it misses.
+    fn is_about_unset_value(&self, fault: &Fault) -> bool {
+        self.site(fault.site as u64).is_some_and(|site| matches!(site.check, Check::Unset(_)))
+    }
+
+    /// An early return is blamed on the barrier that it misses, and an unset value on its first read.
     fn culprit(&self, fault: &Fault) -> Option<&Site> {
         let site = self.site(fault.site as u64)?;
-        if site.check == Check::Return { self.site(fault.detail) } else { Some(site) }
+        match site.check {
+            Check::Return => self.site(fault.detail),
+            Check::Unset(_) => {
+                Origin(fault.detail as u32).read().map_or(Some(site), |read| self.site(read as u64))
+            }
+            _ => Some(site),
+        }
     }
 
     fn describe(&self, site: &Site, fault: &Fault) -> Option<String> {
         let item = self.item(fault.item);
-        Some(match self.site(fault.site as u64)?.check {
+        let own = self.site(fault.site as u64)?;
+        Some(match own.check {
+            Check::Watch(event) => self.global_race(fault, event)?,
+            Check::Unset(sink) => {
+                let source = self
+                    .object(fault.object)
+                    .map(|(object, _)| format!(" from {object}"))
+                    .unwrap_or_default();
+                let at = if own.line == 0 { String::new() } else { format!(" at {}", place(own)) };
+                format!("use of an unset value{source}, which {}{at}, by {item}", consequence(sink))
+            }
             Check::Access { kind, alignment } => {
                 format!("{}, by {item}", self.access(fault, kind, alignment)?)
             }
@@ -149,7 +175,24 @@ impl Wording<'_> {
         Some((format!("{space} argument {name} ({room})"), extent))
     }
 
-    /// The other half of a race, from its stamp.
+    fn global_race(&self, fault: &Fault, event: Event) -> Option<String> {
+        let rival = self.site(fault.detail & ((1 << SITE_BITS) - 1))?;
+        let Check::Watch(rivals_event) = rival.check else { return None };
+        let target = match self.object(fault.object) {
+            Some((object, _)) => format!("offset {} of {object}", fault.offset),
+            None => format!("address {:#x}", fault.offset),
+        };
+        let at = if rival.line == 0 { String::new() } else { format!(" at {}", place(rival)) };
+        Some(format!(
+            "data race: {} at {target}, by {}, with nothing to order it after the {}{at} by {}",
+            name(use_of(event)),
+            self.item(fault.item),
+            name(use_of(rivals_event)),
+            self.item(Grid::of(self.launch).global_id(fault.detail >> SITE_BITS)),
+        ))
+    }
+
+    /// The other half of a race on local memory, from its stamp.
     fn rival(&self, fault: &Fault) -> String {
         let number = fault.detail >> stamp::SITE_SHIFT & stamp::LAST_SITE;
         let site = self.site(number).filter(|_| number < stamp::LAST_SITE);
@@ -187,6 +230,24 @@ fn name(kind: Use) -> &'static str {
         Use::Read => "read",
         Use::Write => "write",
         Use::Atomic => "atomic write",
+    }
+}
+
+fn use_of(event: Event) -> Use {
+    match event {
+        Event::Load(_) | Event::Scan => Use::Read,
+        Event::Store(Manner::AtomicWrite) => Use::Atomic,
+        _ => Use::Write,
+    }
+}
+
+fn consequence(sink: Sink) -> &'static str {
+    match sink {
+        Sink::Branch => "decides a branch",
+        Sink::Address => "decides an address",
+        Sink::GlobalStore => "is written to global memory",
+        Sink::Atomic => "goes into an atomic operation",
+        Sink::Argument => "is passed to a built-in function",
     }
 }
 

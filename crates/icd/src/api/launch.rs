@@ -108,7 +108,7 @@ pub fn native(
     }
     let to_host = Migration::of_objects(&buffers, true, Use::Change)?;
     let call = move || {
-        let _held = &buffers;
+        buffers.iter().for_each(|buffer| bulkhead_runtime::memory::unset::note_set(buffer.addresses()));
         // SAFETY: the application gave the function for this call. The copy is aligned as malloc aligns.
         unsafe { function(if block.is_empty() { ptr::null_mut() } else { block.as_mut_ptr().cast() }) }
     };

@@ -5,7 +5,7 @@ use std::sync::{Arc, MutexGuard, Weak};
 
 use opencl_sys::*;
 
-use super::{Memory, View};
+use super::{Memory, View, unset};
 use crate::object::lock;
 use crate::{Error, Result, require};
 
@@ -31,6 +31,10 @@ impl Map {
         if self.writes { self.bytes.span() } else { 0 }
     }
 
+    fn note_writes(&self) {
+        unset::note_set(self.address()..self.address() + self.writable_bytes());
+    }
+
     fn is_of(&self, memory: &Memory) -> bool {
         ptr::eq(self.owner.as_ptr(), memory)
     }
@@ -50,6 +54,7 @@ impl Memory {
         let mut maps = self.maps();
         let clashes = map.writes && maps.iter().any(|open| open.clashes_with(&map));
         require(!clashes, CL_INVALID_OPERATION, "a part of the region is mapped for writing already")?;
+        map.note_writes();
         maps.push(map);
         Ok(())
     }
@@ -59,7 +64,10 @@ impl Memory {
         let index = maps.iter().rposition(|open| open.address() == address && open.is_of(self));
         let unknown =
             || Error::new(CL_INVALID_VALUE, "the pointer is not that of an open map of this object");
-        Ok(maps.swap_remove(index.ok_or_else(unknown)?))
+        let map = maps.swap_remove(index.ok_or_else(unknown)?);
+        // A copy that was still queued when the map was opened may have made it unset again.
+        map.note_writes();
+        Ok(map)
     }
 
     pub fn map_count(&self) -> usize {

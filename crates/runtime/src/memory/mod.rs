@@ -10,12 +10,14 @@ mod migration;
 mod residence;
 mod svm;
 mod transfer;
+pub mod unset;
 mod view;
 
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use bulkhead_protocol::abi::ALIGNMENT;
+use bulkhead_protocol::check::Level;
 use opencl_sys::*;
 
 use self::block::Block;
@@ -44,6 +46,8 @@ pub struct Memory {
     pub properties: Vec<cl_mem_properties>,
     pub image: Option<Image>,
     addresses: Range<usize>,
+    /// Dropped before the storage.
+    _unset: Option<unset::Tracked>,
     storage: Storage,
     /// Absent if the context has no card, or if cards reach the host's copy in place.
     residence: Option<Arc<Residence>>,
@@ -116,7 +120,14 @@ impl MemoryRequest {
                 Arc::new(Residence::new(addresses.clone(), matches!(storage, Storage::Host { .. })))
             }),
         };
+        // Only the CPU's kernels say what they set, and only in buffers.
+        let is_tracked = self.context.builder.settings().check == Some(Level::All)
+            && matches!((&storage, &image, &residence), (Storage::Own { .. }, None, None));
+        if image.is_some() {
+            unset::note_set(addresses.clone());
+        }
         Arc::new(Memory {
+            _unset: is_tracked.then(|| unset::Tracked::new(addresses.clone())).flatten(),
             residence,
             header: crate::Object::header(&*self.context).child::<Memory>(),
             destructors: Destructors::default(),

@@ -6,7 +6,7 @@ use std::ptr;
 use bulkhead_builder::trace::{Detail, Details};
 use opencl_sys::*;
 
-use super::{Place, Use, View};
+use super::{Place, Use, View, unset};
 use crate::device::{Device, Failure};
 use crate::stream::Stream;
 use crate::work::Work;
@@ -85,6 +85,7 @@ impl Transfer {
         for_each_run([&self.from, &self.to], device, |[from, to], length| {
             // Applications read an object that uses their memory into that same memory.
             if from != to {
+                unset::note_copy(from, to, length);
                 // SAFETY: both runs lie within their views, and `copy` allows them to overlap.
                 unsafe { ptr::copy(from as *const u8, to as *mut u8, length) };
             }
@@ -169,6 +170,7 @@ impl Work for Fill {
         self.to.bring(Place::Host, Use::Overwrite)?;
         let is_one_byte = repeated == [repeated[0]; MAX_PATTERN_BYTES];
         for_each_run([&self.to], device, |[to], length| {
+            unset::note_set(to..to + length);
             let to = to as *mut u8;
             if is_one_byte {
                 // SAFETY: the run lies within the view.

@@ -1,5 +1,7 @@
 //! The checked mode finds the bugs in `bugs.cl`, and neither reports nor changes anything in `sound.cl`.
 
+mod all;
+
 use std::io::Write;
 use std::process::{Command, Stdio};
 
@@ -25,9 +27,13 @@ fn kernels(source: &str) -> impl Iterator<Item = &str> {
     source.lines().filter_map(|line| Some(line.strip_prefix("KERNEL(")?.split_once(')')?.0))
 }
 
+fn launch(device: &Device, program: &Program, name: &str) -> (bool, Vec<i32>) {
+    launch_with(device, program, name, &Handle(null_mut()))
+}
+
 /// Gives whether the launch succeeded, and what it left in `out` and `next`. Those are neighbours in one buffer,
 /// between two parts that no kernel may change.
-fn launch(device: &Device, program: &Program, name: &str) -> (bool, Vec<i32>) {
+fn launch_with(device: &Device, program: &Program, name: &str, last: &Handle) -> (bool, Vec<i32>) {
     let (whole, numbers) =
         (device.buffer(&[UNTOUCHED; 4 * ITEMS]), device.buffer(&Vec::from_iter(0..ITEMS as i32)));
     let part = |of: &Buffer<i32>, flags, index: usize| {
@@ -39,10 +45,9 @@ fn launch(device: &Device, program: &Program, name: &str) -> (bool, Vec<i32>) {
     };
     let (out, next, read_only) =
         (part(&whole, 0, 1), part(&whole, 0, 2), part(&numbers, CL_MEM_READ_ONLY, 0));
-    let (table, nothing) = (device.buffer(&[3; 8]), Handle(null_mut()));
+    let table = device.buffer(&[3; 8]);
     let picture = device.image(ImageShape::Plane(8, 4), [CL_R, CL_SIGNED_INT32], &[0; 32]).unwrap();
-    let arguments: [&dyn Argument; _] =
-        [&out, &next, &read_only, &table, &Local(64), &64, &picture, &nothing];
+    let arguments: [&dyn Argument; _] = [&out, &next, &read_only, &table, &Local(64), &64, &picture, last];
     let outcome = program.launch(name, &[ITEMS], &[16], &arguments);
     assert!(
         outcome.as_ref().err().is_none_or(|error| error.call == "clWaitForEvents"),
@@ -64,19 +69,28 @@ fn has_in_order(line: &str, parts: &str) -> bool {
     parts.split(" ... ").try_fold(line, |rest, part| Some(rest.split_once(part)?.1)).is_some()
 }
 
-/// Each marked line is named by a report that says what is expected, and no report is about another line.
-fn compare(Printed { stderr, .. }: Printed) {
-    let marks =
-        (1..).zip(BUGS.lines()).filter_map(|(number, line)| Some((number, line.split_once("// finds: ")?.1)));
-    let marks: Vec<(String, &str)> =
-        marks.map(|(number, text)| (format!("program.cl:{number}"), text)).collect();
-    for (place, text) in &marks {
+/// The place of each marked line, and what its report has to say.
+fn marks(source: &str) -> Vec<(String, &str)> {
+    let mark =
+        |(number, line)| Some((format!("program.cl:{number}"), str::split_once(line, "// finds: ")?.1));
+    (1..).zip(source.lines()).filter_map(mark).collect()
+}
+
+/// Each marked line is named by a report that says what is expected.
+fn find_marked(source: &str, stderr: &str) {
+    for (place, text) in &marks(source) {
         let names_it = |line: &&str| line.split([' ', ',']).any(|word| word.trim_end_matches(':') == place);
         assert!(
             stderr.lines().filter(names_it).any(|line| has_in_order(line, text)),
             "{place}: {text}\n{stderr}"
         );
     }
+}
+
+/// The same, and no report is about another line.
+fn compare(source: &str, Printed { stderr, .. }: Printed) {
+    find_marked(source, &stderr);
+    let marks = marks(source);
     for line in stderr.lines().filter(|line| !line.ends_with("had finished")) {
         assert!(
             marks.iter().any(|(place, _)| line.starts_with(&format!("bulkhead: check: {place}: "))),
@@ -95,23 +109,32 @@ fn each_bug_is_reported_at_its_line_and_fails_its_event_at_every_width() {
                 device.build_binary(&device.build(BUGS, "-cl-std=CL3.0").unwrap().binary(), "").unwrap();
             kernels(BUGS).for_each(|name| assert!(!launch(&device, &program, name).0, "{name}"));
         };
-        output_of(&[CHECK, width], body, compare);
+        output_of(&[CHECK, width], body, |printed| compare(BUGS, printed));
     }
 }
 
 #[test]
 fn sound_kernels_get_no_report_and_the_results_of_unchecked_code() {
+    check_sound(SOUND, CHECK, launch);
+}
+
+fn check_sound(
+    source: &str,
+    level: (&str, &str),
+    launch: impl Fn(&Device, &Program, &str) -> (bool, Vec<i32>),
+) {
     let body = || {
         let device = Device::open();
-        let program = device.build(SOUND, "-cl-std=CL3.0").unwrap();
-        kernels(SOUND).for_each(|name| println!("{name}: {:?}", launch(&device, &program, name)));
+        let program = device.build(source, "-cl-std=CL3.0").unwrap();
+        kernels(source).for_each(|name| println!("{name}: {:?}", launch(&device, &program, name)));
     };
     let mut unchecked = String::new();
     output_of(&[], body, |printed| unchecked = printed.stdout);
     for width in widths() {
-        output_of(&[CHECK, width], body, |printed| {
+        output_of(&[level, width], body, |printed| {
             assert_eq!(printed.stderr, "");
-            assert!(printed.stdout.lines().eq(unchecked.lines()), "{}\n{unchecked}", printed.stdout);
+            assert_eq!(printed.stdout.lines().count(), unchecked.lines().count());
+            printed.stdout.lines().zip(unchecked.lines()).for_each(|(own, right)| assert_eq!(own, right));
         });
     }
 }
