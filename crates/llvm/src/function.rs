@@ -42,6 +42,11 @@ impl Value {
         Self(llvm!(LLVMGetParam(self.0, index)))
     }
 
+    /// Of a parameter.
+    pub fn parent_function(self) -> Value {
+        Self(llvm!(LLVMGetParamParent(self.0)))
+    }
+
     pub fn blocks(self) -> impl Iterator<Item = Block> {
         let present = |block: LLVMBasicBlockRef| (!block.is_null()).then_some(Block(block));
         successors(present(llvm!(LLVMGetFirstBasicBlock(self.0))), move |block| {

@@ -26,6 +26,10 @@ impl Value {
         Self::new(llvm!(LLVMGetNextInstruction(self.0)))
     }
 
+    pub fn previous_instruction(self) -> Option<Value> {
+        Self::new(llvm!(LLVMGetPreviousInstruction(self.0)))
+    }
+
     pub fn erase(self) {
         llvm!(LLVMInstructionEraseFromParent(self.0));
     }
@@ -277,5 +281,35 @@ impl Value {
         ];
         let node = llvm!(LLVMMetadataAsValue(types.0, LLVMMDNodeInContext2(types.0, nodes.as_mut_ptr(), 3)));
         llvm!(LLVMSetMetadata(self.0, LLVMGetMDKindIDInContext(types.0, c"prof".as_ptr(), 4), node));
+    }
+}
+
+/// Fast-math flags. Any instruction may be asked.
+impl Value {
+    fn fast_math_flags(self) -> llvm_sys::LLVMFastMathFlags {
+        if llvm!(LLVMCanValueUseFastMathFlags(self.0)) != 0 { llvm!(LLVMGetFastMathFlags(self.0)) } else { 0 }
+    }
+
+    pub fn has_fast_math_flags(self) -> bool {
+        self.fast_math_flags() != 0
+    }
+
+    pub fn allows_reciprocal(self) -> bool {
+        self.fast_math_flags() & llvm_sys::LLVMFastMathAllowReciprocal != 0
+    }
+
+    pub fn allows_contraction(self) -> bool {
+        self.fast_math_flags() & llvm_sys::LLVMFastMathAllowContract != 0
+    }
+
+    /// LLVM's setter only adds flags, so this copies those of an instruction that has none.
+    pub fn clear_fast_math_flags(self) {
+        if self.has_fast_math_flags() {
+            let builder = crate::Builder::before(self);
+            let number = builder.freeze(builder.types.float().zero());
+            let plain = builder.negate_float(number);
+            self.with_flags_of(plain);
+            [plain, number].into_iter().for_each(Self::erase);
+        }
     }
 }

@@ -161,6 +161,11 @@ impl Value {
         llvm!(LLVMSetGlobalConstant(self.0, read_only.into()));
     }
 
+    /// Tells the optimiser not to rely on a variable's initialiser.
+    pub fn set_externally_initialised(self) {
+        llvm!(LLVMSetExternallyInitialized(self.0, 1));
+    }
+
     pub fn delete_global(self) {
         llvm!(LLVMDeleteGlobal(self.0));
     }
