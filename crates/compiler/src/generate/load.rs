@@ -14,6 +14,12 @@ use crate::{checks, shim};
 /// The name of the entry point in the loaded module.
 pub const KERNEL: &str = "__bh_kernel";
 
+/// Whether a definition comes from the program, and not from the library.
+pub fn is_own(symbol: Value) -> bool {
+    let name = symbol.name();
+    !symbol.is_declaration() && (name == KERNEL || name.ends_with(".cl"))
+}
+
 /// All other definitions become internal, under names that cannot clash with the library's or with those
 /// that mean something to LLVM, such as `memcpy`.
 pub fn entry(context: &Context, job: &Generate) -> Result<(Module, KernelSignature)> {

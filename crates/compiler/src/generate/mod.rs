@@ -7,6 +7,7 @@ mod load;
 mod nvptx;
 mod printf;
 mod target;
+mod unset;
 
 use bulkhead_llvm::{Context, Output};
 use bulkhead_protocol::code::{Isa, KernelCode, Processor};
@@ -39,6 +40,10 @@ pub fn generate(context: &Context, job: &Generate, progress: &mut Progress) -> R
     attributes::normalise(&module);
     library::lower_casts(&module);
     calls::reconcile(&module)?;
+    // The checked mode has to see what is unset, and gives it a value itself.
+    if !is_checked {
+        unset::define(&module);
+    }
     let isa = match job.processor {
         Processor::Cpu(isa) => isa,
         Processor::Gpu(capability) => return nvptx::generate(&module, &signature, job, capability, progress),
@@ -61,8 +66,13 @@ pub fn generate(context: &Context, job: &Generate, progress: &mut Progress) -> R
         variant: &job.variant,
         tuning: job.tuning.on(job.rung),
     };
-    let code =
-        bulkhead_spmd::compile(&module, &machine, &work, &mut |stage| progress.advance(&module, stage));
+    let code = bulkhead_spmd::compile(&module, &machine, &work, &mut |stage| {
+        // Private memory is about to become a part of the arena, whose content LLVM does not know.
+        if stage == "vectorise" {
+            unset::erase_fills(&module);
+        }
+        progress.advance(&module, stage);
+    });
     let bulkhead_spmd::Compiled { code, remarks } = code.map_err(Stop::Failed)?;
     checks::connect(&module);
     verify(&module)?;

@@ -15,6 +15,14 @@ const RGBA_SIGNED_INT8: [u32; 2] = [0x10B5, 0x10D7];
 const RGBA_UNSIGNED_INT8: [u32; 2] = [0x10B5, 0x10DA];
 const RGBA_UNORM_INT8: [u32; 2] = [0x10B5, 0x10D2];
 
+/// A program from its source, from its binary, and in each of these other forms, with the form's name.
+pub fn in_every_form(device: &Device, source: &str, forms: &[&'static str]) -> Vec<(&'static str, Program)> {
+    let own = device.build(source, "-cl-std=CL2.0").unwrap();
+    let stored = device.build_binary(&own.binary(), "").unwrap();
+    let others = forms.iter().map(|form| (*form, build_as(device, form, "CL2.0", source)));
+    [("source", own), ("binary", stored)].into_iter().chain(others).collect()
+}
+
 fn results(device: &Device, program: &Program, takes_images: bool) -> Vec<u32> {
     let numbers: Vec<u32> = (1..=ITEMS as u32 * 16).map(|n| (n * n).wrapping_mul(0x9e37_79b9)).collect();
     let (output, input) = (device.buffer(&[0u32; ITEMS * RESULTS_PER_ITEM]), device.buffer(&numbers));

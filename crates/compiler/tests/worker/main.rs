@@ -7,6 +7,7 @@ mod files;
 mod front;
 mod senseless;
 mod server;
+mod unset;
 
 use std::io::Write;
 use std::process::{Command, Stdio};

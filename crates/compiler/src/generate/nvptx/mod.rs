@@ -18,7 +18,7 @@ use bulkhead_protocol::job::{Generate, Reply};
 use bulkhead_protocol::signature::{ArgumentKind, KernelSignature};
 
 pub use self::relax::relax;
-use super::{load, target};
+use super::{load, target, unset};
 use crate::portable::{calls, space};
 use crate::progress::{Progress, Result, Stop, verify};
 
@@ -105,6 +105,7 @@ pub fn generate(
     } else if job.rung == Rung::Narrow {
         run("default<O1>")?;
     }
+    unset::erase_fills(module);
     approximate::hide_constants(module);
     keep_differences_wide(module);
     verify(module)?;
@@ -150,6 +151,8 @@ fn internalise(module: &Module, entry: Value) {
             symbol.add_attribute(Place::Function, "convergent", 0);
         } else if symbol.ty().address_space() == space::LOCAL {
             symbol.set_initialiser(Some(symbol.value_type().poison()));
+            // Or else what the kernel has not stored would be poison.
+            symbol.set_externally_initialised();
         }
     }
 }
