@@ -1,6 +1,7 @@
 //! From the portable module to an object that runs one kernel.
 
 mod attributes;
+mod components;
 mod division;
 mod library;
 mod load;
@@ -29,6 +30,7 @@ pub fn generate(context: &Context, job: &Generate, progress: &mut Progress) -> R
         nvptx::relax(&module);
     }
     attributes::distrust(&module);
+    components::narrow_stores(&module);
     division::guard(&module);
     printf::lower(&module)?;
 

@@ -3,6 +3,7 @@
 mod assembled;
 mod client;
 mod compiled;
+mod components;
 mod files;
 mod front;
 mod senseless;
