@@ -55,6 +55,8 @@ pub struct Built {
     pub is_cached: bool,
     /// Empty unless the settings ask for them.
     pub listings: Vec<Listing>,
+    /// The program's variables are not laid out as in the binary that it was built from.
+    pub(crate) moves_constants: bool,
 }
 
 impl Builder {
@@ -119,7 +121,10 @@ impl Builder {
         let build = || self.remake("build", binary, options, ModuleKind::Executable);
         let mut built = self.build_or_take_stored(binary, &self.with_extra(options), build)?;
         // The same bytes keep the kernels that the cache has for them.
-        if binary.kind() == ModuleKind::Executable && binary.flags() == built.binary.flags() {
+        if binary.kind() == ModuleKind::Executable
+            && binary.flags() == built.binary.flags()
+            && !built.moves_constants
+        {
             built.binary = binary.clone();
         }
         Ok(built)

@@ -137,5 +137,6 @@ fn keep_input(temps: &Temps, unit: &Unit) {
 fn built(obtained: Obtained<Module>, kind: ModuleKind, flags: Flags, notes: Notes) -> Built {
     let Obtained { product: module, is_cached } = obtained;
     let binary = Binary::new(kind, flags, &module.bitcode.0);
-    Built { binary, signature: module.signature, log: module.log, is_cached, listings: notes.listings }
+    let Module { signature, log, moves_constants, .. } = module;
+    Built { binary, signature, log, is_cached, listings: notes.listings, moves_constants }
 }

@@ -55,6 +55,7 @@ fn module() -> Module {
         log: "warning".into(),
         files: vec![FileUse { path: b"/a.h".to_vec(), hash: None }],
         uses_clock: false,
+        moves_constants: false,
     }
 }
 

@@ -41,10 +41,18 @@ impl Builder {
         let binary =
             if flags == binary.flags() { binary.clone() } else { binary.with(flags, stored.clone()) };
         Ok(match self.try_compiler(build)? {
+            Ok(built) if built.moves_constants => built,
             Ok(built) => Built { binary, ..built },
             Err(log) => {
                 let signature = stored.signature.clone();
-                Built { binary, signature, log, is_cached: false, listings: Vec::new() }
+                Built {
+                    binary,
+                    signature,
+                    log,
+                    is_cached: false,
+                    listings: Vec::new(),
+                    moves_constants: false,
+                }
             }
         })
     }

@@ -179,6 +179,8 @@ pub struct Module {
     pub files: Vec<FileUse>,
     /// The source used `__DATE__`, `__TIME__` or `__TIMESTAMP__`, so the result must not be cached.
     pub uses_clock: bool,
+    /// Constants have joined the program's variables, so code that was made from the input does not fit.
+    pub moves_constants: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -5,6 +5,9 @@ use bulkhead_protocol::abi::ALIGNMENT;
 
 use super::space;
 
+/// The attachment of a constant that needs one address, and so lies in the block.
+const ESCAPES: &str = "bulkhead.escapes";
+
 pub struct Block {
     /// Each variable with its offset.
     pub places: Vec<(Value, u64)>,
@@ -14,25 +17,45 @@ pub struct Block {
 impl Block {
     /// This reads no function's body, so a lazy module gives the same answer.
     pub fn of(module: &Module) -> Self {
-        let places = module.globals().into_iter().filter(|variable| belongs(*variable));
-        let mut bytes = 0;
-        let places =
-            places.map(|variable| (variable, reserve(&mut bytes, variable, module.layout()))).collect();
-        // A block of no size would never be initialised.
-        Self { places, bytes: bytes.max(constructors(module).len() as u64) }
+        let (mut places, mut bytes) = (Vec::new(), 0);
+        for belongs in [is_variable, is_moved_constant] {
+            for member in module.globals().into_iter().filter(|member| belongs(*member)) {
+                places.push((member, reserve(&mut bytes, member, module.layout())));
+            }
+            // A block of no size would never be initialised.
+            bytes = bytes.max(constructors(module).len() as u64);
+        }
+        Self { places, bytes }
     }
 }
 
-fn belongs(variable: Value) -> bool {
-    if variable.is_declaration() || is_reserved(variable) {
-        return false;
-    }
-    match variable.ty().address_space() {
-        space::LOCAL | space::CONSTANT => false,
-        // One kernel may store the address of a read-only variable for another.
-        space::GLOBAL => !variable.is_read_only() || variable.linkage() != Linkage::LLVMPrivateLinkage,
-        _ => !variable.is_read_only(),
-    }
+fn is_program_data(symbol: Value) -> bool {
+    symbol.is_global_variable()
+        && !symbol.is_declaration()
+        && !is_reserved(symbol)
+        && symbol.ty().address_space() != space::LOCAL
+}
+
+fn is_variable(symbol: Value) -> bool {
+    is_program_data(symbol)
+        && match symbol.ty().address_space() {
+            space::CONSTANT => false,
+            space::GLOBAL => !symbol.is_read_only() || symbol.linkage() != Linkage::LLVMPrivateLinkage,
+            _ => !symbol.is_read_only(),
+        }
+}
+
+fn is_moved_constant(symbol: Value) -> bool {
+    is_program_data(symbol) && !is_variable(symbol) && symbol.attachment(ESCAPES).is_some()
+}
+
+/// Whether the code of each kernel and variant has its own copy.
+pub fn is_copied_constant(symbol: Value) -> bool {
+    is_program_data(symbol) && !is_variable(symbol) && !is_moved_constant(symbol)
+}
+
+pub fn move_to_block(constant: Value) {
+    constant.set_attachment(ESCAPES, &[]);
 }
 
 /// Such a variable speaks to LLVM, and is not the program's.

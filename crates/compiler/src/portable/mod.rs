@@ -2,10 +2,12 @@
 //!
 //! It is spir64 IR as Clang writes it, before any pass. Kernels have the `spir_kernel` convention and
 //! describe their parameters in `!kernel_arg_*` nodes. Built-ins are declarations with Clang's mangled
-//! names. An image, sampler or event may have a `target` type, or be a pointer or an integer.
+//! names. A constant with the attachment `!bulkhead.escapes` lies among the program's variables.
+//! An image, sampler or event may have a `target` type, or be a pointer or an integer.
 
 pub mod calls;
 mod check;
+mod escapes;
 pub mod globals;
 pub mod references;
 pub mod signature;
@@ -39,13 +41,22 @@ pub fn finish(module: &Module, output: ModuleKind, progress: &mut Progress) -> R
     keep_inline_definitions(module);
     verify(module)?;
     progress.advance(module, "check");
+    let block_bytes = globals::Block::of(module).bytes;
     let signature = match output {
         ModuleKind::Executable => program_signature(module)?,
         ModuleKind::Object | ModuleKind::Library => ProgramSignature::default(),
     };
     progress.list(module);
     let bitcode = Bitcode(module.to_bitcode());
-    Ok(job::Module { bitcode, signature, log: String::new(), files: Vec::new(), uses_clock: false })
+    let moves_constants = signature.globals_bytes > block_bytes;
+    Ok(job::Module {
+        bitcode,
+        signature,
+        log: String::new(),
+        files: Vec::new(),
+        uses_clock: false,
+        moves_constants,
+    })
 }
 
 /// In C99, a plain `inline` function needs another definition elsewhere. Nobody writes that in a kernel.
@@ -65,12 +76,12 @@ fn program_signature(module: &Module) -> Result<ProgramSignature> {
             && !constructors.contains(function)
     };
     let kernels: Vec<Value> = module.functions().into_iter().filter(is_kernel).collect();
-    let block = globals::Block::of(module);
-    let variables = block.places.iter().map(|(variable, _)| *variable);
+    let variables = globals::Block::of(module).places.into_iter().map(|(variable, _)| variable);
     let roots: Vec<Value> = kernels.iter().chain(&constructors).copied().chain(variables).collect();
     let references = References::from(module, &roots);
     check::executable(&references)?;
+    escapes::escaping_constants(&references).into_iter().for_each(globals::move_to_block);
     let kernels =
         kernels.iter().map(|kernel| signature::of(module, *kernel, &references)).collect::<Result<_>>()?;
-    Ok(ProgramSignature { kernels, globals_bytes: block.bytes })
+    Ok(ProgramSignature { kernels, globals_bytes: globals::Block::of(module).bytes })
 }

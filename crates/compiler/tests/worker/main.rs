@@ -4,6 +4,7 @@ mod assembled;
 mod client;
 mod compiled;
 mod components;
+mod constants;
 mod files;
 mod front;
 mod senseless;
