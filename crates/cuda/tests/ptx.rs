@@ -159,6 +159,27 @@ fn the_ptx_has_the_shape_that_speed_and_safety_need() {
     let statements = "float product = b[i] * b[0]; a[i] += product;";
     check(statements, &["mul.rn", "add.rn"], &["fma"]);
     check_with("-cl-mad-enable", statements, &["fma.rn"], &[]);
+    check_with("-cl-fast-relaxed-math", statements, &["fma.rn"], &["mul.f32", "add.f32"]);
+    // Without a rounding mode, the assembler would be free to fuse these.
+    check_with(
+        "-cl-fast-relaxed-math",
+        "a[i] = b[i] / 3; a[0] = b[0] + b[1];",
+        &["mul.rn", "add.rn"],
+        &["div."],
+    );
+    check("n[i] = b[i];", &["cvt.rzi.s32.f32"], &["selp"]);
+    check("((global int4 *)n)[i].z = i;", &["st.global.b32"], &["ld.global", ".v4"]);
+    check(
+        "int x[2]; if (i == 0) x[1] = atomic_inc(n); n[i] = work_group_broadcast(x[1], 0);",
+        &["setp", "atom."],
+        &[],
+    );
+    check(
+        "int t[999]; for (int k = 0; k < *n; k++) t[k] = k; n[i] = t[i];",
+        &[".local"],
+        &["st.local.b8", "unset"],
+    );
+    check("local int unset[4]; if (unset[1]) a[i] = 1; else n[i] = 2;", &["ld.shared", "st.global"], &[]);
     let series = ptx_of("float s = 0; for (int k = 0; k < *n; k++) s += rsqrt(b[k]); a[i] = s;", "");
     assert!(series.matches("rsqrt.approx").count() > 2, "the loop is not unrolled:\n{series}");
     let search = "float s = 0; for (int k = 0; k < 256; k++) { float x = b[k]; if (x == 0) break; s += rsqrt(x); } a[i] = s;";

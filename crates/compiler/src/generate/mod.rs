@@ -3,12 +3,14 @@
 mod attributes;
 mod components;
 mod division;
+mod fast_math;
 mod library;
 mod load;
 mod nvptx;
 mod printf;
 mod target;
 mod unset;
+mod unspecified;
 
 use bulkhead_llvm::{Context, Output};
 use bulkhead_protocol::code::{Isa, KernelCode, Processor};
@@ -61,13 +63,11 @@ pub fn generate(context: &Context, job: &Generate, progress: &mut Progress) -> R
         progress.advance(&module, "instrument");
         legend = checks::instrument(&module, &machine, job, level, &mut kernel, &mut signature)?;
     }
-    let work = bulkhead_spmd::Job {
-        kernel,
-        signature: &signature,
-        isa,
-        variant: &job.variant,
-        tuning: job.tuning.on(job.rung),
-    };
+    fast_math::settle(&module, &machine, isa.has_fma())?;
+    unspecified::settle(&module, job.processor, &signature);
+    let variant = &unspecified::usable_facts(&job.variant, &signature);
+    let work =
+        bulkhead_spmd::Job { kernel, signature: &signature, isa, variant, tuning: job.tuning.on(job.rung) };
     let code = bulkhead_spmd::compile(&module, &machine, &work, &mut |stage| {
         // Private memory is about to become a part of the arena, whose content LLVM does not know.
         if stage == "vectorise" {
@@ -77,6 +77,7 @@ pub fn generate(context: &Context, job: &Generate, progress: &mut Progress) -> R
     });
     let bulkhead_spmd::Compiled { code, remarks } = code.map_err(Stop::Failed)?;
     checks::connect(&module);
+    unspecified::leave_to_processor(&module, job.processor);
     verify(&module)?;
 
     progress.list(&module);

@@ -1,6 +1,6 @@
 //! The hardware's approximations, used so that all variants and rungs agree.
 
-use bulkhead_llvm::{Builder, Module, Opcode, Place, Value};
+use bulkhead_llvm::{Builder, Module, Opcode, Place, TypeKind, Value};
 
 use super::shim;
 use crate::portable::calls;
@@ -96,11 +96,12 @@ pub fn free_to_move(module: &Module) {
 pub fn hide_constants(module: &Module) {
     for call in approximations(module) {
         let Some((index, last)) = (0..).zip(call.arguments()).last() else { continue };
-        if last.is_constant() && last.ty() == module.types().float() {
+        if last.is_constant() && last.ty().kind() == TypeKind::Float {
             let (builder, int) = (Builder::before(call), module.types().int(32));
+            let word = module.types().int(module.layout().bits(last.ty()) as u32);
             let multiprocessors = builder.intrinsic("llvm.nvvm.read.ptx.sreg.nsmid", int, &[]);
-            let bits =
-                builder.xor(builder.bitcast(last, int), builder.lshr(multiprocessors, int.constant(31)));
+            let zero = builder.resize(builder.lshr(multiprocessors, int.constant(31)), word, false);
+            let bits = builder.xor(builder.bitcast(last, word), zero);
             call.set_operand(index, builder.bitcast(bits, last.ty()));
         }
     }

@@ -18,7 +18,7 @@ use bulkhead_protocol::job::{Generate, Reply};
 use bulkhead_protocol::signature::{ArgumentKind, KernelSignature};
 
 pub use self::relax::relax;
-use super::{load, target, unset};
+use super::{fast_math, load, target, unset, unspecified};
 use crate::portable::{calls, space};
 use crate::progress::{Progress, Result, Stop, verify};
 
@@ -46,26 +46,19 @@ pub fn generate(
     shim::renumber_address_spaces(module);
     shim::scope_atomics(module);
     let kernel = module.function(load::KERNEL).ok_or_else(|| Stop::Failed("the kernel was lost".into()))?;
-    let entry = entry::wrap(module, kernel, signature, &job.variant);
+    let entry = entry::wrap(module, kernel, signature, &unspecified::usable_facts(&job.variant, signature));
     variables::lower(module, entry.function);
     internalise(module, entry.function);
-    if signature.flushes_denormals {
-        for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
-            function.add_text_attribute(
-                Place::Function,
-                "denormal-fp-math-f32",
-                "preserve-sign,preserve-sign",
-            );
-        }
-    }
     verify(module)?;
 
     progress.advance(module, "inline");
     run(BEFORE_INLINING)?;
+    approximate::divisions(module);
+    fast_math::settle(module, &machine, true)?;
+    unspecified::settle(module, job.processor, signature);
     if job.rung == Rung::Full {
         leave_loops_directly(module)?;
     }
-    approximate::divisions(module);
     approximate::free_to_move(module);
     let late = bulkhead_spmd::choose_what_to_inline(
         entry.function,
@@ -108,6 +101,7 @@ pub fn generate(
     unset::erase_fills(module);
     approximate::hide_constants(module);
     keep_differences_wide(module);
+    unspecified::leave_to_processor(module, job.processor);
     verify(module)?;
 
     progress.advance(module, "emit");
