@@ -1,5 +1,6 @@
 //! The `bulkhead` command. `docs/command.md` is its manual.
 
+mod bisect;
 mod build;
 mod cache;
 mod devices;
@@ -51,6 +52,8 @@ enum Command {
     Build(build::Arguments),
     /// Say by source line how each kernel is vectorised, and what slows it down
     Explain(explain::Arguments),
+    /// Find the optimisations that change an application's outcome
+    Bisect(bisect::Arguments),
     /// Check a SPIR or SPIR-V module, or a program binary
     Verify {
         /// Bitcode, text in a .ll file, SPIR-V or a program binary
@@ -90,6 +93,7 @@ fn main() -> ExitCode {
         },
         Command::Build(arguments) => build::run(&arguments, settings),
         Command::Explain(arguments) => explain::run(&arguments, settings),
+        Command::Bisect(arguments) => bisect::run(&arguments, settings),
         Command::Verify { file } => program::verify(&file, settings),
         Command::Replay { report } => replay::run(&report, settings),
         Command::Reduce(arguments) => reduce::run(&arguments, settings),

@@ -92,7 +92,7 @@ fn new_board() -> io::Result<(Board, NamedTempFile)> {
     Ok((Board::create(file.as_file())?, file))
 }
 
-fn not_started(command: &Command, error: &io::Error) -> Outcome {
+pub fn not_started(command: &Command, error: &io::Error) -> Outcome {
     let status = if error.kind() == ErrorKind::NotFound { Status::NotFound } else { Status::NotStarted };
     let program = Path::new(command.get_program());
     let mut outcome = Outcome::error(status, format_args!("cannot run {}: {error}", program.display()));
