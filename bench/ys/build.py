@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from . import large_program, probe
 from .platforms import ROOT, Platform
@@ -46,23 +47,28 @@ ROWS: dict[str, dict[str, tuple[str, Quantity]]] = {
 }
 
 
-class Program:
-    """One of the programs, written to a folder together with its input."""
+Matrix = NDArray[np.float64]
+# From the two inputs: a program's files, the name of its kernel, and that kernel's result.
+Maker = Callable[[Matrix, Matrix], tuple[dict[str, str], str, Matrix]]
 
-    def __init__(self, name: str, scratch: Path) -> None:
-        self.scratch, folder = scratch, Path(tempfile.mkdtemp(prefix=name, dir=scratch))
+PROGRAMS: dict[str, Maker] = {
+    "tiny": lambda a, b: ({"main.cl": TINY}, "add", a + b),
+    "gemm": lambda a, b: ({"main.cl": (ROOT / "kernels/gemm_tiled.cl").read_text()}, "gemm_tiled", a @ b),
+    "large": large_program.generate,
+}
+
+
+class Program:
+    """A program, written to a folder together with its input."""
+
+    def __init__(self, make: Maker, scratch: Path, tolerance: float = 1e-4) -> None:
+        self.scratch, folder = scratch, Path(tempfile.mkdtemp(dir=scratch))
         a, b = uniform(np.random.default_rng(0), (2, N, N)).astype(np.float64)
-        options = ""
-        if name == "tiny":
-            files, kernel, expect = {"main.cl": TINY}, "add", a + b
-        elif name == "gemm":
-            files, kernel, expect = {"main.cl": (ROOT / "kernels/gemm_tiled.cl").read_text()}, "gemm_tiled", a @ b
-        else:
-            files, kernel, expect = large_program.generate(a, b)
-            options = f"-I {folder}"
+        files, kernel, expect = make(a, b)
+        options = f"-I {folder}" if len(files) > 1 else ""
         for file, text in files.items():
             (folder / file).write_text(text)
-        self.result = Out(np.float32, expect, tol=1e-4)
+        self.result = Out(np.float32, expect, tol=tolerance)
         np.concatenate([a.ravel(), b.ravel(), self.result.data], dtype=np.float32).tofile(folder / "input")
         self.output = folder / "output"
         self.args = "build", folder / "main.cl", options, kernel, N, folder / "input", self.output
@@ -81,7 +87,7 @@ def run(platforms: list[Platform], options: Namespace, rounds: int, scratch: Pat
             if options.only.search(title)
         }
         if rows:
-            measure(Program(name, scratch), rows, platforms, rounds, options.timeout)
+            measure(Program(PROGRAMS[name], scratch), rows, platforms, rounds, options.timeout)
             yield from rows
 
 

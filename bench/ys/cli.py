@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from . import build, clients, kernels, latency, report
+from . import build, clients, growth, kernels, latency, report
 from .platforms import ROOT, Platform
 from .results import Row, SetupError
 
 # Each section's rounds, and its rounds with --quick.
 SECTIONS = {"kernels": (10, 3), "applications": (10, 3), "build": (5, 2), "latency": (5, 2)}
-# These need programs that the others do not, or a GPU to mean much, so `all` leaves them out.
-CLIENT_SECTIONS = {"clients": (3, 1), "pygpu": (1, 1), "transfers": (3, 1)}
+# These take minutes, need programs that the others do not, or need a GPU to mean much, so `all` leaves them out.
+EXTRA_SECTIONS = {"growth": (3, 1), "clients": (3, 1), "pygpu": (1, 1), "transfers": (3, 1)}
 
 
 def icd(text: str) -> tuple[str, Path]:
@@ -35,8 +35,8 @@ def setting(text: str) -> tuple[str, str, str]:
 
 def sections(text: str) -> list[str]:
     names = list(SECTIONS) if text == "all" else text.split(",")
-    if not set(names) <= set(SECTIONS | CLIENT_SECTIONS):
-        raise argparse.ArgumentTypeError(f"choose from {', '.join(SECTIONS | CLIENT_SECTIONS)}, or all")
+    if not set(names) <= set(SECTIONS | EXTRA_SECTIONS):
+        raise argparse.ArgumentTypeError(f"choose from {', '.join(SECTIONS | EXTRA_SECTIONS)}, or all")
     return names
 
 
@@ -80,7 +80,7 @@ def make_parser() -> argparse.ArgumentParser:
         type=sections,
         default=["kernels"],
         metavar="LIST",
-        help="comma-separated: kernels (the default), applications, build, latency, clients, pygpu; or all for the first four",
+        help="comma-separated: kernels (the default), applications, build, latency, growth, clients, pygpu; or all for the first four",
     )
     add("--only", type=pattern, default="", metavar="REGEX", help="only the rows whose name matches")
     add("--suite", type=Path, default=ROOT / "kernels", metavar="DIR", help="workloads of the kernels section")
@@ -132,13 +132,14 @@ def measure(options: argparse.Namespace, scratch: Path) -> int:
         "kernels": partial(kernels.run, suite=options.suite),
         "applications": partial(kernels.run, suite=ROOT / "applications"),
         "build": build.run,
+        "growth": growth.run,
         "latency": latency.run,
         "transfers": partial(latency.run, tests=latency.TRANSFERS),
         "clients": partial(clients.run, rows=clients.KERNELS),
         "pygpu": partial(clients.run, rows=clients.COLD_SUITE),
     }
     for name in options.section:
-        rounds = options.rounds or (SECTIONS | CLIENT_SECTIONS)[name][options.quick]
+        rounds = options.rounds or (SECTIONS | EXTRA_SECTIONS)[name][options.quick]
         measured = platforms + baselines if name == "transfers" else platforms
         table.add_section(name, rounds, runners[name](measured, options, rounds, scratch))
     return table.finish()
