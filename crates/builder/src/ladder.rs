@@ -119,8 +119,11 @@ impl Builder {
         let started = Instant::now();
         let name = format!("kernel {}", entry_name(&target.entry));
         let cache = self.cache.as_ref();
-        let mut is_reported = false;
+        let (mut is_reported, mut skips_narrow) = (false, false);
         for (index, &rung) in rungs.iter().enumerate() {
+            if rung == Rung::Narrow && skips_narrow {
+                continue;
+            }
             target.rung = rung;
             if rung == Rung::Plain && index > 0 {
                 target.variant = Variant::default();
@@ -178,6 +181,10 @@ impl Builder {
             if let Some(key) = key.filter(|_| failure.may_repeat()) {
                 self.strikes.add(cache, key, format!("{failure}\n{note}"));
             }
+            // On a CPU the narrow rung runs the same scalar passes, and would run into the same limit.
+            skips_narrow = matches!(target.processor, Processor::Cpu(_))
+                && failure.is_over_limit()
+                && failure.stage.as_deref() == Some("optimise");
         }
         Err(ErrorKind::Internal)
     }

@@ -24,6 +24,7 @@ mod linking;
 mod machine;
 mod metadata;
 mod module;
+mod pieces;
 mod shim;
 mod text;
 mod types;

@@ -1,9 +1,13 @@
 // What LLVM's C API lacks.
 
+#include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Analysis/VectorUtils.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/ReplaceConstant.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+#include <llvm/Transforms/Utils/CodeExtractor.h>
 
 using namespace llvm;
 
@@ -51,6 +55,26 @@ void bh_ask_to_unroll(LLVMValueRef branch, unsigned count) {
     auto *loop = MDNode::getDistinct(context, {nullptr, wish});
     loop->replaceOperandWith(0, loop);
     latch->setMetadata(LLVMContext::MD_loop, loop);
+}
+
+void bh_loop_depths(LLVMValueRef function, unsigned *depths) {
+    DominatorTree dominators(*unwrap<Function>(function));
+    LoopInfo loops(dominators);
+    for (BasicBlock &block : *unwrap<Function>(function))
+        *depths++ = loops.getLoopDepth(&block);
+}
+
+void bh_extract(LLVMValueRef function, LLVMBasicBlockRef *blocks, size_t *lengths, size_t count, LLVMValueRef *made) {
+    CodeExtractorAnalysisCache cache(*unwrap<Function>(function));
+    for (size_t piece = 0; piece < count; blocks += lengths[piece++]) {
+        CodeExtractor extractor(ArrayRef(reinterpret_cast<BasicBlock **>(blocks), lengths[piece]));
+        made[piece] = wrap(extractor.extractCodeRegion(cache));
+    }
+}
+
+bool bh_inline(LLVMValueRef call) {
+    InlineFunctionInfo unused;
+    return InlineFunction(*unwrap<CallBase>(call), unused, false, nullptr, /* InsertLifetime */ false).isSuccess();
 }
 
 void bh_delete_body(LLVMValueRef function) { unwrap<Function>(function)->deleteBody(); }

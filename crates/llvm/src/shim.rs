@@ -20,5 +20,14 @@ unsafe extern "C" {
     pub fn bh_split_before(instruction: LLVMValueRef) -> LLVMBasicBlockRef;
     pub fn bh_expand_constant_users(constant: LLVMValueRef);
     pub fn bh_ask_to_unroll(branch: LLVMValueRef, count: u32);
+    pub fn bh_loop_depths(function: LLVMValueRef, depths: *mut u32);
+    pub fn bh_extract(
+        function: LLVMValueRef,
+        blocks: *const LLVMBasicBlockRef,
+        lengths: *const usize,
+        count: usize,
+        made: *mut LLVMValueRef,
+    );
+    pub fn bh_inline(call: LLVMValueRef) -> bool;
     pub fn bh_delete_body(function: LLVMValueRef);
 }

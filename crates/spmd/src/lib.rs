@@ -12,6 +12,7 @@ mod intrinsics;
 mod masks;
 mod options;
 mod passes;
+mod pieces;
 mod plan;
 mod prepare;
 mod regions;

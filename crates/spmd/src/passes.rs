@@ -3,6 +3,9 @@
 //! None widens induction variables or duplicates code along branches before vectorisation:
 //! the one makes vectors twice as long, and the other hides that values are uniform.
 
+/// What [`BEFORE_INLINING`] does to each function.
+pub const PROMOTE: &str = "lower-expect,sroa,simplifycfg";
+
 pub const BEFORE_INLINING: &str = "globaldce,function(lower-expect,sroa,simplifycfg)";
 
 pub const INLINE: &str = "always-inline,globaldce,function(sroa,early-cse,simplifycfg)";
@@ -21,6 +24,9 @@ pub const FORWARD_STORES: &str = "loop-load-elim";
 /// For kernels whose own vectors fill a register, but which also go through them component by component.
 pub const JOIN_COMPONENTS: &str = "slp-vectorizer,vector-combine,instcombine<no-verify-fixpoint>";
 
+/// Pieces hand over their values in variables.
+pub const AFTER_JOINING: &str = "sroa";
+
 /// Tidies the arithmetic on offsets that private arrays leave.
 pub const AFTER_PRIVATE: &str = "early-cse,instcombine<no-verify-fixpoint>,adce";
 
@@ -31,7 +37,7 @@ pub const AFTER_REGIONS: &str = "mem2reg,instsimplify,adce,simplifycfg<no-specul
 
 pub const UNROLL_MARKED: &str = "loop-unroll<no-partial;no-peeling;no-runtime;no-upperbound;full-unroll-max=0>,simplifycfg<no-speculate-blocks>";
 
-pub const AFTER_EMISSION: &str = "adce,mem2reg,simplifycfg,early-cse,instcombine<no-verify-fixpoint>,\
+pub const AFTER_EMISSION: &str = "mem2reg,simplifycfg,early-cse,instcombine<no-verify-fixpoint>,\
     loop-mssa(licm<allowspeculation>),early-cse<memssa>,simplifycfg";
 
 pub const VECTORISE_LOOPS: &str =

@@ -37,6 +37,16 @@ fn strict_makes_a_fallback_an_error_of_the_launch() {
 }
 
 #[test]
+fn a_limit_in_the_scalar_passes_is_not_met_twice() {
+    let home = Home::new();
+    let builder =
+        home.builder(&[(FAULT, "memory@optimise,rung=full,rung=narrow"), ("BULKHEAD_LIMIT_MEMORY", "200M")]);
+    let log = generate(&builder, &build_affine(&builder, 3)).unwrap().log;
+    assert_mentions(&log, &["at full width", "fell back to code compiled at the least width, unoptimised"]);
+    assert!(!log.contains("at the least width:"), "{log}");
+}
+
+#[test]
 fn the_end_of_the_ladder_is_an_error_and_one_report() {
     let home = Home::new();
     let builder = home.builder(&[(FAULT, "crash@emit")]);

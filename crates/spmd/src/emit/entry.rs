@@ -237,8 +237,8 @@ fn run_regions(around: &Surroundings, regions: &[RegionPlan]) {
     builder.jump(starts[0]);
     for (region, start) in regions.iter().zip(&starts) {
         builder.go_to_end(*start);
-        for [read, written] in &around.carried {
-            builder.store(builder.load(written.allocated_type(), *written), *read);
+        for [read, written] in region.carried_in.iter().map(|slot| around.carried[*slot]) {
+            builder.store(builder.load(written.allocated_type(), written), read);
         }
         builder.store(types.i32(0), next);
         run_region(around, region, [types.i32(0); 3]);

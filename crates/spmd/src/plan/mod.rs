@@ -60,6 +60,8 @@ pub struct RegionPlan {
     pub bounds: Vec<Vec<Bound>>,
     /// The regions that may come next.
     pub successors: Vec<usize>,
+    /// The slots of the values, kept once for the group, that it reads.
+    pub carried_in: Vec<usize>,
 }
 
 impl RegionPlan {
@@ -109,9 +111,9 @@ impl Planner<'_> {
             return (Spread::single(width, longest.unwrap_or(0)), "BULKHEAD_WIDTH asks for this width");
         }
         let graphs: Vec<Cfg> = functions.iter().map(|region| Cfg::new(*region)).collect();
-        if graphs
-            .iter()
-            .any(|cfg| cfg.blocks.len() > MOST_BLOCKS || cfg.instructions().count() > MOST_INSTRUCTIONS)
+        let total = |size: fn(&Cfg) -> usize| graphs.iter().map(size).sum::<usize>();
+        if total(|cfg| cfg.blocks.len()) > MOST_BLOCKS
+            || total(|cfg| cfg.instructions().count()) > MOST_INSTRUCTIONS
         {
             return (Spread::single(1, 0), "vector code for so big a kernel would take too long to build");
         }
@@ -175,7 +177,7 @@ impl Planner<'_> {
 
     fn plan_region(&self, function: Value, lanes: Spread) -> RegionPlan {
         let cfg = Cfg::new(function);
-        let successors = successors(&cfg);
+        let (successors, carried_in) = (successors(&cfg), carried_in(&cfg));
         let size = cfg.instructions().count();
         let bounds =
             Some(bounds::find(&cfg)).filter(|found| !found.is_empty() && self.options.applies(Bounds));
@@ -190,6 +192,7 @@ impl Planner<'_> {
             guards: None,
             bounds: bounds.unwrap_or_default(),
             successors,
+            carried_in,
         };
         if spread.parts > 1 {
             self.options.note(Parts);
@@ -276,6 +279,14 @@ impl Planner<'_> {
         ];
         1 << limits.into_iter().min().unwrap_or(1).max(1).ilog2()
     }
+}
+
+fn carried_in(cfg: &Cfg) -> Vec<usize> {
+    let places = cfg.instructions().filter(|at| Intrinsic::of_call(*at) == Some(Intrinsic::Carried));
+    places
+        .filter(|at| at.operand(1).is_zero())
+        .filter_map(|at| Some(at.operand(0).as_uint()? as usize))
+        .collect()
 }
 
 fn successors(cfg: &Cfg) -> Vec<usize> {

@@ -16,7 +16,7 @@ use rustc_hash::FxHashSet;
 
 use crate::analysis::cfg::Cfg;
 use crate::analysis::shapes::{Premises, Shapes};
-use crate::intrinsics::{self, Intrinsic};
+use crate::intrinsics::Intrinsic;
 use crate::options::Options;
 use crate::prepare::private::Frame;
 pub use crossing::Passage;
@@ -45,8 +45,8 @@ pub fn split(
     options: &Options,
     frame: &mut Frame,
 ) -> Regions {
-    let is_barrier = |(kind, call): (Intrinsic, Value)| (kind == Intrinsic::Barrier).then_some(call);
-    let barriers: Vec<Value> = intrinsics::calls(module).into_iter().filter_map(is_barrier).collect();
+    let barriers: Vec<Value> =
+        kernel.instructions().filter(|at| Intrinsic::of_call(*at) == Some(Intrinsic::Barrier)).collect();
     if barriers.is_empty() {
         return Regions {
             functions: vec![kernel],
@@ -55,7 +55,8 @@ pub fn split(
             passages: Vec::new(),
         };
     }
-    let mut resumes: Vec<Block> = barriers.iter().map(|barrier| barrier.split_before()).collect();
+    // From the end, since a split moves all that follows it.
+    let mut resumes: Vec<Block> = barriers.iter().rev().map(|barrier| barrier.split_before()).collect();
     barriers.into_iter().for_each(Value::erase);
 
     let mut cfg = Cfg::new(kernel);

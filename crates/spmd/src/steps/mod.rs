@@ -11,7 +11,7 @@ use bulkhead_protocol::tuning::Optimisation::IgnoreGroups;
 use crate::analysis::shapes::Premises;
 use crate::intrinsics::{self, Intrinsic, Query};
 use crate::options::Options;
-use crate::{Job, analysis, passes, prepare};
+use crate::{Job, analysis, passes, pieces, prepare};
 
 /// What a kernel does, once its calls are inlined.
 pub struct Usage {
@@ -70,6 +70,17 @@ impl<'a> Steps<'a> {
 
     fn run(&self, function: Value, passes: &str) -> Result<(), String> {
         self.machine.run_function_passes(function, passes)
+    }
+
+    /// Runs passes that optimise, which on a huge function get one piece at a time.
+    fn optimise_with(&self, function: Value, passes: &str) -> Result<(), String> {
+        if !pieces::FOR_SCALAR_PASSES.is_exceeded_by(function) {
+            return self.run(function, passes);
+        }
+        let pieces = pieces::FOR_SCALAR_PASSES.cut(function);
+        pieces.iter().chain([&function]).try_for_each(|piece| self.run(*piece, passes))?;
+        pieces::join(pieces)?;
+        self.run(function, passes::AFTER_JOINING)
     }
 
     /// The kernel, and the functions that will have vector forms.

@@ -16,7 +16,7 @@ use crate::analysis::shapes::Shapes;
 use crate::intrinsics::{self, Intrinsic};
 use crate::prepare::facts::Facts;
 use crate::prepare::inline::{VectorForms, is_outlined};
-use crate::{passes, prepare, verify};
+use crate::{passes, pieces, prepare, verify};
 
 impl Steps<'_> {
     pub fn inline(&mut self) -> Result<(), String> {
@@ -30,6 +30,11 @@ impl Steps<'_> {
                     prepare::ignore_private_volatile(function);
                 }
             }
+        }
+        for function in
+            module.functions().into_iter().filter(|at| pieces::FOR_SCALAR_PASSES.is_exceeded_by(*at))
+        {
+            self.optimise_with(function, passes::PROMOTE)?;
         }
         self.machine.run_passes(module, passes::BEFORE_INLINING)?;
         let offered = if self.options.allows(ConstantArguments) { job.variant } else { &Variant::default() };
@@ -100,7 +105,9 @@ impl Steps<'_> {
             .function("__bh_barrier")
             .into_iter()
             .for_each(|at| at.add_attribute(Place::Function, "noduplicate", 0));
-        self.vectorised().into_iter().try_for_each(|function| self.run(function, passes::SIMPLIFY))?;
+        self.vectorised()
+            .into_iter()
+            .try_for_each(|function| self.optimise_with(function, passes::SIMPLIFY))?;
         let mut own_vector_bytes = None;
         if options.allows(WholeVectors)
             && kernel.instructions().any(|instruction| instruction.ty().is_vector())
@@ -116,9 +123,9 @@ impl Steps<'_> {
             self.run(function, passes::SPLIT_VECTORS)?;
         }
         for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
-            self.run(function, passes::FINISH)?;
+            self.optimise_with(function, passes::FINISH)?;
         }
-        if options.allows(ForwardStores) {
+        if options.allows(ForwardStores) && !pieces::FOR_SCALAR_PASSES.is_exceeded_by(kernel) {
             self.forward_stores()?;
         }
         if own_vector_bytes.is_some_and(|bytes| bytes >= options.target.vector_bytes()) {

@@ -1,6 +1,6 @@
 //! The steps from the scalar function to the one that runs a tile.
 
-use bulkhead_llvm::{Block, Place, Value};
+use bulkhead_llvm::{Block, Value};
 use bulkhead_protocol::abi::ALIGNMENT;
 use bulkhead_protocol::code::{KernelCode, Schedule};
 use bulkhead_protocol::features::SUB_GROUP_SIZE;
@@ -15,12 +15,10 @@ use crate::analysis::waiting::{Waiting, Waits};
 use crate::plan::{Plan, Planner};
 use crate::prepare::inline::is_local_variable;
 use crate::prepare::private::Frame;
-use crate::{Compiled, emit, masks, passes, prepare, regions, summary, verify};
+use crate::{Compiled, emit, masks, passes, pieces, prepare, regions, summary, verify};
 
 /// With more private memory than this, a vector's rows could not be indexed by an `int`.
 const MOST_VECTORISED_PRIVATE_BYTES: u64 = 16 << 20;
-/// Optimising code generation is quadratic in a block's length, and past this could exhaust the time limit.
-const LONGEST_OPTIMISED_BLOCK: usize = 40_000;
 /// LLVM's loop analyses are slow, so a function with more instructions than this is spared them.
 const MOST_SEARCHED_FOR_LOOPS: usize = 4000;
 
@@ -152,7 +150,7 @@ impl Steps<'_> {
         let before = frame.bytes;
         prepare::private::lower(self.module, function, frame, &self.options, whole_vectors)?;
         if frame.bytes > before && self.options.allows(Simplify) {
-            self.run(function, passes::AFTER_PRIVATE)?;
+            self.optimise_with(function, passes::AFTER_PRIVATE)?;
         }
         self.normal_form(function)
     }
@@ -238,16 +236,21 @@ impl Steps<'_> {
     /// Returns the optimisations that the code has got in all steps.
     pub fn polish(&self, written: &Written) -> Result<Optimisations, String> {
         let options = &self.options;
+        let mut functions = written.functions.clone();
         for &function in &written.functions {
+            // Most of what the emitter writes is never used.
+            self.run(function, "adce")?;
+            if pieces::FOR_MACHINE_CODE.is_exceeded_by(function) {
+                functions.extend(pieces::FOR_MACHINE_CODE.cut(function));
+            }
+        }
+        let is_whole = functions.len() == written.functions.len();
+        for function in functions {
             let tidy =
                 if options.allows(Simplify) { passes::AFTER_EMISSION } else { passes::AFTER_PLAIN_EMISSION };
             self.run(function, tidy)?;
-            if written.has_scalar_loops && options.allows(InnerLoops) {
+            if written.has_scalar_loops && is_whole && options.allows(InnerLoops) {
                 self.vectorise_inner_loops(function)?;
-            }
-            if function.blocks().any(|block| block.instructions().count() > LONGEST_OPTIMISED_BLOCK) {
-                function.add_attribute(Place::Function, "noinline", 0);
-                function.add_attribute(Place::Function, "optnone", 0);
             }
             if !options.target.has_predication() {
                 options.attempt(IntegerMasks, || masks::carry_as_integers(function));
