@@ -18,7 +18,7 @@ pub mod waiting;
 
 use bulkhead_llvm::{Opcode::*, Ordering, Value};
 
-use crate::intrinsics::space;
+use crate::intrinsics::{Intrinsic, space};
 
 pub fn is_atomic(instruction: Value) -> bool {
     match instruction.opcode() {
@@ -26,6 +26,10 @@ pub fn is_atomic(instruction: Value) -> bool {
         Some(LLVMLoad | LLVMStore) => instruction.ordering() != Ordering::LLVMAtomicOrderingNotAtomic,
         _ => false,
     }
+}
+
+pub fn is_barrier(instruction: Value) -> bool {
+    Intrinsic::of_call(instruction) == Some(Intrinsic::Barrier)
 }
 
 /// Whether no other thread can reach the memory of an atomic.

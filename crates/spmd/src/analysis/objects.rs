@@ -3,7 +3,7 @@
 use bulkhead_llvm::{Opcode::*, Value};
 use rustc_hash::FxHashSet;
 
-use crate::intrinsics::{calls_llvm, space};
+use crate::intrinsics::{Intrinsic, calls_llvm, space};
 
 /// How many values are searched for the object behind one address.
 const REACH: usize = 32;
@@ -51,7 +51,7 @@ impl Memory {
             space::PRIVATE => Self::Private,
             space::LOCAL => Self::Local(object.filter(|at| at.is_argument() || at.is_global_variable())),
             space::GLOBAL | space::CONSTANT => {
-                Self::Global(object.filter(|at| disjoint_buffers && at.is_argument()))
+                Self::Global(object.filter(|at| disjoint_buffers && at.is_argument() || is_table(*at)))
             }
             _ => Self::Any,
         }
@@ -66,7 +66,7 @@ impl Memory {
     pub fn written_by(instruction: Value, disjoint_buffers: bool) -> Option<Self> {
         let fills = || is_copy(instruction) || calls_llvm(instruction, &["llvm.memset"]);
         let address = instruction.address().or_else(|| fills().then(|| instruction.operand(0)));
-        let is_intrinsic = crate::intrinsics::Intrinsic::of_call(instruction).is_some();
+        let is_intrinsic = Intrinsic::of_call(instruction).is_some();
         let writes = instruction.may_write()
             && !instruction.is(LLVMFence)
             && !instruction.is(LLVMLoad)
@@ -83,6 +83,10 @@ impl Memory {
             _ => false,
         }
     }
+}
+
+fn is_table(object: Value) -> bool {
+    object.is_global_variable() && object.is_read_only()
 }
 
 fn is_copy(instruction: Value) -> bool {

@@ -14,8 +14,8 @@ use rustc_hash::FxHashSet;
 
 use super::cfg::{Cfg, Loop};
 use super::conditions::conjuncts;
-use super::is_atomic_or_volatile;
 use super::objects::Memory;
+use super::{is_atomic_or_volatile, is_barrier};
 use crate::intrinsics::Intrinsic;
 use crate::options::Options;
 use crate::prepare::inline::outlined_callee;
@@ -38,12 +38,11 @@ pub struct Waits<'a> {
 
 impl Waits<'_> {
     pub fn in_function(self, cfg: &Cfg) -> Waiting {
-        let kind = |around: &Loop| {
-            let is_barrier = |at: Value| Intrinsic::of_call(at) == Some(Intrinsic::Barrier);
-            match always_run(cfg, around).any(|block| cfg.blocks[block].instructions().any(is_barrier)) {
-                true => Waiting::AsGroup,
-                false => Waiting::Alone,
-            }
+        let kind = |around: &Loop| match always_run(cfg, around)
+            .any(|block| cfg.blocks[block].instructions().any(is_barrier))
+        {
+            true => Waiting::AsGroup,
+            false => Waiting::Alone,
         };
         cfg.loops.iter().filter(|around| self.in_loop(cfg, around)).map(kind).max().unwrap_or(Waiting::Never)
     }
@@ -58,12 +57,17 @@ impl Waits<'_> {
         let blocks = around.header..=around.latch;
         let body = || cfg.blocks[blocks.clone()].iter().flat_map(|block| block.instructions());
         let has_fence = body().any(|at| at.is(LLVMFence));
-        let is_poll = |at: Value| match at.address() {
-            Some(address) if Memory::at(address, false) != Memory::Private => {
-                // `while (!*flag) mem_fence(...)` is a data race, but OpenCL 1 had nothing better.
-                is_atomic_or_volatile(at) || has_fence && !cfg.defines(around, address)
-            }
-            _ => self.calls_may_poll && outlined_callee(at).is_some(),
+        let has_barrier = body().any(is_barrier);
+        let is_poll = |at: Value| {
+            let Some(address) = at.address() else {
+                return self.calls_may_poll && outlined_callee(at).is_some();
+            };
+            // `while (!*flag) mem_fence(...)` is a data race, but OpenCL 1 had nothing better. Between barriers, the
+            // same can watch shared virtual memory.
+            let memory = Memory::at(address, self.disjoint_buffers);
+            let is_read_afresh = has_fence || has_barrier && memory == Memory::Global(None);
+            memory != Memory::Private
+                && (is_atomic_or_volatile(at) || is_read_afresh && !cfg.defines(around, address))
         };
         if !body().any(is_poll) {
             return Vec::new();

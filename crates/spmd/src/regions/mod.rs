@@ -15,8 +15,8 @@ use bulkhead_protocol::tuning::Optimisation::{CutJoins, SplitCounters};
 use rustc_hash::FxHashSet;
 
 use crate::analysis::cfg::Cfg;
+use crate::analysis::is_barrier;
 use crate::analysis::shapes::{Premises, Shapes};
-use crate::intrinsics::Intrinsic;
 use crate::options::Options;
 use crate::prepare::private::Frame;
 pub use crossing::Passage;
@@ -45,8 +45,7 @@ pub fn split(
     options: &Options,
     frame: &mut Frame,
 ) -> Regions {
-    let barriers: Vec<Value> =
-        kernel.instructions().filter(|at| Intrinsic::of_call(*at) == Some(Intrinsic::Barrier)).collect();
+    let barriers: Vec<Value> = kernel.instructions().filter(|at| is_barrier(*at)).collect();
     if barriers.is_empty() {
         return Regions {
             functions: vec![kernel],

@@ -37,6 +37,8 @@ pub fn changing(cfg: &Cfg, resumes: &[Block], disjoint_buffers: bool) -> FxHashS
         Memory::read_by(*instruction, disjoint_buffers).filter(|_| !is_intrinsic).is_some_and(|read| {
             let is_in = |writes: &FxHashSet<Memory>| writes.iter().any(|written| written.may_overlap(read));
             match read {
+                // An item's own memory differs by its address already, and nobody writes a struct that is an argument.
+                Memory::Private => false,
                 // A buffer that has a name is no shared virtual memory, so only the kernel writes it.
                 Memory::Global(Some(_)) if own.synchronises => is_in(&all_writes),
                 Memory::Global(None) | Memory::Any if own.synchronises => true,
