@@ -10,14 +10,14 @@ use bulkhead_llvm::{IntPredicate::*, Opcode::*, Value};
 use bulkhead_protocol::abi::{Claim, Launch, REFUTED_SYMBOL};
 use bulkhead_protocol::code::{NARROW_ID_LIMIT, Variant};
 
-use super::Surroundings;
+use super::TileContext;
 use super::body::{Body, Part};
 use super::wide::Wide;
 use crate::analysis::access::object_of;
 use crate::analysis::transfer::operation;
 use crate::intrinsics::Intrinsic;
 
-impl Surroundings<'_> {
+impl TileContext<'_> {
     pub fn is_audited(&self) -> bool {
         self.options.tuning.audit
     }
@@ -66,7 +66,7 @@ impl Body<'_> {
                 value.opcode(),
                 Some(LLVMPHI | LLVMICmp | LLVMSelect | LLVMGetElementPtr | LLVMAddrSpaceCast | LLVMFreeze)
             );
-        self.around.is_audited()
+        self.tile.is_audited()
             && self.wide.width > 1
             && is_arithmetic
             && (value.ty().is_integer() || value.ty().is_pointer())
@@ -76,15 +76,15 @@ impl Body<'_> {
     pub fn claim(&self, claim: Claim, at: Value, mask: Value, holds: Value) {
         let wide = self.wide;
         let line = if at.is_instruction() { at.line() } else { 0 };
-        self.around.claim(claim, line, wide.not(wide.any(wide.both(mask, wide.not(holds)))));
+        self.tile.claim(claim, line, wide.not(wide.any(wide.both(mask, wide.not(holds)))));
     }
 
     /// Tests that the active lanes of a pointer are these, which are made only in an audit.
     pub fn audit_addresses(&self, claim: Claim, pointer: Value, part: Part, claimed: impl FnOnce() -> Value) {
-        if self.around.is_audited() && self.wide.width > 1 {
+        if self.tile.is_audited() && self.wide.width > 1 {
             // LLVM 22 makes invalid IR of a comparison of two vectors of addresses, if it can see how both were made.
             let (wide, claimed) = (self.wide, claimed());
-            let hiding_place = self.around.spare(claimed.ty());
+            let hiding_place = self.tile.spare(claimed.ty());
             wide.store(claimed, hiding_place).set_volatile(true);
             let hidden = wide.load(claimed.ty(), hiding_place);
             hidden.set_volatile(true);

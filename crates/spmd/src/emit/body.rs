@@ -3,7 +3,7 @@
 use bulkhead_llvm::{Layout, Opcode::*, Type, Value};
 use rustc_hash::FxHashMap;
 
-use super::Surroundings;
+use super::TileContext;
 use super::wide::Wide;
 use crate::analysis::cfg::Cfg;
 use crate::analysis::is_atomic;
@@ -46,7 +46,7 @@ pub struct Part {
 
 pub struct Body<'a> {
     pub wide: Wide<'a>,
-    pub around: &'a Surroundings<'a>,
+    pub tile: &'a TileContext<'a>,
     pub cfg: &'a Cfg,
     pub shapes: &'a Shapes,
     pub lowerings: &'a Lowerings,
@@ -63,17 +63,17 @@ pub struct Body<'a> {
 }
 
 impl<'a> Body<'a> {
-    pub fn new(around: &'a Surroundings<'a>, version: &'a Version, position: [Value; 3]) -> Self {
+    pub fn new(tile: &'a TileContext<'a>, version: &'a Version, position: [Value; 3]) -> Self {
         let Version { cfg, shapes, lowerings } = version;
-        let parameters = cfg.blocks[0].function().parameters().zip(around.arguments.iter().copied());
-        let inputs = parameters.chain(around.local_variables.iter().copied());
+        let parameters = cfg.blocks[0].function().parameters().zip(tile.arguments.iter().copied());
+        let inputs = parameters.chain(tile.local_variables.iter().copied());
         Self {
-            wide: Wide { builder: around.builder, width: shapes.spread.width },
-            around,
+            wide: Wide { builder: tile.builder, width: shapes.spread.width },
+            tile,
             cfg,
             shapes,
             lowerings,
-            options: around.options,
+            options: tile.options,
             layout: shapes.premises.layout,
             position,
             result: None,
@@ -179,7 +179,7 @@ impl<'a> Body<'a> {
     }
 
     fn instruction(&self, instruction: Value, part: Part) -> Lanes {
-        if !self.around.is_audited() {
+        if !self.tile.is_audited() {
             return self.lower(instruction, part);
         }
         self.audit(instruction, part);

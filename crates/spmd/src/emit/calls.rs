@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use bulkhead_llvm::{Builder, Linkage, Module, Type, Value};
 
 use super::body::{Body, Lanes, Part};
-use super::{Surroundings, flow};
+use super::{TileContext, flow};
 use crate::analysis::cfg::Cfg;
 use crate::analysis::shape::{Certainty, Shape};
 use crate::analysis::shapes::Shapes;
@@ -50,7 +50,7 @@ impl Forms {
 
 impl Body<'_> {
     pub fn call_outlined(&self, call: Value, callee: Value, part: Part) -> Option<Value> {
-        let forms = &self.around.forms.made;
+        let forms = &self.tile.forms.made;
         let shape = |argument: Value| Shape {
             stride: self.shapes.of(argument).stride.filter(|stride| stride.certainty == Certainty::Exact),
             ..Shape::SAME
@@ -69,11 +69,11 @@ impl Body<'_> {
         }
 
         let mut arguments = vec![part.mask, self.private_memory(part.index)];
-        if self.around.forms.know_their_place {
-            let around = self.around;
+        if self.tile.forms.know_their_place {
+            let tile = self.tile;
             let position = [0, 1, 2].map(|dimension| self.position_of(dimension, part.index));
-            let blocks = [around.launch, around.scratch, around.group_scratch];
-            arguments.extend([position, around.origin, around.group_id, around.local_size, blocks].concat());
+            let blocks = [tile.launch, tile.scratch, tile.group_scratch];
+            arguments.extend([position, tile.origin, tile.group_id, tile.local_size, blocks].concat());
         }
         for (argument, shape) in call.arguments().zip(&parameters) {
             arguments.extend(
@@ -96,11 +96,11 @@ impl Body<'_> {
     }
 
     fn emit_form(&self, scalar: Value, parameters: &[Shape], ty: Type) -> (Value, Version) {
-        let function = self.around.module.add_function(&format!("{}.vector", scalar.name()), ty);
+        let function = self.tile.module.add_function(&format!("{}.vector", scalar.name()), ty);
         function.set_linkage(Linkage::LLVMInternalLinkage);
         function.set_calling_convention(FAST_CALLING_CONVENTION);
         let builder = Builder::at_end(function.append_block(""));
-        let mut around = Surroundings {
+        let mut tile = TileContext {
             builder: &builder,
             arena: function.parameter(1),
             keeps_private_memory: false,
@@ -109,19 +109,19 @@ impl Body<'_> {
             local_variables: Vec::new(),
             carried: Vec::new(),
             spares: RefCell::default(),
-            ..*self.around
+            ..*self.tile
         };
         let (mut passed, mut position) = (function.parameters().skip(2), self.position);
-        if around.forms.know_their_place {
+        if tile.forms.know_their_place {
             let mut three = || [(); 3].map(|()| passed.next().expect("the caller passes them"));
-            [position, around.origin, around.group_id, around.local_size] = [(); 4].map(|()| three());
-            [around.launch, around.scratch, around.group_scratch] = three();
+            [position, tile.origin, tile.group_id, tile.local_size] = [(); 4].map(|()| three());
+            [tile.launch, tile.scratch, tile.group_scratch] = three();
         }
         let cfg = Cfg::new(scalar);
         let inputs = || scalar.parameters().zip(parameters.iter().copied());
         let shapes = Shapes::of_call(&cfg, self.shapes.spread.one_part(), self.shapes.premises, inputs());
         let version = Version::new(cfg, shapes, self.options, self.wide.width == 1);
-        let mut body = Body::new(&around, &version, position);
+        let mut body = Body::new(&tile, &version, position);
         for (parameter, shape) in inputs() {
             let mut next_if = |is_passed: bool| is_passed.then(|| passed.next()).flatten();
             let lanes = Lanes { base: next_if(shape.has_base()), vector: next_if(!shape.is_uniform()) };

@@ -8,7 +8,7 @@ use bulkhead_protocol::code::{Schedule, Variant};
 use bulkhead_protocol::features::MAX_WORK_GROUP_SIZE;
 use bulkhead_protocol::signature::{ArgumentKind, KernelSignature};
 
-use super::Surroundings;
+use super::TileContext;
 use super::calls::Forms;
 use super::tile::{count, run_region};
 use crate::intrinsics::{self, Intrinsic, space};
@@ -160,7 +160,7 @@ fn run_tile(
     };
     let enqueued = triple(LAUNCH, offset_of!(Launch, local_size));
     let mut inputs = run.parameters().skip(FIRST_ARGUMENT as usize);
-    let mut around = Surroundings {
+    let mut tile = TileContext {
         builder,
         forms,
         module,
@@ -182,14 +182,14 @@ fn run_tile(
         extent: end,
         spares: Default::default(),
     };
-    if around.is_audited() {
-        around.audit_range(kernel.variant);
+    if tile.is_audited() {
+        tile.audit_range(kernel.variant);
     }
     if kernel.schedule == Schedule::Items {
         let position =
             |value| builder.resize(value, types.int(if kernel.variant.narrow_ids { 32 } else { 64 }), false);
-        around.extent = end.map(position);
-        return run_region(&around, &kernel.regions[0], begin.map(position));
+        tile.extent = end.map(position);
+        return run_region(&tile, &kernel.regions[0], begin.map(position));
     }
 
     let global_size = triple(LAUNCH, offset_of!(Launch, global_size));
@@ -198,22 +198,22 @@ fn run_tile(
         for dimension in 0..3 {
             let size = known.unwrap_or(enqueued)[dimension];
             let first = builder.mul(group_id[dimension], size);
-            around.origin[dimension] = around.advance(first, offset[dimension]);
-            around.local_size[dimension] = match known {
+            tile.origin[dimension] = tile.advance(first, offset[dimension]);
+            tile.local_size[dimension] = match known {
                 Some(_) => size,
                 None => {
                     builder.intrinsic("llvm.umin", long, &[size, builder.sub(global_size[dimension], first)])
                 }
             };
         }
-        let [x, y, z] = around.local_size.map(|size| builder.resize(size, types.int(32), false));
-        around.extent = if kernel.linear {
+        let [x, y, z] = tile.local_size.map(|size| builder.resize(size, types.int(32), false));
+        tile.extent = if kernel.linear {
             [builder.mul(builder.mul(x, y), z), types.i32(1), types.i32(1)]
         } else {
             [x, y, z]
         };
-        around.group_id = group_id;
-        run_regions(&around, kernel.regions);
+        tile.group_id = group_id;
+        run_regions(&tile, kernel.regions);
     };
     count(builder, begin[2], end[2], 1, |z| {
         count(builder, begin[1], end[1], 1, |y| {
@@ -223,25 +223,25 @@ fn run_tile(
 }
 
 /// Each region runs for the whole group, and names the next.
-fn run_regions(around: &Surroundings, regions: &[RegionPlan]) {
-    let (builder, types) = (around.builder, around.builder.types);
-    let Some([_, next]) = around.carried.get(NEXT_REGION_SLOT).copied() else {
-        return run_region(around, &regions[0], [types.i32(0); 3]);
+fn run_regions(tile: &TileContext, regions: &[RegionPlan]) {
+    let (builder, types) = (tile.builder, tile.builder.types);
+    let Some([_, next]) = tile.carried.get(NEXT_REGION_SLOT).copied() else {
+        return run_region(tile, &regions[0], [types.i32(0); 3]);
     };
     let done = builder.new_block("done");
     let mut starts: Vec<_> = regions.iter().map(|_| builder.new_block("region")).collect();
     starts.reverse();
-    for [_, written] in &around.carried {
+    for [_, written] in &tile.carried {
         builder.store(written.allocated_type().poison(), *written);
     }
     builder.jump(starts[0]);
     for (region, start) in regions.iter().zip(&starts) {
         builder.go_to_end(*start);
-        for [read, written] in region.carried_in.iter().map(|slot| around.carried[*slot]) {
+        for [read, written] in region.carried_in.iter().map(|slot| tile.carried[*slot]) {
             builder.store(builder.load(written.allocated_type(), written), read);
         }
         builder.store(types.i32(0), next);
-        run_region(around, region, [types.i32(0); 3]);
+        run_region(tile, region, [types.i32(0); 3]);
         let successors: Vec<_> = region.successors.iter().map(|to| (*to as i64, starts[*to])).collect();
         builder.switch(builder.load(types.int(32), next), done, &successors);
     }

@@ -13,7 +13,7 @@ use crate::target::RsqrtEstimate;
 
 impl Body<'_> {
     pub fn intrinsic(&self, kind: Intrinsic, call: Value, part: Part) -> Lanes {
-        let (wide, around, ty) = (self.wide, self.around, call.ty());
+        let (wide, tile, ty) = (self.wide, self.tile, call.ty());
         let is_uniform = self.shapes.of(call).is_uniform();
         let either = if is_uniform { Lanes::uniform } else { Lanes::varying };
         let argument = |index| self.narrowest(call.operand(index), part.index);
@@ -21,13 +21,13 @@ impl Body<'_> {
             Intrinsic::Query(query, dimension) => self.query(query, dimension, call, part.index),
             Intrinsic::LocalLinearId => self.query(Query::LocalId, 0, call, part.index),
             Intrinsic::WorkDim => {
-                Lanes::uniform(wide.resize(around.launch_field(offset_of!(Launch, work_dim)), ty, false))
+                Lanes::uniform(wide.resize(tile.launch_field(offset_of!(Launch, work_dim)), ty, false))
             }
             Intrinsic::OwnsTallies => {
-                Lanes::uniform(wide.resize(around.launch_field(offset_of!(Launch, owns_tallies)), ty, false))
+                Lanes::uniform(wide.resize(tile.launch_field(offset_of!(Launch, owns_tallies)), ty, false))
             }
-            Intrinsic::Launch => Lanes::uniform(wide.in_space(around.launch, ty)),
-            Intrinsic::GroupScratch => Lanes::uniform(around.group_scratch),
+            Intrinsic::Launch => Lanes::uniform(wide.in_space(tile.launch, ty)),
+            Intrinsic::GroupScratch => Lanes::uniform(tile.group_scratch),
             Intrinsic::IsLocal => either(self.lies_in(argument(0), &[offset_of!(Scratch, local)])),
             Intrinsic::IsPrivate => {
                 either(self.lies_in(argument(0), &[offset_of!(Scratch, private), offset_of!(Scratch, stack)]))
@@ -48,7 +48,7 @@ impl Body<'_> {
             Intrinsic::Carried => {
                 let [slot, is_written] =
                     [0, 1].map(|index| call.operand(index).as_uint().unwrap_or(0) as usize);
-                Lanes::uniform(around.carried[slot][is_written])
+                Lanes::uniform(tile.carried[slot][is_written])
             }
             // The lanes of a sub-group run in step, and regions hold no other barrier.
             Intrinsic::Barrier | Intrinsic::SubGroupBarrier => Lanes::default(),
@@ -60,20 +60,20 @@ impl Body<'_> {
         let (spread, start) = (self.shapes.spread, self.position[dimension]);
         let distance =
             if dimension == spread.part_dimension { part as u32 * spread.part_distance() } else { 0 };
-        self.around.advance(start, start.ty().constant(distance.into()))
+        self.tile.advance(start, start.ty().constant(distance.into()))
     }
 
     fn query(&self, query: Query, dimension: usize, call: Value, part: usize) -> Lanes {
-        let (wide, around, ty) = (self.wide, self.around, call.ty());
-        let field = |offset: usize| around.launch_field(offset + 8 * dimension);
+        let (wide, tile, ty) = (self.wide, self.tile, call.ty());
+        let field = |offset: usize| tile.launch_field(offset + 8 * dimension);
         let fitted = |value| wide.resize(value, ty, false);
         let first = fitted(match query {
             Query::LocalId => self.position_of(dimension, part),
             Query::GlobalId => {
-                around.advance(fitted(around.origin[dimension]), fitted(self.position_of(dimension, part)))
+                tile.advance(fitted(tile.origin[dimension]), fitted(self.position_of(dimension, part)))
             }
-            Query::GroupId => around.group_id[dimension],
-            Query::LocalSize => around.local_size[dimension],
+            Query::GroupId => tile.group_id[dimension],
+            Query::LocalSize => tile.local_size[dimension],
             Query::EnqueuedLocalSize => field(offset_of!(Launch, local_size)),
             Query::GlobalSize => field(offset_of!(Launch, global_size)),
             Query::GlobalOffset => field(offset_of!(Launch, global_offset)),
@@ -88,12 +88,12 @@ impl Body<'_> {
 
     /// Where a part's private rows start.
     pub fn private_memory(&self, part: usize) -> Value {
-        let (wide, around, long) = (self.wide, self.around, self.wide.types.int(64));
-        let items_before = match around.keeps_private_memory {
+        let (wide, tile, long) = (self.wide, self.tile, self.wide.types.int(64));
+        let items_before = match tile.keeps_private_memory {
             false => long.constant(part as i64 * i64::from(wide.width)),
             true => {
                 super::loop_order(self.shapes.spread).into_iter().fold(long.zero(), |outer, dimension| {
-                    let mut extent = around.extent[dimension];
+                    let mut extent = tile.extent[dimension];
                     if dimension == self.shapes.spread.lane_dimension {
                         let spare = extent.ty().constant(i64::from(wide.width) - 1);
                         extent = wide.and(wide.add(extent, spare), wide.not(spare));
@@ -103,7 +103,7 @@ impl Body<'_> {
                 })
             }
         };
-        wide.index(self.bytes(around.private_bytes as i64), around.arena, &[items_before])
+        wide.index(self.bytes(tile.private_bytes as i64), tile.arena, &[items_before])
     }
 
     fn private(&self, call: Value, part: usize) -> Lanes {
@@ -121,7 +121,7 @@ impl Body<'_> {
     fn lies_in(&self, address: Value, blocks: &[usize]) -> Value {
         let wide = Wide { width: address.ty().lanes(), ..self.wide };
         let field = |offset: usize| {
-            wide.broadcast(wide.load(wide.types.int(64), wide.offset_by(self.around.scratch, offset as i64)))
+            wide.broadcast(wide.load(wide.types.int(64), wide.offset_by(self.tile.scratch, offset as i64)))
         };
         let inside =
             |block: &usize| wide.compare(LLVMIntULT, wide.sub(address, field(*block)), field(block + 8));

@@ -78,7 +78,7 @@ impl Body<'_> {
 
     /// Memory of no consequence, for idle lanes to use instead of branching.
     fn spare(&self, ty: Type, like: Type) -> Value {
-        self.wide.in_space(self.around.spare(ty), like)
+        self.wide.in_space(self.tile.spare(ty), like)
     }
 
     fn safe_while_idle(&self, address: Value, ty: Type, part: Part) -> Value {

@@ -30,7 +30,7 @@ use crate::analysis::shape::Spread;
 use crate::options::Options;
 
 /// What every box of the tile can refer to.
-pub struct Surroundings<'a> {
+pub struct TileContext<'a> {
     builder: &'a Builder,
     forms: &'a calls::Forms,
     module: &'a Module,
@@ -59,7 +59,7 @@ pub struct Surroundings<'a> {
     spares: RefCell<Vec<Value>>,
 }
 
-impl Surroundings<'_> {
+impl TileContext<'_> {
     fn launch_field(&self, offset: usize) -> Value {
         self.builder.load(self.builder.types.int(64), self.builder.offset_by(self.launch, offset as i64))
     }

@@ -5,8 +5,8 @@ use bulkhead_llvm::{Opcode::*, Value};
 use bulkhead_protocol::tuning::Optimisation::Prefetch;
 
 use super::body::{Body, Part};
-use crate::analysis::leaps;
 use crate::analysis::linear::weighted_terms;
+use crate::analysis::recurrence;
 use crate::intrinsics::{Intrinsic, Query, space};
 
 const ITERATIONS_AHEAD: i64 = 8;
@@ -33,30 +33,30 @@ impl Body<'_> {
     }
 
     fn to_a_later_iteration(&self, access: Value, pointer: Value, part: usize) -> Option<Value> {
-        let leap = access.is(LLVMLoad).then(|| leaps::advance(self.cfg, access, self.layout))??;
+        let each_trip = access.is(LLVMLoad).then(|| recurrence::advance(self.cfg, access, self.layout))??;
         let (wide, long, shape) = (self.wide, self.wide.types.int(64), self.shapes.of(pointer));
         let (spread, bytes) = (self.shapes.spread, self.layout.size(access.ty()) as i64);
         let covered = (bytes * i64::from(spread.step()[spread.lane_dimension])).max(LINE_BYTES);
-        let skips_lines = leap.bytes().is_none_or(|bytes| bytes.saturating_abs() > covered);
-        let factors = || [leap.step].into_iter().chain(leap.pitch);
+        let skips_lines = each_trip.bytes().is_none_or(|bytes| bytes.saturating_abs() > covered);
+        let factors = || [each_trip.step].into_iter().chain(each_trip.pitch);
         // A column that an outer loop or other parts read as well is in the cache already.
-        let is_read_again = leap.pitch.is_some()
+        let is_read_again = each_trip.pitch.is_some()
             && (self.cfg.depth(self.cfg.place_of(access)?) > 1 || spread.parts > 1 && !shape.per_part);
         if !skips_lines || is_read_again || !factors().all(|factor| self.shapes.of(factor).is_uniform()) {
             None
-        } else if leaps::ends_within(self.cfg, access, ITERATIONS_AHEAD) {
+        } else if recurrence::ends_within(self.cfg, access, ITERATIONS_AHEAD) {
             // There is no such iteration, but later work-items will run this one.
             Some(long.constant(shape.stride?.by.saturating_mul(ITEMS_AHEAD)))
         } else {
             let times = |bytes, factor| wide.mul(bytes, wide.resize(self.base(factor, part), long, true));
-            Some(factors().fold(long.constant(leap.scale.wrapping_mul(ITERATIONS_AHEAD)), times))
+            Some(factors().fold(long.constant(each_trip.scale.wrapping_mul(ITERATIONS_AHEAD)), times))
         }
     }
 
     /// A group of several rows touches a short piece of each, and its successors the pieces next to those.
     fn to_a_later_group(&self, pointer: Value, part: usize) -> Option<Value> {
         let has_rows =
-            self.around.prefetches_groups && self.around.local_size[1].as_int().is_some_and(|rows| rows > 1);
+            self.tile.prefetches_groups && self.tile.local_size[1].as_int().is_some_and(|rows| rows > 1);
         let growth = has_rows.then(|| self.growth_by_group(pointer, part, DEEPEST))??;
         Some(self.wide.mul(growth, growth.ty().constant(GROUPS_AHEAD)))
     }
@@ -66,7 +66,7 @@ impl Body<'_> {
         let (wide, long) = (self.wide, self.wide.types.int(64));
         match Intrinsic::of_call(value) {
             Some(Intrinsic::Query(Query::GroupId, 0)) => return Some(long.constant(1)),
-            Some(Intrinsic::Query(Query::GlobalId, 0)) => return Some(self.around.local_size[0]),
+            Some(Intrinsic::Query(Query::GlobalId, 0)) => return Some(self.tile.local_size[0]),
             _ => {}
         }
         let weighted: Vec<(Value, Value)> = match value.opcode().filter(|_| depth > 0)? {

@@ -4,7 +4,7 @@ use bulkhead_llvm::{Builder, IntPredicate::*, Value};
 
 use super::body::Body;
 use super::wide::Wide;
-use super::{Surroundings, flow, loop_order};
+use super::{TileContext, flow, loop_order};
 use crate::analysis::bounds::Bound;
 use crate::plan::{RegionPlan, Version};
 use crate::regions::NEXT_REGION_SLOT;
@@ -28,14 +28,14 @@ pub fn count(builder: &Builder, begin: Value, end: Value, step: u32, body: impl 
 }
 
 /// Runs a region for every position from `begin` to the extent.
-pub fn run_region(around: &Surroundings, plan: &RegionPlan, begin: [Value; 3]) {
-    let (builder, end) = (around.builder, busy_extent(around, plan, begin));
+pub fn run_region(tile: &TileContext, plan: &RegionPlan, begin: [Value; 3]) {
+    let (builder, end) = (tile.builder, busy_extent(tile, plan, begin));
     if plan.bounds.is_empty() {
-        return run_boxes(around, plan, begin, end, None);
-    } else if around.is_audited() {
-        return run_boxes(around, plan, begin, around.extent, Some(end));
-    } else if !around.may_lose_items {
-        return run_boxes(around, plan, begin, end, None);
+        return run_boxes(tile, plan, begin, end, None);
+    } else if tile.is_audited() {
+        return run_boxes(tile, plan, begin, tile.extent, Some(end));
+    } else if !tile.may_lose_items {
+        return run_boxes(tile, plan, begin, end, None);
     }
     // If all items within the bounds have returned, nobody has named the next region for the rest. They get their
     // turn in a second pass, in which those that have returned do nothing.
@@ -43,12 +43,12 @@ pub fn run_region(around: &Surroundings, plan: &RegionPlan, begin: [Value; 3]) {
     builder.jump(pass);
     builder.go_to_end(pass);
     let is_first = builder.phi(flag, &[(flag.constant(1), before)]);
-    let end_of_pass = |at: usize| match end[at] == around.extent[at] {
+    let end_of_pass = |at: usize| match end[at] == tile.extent[at] {
         true => end[at],
-        false => builder.select(is_first, end[at], around.extent[at]),
+        false => builder.select(is_first, end[at], tile.extent[at]),
     };
-    run_boxes(around, plan, begin, [0, 1, 2].map(end_of_pass), None);
-    let next = builder.load(builder.types.int(32), around.carried[NEXT_REGION_SLOT][1]);
+    run_boxes(tile, plan, begin, [0, 1, 2].map(end_of_pass), None);
+    let next = builder.load(builder.types.int(32), tile.carried[NEXT_REGION_SLOT][1]);
     is_first.add_incoming(flag.zero(), builder.block());
     let after = builder.new_block("");
     builder.branch(builder.and(is_first, builder.compare(LLVMIntEQ, next, next.ty().zero())), pass, after);
@@ -57,13 +57,13 @@ pub fn run_region(around: &Surroundings, plan: &RegionPlan, begin: [Value; 3]) {
 
 /// An audit goes on past `audited_end`, to see that nothing happens there.
 fn run_boxes(
-    around: &Surroundings,
+    tile: &TileContext,
     plan: &RegionPlan,
     begin: [Value; 3],
     end: [Value; 3],
     audited_end: Option<[Value; 3]>,
 ) {
-    let (builder, spread) = (around.builder, plan.spread());
+    let (builder, spread) = (tile.builder, plan.spread());
     let [outer, middle, inner] = loop_order(spread);
     let over = |dimension: usize, body: &mut dyn FnMut(Value)| {
         count(builder, begin[dimension], end[dimension], spread.step()[dimension], body);
@@ -77,18 +77,18 @@ fn run_boxes(
                     let [x, y, z] = [0, 1, 2].map(|at| builder.compare(LLVMIntSLT, position[at], end[at]));
                     builder.and(builder.and(x, y), z)
                 };
-                run_box(around, plan, position, audited_end.map(is_before));
+                run_box(tile, plan, position, audited_end.map(is_before));
             });
         });
     });
 }
 
 /// Where the positions end at which the region has anything to do.
-fn busy_extent(around: &Surroundings, plan: &RegionPlan, begin: [Value; 3]) -> [Value; 3] {
-    let (builder, long, mut end) = (around.builder, around.builder.types.int(64), around.extent);
+fn busy_extent(tile: &TileContext, plan: &RegionPlan, begin: [Value; 3]) -> [Value; 3] {
+    let (builder, long, mut end) = (tile.builder, tile.builder.types.int(64), tile.extent);
     let pick = |which: &str, a, b| builder.intrinsic(&format!("llvm.{which}"), long, &[a, b]);
     let position = |bound: &Bound| {
-        let mut body = Body::new(around, plan.complete(), begin);
+        let mut body = Body::new(tile, plan.complete(), begin);
         body.run(&bound.recipe, &vec![body.wide.full(); plan.spread().parts as usize], false);
         let limit = builder.resize(builder.freeze(body.base(bound.limit, 0)), long, bound.is_signed);
         let limit = if bound.is_signed { pick("smax", limit, long.zero()) } else { limit };
@@ -96,7 +96,7 @@ fn busy_extent(around: &Surroundings, plan: &RegionPlan, begin: [Value; 3]) -> [
             pick("umin", limit, long.constant(u32::MAX.into())),
             long.constant(bound.is_inclusive.into()),
         );
-        let origin = builder.resize(around.origin[bound.dimension], long, false);
+        let origin = builder.resize(tile.origin[bound.dimension], long, false);
         if bound.is_global { pick("usub.sat", id, origin) } else { id }
     };
     for list in &plan.bounds {
@@ -107,11 +107,11 @@ fn busy_extent(around: &Surroundings, plan: &RegionPlan, begin: [Value; 3]) -> [
     end
 }
 
-fn run_box(around: &Surroundings, plan: &RegionPlan, position: [Value; 3], is_within_bounds: Option<Value>) {
+fn run_box(tile: &TileContext, plan: &RegionPlan, position: [Value; 3], is_within_bounds: Option<Value>) {
     let spread = plan.spread();
-    let wide = Wide { builder: around.builder, width: spread.width };
+    let wide = Wide { builder: tile.builder, width: spread.width };
     let run_version = |version: &Version, position, masks| {
-        flow::emit(&mut Body { is_within_bounds, ..Body::new(around, version, position) }, masks);
+        flow::emit(&mut Body { is_within_bounds, ..Body::new(tile, version, position) }, masks);
     };
     let run_whole = |version: &Version| {
         run_version(version, position, vec![wide.full(); spread.parts as usize]);
@@ -122,22 +122,22 @@ fn run_box(around: &Surroundings, plan: &RegionPlan, position: [Value; 3], is_wi
         let run = |at: Value| {
             let mut position = position;
             position[dimension] = at;
-            let mask = inside_mask(around, wide, spread.lane_dimension, position);
+            let mask = inside_mask(tile, wide, spread.lane_dimension, position);
             run_version(version, position, vec![mask]);
         };
         let start = position[dimension];
         if spread.parts == 1 {
             run(start);
         } else {
-            let box_end = around.advance(start, start.ty().constant((distance * spread.parts).into()));
-            let end = wide.intrinsic("llvm.smin", start.ty(), &[box_end, around.extent[dimension]]);
-            count(around.builder, start, end, distance, run);
+            let box_end = tile.advance(start, start.ty().constant((distance * spread.parts).into()));
+            let end = wide.intrinsic("llvm.smin", start.ty(), &[box_end, tile.extent[dimension]]);
+            count(tile.builder, start, end, distance, run);
         }
         None
     };
     match (&plan.whole, &plan.edge) {
         (Some(whole), Some(edge)) => {
-            let is_whole = wide.and(is_inside(around, plan, position), passes_guards(around, plan, position));
+            let is_whole = wide.and(is_inside(tile, plan, position), passes_guards(tile, plan, position));
             wide.choose(is_whole, Some(true), || run_whole(whole), || run_by_parts(edge))
         }
         (Some(whole), None) => run_whole(whole),
@@ -149,8 +149,8 @@ fn divides(step: u32, extent: Value) -> bool {
     step == 1 || extent.as_int().is_some_and(|extent| extent % i64::from(step) == 0)
 }
 
-fn inside_mask(around: &Surroundings, wide: Wide, dimension: usize, position: [Value; 3]) -> Value {
-    let (start, extent) = (position[dimension], around.extent[dimension]);
+fn inside_mask(tile: &TileContext, wide: Wide, dimension: usize, position: [Value; 3]) -> Value {
+    let (start, extent) = (position[dimension], tile.extent[dimension]);
     if divides(wide.width, extent) {
         return wide.full();
     }
@@ -163,23 +163,23 @@ fn inside_mask(around: &Surroundings, wide: Wide, dimension: usize, position: [V
     wide.compare(LLVMIntSLT, wide.ramp(int, 1), wide.broadcast(wide.resize(left, int, true)))
 }
 
-fn is_inside(around: &Surroundings, plan: &RegionPlan, position: [Value; 3]) -> Value {
-    let builder = around.builder;
+fn is_inside(tile: &TileContext, plan: &RegionPlan, position: [Value; 3]) -> Value {
+    let builder = tile.builder;
     let mut inside = builder.types.int(1).constant(1);
-    for ((start, extent), step) in position.into_iter().zip(around.extent).zip(plan.spread().step()) {
+    for ((start, extent), step) in position.into_iter().zip(tile.extent).zip(plan.spread().step()) {
         if !divides(step, extent) {
-            let end = around.advance(start, start.ty().constant(step.into()));
+            let end = tile.advance(start, start.ty().constant(step.into()));
             inside = builder.and(builder.compare(LLVMIntSLE, end, extent), inside);
         }
     }
     inside
 }
 
-fn passes_guards(around: &Surroundings, plan: &RegionPlan, position: [Value; 3]) -> Value {
-    let wide = Wide { builder: around.builder, width: plan.spread().width };
+fn passes_guards(tile: &TileContext, plan: &RegionPlan, position: [Value; 3]) -> Value {
+    let wide = Wide { builder: tile.builder, width: plan.spread().width };
     let mut passed = wide.full();
     if let Some((guards, version)) = &plan.guards {
-        let mut body = Body::new(around, version, position);
+        let mut body = Body::new(tile, version, position);
         body.run(&guards.recipe, &vec![wide.full(); plan.spread().parts as usize], false);
         for (condition, wanted) in &guards.conditions {
             for part in 0..body.part_count(*condition) {

@@ -5,7 +5,7 @@ use bulkhead_protocol::tuning::Optimisation::RowWalks;
 
 use super::lowering::{Lowering, Lowerings};
 use crate::analysis::cfg::Cfg;
-use crate::analysis::leaps::{chases_itself, keeps_a_line_per_lane};
+use crate::analysis::recurrence::{chases_itself, keeps_a_line_per_lane};
 use crate::analysis::shapes::Shapes;
 use crate::analysis::{is_atomic, is_unshared};
 use crate::emit::has_wide_form;

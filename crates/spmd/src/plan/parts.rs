@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::cost;
 use crate::analysis::access::{Access, classify};
 use crate::analysis::cfg::Cfg;
-use crate::analysis::leaps::keeps_a_line_per_lane;
+use crate::analysis::recurrence::keeps_a_line_per_lane;
 use crate::analysis::shapes::Shapes;
 use crate::analysis::{is_atomic, is_unshared};
 use crate::target::Target;

@@ -12,7 +12,7 @@ use crate::analysis::access::{Access, classify};
 use crate::analysis::cfg::Cfg;
 use crate::analysis::linear::Linear;
 use crate::analysis::shapes::Shapes;
-use crate::analysis::{is_atomic_or_volatile, leaps};
+use crate::analysis::{is_atomic_or_volatile, recurrence};
 use crate::intrinsics::space;
 
 /// How many iterations of a walk along a row are joined.
@@ -41,7 +41,7 @@ pub fn walks_a_row(load: Value, cfg: &Cfg, shapes: &Shapes) -> bool {
     is_simple
         && load.is(LLVMLoad)
         && is_sparse(load, shapes)
-        && leaps::advance(cfg, load, layout).and_then(|leap| leap.bytes())
+        && recurrence::advance(cfg, load, layout).and_then(|each_trip| each_trip.bytes())
             == Some(layout.size(load.ty()) as i64)
         && cfg.blocks[around.header].instructions().count() <= LARGEST_UNROLLED_LOOP
 }

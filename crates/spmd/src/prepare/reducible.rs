@@ -8,14 +8,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::analysis::cfg::reverse_post_order;
 
 /// A cycle with several entries.
-pub struct Tangle {
+pub struct IrreducibleLoop {
     entries: Vec<Block>,
     /// The blocks that jump to an entry, from inside or outside.
     sources: Vec<Block>,
 }
 
 /// Outer ones come first.
-pub fn tangles(function: Value) -> Vec<Tangle> {
+pub fn irreducible_loops(function: Value) -> Vec<IrreducibleLoop> {
     let all = reverse_post_order(function.entry_block(), |from| from.successors().collect());
     let mut predecessors: FxHashMap<Block, Vec<Block>> =
         all.iter().map(|block| (*block, Vec::new())).collect();
@@ -31,7 +31,10 @@ pub fn tangles(function: Value) -> Vec<Tangle> {
             if entries.len() > 1 {
                 let mut seen = FxHashSet::default();
                 let sources = entries.iter().flat_map(|entry| &predecessors[entry]).copied();
-                found.push(Tangle { sources: sources.filter(|from| seen.insert(*from)).collect(), entries });
+                found.push(IrreducibleLoop {
+                    sources: sources.filter(|from| seen.insert(*from)).collect(),
+                    entries,
+                });
             }
             waiting.push(inside);
         }
@@ -67,13 +70,13 @@ fn cycles(blocks: &[Block], predecessors: &FxHashMap<Block, Vec<Block>>) -> Vec<
 }
 
 /// The function must have no phis, and no values that live beyond their blocks.
-pub fn dispatch(function: Value, tangle: &Tangle) {
+pub fn dispatch(function: Value, cycle: &IrreducibleLoop) {
     let dispatcher = function.append_block("dispatch");
     let builder = Builder::at_end(dispatcher);
     let (types, wanted) = (builder.types, builder.variable(builder.types.int(32)));
-    let cases: Vec<(i64, Block)> = (0..).zip(tangle.entries.iter().copied()).collect();
-    builder.switch(builder.load(types.int(32), wanted), tangle.entries[0], &cases[1..]);
-    for from in &tangle.sources {
+    let cases: Vec<(i64, Block)> = (0..).zip(cycle.entries.iter().copied()).collect();
+    builder.switch(builder.load(types.int(32), wanted), cycle.entries[0], &cases[1..]);
+    for from in &cycle.sources {
         for (index, to) in (0..).zip(from.successors().collect::<Vec<_>>()) {
             let Some((number, _)) = cases.iter().find(|case| case.1 == to) else { continue };
             let edge = function.append_block("");

@@ -118,11 +118,11 @@ impl<'a> Steps<'a> {
     }
 
     fn normal_form(&self, function: Value) -> Result<(), String> {
-        if !prepare::reducible::tangles(function).is_empty() {
+        if !prepare::reducible::irreducible_loops(function).is_empty() {
             self.run(function, "unreachableblockelim,reg2mem")?;
-            prepare::reducible::tangles(function)
+            prepare::reducible::irreducible_loops(function)
                 .iter()
-                .for_each(|tangle| prepare::reducible::dispatch(function, tangle));
+                .for_each(|cycle| prepare::reducible::dispatch(function, cycle));
             self.run(function, "mem2reg,adce")?;
         }
         self.run(function, passes::NORMAL_FORM)?;

@@ -7,29 +7,29 @@ use super::linear::is_progression;
 use super::shapes::Shapes;
 
 /// A step of this length leaves no doubt that it goes from row to row.
-const SHORTEST_LEAP_BYTES: i64 = 2048;
+const SHORTEST_ROW_BYTES: i64 = 2048;
 const LONGEST_CHASE: usize = 24;
 
 /// An address grows by `step * pitch * scale` bytes in each iteration.
-pub struct Leap {
+pub struct Recurrence {
     pub step: Value,
     /// A factor that only the running code knows, such as the length of a row.
     pub pitch: Option<Value>,
     pub scale: i64,
 }
 
-impl Leap {
+impl Recurrence {
     pub fn bytes(&self) -> Option<i64> {
         self.step.as_int().filter(|_| self.pitch.is_none()).map(|step| step.saturating_mul(self.scale))
     }
 
     pub fn is_far(&self) -> bool {
-        self.bytes().is_none_or(|bytes| bytes.saturating_abs() >= SHORTEST_LEAP_BYTES)
+        self.bytes().is_none_or(|bytes| bytes.saturating_abs() >= SHORTEST_ROW_BYTES)
     }
 }
 
 /// How an access moves in its innermost loop, if it does so evenly.
-pub fn advance(cfg: &Cfg, access: Value, layout: Layout) -> Option<Leap> {
+pub fn advance(cfg: &Cfg, access: Value, layout: Layout) -> Option<Recurrence> {
     follow(cfg, &cfg.loops[cfg.loop_of[cfg.place_of(access)?]?], access.address()?, layout)
 }
 
@@ -45,11 +45,11 @@ pub fn ends_within(cfg: &Cfg, access: Value, count: i64) -> bool {
 /// Rows are often a power of two apart, and then all those lines compete for one set of the cache.
 pub fn keeps_a_line_per_lane(cfg: &Cfg, access: Value, shapes: &Shapes) -> bool {
     let are_far_apart = |address: Value| match shapes.of(address).stride {
-        Some(stride) if shapes.of(address).has_base() => stride.by.saturating_abs() >= SHORTEST_LEAP_BYTES,
+        Some(stride) if shapes.of(address).has_base() => stride.by.saturating_abs() >= SHORTEST_ROW_BYTES,
         _ => is_progression(address, shapes),
     };
     access.address().is_some_and(are_far_apart)
-        && advance(cfg, access, shapes.premises.layout).is_some_and(|leap| !leap.is_far())
+        && advance(cfg, access, shapes.premises.layout).is_some_and(|each_trip| !each_trip.is_far())
 }
 
 /// Whether a load's address depends on what it read in the last iteration, as in a search or a walk along a list.
@@ -69,7 +69,7 @@ pub fn chases_itself(cfg: &Cfg, load: Value) -> bool {
     false
 }
 
-fn follow(cfg: &Cfg, around: &Loop, mut value: Value, layout: Layout) -> Option<Leap> {
+fn follow(cfg: &Cfg, around: &Loop, mut value: Value, layout: Layout) -> Option<Recurrence> {
     let changes = |value: &Value| cfg.defines(around, *value);
     let (mut scale, mut pitch) = (1i64, None);
     while !value.is(LLVMPHI) {
@@ -93,7 +93,7 @@ fn follow(cfg: &Cfg, around: &Loop, mut value: Value, layout: Layout) -> Option<
     let is_counter = cfg.place_of(value) == Some(around.header);
     let next = value.operands().find(changes).filter(|next| is_counter && next.is(LLVMAdd))?;
     let step = next.operand((next.operand(0) == value).into());
-    (next.operands().any(|operand| operand == value) && !changes(&step)).then_some(Leap {
+    (next.operands().any(|operand| operand == value) && !changes(&step)).then_some(Recurrence {
         step,
         pitch,
         scale,
