@@ -1,7 +1,7 @@
 //! Source text in which the parts that can be simplified are marked.
 //!
-//! The generator marks only what may go without making a kernel racy, endless or undefined, so whatever the
-//! reducer leaves is still a valid test.
+//! The generator marks only what may go without letting the order of work-items show. The oracle refuses any
+//! other step that spoils a kernel, so whatever the reducer leaves is still a valid test.
 
 use std::ops::Range;
 
@@ -11,7 +11,7 @@ const CLOSE: char = '\u{3}';
 
 /// `full`, which the reducer may replace by `simpler`.
 pub fn optional(full: &str, simpler: &str) -> String {
-    format!("{OPEN}{simpler}{OR}{full}{CLOSE}")
+    if full == simpler { full.into() } else { format!("{OPEN}{simpler}{OR}{full}{CLOSE}") }
 }
 
 #[derive(Clone, Debug)]
@@ -31,9 +31,9 @@ impl Draft {
             }
         }
         let mut text = String::new();
-        let mut depth = 0;
-        for line in plain.lines().filter(|line| !line.is_empty()) {
-            depth -= usize::from(line.starts_with('}'));
+        let mut depth = 0usize;
+        for line in plain.lines().map(str::trim).filter(|line| !line.is_empty()) {
+            depth = depth.saturating_sub(line.starts_with('}').into());
             text += &format!("{}{line}\n", "    ".repeat(depth));
             depth += usize::from(line.ends_with('{'));
         }

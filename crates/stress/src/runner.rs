@@ -1,94 +1,193 @@
-//! Runs kernels in a child process, which has settings of its own and may crash or hang.
+//! Has kernels tried in a child process, which has settings of its own and may crash or hang.
+//!
+//! The child takes messages that end in a NUL. Its answers share one pipe with the driver's log.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, BufRead, BufReader, Write};
-use std::process::{self, Child, Stdio};
+use std::process::{Child, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::time::Duration;
-use std::{env, thread};
+use std::time::{Duration, Instant};
+use std::{env, fmt, fs, thread};
 
-use bulkhead_testkit::{Argument, Device};
-use fastrand::Rng;
+use bulkhead_protocol::tuning::Optimisations;
 
-use crate::launch::{Launch, OUTPUTS};
+pub const SERVE: &str = "STRESS_SERVE";
+/// Tells the child that a second variant has been made.
+pub const NEW_VARIANT: &str = "new variant";
+/// The child begins a step that may take its whole allowance of time.
+pub const PROGRESS: &str = "stress: progress";
+pub const BUILT_SPIRV: &str = "stress: built SPIR-V";
+pub const VERDICT: &str = "stress: verdict: ";
 
-const SERVE: &str = "STRESS_SERVE";
-/// Tell the child's answers from whatever else it prints.
-const RESULTS: &str = "results: ";
-const REFUSAL: &str = "refusal: ";
-/// A prime, so that no stride meets the same values again soon.
-const INPUT_PERIOD: usize = 8191;
-/// Far longer than any build and launch take on a busy machine.
-const PATIENCE: Duration = Duration::from_secs(120);
+/// The child's own CPU time, in hundredths of a second. So a busy machine or a slow build is no hang.
+const MOST_TICKS: u64 = 400;
+const EMULATOR_SLOWDOWN: u64 = 20;
+/// For a child that sleeps.
+const PATIENCE: Duration = Duration::from_secs(240);
+const POLL: Duration = Duration::from_millis(200);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Outcome {
-    /// A digest of each buffer.
-    Results(String),
-    Refused(String),
-    Crashed,
+pub enum Verdict {
+    Agrees,
+    /// This machine cannot run it.
+    Skipped(String),
+    /// The oracle refused it, so the generator is at fault.
+    Invalid(String),
+    Differs(String),
+    NotBuilt(String),
+    Failed(String),
+    Crashed(String),
     Hung,
 }
 
-impl Outcome {
-    /// What has to stay the same while a failure is reduced. A refusal begins with the call that failed.
-    pub fn kind(&self) -> &str {
+impl Verdict {
+    fn parse(line: &str) -> Option<Self> {
+        let (kind, why) = line.split_once(": ").unwrap_or((line, ""));
+        let kinds =
+            [|_| Self::Agrees, Self::Skipped, Self::Invalid, Self::Differs, Self::NotBuilt, Self::Failed];
+        kinds
+            .into_iter()
+            .map(|make: fn(String) -> Self| make(why.into()))
+            .find(|verdict| verdict.parts().0 == kind)
+    }
+
+    fn parts(&self) -> (&str, &str) {
         match self {
-            Self::Results(_) => "results",
-            Self::Refused(why) => why.split(' ').next().unwrap_or_default(),
-            Self::Crashed => "crash",
-            Self::Hung => "hang",
+            Self::Agrees => ("agrees", "every byte is as expected"),
+            Self::Skipped(why) => ("skipped", why),
+            Self::Invalid(why) => ("invalid kernel", why),
+            Self::Differs(how) => ("wrong result", how),
+            Self::NotBuilt(why) => ("failed build", why),
+            Self::Failed(why) => ("failed launch", why),
+            Self::Crashed(how) => ("crash", how),
+            Self::Hung => ("hang", "it ran out of time"),
         }
     }
 }
 
+/// As one line.
+impl fmt::Display for Verdict {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}: {}", self.parts().0, self.parts().1.replace('\n', " | "))
+    }
+}
+
+pub struct Report {
+    pub verdict: Verdict,
+    /// Over all the variants that were made.
+    pub applied: Optimisations,
+    /// The greatest, or 0 if there was no code.
+    pub width: u32,
+    pub was_spirv: bool,
+}
+
 pub struct Runner {
-    pub name: String,
-    variables: Vec<(String, String)>,
+    pub variables: Vec<(String, String)>,
     server: Option<Server>,
 }
 
 impl Runner {
-    /// The calling test has to begin with [`serve_if_asked`], since the child is another run of it.
-    pub fn new(name: &str, variables: &[(&str, &str)]) -> Self {
-        let variables = variables.iter().map(|&(name, value)| (name.into(), value.into())).collect();
-        Self { name: name.into(), variables, server: None }
+    /// The calling test has to begin with [`crate::serve_if_asked`], since the child is another run of it.
+    pub fn new(variables: Vec<(String, String)>) -> Self {
+        Self { variables, server: None }
     }
 
-    pub fn run(&mut self, source: &str) -> Outcome {
+    pub fn run(&mut self, source: &str) -> Report {
         let mut server = self.server.take().unwrap_or_else(|| Server::start(&self.variables));
-        let input = server.child.stdin.as_mut().expect("a pipe to the child");
-        if write!(input, "{source}\0").is_err() {
-            return Outcome::Crashed;
-        }
-        match server.answers.recv_timeout(PATIENCE) {
-            Ok(outcome) => {
-                self.server = Some(server);
-                outcome
-            }
-            Err(RecvTimeoutError::Timeout) => Outcome::Hung,
-            Err(RecvTimeoutError::Disconnected) => Outcome::Crashed,
-        }
+        let mut report = Report {
+            verdict: Verdict::Agrees,
+            applied: Optimisations::default(),
+            width: 0,
+            was_spirv: false,
+        };
+        server.send(source);
+        report.verdict = server.follow(&mut report);
+        // Code that is wrong may have damaged its process.
+        let is_sound = matches!(report.verdict, Verdict::Agrees | Verdict::Skipped(_) | Verdict::Invalid(_));
+        self.server = is_sound.then_some(server);
+        report
     }
 }
 
 struct Server {
     child: Child,
-    answers: Receiver<Outcome>,
+    lines: Receiver<String>,
 }
 
 impl Server {
     fn start(variables: &[(String, String)]) -> Self {
+        let (reader, writer) = io::pipe().expect("a pipe");
         let mut command = bulkhead_testkit::this_test();
-        command.env(SERVE, "1").env("BULKHEAD_CACHE", "0").envs(variables.iter().cloned());
-        let mut child =
-            command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().expect("a child process");
-        let lines = BufReader::new(child.stdout.take().expect("a pipe from the child")).lines();
-        let (sender, answers) = mpsc::channel();
+        // The number of threads is among the facts that shape the code, which should not vary by machine.
+        command.envs([(SERVE, "1"), ("BULKHEAD_CACHE", "0"), ("BULKHEAD_THREADS", "2")]);
+        command.env("BULKHEAD_LOG", "compile,optimise").envs(variables.iter().cloned());
+        // Some of these kernels need more private memory than a GPU has, so they are not kept for `ptxas`.
+        command.env_remove("TESTKIT_KEEP_PROGRAMS");
+        command.stdin(Stdio::piped()).stdout(writer.try_clone().expect("a pipe")).stderr(writer);
+        let (sender, lines) = mpsc::channel();
         thread::spawn(move || {
-            lines.map_while(Result::ok).filter_map(parse).try_for_each(|outcome| sender.send(outcome))
+            BufReader::new(reader).lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
         });
-        Self { child, answers }
+        Self { child: command.spawn().expect("a child process"), lines }
+    }
+
+    fn send(&mut self, message: &str) {
+        // If the child has died, that shows soon enough.
+        _ = self
+            .child
+            .stdin
+            .as_mut()
+            .expect("a pipe to the child")
+            .write_all(format!("{message}\0").as_bytes());
+    }
+
+    fn ticks(&self) -> u64 {
+        let status = fs::read_to_string(format!("/proc/{}/stat", self.child.id())).unwrap_or_default();
+        let times = status.rsplit(") ").next().unwrap_or_default().split(' ').skip(11).take(2);
+        times.filter_map(|ticks| ticks.parse::<u64>().ok()).sum()
+    }
+
+    /// Reads what the child prints about one kernel.
+    fn follow(&mut self, report: &mut Report) -> Verdict {
+        let allowance =
+            MOST_TICKS * if env::var_os("TESTKIT_RUNNER").is_some() { EMULATOR_SLOWDOWN } else { 1 };
+        let (start, mut last_tick, mut remarks) = (Instant::now(), u64::MAX, String::new());
+        loop {
+            let line = match self.lines.recv_timeout(POLL) {
+                Ok(line) => line,
+                Err(RecvTimeoutError::Timeout) if self.child.try_wait().is_ok_and(|end| end.is_none()) => {
+                    if self.ticks() > last_tick || start.elapsed() > PATIENCE {
+                        return Verdict::Hung;
+                    }
+                    continue;
+                }
+                Err(_) => {
+                    let status = self.child.wait().expect("the child's status");
+                    return Verdict::Crashed(format!("{status}{remarks}"));
+                }
+            };
+            let logged = |topic| line.strip_prefix(&format!("bulkhead: {topic}: kernel generated: "));
+            if let Some(verdict) = line.strip_prefix(VERDICT).and_then(Verdict::parse) {
+                return match verdict {
+                    Verdict::Failed(why) => Verdict::Failed(why + &remarks),
+                    other => other,
+                };
+            } else if line == PROGRESS {
+                last_tick = self.ticks() + allowance;
+            } else if line == BUILT_SPIRV {
+                report.was_spirv = true;
+            } else if let Some(names) = logged("optimise") {
+                report.applied =
+                    report.applied.union(Optimisations::parse(names).expect("known optimisations"));
+            } else if let Some(summary) = logged("compile").and_then(|text| text.strip_prefix("width ")) {
+                if report.width > 0 {
+                    self.send(NEW_VARIANT);
+                }
+                let width = summary.split(' ').next().and_then(|width| width.parse().ok());
+                report.width = report.width.max(width.expect("a width"));
+            } else if line.starts_with("bulkhead: audit") || line.contains("panicked") {
+                remarks += &format!("\n{line}");
+            }
+        }
     }
 }
 
@@ -98,46 +197,4 @@ impl Drop for Server {
         let _ = self.child.kill();
         let _ = self.child.wait();
     }
-}
-
-fn parse(line: String) -> Option<Outcome> {
-    let results = line.strip_prefix(RESULTS).map(|digests| Outcome::Results(digests.into()));
-    results.or_else(|| line.strip_prefix(REFUSAL).map(|why| Outcome::Refused(why.into())))
-}
-
-/// In a runner's child, runs kernels until the parent has gone, then exits. Elsewhere it does nothing.
-pub fn serve_if_asked() {
-    if env::var_os(SERVE).is_none() {
-        return;
-    }
-    let device = Device::open();
-    for source in io::stdin().lock().split(0).map_while(Result::ok) {
-        match execute(&device, &String::from_utf8_lossy(&source)) {
-            Ok(digests) => println!("\n{RESULTS}{digests}"),
-            Err(why) => println!("\n{REFUSAL}{}", why.to_string().replace('\n', " | ")),
-        }
-    }
-    process::exit(0);
-}
-
-fn execute(device: &Device, source: &str) -> Result<String, Box<dyn std::error::Error>> {
-    let launch = Launch::parse(source).ok_or("the first line does not describe a launch")?;
-    let mut rng = Rng::with_seed(0);
-    // Of all sizes, so that comparisons go both ways.
-    let pattern: Vec<_> = (0..INPUT_PERIOD).map(|_| rng.u32(..) >> rng.u32(0..32)).collect();
-    let words = &pattern.repeat(launch.words().div_ceil(INPUT_PERIOD))[..launch.words()];
-    let (input, outputs) = (device.buffer(words), OUTPUTS.map(|_| device.buffer(words)));
-    let scalars: Vec<_> = launch.scalars.iter().map(|&scalar| scalar as u32).collect();
-
-    let buffers = [&input].into_iter().chain(&outputs).map(|buffer| buffer as &dyn Argument);
-    let arguments: Vec<_> = buffers.chain(scalars.iter().map(|scalar| scalar as &dyn Argument)).collect();
-    let program = device.build(source, if launch.has_short_groups() { "-w -cl-std=CL2.0" } else { "-w" })?;
-    program.kernel("generated")?.set(&arguments)?.launch(&launch.offset, &launch.global, &launch.local)?;
-
-    let digests = OUTPUTS.iter().zip(&outputs).map(|(name, buffer)| {
-        let mut hasher = DefaultHasher::new();
-        buffer.read().hash(&mut hasher);
-        format!("{name}={:08x}", hasher.finish() as u32)
-    });
-    Ok(digests.collect::<Vec<_>>().join(" "))
 }

@@ -217,7 +217,7 @@ impl Generator {
             10 if self.counters > 0 => format!("i{}", self.below(self.counters)),
             7..13 => self.pick(VARYING_LEAVES).into(),
             13..16 => self.pick(LOADS).into(),
-            16..19 => format!("in[{}]", self.subscript(self.launch.words(), false)),
+            16..19 => format!("in[{}]", self.subscript(self.words(), false)),
             _ => format!("v{}", self.below(VARIABLES)),
         }
     }

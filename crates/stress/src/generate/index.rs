@@ -6,7 +6,7 @@
 use std::collections::HashSet;
 
 use super::Generator;
-use crate::launch::Launch;
+use crate::case::Range;
 
 /// Signed results stay below this, so nothing overflows.
 const LIMIT: i128 = 1 << 30;
@@ -78,7 +78,7 @@ const WITH_POSITIVE: &[(&str, Operation)] = &[
     ("(A << (B & 7))", |a, b| a << (b & 7)),
 ];
 
-impl Launch {
+impl Range {
     /// Every work-item's global id in this dimension, less the offset.
     fn positions(&self, dimension: usize) -> impl Iterator<Item = usize> {
         let (inner, side) = (self.global[..dimension].iter().product::<usize>(), self.global[dimension]);
@@ -132,22 +132,22 @@ impl Generator {
     fn positive(&mut self) -> Index {
         let constant = self.pick(&CONSTANTS);
         let (text, value) = match self.below(8) {
-            0 => ("medium".into(), self.launch.scalars[1] as i128),
-            1 => ("get_global_size(0)".into(), self.launch.global[0] as i128),
+            0 => ("medium".into(), self.medium as i128),
+            1 => ("get_global_size(0)".into(), self.range.global[0] as i128),
             _ => (constant.to_string(), constant),
         };
-        Index { text, values: vec![value; self.launch.items()] }
+        Index { text, values: vec![value; self.range.items()] }
     }
 
     fn id(&mut self) -> Index {
-        let d = self.below(self.launch.global.len()).min(self.below(3));
-        let (kind, launch) = (self.below(if self.grouped { 6 } else { 3 }), &self.launch);
-        let positions = launch.positions(d);
+        let d = self.below(self.range.global.len()).min(self.below(3));
+        let (kind, range) = (self.below(if self.grouped { 6 } else { 3 }), &self.range);
+        let positions = range.positions(d);
         let (text, values): (_, Vec<_>) = match kind {
-            0 => ("item".into(), (0..launch.items()).collect()),
-            1 | 2 => (format!("get_global_id({d})"), positions.map(|at| at + launch.offset[d]).collect()),
-            3 | 4 => (format!("get_local_id({d})"), positions.map(|at| at % launch.local[d]).collect()),
-            _ => (format!("get_group_id({d})"), positions.map(|at| at / launch.local[d]).collect()),
+            0 => ("item".into(), (0..range.items()).collect()),
+            1 | 2 => (format!("get_global_id({d})"), positions.map(|at| at + range.offset[d]).collect()),
+            3 | 4 => (format!("get_local_id({d})"), positions.map(|at| at % range.local[d]).collect()),
+            _ => (format!("get_group_id({d})"), positions.map(|at| at / range.local[d]).collect()),
         };
         Index { text, values: values.into_iter().map(|value| value as i128).collect() }
     }

@@ -1,39 +1,32 @@
-//! Seeded kernels whose results the specification fixes to the last bit.
+//! Seeded kernels whose results are fixed to the last bit: random statements, with a few aimed patterns among them.
 //!
 //! - No race: a work-item writes only its own slots, or uses atomics whose order does not matter, and a local
 //!   array is written only between two barriers, where nobody reads it.
-//! - Every work-item of a group reaches the same barriers: see [`Scope`].
-//! - Every loop has a counter of its own, which bounds it.
-//! - Nothing is undefined: arithmetic is unsigned, indices are in range, and floating-point values are bounded.
+//! - Every work-item of a group that has not returned reaches the same barriers: see [`Scope`].
+//! - Every loop has a counter of its own, which bounds it, or waits for what has to come.
+//! - Nothing is undefined: indices are in range, and signed and floating-point values are bounded.
 
+mod assembly;
 mod control;
+mod expansion;
 mod expression;
 mod index;
+mod pattern;
 mod range;
 mod statement;
 
 use fastrand::Rng;
 
+use crate::case::Range;
 use crate::draft::{Draft, optional};
-use crate::launch::Launch;
+use expansion::Sections;
+use pattern::{Choice, Pattern};
 
-const MOST_GROUP_ITEMS: usize = 256;
 const VARIABLES: usize = 5;
 const UNIFORM_VARIABLES: usize = 2;
 const LOCAL_ARRAYS: [&str; 2] = ["first", "second"];
-
-const OTHER_VARIABLES: &[&str] = &[
-    "uchar tiny = v0;",
-    "short narrow = v1;",
-    "ulong wide = v2;",
-    "float single = 0;",
-    "double precise = 1;",
-    "uint array[6] = {1, v0, 3, v1, 5, 6};",
-    "uint4 q0 = (uint4)(v2, 1, v3, 2), q1 = 7;",
-    "Record r0 = {1, 2, {3, 4, 5}, (uint2)(6, 7)}, r1 = {v4, v3};",
-];
-
-const PRELUDE: &str = include_str!("prelude.cl");
+const WORDS_PER_ITEM: usize = 8;
+const LEAST_WORDS: usize = 8192;
 
 /// What is allowed at a place in the kernel.
 #[derive(Clone, Default)]
@@ -73,33 +66,37 @@ impl Scope {
 #[derive(Default)]
 struct Generator {
     rng: Rng,
+    choice: Choice,
+    /// The patterns that have no place yet.
+    pending: Vec<&'static Pattern>,
+    placed: Vec<Sections>,
+    bindings: Vec<(&'static str, String)>,
     /// The kernel may know about groups. Drivers schedule the others more freely.
     grouped: bool,
-    launch: Launch,
-    /// A subscript of `scattered` that is different for each work-item.
-    own_slot: String,
+    range: Range,
+    /// The value of the argument of this name.
+    medium: usize,
+    own_slot: Option<String>,
     counters: usize,
     labels: usize,
-    statements_left: u32,
+    statements_left: usize,
 }
 
 pub fn kernel(seed: u64) -> Draft {
     let mut rng = Rng::with_seed(seed);
-    let grouped = rng.u32(0..5) < 3;
-    let launch = range::launch(&mut rng, grouped);
-    let words = launch.words();
-    let mut generator = Generator { rng, grouped, launch, ..Generator::default() };
-    generator.own_slot = generator.subscript(words, true);
-    let (opening, body, closing) = (generator.opening(), generator.body(), generator.closing());
-    let counters: String = (0..generator.counters).map(|n| format!(", i{n} = 0")).collect();
-    Draft(format!(
-        "{}\n#define INPUT_WORDS {words}u\n{PRELUDE}\
-         kernel void generated(global const uint *in, global uint *columns, global uint *rows, \
-         global uchar *packed, global uint *scattered, global uint *common, \
-         uint small, uint medium, uint large) {{\n\
-         uint t = 0{counters};\n{opening}{body}{closing}}}\n",
-        generator.launch
-    ))
+    let choice = Choice::new(&mut rng);
+    let grouped = choice.has("groups") || !choice.has("ungrouped") && rng.u32(0..5) < 2;
+    let range = range::range(&mut rng, grouped, &choice);
+    let (medium, pending) = (rng.usize(1..range.global[0] + 8), choice.0.clone());
+    let mut generator = Generator { rng, choice, pending, grouped, range, medium, ..Generator::default() };
+    generator.bindings = generator.common_bindings();
+    let body = generator.body();
+    generator.assemble(&body)
+}
+
+/// The names of the aimed patterns.
+pub fn patterns() -> impl Iterator<Item = &'static str> {
+    pattern::AIMED.iter().map(Pattern::name)
 }
 
 impl Generator {
@@ -115,86 +112,51 @@ impl Generator {
         choices[self.below(choices.len())].clone()
     }
 
-    /// The linear form of an id that has a value in each dimension.
-    fn linear(&self, id: impl Fn(usize) -> String, size: &str) -> String {
-        (0..self.launch.global.len() - 1)
-            .rev()
-            .fold(id(self.launch.global.len() - 1), |outer, d| format!("({outer}) * {size}({d}) + {}", id(d)))
+    /// The length of each common buffer.
+    fn words(&self) -> usize {
+        LEAST_WORDS.max(WORDS_PER_ITEM * self.range.items())
     }
 
-    fn product(&self, size: &str) -> String {
-        (0..self.launch.global.len()).map(|d| format!("{size}({d})")).collect::<Vec<_>>().join(" * ")
+    /// A subscript of `scattered` that is different for each work-item.
+    fn own_slot(&mut self) -> String {
+        let slot = self.own_slot.take().unwrap_or_else(|| self.subscript(self.words(), true));
+        self.own_slot.insert(slot).clone()
     }
 
-    /// Declares the ids, which mean the same in each of the index types, and the variables.
-    fn opening(&mut self) -> String {
-        let index = self.pick(&["int", "int", "uint", "uint", "size_t"]);
-        let id = |d| match self.launch.offset.get(d) {
-            Some(1..) => format!("(get_global_id({d}) - get_global_offset({d}))"),
-            _ => format!("get_global_id({d})"),
-        };
-        let (item, items) = (self.linear(id, "get_global_size"), self.product("get_global_size"));
-        let mut declarations = vec![
-            format!("const {index} item = {item}, items = {items};"),
-            format!("const {index} x = {}, y = {}, width = get_global_size(0);", id(0), id(1)),
-            "uint u0 = small, u1 = medium;".into(),
-        ];
-        if self.grouped {
-            let lid = self.linear(|d| format!("get_local_id({d})"), "get_local_size");
-            let group = self.linear(|d| format!("get_group_id({d})"), "get_num_groups");
-            declarations.extend([
-                format!("const {index} lid = {lid}, size = {};", self.product("get_local_size")),
-                format!("const {index} group = {group};"),
-                format!(
-                    "local uint first[{MOST_GROUP_ITEMS}], second[{MOST_GROUP_ITEMS}];\n\
-                     first[lid] = item;\nsecond[lid] = in[item];\nbarrier(CLK_LOCAL_MEM_FENCE);"
-                ),
-            ]);
-        }
-        for n in 0..VARIABLES {
-            let start = self.pick(&["item", "x", "in[item]", "in[item] % 7", "small", "0", "item * 3 + y"]);
-            declarations.push(format!("uint v{n} = {};", optional(start, "0")));
-        }
-        declarations.extend(OTHER_VARIABLES.iter().map(|&line| line.into()));
-        // The reducer cannot drop one that is in use, since the kernel would no longer build.
-        declarations.iter().map(|line| optional(&format!("{line}\n"), "")).collect()
+    /// Writes out the first pattern that has no place yet and fits this one.
+    fn place_pattern(&mut self, scope: &Scope, fits: impl Fn(&Pattern) -> bool) -> Option<String> {
+        let pattern = self.pending.remove(self.pending.iter().position(|pattern| fits(pattern))?);
+        let sections = self.expand(pattern, scope);
+        let text = optional(&format!("{{\n{}}}\n", sections.body), "");
+        self.placed.push(sections);
+        Some(text)
     }
 
-    /// A work-item may return on its own only after the last barrier.
+    fn statements(&mut self, scope: &Scope, count: usize) -> String {
+        self.statements_left = count;
+        std::iter::from_fn(|| (self.statements_left > 0).then(|| self.statement(scope))).collect()
+    }
+
+    /// Outside a pattern, a work-item may return on its own only after the last barrier.
     fn body(&mut self) -> String {
-        let whole = Scope { convergent: true, ..Scope::default() };
-        let parts = [
-            whole.clone().with_exit("goto end;"),
-            Scope::default().with_exit("goto end;").with_exit("return;"),
-        ];
-        let mut text = String::new();
-        for scope in parts {
-            if !scope.convergent && self.percent(40) {
-                let guard = self.pick(&["x >= medium", "item >= items - #", "x < 1 || y > #", "@"]);
-                text += &optional(&self.fill(&format!("if ({guard}) return;\n"), &scope, false), "");
-            }
-            // Drivers have special ways with short kernels on large ranges.
-            let is_large = self.launch.items() >= range::LARGE;
-            self.statements_left = self.pick(if is_large { &[0, 1, 3, 5] } else { &[3, 8, 15, 30] });
-            while self.statements_left > 0 {
-                text += &self.statement(&scope);
-            }
-        }
-        text
-    }
+        let is_general = self.choice.0.iter().all(|pattern| pattern.lines.is_empty());
+        let count = match self.choice.limit("most") {
+            Some(most) => self.below(most + 1),
+            None => self.pick(if is_general { &[8, 12, 20, 30] } else { &[0, 2, 4, 8] }),
+        };
+        let whole = Scope { convergent: true, ..Scope::default() }.with_exit("goto end;");
+        let mut text = self.place_pattern(&whole, |pattern| pattern.has("opening")).unwrap_or_default();
+        let before = self.below(count + 1);
+        text += &self.statements(&whole, before);
+        text.extend(std::iter::from_fn(|| self.place_pattern(&whole, |_| true)));
+        let after = self.below(count - before + 1) / 2;
+        text += &self.statements(&whole, after);
 
-    /// Stores a digest of most variables. The others may die early.
-    fn closing(&mut self) -> String {
-        let fixed = "u0 u1 tiny narrow wide wide>>32 as_uint(single) as_ulong(precise)>>20 array[v0%6] array[2] \
-                     q0.x^q0.z q0.y+q0.w q1.x-q1.y q1.z^q1.w digest(r0) digest(r1)";
-        let numbered =
-            (0..VARIABLES).map(|n| format!("v{n}")).chain((0..self.counters).map(|n| format!("i{n}")));
-        let mut text = String::from("end:\nt = 0;\n");
-        for value in fixed.split(' ').map(String::from).chain(numbered) {
-            if self.percent(if value.starts_with('v') { 90 } else { 60 }) {
-                text += &optional(&format!("t = t * 31 + (uint)({value});\n"), "");
-            }
+        let each = Scope::default().with_exit("goto end;").with_exit("return;");
+        if is_general && self.percent(40) {
+            let guard = self.pick(&["x >= medium", "item >= items - #", "x < 1 || y > #", "@"]);
+            text += &optional(&self.fill(&format!("if ({guard}) return;\n"), &each, false), "");
         }
-        text + "columns[7 * items + item] = t;\n"
+        text + &self.statements(&each, count - before - after)
     }
 }

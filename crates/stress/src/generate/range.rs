@@ -1,22 +1,34 @@
-//! Ranges, group sizes and arguments.
+//! Ranges and group sizes.
 
 use bulkhead_protocol::code::LARGE_RANGE;
 use fastrand::Rng;
 
-use super::MOST_GROUP_ITEMS;
-use crate::launch::Launch;
+use super::pattern::Choice;
+use crate::case::Range;
 
 /// From this many work-items, the compiler makes bigger code.
-pub const LARGE: usize = LARGE_RANGE as usize;
+const LARGE: usize = LARGE_RANGE as usize;
+const MOST_GROUP_ITEMS: usize = 256;
 const SIDES: [usize; 16] = [1, 1, 2, 3, 4, 5, 7, 8, 8, 13, 16, 17, 32, 33, 64, 100];
 
 fn pick(rng: &mut Rng, choices: &[usize]) -> usize {
     choices[rng.usize(..choices.len())]
 }
 
-pub fn launch(rng: &mut Rng, grouped: bool) -> Launch {
-    let dimensions = pick(rng, &[1, 1, 2, 2, 3]);
-    let (items, most_doublings) = if rng.u32(0..6) == 0 { (LARGE..LARGE * 5 / 4, 14) } else { (1..1500, 3) };
+pub fn range(rng: &mut Rng, grouped: bool, choice: &Choice) -> Range {
+    let dimensions = if choice.has("line") { 1 } else { pick(rng, &[1, 1, 2, 2, 3]) };
+    let (items, most_doublings) = match choice.has("large") {
+        true => (LARGE..LARGE * 9 / 8, 14),
+        false => (choice.limit("least").unwrap_or(1)..choice.limit("items").unwrap_or(1500), 3),
+    };
+    // Few rows are too short for a vector.
+    let least_row = match rng.u32(0..20) {
+        _ if choice.has("roomy") => 16,
+        0 => 1,
+        1..4 => 4,
+        _ => 7,
+    };
+    let least_groups = if choice.has("many-groups") { 5 } else { 1 };
     let short_groups = rng.u32(0..8) == 0;
     let (local, global) = loop {
         let local: Vec<_> = (0..dimensions).map(|_| pick(rng, &SIDES)).collect();
@@ -25,7 +37,9 @@ pub fn launch(rng: &mut Rng, grouped: bool) -> Launch {
             side * rng.usize(1..=most_groups) + if short_groups { rng.usize(..side) } else { 0 }
         };
         let global: Vec<_> = local.iter().map(&mut extent).collect();
-        if local.iter().product::<usize>() <= MOST_GROUP_ITEMS && items.contains(&global.iter().product()) {
+        let (group_items, all_items) = (local.iter().product::<usize>(), global.iter().product());
+        let fits = local[0] >= least_row && group_items <= MOST_GROUP_ITEMS && items.contains(&all_items);
+        if fits && all_items >= least_groups * group_items {
             break (local, global);
         }
     };
@@ -35,10 +49,9 @@ pub fn launch(rng: &mut Rng, grouped: bool) -> Launch {
         1..4 => &[0, 1, 3, 16, 250],
         _ => &[0],
     };
-    Launch {
+    Range {
         local: if grouped || rng.u32(0..5) < 3 { local } else { Vec::new() },
         offset: (0..dimensions).map(|_| pick(rng, offsets)).collect(),
-        scalars: vec![rng.usize(0..6), rng.usize(1..global[0] + 8), u32::MAX as usize - rng.usize(0..40)],
         global,
     }
 }

@@ -1,6 +1,7 @@
 //! Statements that change variables and memory.
 
-use super::{Generator, LOCAL_ARRAYS, Scope, UNIFORM_VARIABLES, VARIABLES};
+use super::pattern::Pattern;
+use super::{Generator, LOCAL_ARRAYS, Scope, UNIFORM_VARIABLES};
 use crate::draft::optional;
 
 const DEEPEST: u32 = 5;
@@ -15,6 +16,7 @@ const PRIVATE_UPDATES: &[&str] = &[
     "wide = wide * 77 + $;",
     "single = single * 0.5f + ($ & 255);",
     "precise = precise * 0.25 + ($ & 65535);",
+    "f0 = f0.yzwx * 0.5f + (float)($ & 255);",
     "array[$ % 6] = $;",
     "array[# % 6] += $;",
     "q0 += (uint4)($, #, $, V);",
@@ -70,6 +72,10 @@ impl Generator {
     }
 
     pub(super) fn statement(&mut self, scope: &Scope) -> String {
+        let fits = |pattern: &Pattern| pattern.has("anywhere") || pattern.has("together") && scope.convergent;
+        if let Some(text) = self.percent(20).then(|| self.place_pattern(scope, fits)).flatten() {
+            return text;
+        }
         self.statements_left = self.statements_left.saturating_sub(1);
         let may_nest = self.statements_left > 0 && scope.depth < DEEPEST;
         let may_wait = scope.convergent && self.grouped;
@@ -89,11 +95,8 @@ impl Generator {
 
     fn simple(&mut self, scope: &Scope) -> String {
         let patterns = self.pick(&[ASSIGNMENTS, ASSIGNMENTS, PRIVATE_UPDATES, STORES]);
-        let mut pattern = format!("{}\n", self.pick(patterns)).replace("SLOT", &self.own_slot);
-        while pattern.contains('V') {
-            pattern = pattern.replacen('V', &format!("v{}", self.below(VARIABLES)), 1);
-        }
-        self.fill(&pattern, scope, false)
+        let pattern = format!("{}\n", self.pick(patterns));
+        self.complete(&pattern, scope)
     }
 
     fn local_store(&mut self, scope: &Scope) -> String {

@@ -1,0 +1,84 @@
+//! Counts what the seeds of a run have reached.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use bulkhead_protocol::tuning::{Optimisation, Optimisations};
+
+use crate::configuration::{self, Configuration};
+use crate::generate;
+use crate::runner::{Report, Verdict};
+
+#[derive(Default)]
+pub struct Coverage {
+    pub seeds: usize,
+    /// The seeds whose kernel ran at a width above 1.
+    pub vectorised: usize,
+    /// For each heading, how many seeds had each name.
+    counts: BTreeMap<&'static str, BTreeMap<String, usize>>,
+}
+
+const OPTIMISATIONS: &str = "Optimisations that fired";
+const PATTERNS: &str = "Patterns";
+
+impl Coverage {
+    pub fn add(&mut self, source: &str, configuration: &Configuration, report: &Report) {
+        let mut count = |heading, name: &str| {
+            *self.counts.entry(heading).or_default().entry(name.into()).or_default() += 1;
+        };
+        if let Verdict::Skipped(why) = &report.verdict {
+            return count("Skipped", why);
+        }
+        report.applied.iter().for_each(|optimisation| count(OPTIMISATIONS, optimisation.name()));
+        patterns_of(source).split(' ').for_each(|pattern| count(PATTERNS, pattern));
+        count("Input", if report.was_spirv { "SPIR-V" } else { "source" });
+        count("Widths", &report.width.to_string());
+        for (name, value) in &configuration.variables {
+            match name.trim_start_matches("BULKHEAD_") {
+                "ISA" if configuration.sets("PLAN_FOR") => {}
+                "ISA" => count("Instruction sets", value),
+                "PLAN_FOR" => count("Instruction sets", &format!("only the choices for {value}")),
+                name => count("Settings", name),
+            }
+        }
+        self.seeds += 1;
+        self.vectorised += usize::from(report.width > 1);
+    }
+
+    fn has(&self, heading: &str, name: &str) -> bool {
+        self.counts.get(heading).is_some_and(|counts| counts.contains_key(name))
+    }
+
+    pub fn never_fired(&self) -> Optimisations {
+        Optimisation::ALL.iter().copied().filter(|one| !self.has(OPTIMISATIONS, one.name())).collect()
+    }
+}
+
+/// What a generated kernel's first line says.
+pub fn patterns_of(source: &str) -> &str {
+    source.lines().next().unwrap_or_default().trim_start_matches("// patterns: ")
+}
+
+impl fmt::Display for Coverage {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        for (heading, counts) in &self.counts {
+            let mut counts: Vec<_> = counts.iter().collect();
+            counts.sort_by_key(|(_, count)| **count);
+            let entries: Vec<_> = counts.iter().map(|(name, count)| format!("{name}: {count}")).collect();
+            writeln!(out, "{heading}\n    {}", entries.join(", "))?;
+        }
+        let unused: Vec<_> = generate::patterns().filter(|name| !self.has(PATTERNS, name)).collect();
+        for (heading, names) in
+            [("Never fired", self.never_fired().to_string()), ("Never chosen", unused.join(","))]
+        {
+            if !names.is_empty() {
+                writeln!(out, "{heading}: {names}")?;
+            }
+        }
+        for set in configuration::skipped_sets() {
+            writeln!(out, "skipped {set}: this processor lacks it")?;
+        }
+        let percent = 100.0 * self.vectorised as f64 / self.seeds.max(1) as f64;
+        write!(out, "{} seeds ran, {} of them as vector code ({percent:.1}%)", self.seeds, self.vectorised)
+    }
+}
