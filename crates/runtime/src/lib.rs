@@ -20,6 +20,7 @@ mod queue;
 mod sampler;
 mod schedule;
 pub mod stream;
+pub mod threads;
 mod trace;
 pub mod work;
 

@@ -1,10 +1,12 @@
 //! The system calls that the standard library lacks. All of this crate's `unsafe` is here.
 
+mod affinity;
 mod descriptor;
 mod location;
 mod process;
 mod shared;
 
+pub use affinity::with_all_cores;
 pub use descriptor::{Descriptor, wait_for};
 pub use location::own_file;
 pub use process::Process;

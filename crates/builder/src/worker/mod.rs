@@ -18,7 +18,7 @@ use bulkhead_protocol::wire;
 
 use crate::Error;
 use crate::log::Milliseconds;
-use crate::os::{Descriptor, Process, wait_for};
+use crate::os::{Descriptor, Process, wait_for, with_all_cores};
 use channel::Channel;
 
 /// More files than any program includes, and more stages than any job has.
@@ -88,7 +88,8 @@ impl Worker {
     fn start(program: &Path) -> io::Result<Self> {
         let (socket, their_socket) = Descriptor::socket_pair()?;
         let (output, their_output) = Descriptor::socket_pair()?;
-        Ok(Self { process: Process::spawn(program, &their_socket, &their_output)?, socket, output })
+        let process = with_all_cores(|| Process::spawn(program, &their_socket, &their_output))?;
+        Ok(Self { process, socket, output })
     }
 
     /// An idle worker says nothing, so anything to read means that it has died or gone wrong.

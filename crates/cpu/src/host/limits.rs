@@ -5,7 +5,7 @@ use std::path::Path;
 
 /// The least that affinity and the CPU quotas of cgroups allow.
 pub fn usable_cores() -> usize {
-    std::thread::available_parallelism().map_or(1, usize::from)
+    bulkhead_builder::with_all_cores(std::thread::available_parallelism).map_or(1, usize::from)
 }
 
 /// The machine's memory, or a cgroup's limit if that is less.

@@ -92,3 +92,65 @@ fn a_forked_child_works_while_its_parent_has_work_in_flight() {
         device.finish();
     });
 }
+
+fn cores_of(thread: i32) -> Vec<usize> {
+    // SAFETY: all zeros is the empty set, and the calls stay within it.
+    unsafe {
+        let mut set = std::mem::zeroed();
+        assert_eq!(libc::sched_getaffinity(thread, size_of_val(&set), &mut set), 0);
+        (0..libc::CPU_SETSIZE as usize).filter(|core| libc::CPU_ISSET(*core, &set)).collect()
+    }
+}
+
+fn pin(thread: i32, core: usize) {
+    // SAFETY: as above.
+    unsafe {
+        let mut set = std::mem::zeroed();
+        libc::CPU_SET(core, &mut set);
+        assert_eq!(libc::sched_setaffinity(thread, size_of_val(&set), &set), 0);
+    }
+}
+
+fn thread_ids() -> Vec<i32> {
+    let threads = fs::read_dir("/proc/self/task").unwrap();
+    threads.map(|thread| thread.unwrap().file_name().to_str().unwrap().parse().unwrap()).collect()
+}
+
+/// The cores of a thread that the driver starts from this one.
+fn cores_of_a_helper(device: &Device) -> Vec<usize> {
+    extern "C" fn nothing(_: *mut std::ffi::c_void) {}
+    let (own, before) = (cores_of(0), thread_ids());
+    after!([], clEnqueueNativeKernel(device.queue(), Some(nothing), null_mut(), 0, 0, null(), null_mut()));
+    assert_eq!(cores_of(0), own);
+    cores_of(thread_ids().into_iter().find(|id| !before.contains(id)).unwrap())
+}
+
+#[test]
+fn a_pinned_thread_does_not_pin_the_drivers_but_a_pinned_process_does() {
+    let all = cores_of(0);
+    let pin_every_thread = || thread_ids().into_iter().for_each(|id| pin(id, all[0]));
+    in_child(&[], || {
+        let device = Device::open();
+        pin_every_thread();
+        assert_eq!(cores_of_a_helper(&device), all);
+    });
+    in_child(&[], || {
+        std::thread::spawn(|| {
+            loop {
+                std::thread::park()
+            }
+        });
+        pin(0, all[0]);
+        assert_eq!(cores_of_a_helper(&Device::open()), all);
+    });
+    in_child(&[("OMP_PROC_BIND", "true")], || {
+        // SAFETY: the name is a C string.
+        assert!(!unsafe { libc::dlopen(c"libgomp.so.1".as_ptr(), libc::RTLD_NOW) }.is_null());
+        pin_every_thread();
+        assert_eq!(cores_of_a_helper(&Device::open()), all);
+    });
+    in_child(&[], || {
+        pin_every_thread();
+        assert_eq!(cores_of_a_helper(&Device::open()), all[..1]);
+    });
+}
