@@ -37,5 +37,5 @@ pub use builder::{Builder, Built, Il, Source};
 pub use error::{Error, ErrorKind};
 pub use ladder::Generated;
 pub use options::quote_option;
-pub use os::with_all_cores;
+pub use os::{allows_file_size, with_all_cores};
 pub use worker::Listing;

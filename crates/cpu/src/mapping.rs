@@ -1,10 +1,13 @@
 //! Anonymous pages, for code and for scratch memory.
 
-use std::io;
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::fd::{AsRawFd, FromRawFd};
 use std::ptr::{self, NonNull};
 
 /// A multiple of the system's page size, which on aarch64 is 4, 16 or 64 KiB.
 pub const PAGE_BYTES: usize = if cfg!(target_arch = "aarch64") { 64 << 10 } else { 4 << 10 };
+const CODE_ACCESS: libc::c_int = libc::PROT_READ | libc::PROT_EXEC;
 
 #[cfg(target_arch = "aarch64")]
 unsafe extern "C" {
@@ -43,10 +46,10 @@ impl Mapping {
         let mapping = Self::new(bytes)?;
         // SAFETY: the pages are writable, and nothing else knows of them yet.
         fill(unsafe { std::slice::from_raw_parts_mut(mapping.start(), mapping.bytes) })?;
-        let (code_bytes, access) = (code_bytes.min(mapping.bytes), libc::PROT_READ | libc::PROT_EXEC);
+        let code_bytes = code_bytes.min(mapping.bytes);
         // SAFETY: the range lies within the mapping.
-        if unsafe { libc::mprotect(mapping.start().cast(), code_bytes, access) } != 0 {
-            return Err(io::Error::last_os_error().into());
+        if unsafe { libc::mprotect(mapping.start().cast(), code_bytes, CODE_ACCESS) } != 0 {
+            mapping.replace_with_executable_file(code_bytes)?;
         }
         #[cfg(target_arch = "aarch64")]
         // SAFETY: as above. Instructions are fetched through a cache that does not see stores.
@@ -54,6 +57,26 @@ impl Mapping {
             __clear_cache(mapping.start(), mapping.start().add(code_bytes));
         }
         Ok(mapping)
+    }
+
+    /// Under systemd's `MemoryDenyWriteExecute`, no page may become executable, but a file may be mapped so.
+    fn replace_with_executable_file(&self, code_bytes: usize) -> io::Result<()> {
+        if !bulkhead_builder::allows_file_size(code_bytes as u64) {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        // SAFETY: the name is a C string, and a successful call gives a descriptor that nothing else owns.
+        let mut file = match unsafe { libc::memfd_create(c"bulkhead-code".as_ptr(), libc::MFD_CLOEXEC) } {
+            -1 => return Err(io::Error::last_os_error()),
+            // SAFETY: as above.
+            descriptor => unsafe { File::from_raw_fd(descriptor) },
+        };
+        // SAFETY: the range lies within the mapping, and nothing else knows of it yet.
+        file.write_all(unsafe { std::slice::from_raw_parts(self.start(), code_bytes) })?;
+        let kind = libc::MAP_PRIVATE | libc::MAP_FIXED;
+        // SAFETY: as above. The new pages have the content of those that they replace.
+        let start =
+            unsafe { libc::mmap(self.start().cast(), code_bytes, CODE_ACCESS, kind, file.as_raw_fd(), 0) };
+        if start == libc::MAP_FAILED { Err(io::Error::last_os_error()) } else { Ok(()) }
     }
 
     pub fn start(&self) -> *mut u8 {

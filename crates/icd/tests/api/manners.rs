@@ -154,3 +154,27 @@ fn a_pinned_thread_does_not_pin_the_drivers_but_a_pinned_process_does() {
         assert_eq!(cores_of_a_helper(&Device::open()), all[..1]);
     });
 }
+
+#[test]
+fn kernels_run_where_no_page_may_become_executable() {
+    in_child(&[], || {
+        // SAFETY: the call takes no memory.
+        if unsafe {
+            libc::prctl(
+                libc::PR_SET_MDWE,
+                libc::c_ulong::from(libc::PR_MDWE_REFUSE_EXEC_GAIN),
+                0u64,
+                0u64,
+                0u64,
+            )
+        } != 0
+        {
+            return eprintln!("skipped: PR_SET_MDWE needs Linux 6.3");
+        }
+        let device = Device::open();
+        let source = "constant int table[] = {5, 7}; kernel void k(global int *v) { *v = table[*v]; }";
+        let value = device.buffer(&[1]);
+        device.build(source, "").unwrap().launch("k", &[1], &[], &[&value]).unwrap();
+        assert_eq!(value.read(), [7]);
+    });
+}
