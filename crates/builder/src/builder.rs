@@ -6,10 +6,11 @@ use std::sync::OnceLock;
 use std::time::Instant;
 
 use bulkhead_protocol::job::ModuleKind;
+use bulkhead_protocol::memory::{self, OutOfMemory};
 use bulkhead_protocol::signature::ProgramSignature;
 
 use crate::cache::Cache;
-use crate::input::{Form, Origin, Unit};
+use crate::input::{Form, Origin, Unit, copy_headers};
 use crate::log::{Milliseconds, Topic};
 use crate::options::Options;
 use crate::report::Report;
@@ -90,36 +91,36 @@ impl Builder {
 
     /// `clBuildProgram` on source: gives an executable.
     pub fn build(&self, source: Source<'_>, options: &[u8]) -> Result<Built, Error> {
-        self.make("build", self.source_unit(source, options), ModuleKind::Executable)
+        self.make("build", self.source_unit(source, options)?, ModuleKind::Executable)
     }
 
     /// `clCompileProgram` on source: gives an object.
     pub fn compile(&self, source: Source<'_>, options: &[u8]) -> Result<Built, Error> {
-        self.make("compile", self.source_unit(source, options), ModuleKind::Object)
+        self.make("compile", self.source_unit(source, options)?, ModuleKind::Object)
     }
 
     /// `clCreateProgramWithIL`: validates SPIR-V, and gives each specialisation constant's id and size.
     pub fn inspect_il(&self, module: &[u8]) -> Result<Vec<(u32, u32)>, Error> {
-        self.inspect(module).map_err(|stop| {
-            let origin = Origin::of_unit(self.il_unit(Il { module, constants: &[] }, b""));
-            self.explain("validation", stop, origin, ModuleKind::Object)
+        self.inspect(module).or_else(|stop| {
+            let origin = Origin::of_unit(self.il_unit(Il { module, constants: &[] }, b"")?);
+            Err(self.explain("validation", stop, origin, ModuleKind::Object))
         })
     }
 
     /// `clBuildProgram` on SPIR-V: gives an executable.
     pub fn build_il(&self, il: Il<'_>, options: &[u8]) -> Result<Built, Error> {
-        self.make("build", self.il_unit(il, options), ModuleKind::Executable)
+        self.make("build", self.il_unit(il, options)?, ModuleKind::Executable)
     }
 
     /// `clCompileProgram` on SPIR-V: gives an object.
     pub fn compile_il(&self, il: Il<'_>, options: &[u8]) -> Result<Built, Error> {
-        self.make("compile", self.il_unit(il, options), ModuleKind::Object)
+        self.make("compile", self.il_unit(il, options)?, ModuleKind::Object)
     }
 
     /// `clBuildProgram` on a binary of any kind, or on SPIR: gives an executable.
     pub fn build_binary(&self, binary: &Binary, options: &[u8]) -> Result<Built, Error> {
         let build = || self.remake("build", binary, options, ModuleKind::Executable);
-        let mut built = self.build_or_take_stored(binary, &self.with_extra(options), build)?;
+        let mut built = self.build_or_take_stored(binary, &self.with_extra(options)?, build)?;
         // The same bytes keep the kernels that the cache has for them.
         if binary.kind() == ModuleKind::Executable
             && binary.flags() == built.binary.flags()
@@ -143,30 +144,36 @@ impl Builder {
         let output = if is_library { ModuleKind::Library } else { ModuleKind::Executable };
         let outcome =
             parsed.map_err(Stop::from).and_then(|parsed| self.combine(inputs, parsed.flags, output));
-        self.finish("link", started, outcome, Origin::of_link(inputs, options), output)
+        self.finish("link", started, outcome, Origin::of_link(inputs, options)?, output)
     }
 
-    fn with_extra(&self, options: &[u8]) -> Vec<u8> {
+    fn with_extra(&self, options: &[u8]) -> Result<Vec<u8>, OutOfMemory> {
         match &self.settings.extra_options[..] {
-            [] => options.to_vec(),
-            extra => [options, b" ", extra].concat(),
+            [] => memory::copy(options),
+            extra => memory::concat(&[options, b" ", extra]),
         }
     }
 
-    fn source_unit(&self, source: Source<'_>, options: &[u8]) -> Unit {
-        Unit {
-            bytes: source.text.to_vec(),
-            options: self.with_extra(options),
-            headers: source.headers.to_vec(),
+    fn source_unit(&self, source: Source<'_>, options: &[u8]) -> Result<Unit, OutOfMemory> {
+        Ok(Unit {
+            bytes: memory::copy(source.text)?,
+            options: self.with_extra(options)?,
+            headers: copy_headers(source.headers)?,
             // A directory that has been removed holds no headers.
             directory: std::env::current_dir().unwrap_or_default().into_os_string().into_vec(),
             ..Unit::default()
-        }
+        })
     }
 
-    fn il_unit(&self, il: Il<'_>, options: &[u8]) -> Unit {
-        let (bytes, constants) = (il.module.to_vec(), il.constants.to_vec());
-        Unit { form: Form::SpirV, bytes, options: self.with_extra(options), constants, ..Unit::default() }
+    fn il_unit(&self, il: Il<'_>, options: &[u8]) -> Result<Unit, OutOfMemory> {
+        let (bytes, constants) = (memory::copy(il.module)?, il.constants.to_vec());
+        Ok(Unit {
+            form: Form::SpirV,
+            bytes,
+            options: self.with_extra(options)?,
+            constants,
+            ..Unit::default()
+        })
     }
 
     fn make(&self, step: &str, mut unit: Unit, output: ModuleKind) -> Result<Built, Error> {
@@ -183,10 +190,10 @@ impl Builder {
         output: ModuleKind,
     ) -> Result<Built, Error> {
         let started = Instant::now();
-        let options = self.with_extra(options);
+        let options = self.with_extra(options)?;
         let parsed = Options::for_compile(&options).map_err(Stop::from);
         let outcome = parsed.and_then(|parsed| self.combine(&[binary], parsed.flags, output));
-        self.finish(step, started, outcome, Origin::of_link(&[binary], &options), output)
+        self.finish(step, started, outcome, Origin::of_link(&[binary], &options)?, output)
     }
 
     fn finish(
@@ -217,7 +224,7 @@ impl Builder {
             Stop::Refused(error) => error,
             Stop::Failed(failure) if failure.is_over_limit() => Error::new(ErrorKind::Rejected, failure),
             Stop::Failed(failure) => {
-                let note = Report::file(self, &failure, origin, output, None);
+                let note = Report::file(self, &failure, Ok(origin), output, None);
                 Error {
                     kind: ErrorKind::Internal,
                     log: format!("error: {failure}\n{}{note}", failure.detail),

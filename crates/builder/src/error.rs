@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use bulkhead_protocol::memory::OutOfMemory;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
     pub kind: ErrorKind,
@@ -19,12 +21,20 @@ pub enum ErrorKind {
     Rejected,
     /// The compiler is at fault, or could not be started.
     Internal,
+    /// The application's own process lacks the memory.
+    OutOfMemory,
 }
 
 impl Error {
     /// An error whose log is one diagnostic of ours.
     pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
         Self { kind, log: format!("error: {message}\n") }
+    }
+}
+
+impl From<OutOfMemory> for Error {
+    fn from(error: OutOfMemory) -> Self {
+        Self::new(ErrorKind::OutOfMemory, error)
     }
 }
 

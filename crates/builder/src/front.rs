@@ -3,9 +3,10 @@
 use std::os::unix::ffi::OsStrExt;
 
 use bulkhead_protocol::job::{Bitcode, Compile, IlOptions, Job, Module, ModuleKind};
+use bulkhead_protocol::memory;
 
 use crate::binary::Flags;
-use crate::input::{Form, Unit};
+use crate::input::{Form, Unit, copy_headers};
 use crate::jobs::{Obtained, Task};
 use crate::options::Options;
 use crate::os::contains;
@@ -34,25 +35,27 @@ impl Builder {
                 .push([b"-fdebug-compilation-dir=", temps.directory.as_os_str().as_bytes()].concat());
         }
         let has_option = |name: &[u8]| options.arguments.iter().any(|word| word == name);
-        let job = || match unit.form {
-            Form::Source => Job::Compile(Compile {
-                source: unit.bytes.clone(),
-                headers: unit.headers.clone(),
-                arguments: options.arguments.clone(),
-                directory: unit.directory.clone(),
-                bounds,
-                disk: unit.disk.clone(),
-                output,
-            }),
-            _ => Job::Translate {
-                il: unit.bytes.clone(),
-                constants: unit.constants.clone(),
-                options: IlOptions {
-                    rounds_correctly: has_option(b"-cl-fp32-correctly-rounded-divide-sqrt"),
-                    uniform_groups: has_option(b"-cl-uniform-work-group-size"),
+        let job = || {
+            Ok(match unit.form {
+                Form::Source => Job::Compile(Compile {
+                    source: memory::copy(&unit.bytes)?,
+                    headers: copy_headers(&unit.headers)?,
+                    arguments: options.arguments.clone(),
+                    directory: unit.directory.clone(),
+                    bounds,
+                    disk: unit.disk.clone(),
+                    output,
+                }),
+                _ => Job::Translate {
+                    il: memory::copy(&unit.bytes)?,
+                    constants: unit.constants.clone(),
+                    options: IlOptions {
+                        rounds_correctly: has_option(b"-cl-fp32-correctly-rounded-divide-sqrt"),
+                        uniform_groups: has_option(b"-cl-uniform-work-group-size"),
+                    },
+                    output,
                 },
-                output,
-            },
+            })
         };
         let may_store =
             |module: &Module| !module.uses_clock && (directory.is_some() || module.files.is_empty());
@@ -66,7 +69,7 @@ impl Builder {
             Err(_) => std::mem::take(&mut notes.files),
         };
         temps.inspect(|temps| temps.keep_listings(&notes.listings));
-        Ok(built(outcome?, output, options.flags, notes))
+        built(outcome?, output, options.flags, notes)
     }
 
     pub(crate) fn combine(
@@ -77,9 +80,9 @@ impl Builder {
     ) -> Result<Built, Stop> {
         inputs.iter().try_for_each(|input| self.check_size(input.module().len()))?;
         let facts = ("link", inputs.iter().map(|input| input.checksum()).collect::<Vec<_>>(), output);
-        let job = || Job::Link {
-            modules: inputs.iter().map(|input| Bitcode(input.module().to_vec())).collect(),
-            output,
+        let job = || {
+            let modules = inputs.iter().map(|input| memory::copy(input.module()).map(Bitcode));
+            Ok(Job::Link { modules: modules.collect::<Result<_, _>>()?, output })
         };
         let mut notes = Notes::default();
         let outcome = self.obtain(
@@ -87,17 +90,12 @@ impl Builder {
             &mut notes,
         );
         Temps::new(&self.settings, "link", &facts).inspect(|temps| temps.keep_listings(&notes.listings));
-        Ok(built(
-            outcome?,
-            output,
-            inputs.iter().fold(flags, |flags, input| flags.union(input.flags())),
-            notes,
-        ))
+        built(outcome?, output, inputs.iter().fold(flags, |flags, input| flags.union(input.flags())), notes)
     }
 
     pub(crate) fn inspect(&self, il: &[u8]) -> Result<Vec<(u32, u32)>, Stop> {
         self.check_size(il.len())?;
-        let (key, job) = (self.key(&("inspect", Bytes(il))), || Job::Inspect { il: il.to_vec() });
+        let (key, job) = (self.key(&("inspect", Bytes(il))), || Ok(Job::Inspect { il: memory::copy(il)? }));
         Ok(self
             .obtain(&Task { key, promise: &(), job: &job, may_store: &|_| true }, &mut Notes::default())?
             .product)
@@ -134,9 +132,9 @@ fn keep_input(temps: &Temps, unit: &Unit) {
     temps.keep("options.txt", &unit.options);
 }
 
-fn built(obtained: Obtained<Module>, kind: ModuleKind, flags: Flags, notes: Notes) -> Built {
+fn built(obtained: Obtained<Module>, kind: ModuleKind, flags: Flags, notes: Notes) -> Result<Built, Stop> {
     let Obtained { product: module, is_cached } = obtained;
-    let binary = Binary::new(kind, flags, &module.bitcode.0);
+    let binary = Binary::new(kind, flags, &module.bitcode.0)?;
     let Module { signature, log, moves_constants, .. } = module;
-    Built { binary, signature, log, is_cached, listings: notes.listings, moves_constants }
+    Ok(Built { binary, signature, log, is_cached, listings: notes.listings, moves_constants })
 }

@@ -82,7 +82,7 @@ fn options_give_clang_only_what_is_listed() {
 
 #[test]
 fn a_damaged_binary_is_refused() {
-    let sound = Binary::new(ModuleKind::Library, Flags::default(), &[7; 40]);
+    let sound = Binary::new(ModuleKind::Library, Flags::default(), &[7; 40]).unwrap();
     assert_eq!(Binary::import(sound.export()).unwrap().module(), [7; 40]);
     mutations(sound.export(), |bytes| assert!(Binary::import(bytes).is_err()));
 }
@@ -91,7 +91,7 @@ fn a_damaged_binary_is_refused() {
 fn stored_machine_code_survives_and_is_checked_like_a_reply() {
     let sample = Binary::import(include_bytes!("../../cpu/tests/samples/version-2.bin")).unwrap();
     let mut sound = sample.precompiled().unwrap().clone();
-    assert_eq!(sample.with(sample.flags(), sound.clone()).export(), sample.export());
+    assert_eq!(sample.with(sample.flags(), sound.clone()).unwrap().export(), sample.export());
     sound.objects.iter_mut().for_each(|object| object.code.object.truncate(8));
     mutations(&sound.write(), |bytes| {
         let objects = Precompiled::read(bytes).into_iter().flatten().flat_map(|stored| stored.objects);

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use bulkhead_protocol::memory::{self, OutOfMemory};
+
 use crate::Binary;
 
 /// An absolute path, and the file's content.
@@ -32,6 +34,18 @@ pub struct Unit {
     pub disk: Option<Vec<DiskFile>>,
 }
 
+impl Unit {
+    pub fn size(&self) -> usize {
+        let headers = self.headers.iter().map(|header| header.1.len());
+        let files = self.disk.iter().flatten().map(|file| file.1.len());
+        self.bytes.len() + self.options.len() + headers.chain(files).sum::<usize>()
+    }
+}
+
+pub fn copy_headers(headers: &[(String, Vec<u8>)]) -> Result<Vec<(String, Vec<u8>)>, OutOfMemory> {
+    headers.iter().map(|(name, text)| Ok((name.clone(), memory::copy(text)?))).collect()
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Origin {
     pub units: Vec<Arc<Unit>>,
@@ -44,15 +58,19 @@ impl Origin {
         Self { units: vec![Arc::new(unit)], link_options: None }
     }
 
-    pub fn of_binary(binary: &Binary) -> Self {
-        binary.origin.clone().unwrap_or_else(|| Self {
-            link_options: Some(Vec::new()),
-            ..Self::of_unit(Unit { form: Form::Binary, bytes: binary.export().to_vec(), ..Unit::default() })
-        })
+    pub fn of_binary(binary: &Binary) -> Result<Self, OutOfMemory> {
+        if let Some(origin) = &binary.origin {
+            return Ok(origin.clone());
+        }
+        let unit = Unit { form: Form::Binary, bytes: memory::copy(binary.export())?, ..Unit::default() };
+        Ok(Self { link_options: Some(Vec::new()), ..Self::of_unit(unit) })
     }
 
-    pub fn of_link(inputs: &[&Binary], options: &[u8]) -> Self {
-        let units = inputs.iter().flat_map(|input| Self::of_binary(input).units).collect();
-        Self { units, link_options: Some(options.to_vec()) }
+    pub fn of_link(inputs: &[&Binary], options: &[u8]) -> Result<Self, OutOfMemory> {
+        let mut units = Vec::new();
+        for input in inputs {
+            units.extend(Self::of_binary(input)?.units);
+        }
+        Ok(Self { units, link_options: Some(memory::copy(options)?) })
     }
 }

@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use bulkhead_protocol::job::{Job, Limits, Request};
+use bulkhead_protocol::memory::OutOfMemory;
 use serde::Serialize;
 
 use crate::Builder;
@@ -15,7 +16,7 @@ pub struct Task<'a, T: Product> {
     pub key: Option<Key>,
     pub promise: &'a T::Promise,
     /// Called only on a miss, since a job holds copies of its input.
-    pub job: &'a dyn Fn() -> Job,
+    pub job: &'a dyn Fn() -> Result<Job, OutOfMemory>,
     /// Whether the key covers all that this product depends on.
     pub may_store: &'a dyn Fn(&T) -> bool,
 }
@@ -54,7 +55,7 @@ impl Builder {
         }
         let limits = self.settings.limits;
         let cpu_milliseconds = limits.cpu_time.as_millis().try_into().unwrap_or(u64::MAX);
-        let job = (task.job)();
+        let job = (task.job)()?;
         let request = Request {
             limits: Limits { cpu_milliseconds, memory_bytes: limits.memory_bytes },
             fault: self.settings.injection.choose(&job),

@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use bulkhead_protocol::code::{Isa, KernelCode, Processor, Rung, Variant};
 use bulkhead_protocol::job::{Bitcode, EntryPoint, Generate, Job, ModuleKind};
+use bulkhead_protocol::memory;
 use bulkhead_protocol::tuning::Tuning;
 
 use crate::cache::Key;
@@ -203,10 +204,10 @@ impl Builder {
         let facts =
             ("generate", executable.checksum(), entry, processor, &assembler, release, variant, rung, tuning);
         let job = || {
-            let (module, debug) = (Bitcode(executable.module().to_vec()), executable.flags().debug);
+            let (module, debug) = (Bitcode(memory::copy(executable.module())?), executable.flags().debug);
             let Target { entry, processor, variant, rung, tuning } = target.clone();
             let assembler = assembler.clone();
-            Job::Generate(Generate { module, entry, processor, assembler, variant, rung, tuning, debug })
+            Ok(Job::Generate(Generate { module, entry, processor, assembler, variant, rung, tuning, debug }))
         };
         let task =
             Task::<KernelCode> { key: self.key(&facts), promise: variant, job: &job, may_store: &|_| true };

@@ -4,6 +4,7 @@
 
 use bulkhead_protocol::code::{Isa, KernelCode, Variant};
 use bulkhead_protocol::job::EntryPoint;
+use bulkhead_protocol::memory;
 
 use crate::binary::{Object, Precompiled};
 use crate::log::Topic;
@@ -15,7 +16,7 @@ const FALLBACK: &str = "warning: the compiler failed, so the program binary's ow
 
 impl Built {
     /// The executable with this machine code, the best first. It keeps what it holds for other instruction sets.
-    pub fn with_machine_code(&self, isa: Isa, code: Vec<(EntryPoint, KernelCode)>) -> Binary {
+    pub fn with_machine_code(&self, isa: Isa, code: Vec<(EntryPoint, KernelCode)>) -> Result<Binary, Error> {
         let earlier = self.binary.precompiled().into_iter().flat_map(|stored| &stored.objects);
         let mut objects: Vec<_> = earlier.filter(|object| object.isa != isa).cloned().collect();
         for (entry, code) in code {
@@ -24,7 +25,9 @@ impl Built {
                 objects.push(object);
             }
         }
-        self.binary.with(self.binary.flags(), Precompiled { signature: self.signature.clone(), objects })
+        Ok(self
+            .binary
+            .with(self.binary.flags(), Precompiled { signature: self.signature.clone(), objects })?)
     }
 }
 
@@ -38,8 +41,13 @@ impl Builder {
     ) -> Result<Built, Error> {
         let Some(stored) = binary.precompiled() else { return build() };
         let flags = binary.flags().union(Options::for_compile(options)?.flags);
-        let binary =
-            if flags == binary.flags() { binary.clone() } else { binary.with(flags, stored.clone()) };
+        let binary = if flags == binary.flags() {
+            binary.clone()
+        } else {
+            // The code is cloned, and then written into a buffer that grows.
+            memory::check_room(4 * binary.export().len())?;
+            binary.with(flags, stored.clone())?
+        };
         Ok(match self.try_compiler(build)? {
             Ok(built) if built.moves_constants => built,
             Ok(built) => Built { binary, ..built },
@@ -70,6 +78,7 @@ impl Builder {
             let note = format!("note: the program binary holds no {} code for {name}\n", isa_name(isa));
             return generate().map_err(|error| Error { log: error.log + &note, ..error });
         };
+        memory::check_room(code.object.len())?;
         Ok(self.try_compiler(generate)?.unwrap_or_else(|log| {
             let summary = &code.summary;
             self.settings

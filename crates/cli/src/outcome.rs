@@ -64,7 +64,7 @@ impl From<Error> for Outcome {
         let status = match error.kind {
             ErrorKind::InvalidOptions => Status::Usage,
             ErrorKind::InvalidBinary | ErrorKind::Rejected => Status::Invalid,
-            ErrorKind::Internal => Status::CompilerFailed,
+            ErrorKind::Internal | ErrorKind::OutOfMemory => Status::CompilerFailed,
         };
         Self { status, text: String::new(), log: error.log, json: json!({}) }
     }

@@ -82,7 +82,7 @@ impl Input {
             Ok(binary) => Self::Binary(binary),
             Err(error) if bytes.starts_with(b"BULKHEAD") && bytes.contains(&0) => return Err(error.into()),
             Err(_) if is_spir_v || extension == "spv" => Self::SpirV(bytes),
-            Err(_) if extension == "ll" || extension == "bc" => Self::Binary(Binary::from_spir(&bytes)),
+            Err(_) if extension == "ll" || extension == "bc" => Self::Binary(Binary::from_spir(&bytes)?),
             Err(_) => Self::Source(bytes),
         })
     }
@@ -217,7 +217,7 @@ impl Arguments {
             let generic = builder.generate(&built.binary, &entry, isa, &Variant::default())?;
             code.push((entry, generic.code));
         }
-        Ok(built.with_machine_code(isa, code))
+        Ok(built.with_machine_code(isa, code)?)
     }
 
     fn variant(&self, kernel: &KernelSignature) -> Result<Variant> {

@@ -156,7 +156,8 @@ impl Workshop {
         let bitcode = read(&self.directory.path().join("module.bc"))?;
         let reduced = report.with_module(&bitcode);
         // The failure may be in the very stage that would give the text.
-        let listed = program::builder(settings, true).compile_binary(&Binary::from_spir(&bitcode), b"");
+        let listed = Binary::from_spir(&bitcode)
+            .and_then(|binary| program::builder(settings, true).compile_binary(&binary, b""));
         let part = match listed.ok().and_then(|mut built| built.listings.pop()) {
             Some(listing) => Part { name: "module.ll".into(), text: listing.text.into() },
             None => Part { name: "module.bc".into(), text: bitcode },

@@ -7,3 +7,4 @@ mod abi;
 mod api;
 mod dispatch;
 mod exports;
+mod reserve;

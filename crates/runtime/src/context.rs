@@ -79,9 +79,12 @@ impl Context {
     }
 
     /// Tells the application why a call fails.
-    pub(crate) fn refuse(&self, Failure(why): &Failure) -> Error {
+    pub(crate) fn refuse(&self, failure @ Failure(why): &Failure) -> Error {
         self.report(why);
-        Error::new(CL_OUT_OF_RESOURCES, why)
+        Error::new(
+            if failure.is_out_of_host_memory() { CL_OUT_OF_HOST_MEMORY } else { CL_OUT_OF_RESOURCES },
+            why,
+        )
     }
 
     pub(crate) fn report(&self, message: &str) {

@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use bulkhead_builder::Built;
 use bulkhead_protocol::check::Extent;
+use bulkhead_protocol::memory::OutOfMemory;
 use bulkhead_protocol::{features, gpu};
 
 use crate::stream::Stream;
@@ -103,6 +104,13 @@ pub enum DeviceKind {
 /// Why a device could not do something. The text reaches the build log and the context's callback.
 #[derive(Clone, Debug)]
 pub struct Failure(pub String);
+
+impl Failure {
+    /// Back ends pass on the builder's log, whose last line then says so.
+    pub(crate) fn is_out_of_host_memory(&self) -> bool {
+        self.0.trim_end().ends_with(&OutOfMemory.to_string())
+    }
+}
 
 /// A program on a device. It owns the program-scope variables.
 pub trait LoadedProgram: Send + Sync {

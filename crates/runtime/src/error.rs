@@ -3,6 +3,7 @@
 use std::fmt;
 
 use bulkhead_builder::ErrorKind;
+use bulkhead_protocol::memory::OutOfMemory;
 use opencl_sys::*;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,6 +28,7 @@ impl Error {
     pub fn of_build(error: &bulkhead_builder::Error, code: cl_int) -> Self {
         let code = match error.kind {
             ErrorKind::InvalidBinary => CL_INVALID_BINARY,
+            ErrorKind::OutOfMemory => CL_OUT_OF_HOST_MEMORY,
             _ => code,
         };
         let line = error.log.lines().find(|line| line.contains("error: ")).or(error.log.lines().next());
@@ -36,6 +38,12 @@ impl Error {
     /// The same reason under another code.
     pub fn with_code(self, code: cl_int) -> Self {
         Self { code, ..self }
+    }
+}
+
+impl From<OutOfMemory> for Error {
+    fn from(error: OutOfMemory) -> Self {
+        Self::new(CL_OUT_OF_HOST_MEMORY, error)
     }
 }
 

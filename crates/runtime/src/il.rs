@@ -6,6 +6,7 @@ use std::sync::{Mutex, OnceLock};
 use bulkhead_builder::Builder;
 use bulkhead_builder::log::Topic;
 use bulkhead_protocol::features::SPIRV_VERSIONS;
+use bulkhead_protocol::memory;
 use opencl_sys::*;
 
 use crate::object::lock;
@@ -34,7 +35,7 @@ impl IlModule {
             context.report(&message);
             Error::new(CL_INVALID_VALUE, message)
         })?;
-        Ok(Self { bytes: bytes.to_vec(), declared: OnceLock::new(), values: Mutex::default() })
+        Ok(Self { bytes: memory::copy(bytes)?, declared: OnceLock::new(), values: Mutex::default() })
     }
 
     pub(crate) fn specialise(&self, builder: &Builder, id: u32, value: &[u8]) -> Result<()> {

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use bulkhead_builder::{Binary, Built, ErrorKind, Il, Source};
 use bulkhead_protocol::job::ModuleKind;
+use bulkhead_protocol::memory::{self, OutOfMemory};
 use opencl_sys::*;
 
 use crate::device::{Failure, LoadedProgram};
@@ -40,8 +41,8 @@ pub enum Content {
 #[derive(Clone)]
 pub struct BuildState {
     pub status: cl_build_status,
-    pub options: Vec<u8>,
-    pub log: String,
+    pub options: Arc<Vec<u8>>,
+    log: Arc<String>,
     pub binary: Option<Binary>,
     executable: Option<Executable>,
 }
@@ -54,8 +55,14 @@ pub(crate) struct Executable {
 }
 
 impl BuildState {
-    fn new(status: cl_build_status, options: &[u8], binary: Option<Binary>) -> Self {
-        Self { status, options: options.to_vec(), log: String::new(), binary, executable: None }
+    fn new(status: cl_build_status, options: Arc<Vec<u8>>, binary: Option<Binary>) -> Self {
+        Self { status, options, log: Arc::default(), binary, executable: None }
+    }
+
+    /// That of the build, and then that of the kernels' machine code.
+    pub fn log(&self) -> std::result::Result<Vec<u8>, OutOfMemory> {
+        let later = self.executable.as_ref().map(|executable| executable.loaded.log()).unwrap_or_default();
+        memory::concat(&[self.log.as_bytes(), later.as_bytes()])
     }
 
     pub fn globals_bytes(&self) -> u64 {
@@ -78,7 +85,8 @@ type Outcome = std::result::Result<Arc<Built>, bulkhead_builder::Error>;
 
 impl Program {
     fn new(context: Arc<Context>, devices: Vec<Arc<ComputeDevice>>, content: Content) -> Arc<Self> {
-        let states = (0..devices.len()).map(|slot| BuildState::new(CL_BUILD_NONE, &[], content.binary(slot)));
+        let states = (0..devices.len())
+            .map(|slot| BuildState::new(CL_BUILD_NONE, Arc::default(), content.binary(slot)));
         let (header, states) =
             (crate::Object::header(&*context).child::<Self>(), Mutex::new(states.collect()));
         Arc::new(Self { header, context, devices, content, states, kernels: 0.into() })
@@ -131,9 +139,7 @@ impl Program {
     }
 
     pub fn state(&self, device: &ComputeDevice) -> Result<BuildState> {
-        let mut state = lock(&self.states)[self.slot(device)?].clone();
-        state.log.extend(state.executable.as_ref().map(|executable| executable.loaded.log()));
-        Ok(state)
+        Ok(lock(&self.states)[self.slot(device)?].clone())
     }
 
     /// One for each device.
@@ -175,7 +181,7 @@ impl Program {
         match &self.content {
             Content::Source(text) => {
                 let headers =
-                    headers.iter().map(|(name, header)| Ok((name.clone(), header.source()?.to_vec())));
+                    headers.iter().map(|(name, header)| Ok((name.clone(), memory::copy(header.source()?)?)));
                 let headers = &headers.collect::<Result<Vec<_>>>()?;
                 self.run(
                     &slots,
@@ -253,6 +259,7 @@ impl Program {
         codes: Codes,
         mut make: impl FnMut(usize) -> Outcome,
     ) -> Result<Result<()>> {
+        let options = Arc::new(memory::copy(options)?);
         let mut states = lock(&self.states);
         let busy = slots.iter().any(|slot| states[*slot].status == CL_BUILD_IN_PROGRESS);
         require(
@@ -260,7 +267,7 @@ impl Program {
             CL_INVALID_OPERATION,
             "the program is being built, or still has kernels",
         )?;
-        let fresh = |slot, status| BuildState::new(status, options, self.content.binary(slot));
+        let fresh = |slot, status| BuildState::new(status, options.clone(), self.content.binary(slot));
         slots.iter().for_each(|&slot| states[slot] = fresh(slot, CL_BUILD_IN_PROGRESS));
         drop(states);
 
@@ -268,14 +275,14 @@ impl Program {
         for &slot in slots {
             let state = match make(slot).and_then(|built| Ok((self.load(slot, &built)?, built))) {
                 Ok((executable, built)) => {
-                    let (log, binary) = (built.log.clone(), Some(built.binary.clone()));
+                    let (log, binary) = (built.log.clone().into(), Some(built.binary.clone()));
                     BuildState { log, binary, executable, ..fresh(slot, CL_BUILD_SUCCESS) }
                 }
                 Err(error) => {
                     let code =
                         if error.kind == ErrorKind::InvalidOptions { codes.options } else { codes.failure };
                     result = Err(Error::of_build(&error, code));
-                    BuildState { log: error.log, ..fresh(slot, CL_BUILD_ERROR) }
+                    BuildState { log: error.log.into(), ..fresh(slot, CL_BUILD_ERROR) }
                 }
             };
             lock(&self.states)[slot] = state;
@@ -288,6 +295,8 @@ impl Program {
         slot: usize,
         built: &Arc<Built>,
     ) -> std::result::Result<Option<Executable>, bulkhead_builder::Error> {
+        // The program keeps a copy of the log.
+        memory::check_room(built.log.len())?;
         if built.binary.kind() != ModuleKind::Executable {
             return Ok(None);
         }
@@ -339,7 +348,8 @@ impl Program {
     /// Tells why a kernel cannot run, which is found long after the build.
     pub(crate) fn refuse(&self, device: &ComputeDevice, failure @ Failure(why): &Failure) -> Error {
         if let Ok(slot) = self.slot(device) {
-            let log = &mut lock(&self.states)[slot].log;
+            let mut states = lock(&self.states);
+            let log = Arc::make_mut(&mut states[slot].log);
             if !log.contains(why) {
                 log.push_str(why.trim_end());
                 log.push('\n');

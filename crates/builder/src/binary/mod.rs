@@ -19,6 +19,7 @@ mod precompiled;
 use std::sync::Arc;
 
 use bulkhead_protocol::job::ModuleKind;
+use bulkhead_protocol::memory::{self, OutOfMemory};
 
 use crate::input::Origin;
 use crate::{Error, ErrorKind};
@@ -65,17 +66,23 @@ pub struct Binary {
 }
 
 impl Binary {
-    pub(crate) fn new(kind: ModuleKind, flags: Flags, module: &[u8]) -> Self {
+    pub(crate) fn new(kind: ModuleKind, flags: Flags, module: &[u8]) -> Result<Self, OutOfMemory> {
         Self::assemble(kind, flags, module, None)
     }
 
     /// The same module, with machine code.
-    pub(crate) fn with(&self, flags: Flags, precompiled: Precompiled) -> Self {
+    pub(crate) fn with(&self, flags: Flags, precompiled: Precompiled) -> Result<Self, OutOfMemory> {
         Self::assemble(self.kind, flags, self.module(), Some(precompiled))
     }
 
-    fn assemble(kind: ModuleKind, flags: Flags, module: &[u8], precompiled: Option<Precompiled>) -> Self {
-        let mut bytes = Vec::with_capacity(HEADER_BYTES + module.len() + blake3::OUT_LEN);
+    fn assemble(
+        kind: ModuleKind,
+        flags: Flags,
+        module: &[u8],
+        precompiled: Option<Precompiled>,
+    ) -> Result<Self, OutOfMemory> {
+        let code = precompiled.as_ref().map(Precompiled::write).unwrap_or_default();
+        let mut bytes = memory::with_capacity(HEADER_BYTES + module.len() + code.len() + blake3::OUT_LEN)?;
         bytes.extend(MAGIC);
         bytes
             .extend(if precompiled.is_some() { PRECOMPILED_VERSION } else { PORTABLE_VERSION }.to_le_bytes());
@@ -87,11 +94,11 @@ impl Binary {
         ]);
         bytes.extend((module.len() as u64).to_le_bytes());
         bytes.extend(module);
-        bytes.extend(precompiled.iter().flat_map(Precompiled::write));
+        bytes.extend(code);
         let checksum = blake3::hash(&bytes);
         bytes.extend(checksum.as_bytes());
         let (bytes, precompiled) = (Arc::new(bytes), precompiled.map(Arc::new));
-        Self { kind, flags, bytes, module_bytes: module.len(), precompiled, is_spir: false, origin: None }
+        Ok(Self { kind, flags, bytes, module_bytes: module.len(), precompiled, is_spir: false, origin: None })
     }
 
     /// Checks what an application passes to `clCreateProgramWithBinary`. This starts no worker,
@@ -100,7 +107,7 @@ impl Binary {
         let invalid =
             |why: &str| Error::new(ErrorKind::InvalidBinary, format_args!("the program binary {why}"));
         if SPIR_MAGICS.iter().any(|magic| bytes.starts_with(magic)) {
-            return Ok(Self::from_spir(bytes));
+            return Self::from_spir(bytes);
         }
         if !bytes.starts_with(MAGIC) {
             return Err(invalid("was not made by Bulkhead"));
@@ -125,19 +132,20 @@ impl Binary {
             KINDS.iter().find(|known| known.0 == kind).ok_or_else(|| invalid("is of an unknown kind"))?;
         let flags =
             Flags { debug: flags & 1 != 0, unoptimised: flags & 2 != 0, argument_info: flags & 4 != 0 };
+        memory::check_room(code.len())?;
         let precompiled = match (code, kind.1) {
             ([], _) => Ok(None),
             (_, ModuleKind::Executable) => Precompiled::read(code),
             _ => Err("kind"),
         };
         let precompiled = precompiled.map_err(|field| invalid(&format!("has a bad field '{field}'")))?;
-        let (bytes, precompiled) = (Arc::new(bytes.to_vec()), precompiled.map(Arc::new));
+        let (bytes, precompiled) = (Arc::new(memory::copy(bytes)?), precompiled.map(Arc::new));
         Ok(Self { kind: kind.1, flags, bytes, module_bytes, precompiled, is_spir: false, origin: None })
     }
 
     /// An object that holds a SPIR module, as bitcode or as text, which nothing has checked yet.
-    pub fn from_spir(module: &[u8]) -> Self {
-        Self { is_spir: true, ..Self::new(ModuleKind::Object, Flags::default(), module) }
+    pub fn from_spir(module: &[u8]) -> Result<Self, Error> {
+        Ok(Self { is_spir: true, ..Self::new(ModuleKind::Object, Flags::default(), module)? })
     }
 
     /// Whether the type of this binary is `CL_PROGRAM_BINARY_TYPE_INTERMEDIATE`.

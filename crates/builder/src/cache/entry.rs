@@ -5,7 +5,7 @@
 use std::fmt;
 use std::io;
 
-use bulkhead_protocol::wire;
+use bulkhead_protocol::{memory, wire};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -27,7 +27,7 @@ impl Key {
 
     pub fn seal(self, value: &impl Serialize) -> io::Result<Vec<u8>> {
         let message = wire::frame(value)?;
-        Ok([self.checksum(&message).as_bytes(), &message[..]].concat())
+        Ok(memory::concat(&[self.checksum(&message).as_bytes(), &message])?)
     }
 
     /// The message of an entry that is whole and belongs to this key.

@@ -6,6 +6,8 @@ mod words;
 
 pub use words::quote as quote_option;
 
+use bulkhead_protocol::memory;
+
 use crate::binary::Flags;
 use crate::{Error, ErrorKind};
 
@@ -104,6 +106,9 @@ impl Options {
     }
 
     fn add(&mut self, text: &[u8]) -> Result<(), Error> {
+        // A build holds a few copies of each word.
+        let gaps = text.iter().filter(|byte| byte.is_ascii_whitespace()).count();
+        memory::check_room(6 * text.len() + 512 * gaps)?;
         let words =
             words::split(text).ok_or_else(|| invalid("the options have a quote that is not closed"))?;
         let mut words = words.into_iter();

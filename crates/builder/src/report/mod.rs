@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bulkhead_protocol::job::ModuleKind;
+use bulkhead_protocol::memory::{self, OutOfMemory};
 
 use crate::cache::{Key, identify};
 use crate::input::Origin;
@@ -82,18 +83,18 @@ impl Report {
     pub(crate) fn file(
         builder: &Builder,
         failure: &Failure,
-        mut origin: Origin,
+        origin: Result<Origin, OutOfMemory>,
         output: ModuleKind,
         kernel: Option<(Binary, Target)>,
     ) -> String {
         if matches!(failure.cause, Cause::NotStarted(_)) {
             return "note: `bulkhead doctor` checks the installation\n".into();
         }
-        for unit in origin.units.iter_mut().map(Arc::make_mut) {
-            let paths = std::mem::take(&mut unit.paths).into_iter();
-            unit.disk =
-                Some(paths.filter_map(|path| files::read_include(&path).map(|text| (path, text))).collect());
-        }
+        let executable_bytes = kernel.as_ref().map_or(0, |kernel| kernel.0.export().len());
+        let origin = match origin.and_then(|origin| with_files(origin, executable_bytes)) {
+            Ok(origin) => origin,
+            Err(error) => return format!("note: no crash report could be written: {error}\n"),
+        };
         let settings = &builder.settings;
         let symptom = Symptom::of(failure);
         let injected = settings.injection.rules_for(&symptom.cause, &symptom.stage);
@@ -124,6 +125,20 @@ impl Report {
         remove_old_reports(directory);
         Ok(path)
     }
+}
+
+/// Adds the files that the build read, and checks that there is room to write the report.
+fn with_files(mut origin: Origin, executable_bytes: usize) -> Result<Origin, OutOfMemory> {
+    let size = |origin: &Origin| origin.units.iter().map(|unit| unit.size()).sum::<usize>();
+    memory::check_room(size(&origin))?;
+    for unit in origin.units.iter_mut().map(Arc::make_mut) {
+        let paths = std::mem::take(&mut unit.paths).into_iter();
+        unit.disk =
+            Some(paths.filter_map(|path| files::read_include(&path).map(|text| (path, text))).collect());
+    }
+    // It is written twice, into buffers that double as they grow.
+    memory::check_room(5 * (size(&origin) + executable_bytes))?;
+    Ok(origin)
 }
 
 fn versions(compiler: &Path) -> String {

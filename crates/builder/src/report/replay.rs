@@ -95,8 +95,10 @@ impl Report {
     /// This report with a module, as bitcode or text, for its only input. A replay validates the module.
     pub fn with_module(&self, module: &[u8]) -> Self {
         let flags = self.executable.as_ref().map(Binary::flags).unwrap_or_default();
-        let binary = Binary::new(ModuleKind::Object, flags, module);
-        let origin = Origin::of_link(&[&binary], self.origin.link_options.as_deref().unwrap_or_default());
+        let options = self.origin.link_options.as_deref().unwrap_or_default();
+        let origin = Binary::new(ModuleKind::Object, flags, module)
+            .and_then(|binary| Origin::of_link(&[&binary], options));
+        let origin = origin.expect("the command has room for one more copy of a module");
         Self { origin, executable: None, ..self.clone() }
     }
 

@@ -14,6 +14,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use bulkhead_protocol::job::{Limit, Reply, Request};
+use bulkhead_protocol::memory::OutOfMemory;
 use bulkhead_protocol::wire;
 
 use crate::Error;
@@ -60,7 +61,7 @@ impl Notes {
 /// Why a job made nothing.
 #[derive(Debug)]
 pub enum Stop {
-    /// The input is at fault, and the worker is well.
+    /// The input or the host is at fault, and not the worker.
     Refused(Error),
     Failed(Failure),
 }
@@ -68,6 +69,12 @@ pub enum Stop {
 impl From<Error> for Stop {
     fn from(error: Error) -> Self {
         Self::Refused(error)
+    }
+}
+
+impl From<OutOfMemory> for Stop {
+    fn from(error: OutOfMemory) -> Self {
+        Self::Refused(error.into())
     }
 }
 
@@ -122,6 +129,11 @@ impl Worker {
                     Ok(product) => return Ok(product),
                     Err(why) => Cause::Garbled(why.into()),
                 }
+            }
+            Err(error) if error.kind() == ErrorKind::OutOfMemory => {
+                // It may be in the middle of a reply.
+                self.process.end();
+                return Err(OutOfMemory.into());
             }
             Err(error) if error.kind() == ErrorKind::TimedOut => Cause::WallTime(order.wall_time),
             Err(error) if error.kind() == ErrorKind::InvalidData => Cause::Garbled(error.to_string()),

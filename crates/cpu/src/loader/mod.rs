@@ -13,6 +13,7 @@ use std::collections::HashMap;
 use std::{fmt, io};
 
 use bulkhead_protocol::abi::ENTRY_SYMBOL;
+use bulkhead_protocol::memory::{self, OutOfMemory};
 use object::elf::{self, FileHeader64, Rela64};
 use object::read::elf::{FileHeader, Rela, SectionHeader, SectionTable, Sym, SymbolTable};
 use object::{LittleEndian as LE, SectionIndex, SymbolIndex};
@@ -44,7 +45,11 @@ impl From<object::Error> for Error {
 
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
-        Self(error.to_string())
+        Self(if error.kind() == io::ErrorKind::OutOfMemory {
+            OutOfMemory.to_string()
+        } else {
+            error.to_string()
+        })
     }
 }
 
@@ -76,6 +81,7 @@ impl Image {
             tools::name_to_perf(base, object.code_bytes, name);
         }
         let has_debug_information = object.sections.section_by_name(LE, b".debug_info").is_some();
+        memory::check_room(if has_debug_information { bytes.len() } else { 0 }).map_err(io::Error::from)?;
         let debugger = has_debug_information.then(|| Registration::new(object.placed_at(base)));
         Ok(Self { entry: base + entry, _debugger: debugger, _pages: pages })
     }

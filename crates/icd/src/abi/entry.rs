@@ -26,6 +26,7 @@ use opencl_sys::*;
 
 use super::parameter::Parameter;
 use super::{Enqueue, Info, handle};
+use crate::reserve;
 
 /// A type that stands for an entry point's name in the log.
 pub trait Name: Copy {
@@ -168,6 +169,15 @@ fn guard<N: Name, F: Copy, T>(call: impl FnOnce(F) -> Result<T>) -> Result<T> {
     result.inspect_err(|error| log_error(N::NAME, error))
 }
 
+/// As [`guard`], for a call that makes an object or a command.
+#[inline]
+fn guard_growth<N: Name, F: Copy, T>(call: impl FnOnce(F) -> Result<T>) -> Result<T> {
+    guard::<N, F, T>(|function| {
+        reserve::check()?;
+        call(function)
+    })
+}
+
 #[cold]
 pub(super) fn log_error(function: &str, error: &Error) {
     Settings::get().log.print(Topic::Api, format_args!("{function} returns {error}"));
@@ -208,7 +218,7 @@ macro_rules! forms {
         });
         form!(Creation<R>, [R: Created], [$($P)*], Fn($($P),*) -> R,
             fn($($p: $P::Raw,)* status: *mut cl_int) -> *mut c_void {
-                hand_over(guard::<N, F, _>(|function: F| function($($P::accept($p)?),*)), status)
+                hand_over(guard_growth::<N, F, _>(|function: F| function($($P::accept($p)?),*)), status)
             }
         );
         form!(Query, [], [$($P)*], Fn($($P),*) -> Info,
@@ -221,7 +231,7 @@ macro_rules! forms {
         form!(Command, [], [$($P)*], Fn(&Enqueue $(, $P)*) -> (),
             fn(queue: cl_command_queue, $($p: $P::Raw,)* count: cl_uint, list: *const cl_event, event: *mut cl_event)
             -> cl_int {
-                Returned::raw(guard::<N, F, _>(|function: F| {
+                Returned::raw(guard_growth::<N, F, _>(|function: F| {
                     function(&Enqueue::accept(queue, count, list, event)? $(, $P::accept($p)?)*)
                 }))
             }
@@ -232,7 +242,7 @@ macro_rules! forms {
                 $($p: $P::Raw,)* count: cl_uint, list: *const cl_sync_point_khr, point: *mut cl_sync_point_khr,
                 handle: *mut cl_mutable_command_khr
             ) -> cl_int {
-                Returned::raw(guard::<N, F, _>(|function: F| {
+                Returned::raw(guard_growth::<N, F, _>(|function: F| {
                     let recording = Enqueue::accept_recording(buffer, queue, properties, (count, list), point, handle)?;
                     function(&recording $(, $P::accept($p)?)*)
                 }))
@@ -243,7 +253,7 @@ macro_rules! forms {
                 queue: cl_command_queue, $($p: $P::Raw,)* count: cl_uint, list: *const cl_event,
                 event: *mut cl_event, status: *mut cl_int
             ) -> *mut c_void {
-                let address = guard::<N, F, _>(|function: F| {
+                let address = guard_growth::<N, F, _>(|function: F| {
                     function(&Enqueue::accept(queue, count, list, event)? $(, $P::accept($p)?)*)
                 });
                 hand_over(address.map(|address| (address as *mut c_void, Ok(()))), status)

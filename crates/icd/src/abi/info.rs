@@ -3,6 +3,7 @@
 use std::ffi::c_void;
 use std::sync::Arc;
 
+use bulkhead_protocol::memory;
 use bulkhead_runtime::{Object, Result, require};
 use opencl_sys::*;
 
@@ -41,6 +42,11 @@ impl Info {
 
     pub fn text(text: impl AsRef<[u8]>) -> Self {
         Self([text.as_ref(), &[0]].concat())
+    }
+
+    /// For an answer whose size the application chooses.
+    pub fn joined(parts: &[&[u8]]) -> Result<Self> {
+        Ok(Self(memory::concat(parts)?))
     }
 
     pub fn handle<T: Object>(object: &Arc<T>) -> Self {

@@ -5,6 +5,7 @@ use std::iter::zip;
 use std::ptr;
 use std::sync::Arc;
 
+use bulkhead_protocol::memory;
 use bulkhead_runtime::memory::{Migration, Use};
 use bulkhead_runtime::work::{HostCall, Nothing};
 use bulkhead_runtime::{Error, Kernel, Memory, Queue, Result, Shape, require};
@@ -94,7 +95,7 @@ pub fn native(
     )?;
     // SAFETY: `bytes` is the size of `arguments`, and `count` that of the lists.
     let (mut block, buffers, places) = unsafe {
-        let block = arguments.bytes(bytes).unwrap_or_default().to_vec();
+        let block = memory::copy(arguments.bytes(bytes).unwrap_or_default())?;
         (block, buffers.objects::<Memory>(count)?, places.slice(count as usize).unwrap_or_default())
     };
     for (buffer, place) in zip(&buffers, places) {

@@ -8,12 +8,14 @@ use std::sync::Arc;
 use bulkhead_builder::Binary;
 use bulkhead_protocol::features::SPIRV_VERSIONS;
 use bulkhead_protocol::job::ModuleKind;
+use bulkhead_protocol::memory::OutOfMemory;
 use bulkhead_runtime::{ComputeDevice, Content, Context, Error, Program, Result, require};
 use opencl_sys::*;
 
 use super::Notify;
 use crate::abi::handle::{self, Handle};
 use crate::abi::{Array, ArrayMut, Info, Text, UserData};
+use crate::reserve;
 
 /// A length of 0 means that the string ends in a NUL.
 ///
@@ -48,7 +50,7 @@ pub fn create_with_source(
         while let [rest @ .., 0] = text {
             text = rest;
         }
-        source.try_reserve(text.len()).map_err(|error| Error::new(CL_OUT_OF_HOST_MEMORY, error))?;
+        source.try_reserve(text.len()).map_err(|_| OutOfMemory)?;
         source.extend_from_slice(text);
     }
     Ok(Program::from_source(context, source))
@@ -135,6 +137,7 @@ pub fn build(
     notify: Notify,
     data: UserData,
 ) -> Result<()> {
+    reserve::check()?;
     let completion = Completion::new(notify, data)?;
     // SAFETY: `count` is that of `devices`.
     let outcome = program.build(&unsafe { devices.objects(count) }?, options.bytes().unwrap_or_default())?;
@@ -153,6 +156,7 @@ pub fn compile(
     notify: Notify,
     data: UserData,
 ) -> Result<()> {
+    reserve::check()?;
     let (completion, names) = (Completion::new(notify, data)?, names.as_const());
     require(
         names.is_null() == (header_count == 0),
@@ -230,9 +234,9 @@ fn plain_info(program: &Program, name: cl_program_info) -> Result<Info> {
         CL_PROGRAM_CONTEXT => Info::handle(&program.context),
         CL_PROGRAM_NUM_DEVICES => Info::of(program.devices.len() as cl_uint),
         CL_PROGRAM_DEVICES => Info::handles(&program.devices),
-        CL_PROGRAM_SOURCE => Info::text(program.source().unwrap_or_default()),
+        CL_PROGRAM_SOURCE => Info::joined(&[program.source().unwrap_or_default(), &[0]])?,
         CL_PROGRAM_IL => match &program.content {
-            Content::Il(module) => Info::list(module.bytes.iter().copied()),
+            Content::Il(module) => Info::joined(&[&module.bytes])?,
             _ => Info::list::<u8>([]),
         },
         CL_PROGRAM_BINARY_SIZES => Info::list(
@@ -257,8 +261,8 @@ pub fn build_info(
     let state = program.state(&device)?;
     Ok(match name {
         CL_PROGRAM_BUILD_STATUS => Info::of(state.status),
-        CL_PROGRAM_BUILD_OPTIONS => Info::text(state.options),
-        CL_PROGRAM_BUILD_LOG => Info::text(state.log),
+        CL_PROGRAM_BUILD_OPTIONS => Info::joined(&[&state.options, &[0]])?,
+        CL_PROGRAM_BUILD_LOG => Info::joined(&[&state.log()?, &[0]])?,
         CL_PROGRAM_BINARY_TYPE if state.binary.as_ref().is_some_and(Binary::is_spir) => {
             Info::of(CL_PROGRAM_BINARY_TYPE_INTERMEDIATE)
         }

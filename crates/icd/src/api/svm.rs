@@ -11,6 +11,7 @@ use opencl_sys::*;
 use super::{buffer_commands, memory};
 use crate::abi::entry::Void;
 use crate::abi::{Array, ArrayMut, Enqueue, UserData, handle};
+use crate::reserve;
 
 pub fn allocate(
     context: Arc<Context>,
@@ -18,6 +19,7 @@ pub fn allocate(
     bytes: usize,
     alignment: cl_uint,
 ) -> Result<*mut c_void> {
+    reserve::check()?;
     let address = context.allocate_svm(flags, bytes, alignment).ok_or_else(|| {
         Error::new(
             CL_INVALID_VALUE,

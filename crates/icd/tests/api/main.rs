@@ -16,5 +16,6 @@ mod il;
 mod images;
 mod kernels;
 mod manners;
+mod memory_limit;
 mod programs;
 mod svm;

@@ -8,6 +8,7 @@ mod relocation;
 use std::ptr;
 use std::sync::{Arc, Mutex};
 
+use bulkhead_protocol::memory;
 use bulkhead_protocol::signature::{Access, Argument, ArgumentInfo, ArgumentKind, KernelSignature};
 use opencl_sys::*;
 
@@ -56,6 +57,7 @@ impl Kernel {
             CL_INVALID_KERNEL_DEFINITION,
             "the kernel differs between devices",
         )?;
+        memory::check_room(first.argument_bytes as usize)?;
         let arguments = Mutex::new(Arc::new(Arguments::new(first)));
         let header = crate::Object::header(&**program).child::<Self>();
         Ok(Arc::new(Self { header, attachment, indices, arguments }))
@@ -138,6 +140,8 @@ impl Kernel {
             CL_INVALID_ARG_SIZE,
             format_args!("argument {index} takes {} bytes, not {}", argument.bytes, bytes.len()),
         )?;
+        // A launch that has yet to run may share the block, which is then copied.
+        memory::check_room(self.signature().argument_bytes as usize)?;
         self.change(|arguments| {
             arguments.write(argument, bytes);
             arguments.bindings[index as usize] = binding;
