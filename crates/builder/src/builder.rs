@@ -63,7 +63,7 @@ pub struct Built {
 impl Builder {
     /// Starts no thread or process, and touches no file.
     pub fn new(settings: Settings) -> Self {
-        let pool = Pool::new(settings.compiler.clone(), settings.log);
+        let pool = Pool::new(&settings);
         Self { pool, cache: Cache::new(&settings), strikes: Strikes::default(), settings }
     }
 

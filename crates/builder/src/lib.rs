@@ -10,6 +10,7 @@ mod binary;
 pub mod board;
 mod builder;
 pub mod cache;
+mod control_group;
 mod error;
 mod fault;
 mod fields;
@@ -24,6 +25,7 @@ pub mod log;
 mod options;
 #[allow(unsafe_code)]
 mod os;
+mod per_process;
 pub mod report;
 pub mod settings;
 mod stored;
@@ -34,8 +36,10 @@ mod worker;
 
 pub use binary::Binary;
 pub use builder::{Builder, Built, Il, Source};
+pub use control_group::ControlGroup;
 pub use error::{Error, ErrorKind};
 pub use ladder::Generated;
 pub use options::quote_option;
 pub use os::{allows_file_size, with_all_cores};
+pub use per_process::PerProcess;
 pub use worker::Listing;

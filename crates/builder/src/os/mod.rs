@@ -9,7 +9,7 @@ mod shared;
 pub use affinity::with_all_cores;
 pub use descriptor::{Descriptor, wait_for};
 pub use location::own_file;
-pub use process::Process;
+pub use process::{Footprint, Process};
 pub use shared::map_shared;
 
 use std::io;

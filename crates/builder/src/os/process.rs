@@ -23,6 +23,26 @@ pub struct Process {
     ended: bool,
 }
 
+/// The memory that a process has, in bytes. It is zero if the system does not tell.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Footprint {
+    pub resident: u64,
+    /// Without the pages of files, which other processes share and the kernel can take back.
+    pub private: u64,
+}
+
+impl Footprint {
+    pub fn of(process: u32) -> Self {
+        let sizes = std::fs::read_to_string(format!("/proc/{process}/statm")).unwrap_or_default();
+        // SAFETY: this only reads a constant of the system.
+        let page_bytes = unsafe { libc::sysconf(libc::_SC_PAGESIZE) }.unsigned_abs();
+        let field = |index| {
+            sizes.split(' ').nth(index).and_then(|pages| pages.parse().ok()).unwrap_or(0) * page_bytes
+        };
+        Self { resident: field(1), private: field(1).saturating_sub(field(2)) }
+    }
+}
+
 fn succeeded(code: libc::c_int) -> io::Result<()> {
     if code == 0 { Ok(()) } else { Err(io::Error::from_raw_os_error(code)) }
 }
@@ -87,13 +107,6 @@ impl Process {
 
     pub fn id(&self) -> u32 {
         self.id.unsigned_abs()
-    }
-
-    pub fn resident_bytes(&self) -> Option<u64> {
-        let sizes = std::fs::read_to_string(format!("/proc/{}/statm", self.id)).ok()?;
-        // SAFETY: this only reads a constant of the system.
-        let page_bytes = unsafe { libc::sysconf(libc::_SC_PAGESIZE) }.unsigned_abs();
-        Some(sizes.split(' ').nth(1)?.parse::<u64>().ok()? * page_bytes)
     }
 
     /// Kills the process if it lives, and reaps it. `None` if the host took its status first.

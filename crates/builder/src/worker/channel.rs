@@ -7,6 +7,7 @@ use crate::os::{Descriptor, wait_for};
 
 /// Time is counted in slices, so a host that was stopped for an hour loses only one of them.
 const SLICE: Duration = Duration::from_millis(250);
+const WATCH_PERIOD: Duration = Duration::from_millis(10);
 const MAX_OUTPUT_BYTES: usize = 64 << 10;
 
 pub struct Channel<'a> {
@@ -16,11 +17,25 @@ pub struct Channel<'a> {
     printed: Vec<u8>,
     time_left: Duration,
     counted_until: Instant,
+    /// Is asked, every so often, whether the job has to stop.
+    watch: Option<(&'a mut dyn FnMut() -> bool, Instant)>,
 }
 
 impl<'a> Channel<'a> {
     pub fn new(socket: &'a Descriptor, output: &'a Descriptor, time_left: Duration) -> Self {
-        Self { socket, output: Some(output), printed: Vec::new(), time_left, counted_until: Instant::now() }
+        Self {
+            socket,
+            output: Some(output),
+            printed: Vec::new(),
+            time_left,
+            counted_until: Instant::now(),
+            watch: None,
+        }
+    }
+
+    /// A transfer fails with `QuotaExceeded` once `must_stop` has said so.
+    pub fn watch(&mut self, must_stop: &'a mut dyn FnMut() -> bool) {
+        self.watch = Some((must_stop, Instant::now()));
     }
 
     /// The start of what the worker has printed during this job.
@@ -48,12 +63,21 @@ impl<'a> Channel<'a> {
             let now = Instant::now();
             let passed = now - std::mem::replace(&mut self.counted_until, now);
             self.time_left = self.time_left.checked_sub(passed.min(SLICE)).ok_or(ErrorKind::TimedOut)?;
+            if let Some((must_stop, asked)) =
+                self.watch.as_mut().filter(|watch| now - watch.1 >= WATCH_PERIOD)
+            {
+                *asked = now;
+                if must_stop() {
+                    return Err(ErrorKind::QuotaExceeded.into());
+                }
+            }
             match attempt() {
                 Err(error) if error.kind() == ErrorKind::WouldBlock => {}
                 transferred => return transferred,
             }
             let wanted = [Some((self.socket, event)), self.output.map(|output| (output, libc::POLLIN))];
-            if let [_, true] = wait_for(wanted, SLICE.min(self.time_left)) {
+            let slice = if self.watch.is_some() { WATCH_PERIOD } else { SLICE };
+            if let [_, true] = wait_for(wanted, slice.min(self.time_left)) {
                 self.collect_output();
             }
         }

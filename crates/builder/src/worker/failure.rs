@@ -5,6 +5,26 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::time::Duration;
 
+use super::Shortage;
+
+/// The signals that a worker's own faults and limits raise. Its crash handler sets the alarm.
+const OWN_SIGNALS: [i32; 10] = [
+    libc::SIGSEGV,
+    libc::SIGBUS,
+    libc::SIGILL,
+    libc::SIGFPE,
+    libc::SIGTRAP,
+    libc::SIGABRT,
+    libc::SIGALRM,
+    libc::SIGSYS,
+    libc::SIGXCPU,
+    libc::SIGXFSZ,
+];
+
+fn is_kill(status: ExitStatus) -> bool {
+    status.signal().is_some_and(|signal| !OWN_SIGNALS.contains(&signal))
+}
+
 #[derive(Clone, Debug)]
 pub struct Failure {
     pub cause: Cause,
@@ -25,6 +45,7 @@ pub enum Cause {
     CpuTime(Duration),
     WallTime(Duration),
     Memory(u64),
+    GroupMemory(Shortage),
     Tokens,
 }
 
@@ -33,19 +54,27 @@ impl Failure {
         Self { cause, stage: None, detail: String::new() }
     }
 
-    /// Whether the job had a part in it. A kill comes from outside.
-    pub fn may_repeat(&self) -> bool {
+    /// Whether the same job may well succeed on another worker, since the cause came from outside.
+    pub fn is_transient(&self) -> bool {
         match self.cause {
-            Cause::NotStarted(_) => false,
-            Cause::Died(Some(status)) => status.signal() != Some(libc::SIGKILL),
+            Cause::Died(Some(status)) => is_kill(status),
             // A worker that crashes says so first.
-            Cause::Died(None) => !self.detail.is_empty(),
-            _ => true,
+            Cause::Died(None) => self.detail.is_empty(),
+            Cause::GroupMemory(shortage) => !shortage.is_final,
+            _ => false,
         }
     }
 
+    /// Whether the job and the settings alone brought it about.
+    pub fn may_repeat(&self) -> bool {
+        !self.is_transient() && !matches!(self.cause, Cause::NotStarted(_) | Cause::GroupMemory(_))
+    }
+
     pub fn is_over_limit(&self) -> bool {
-        matches!(self.cause, Cause::CpuTime(_) | Cause::WallTime(_) | Cause::Memory(_) | Cause::Tokens)
+        matches!(
+            self.cause,
+            Cause::CpuTime(_) | Cause::WallTime(_) | Cause::Memory(_) | Cause::GroupMemory(_) | Cause::Tokens
+        )
     }
 }
 
@@ -59,7 +88,7 @@ impl Cause {
             Self::Garbled(_) => "garbage",
             Self::CpuTime(_) => "time",
             Self::WallTime(_) => "hang",
-            Self::Memory(_) => "memory",
+            Self::Memory(_) | Self::GroupMemory(_) => "memory",
             Self::Tokens => "tokens",
         }
     }
@@ -81,7 +110,7 @@ impl fmt::Display for Cause {
         };
         match self {
             Self::NotStarted(why) => write!(formatter, "could not be started: {why}"),
-            Self::Died(Some(status)) if status.signal() == Some(libc::SIGKILL) => {
+            Self::Died(Some(status)) if is_kill(*status) => {
                 write!(formatter, "was killed ({status})")
             }
             Self::Died(Some(status)) => write!(formatter, "crashed ({status})"),
@@ -100,6 +129,9 @@ impl fmt::Display for Cause {
             }
             Self::Tokens => {
                 write!(formatter, "passed the limit on a program's tokens (BULKHEAD_LIMIT_TOKENS)")
+            }
+            Self::GroupMemory(Shortage { limit_bytes, .. }) => {
+                write!(formatter, "did not fit in the cgroup's memory limit of {} MiB", limit_bytes >> 20)
             }
             Self::Memory(limit) => {
                 write!(formatter, "passed the memory limit of {} MiB (BULKHEAD_LIMIT_MEMORY)", limit >> 20)

@@ -1,5 +1,6 @@
 //! Worker supervision: whatever a worker does, a job ends with a checked product or with a [`Failure`].
 
+mod budget;
 mod channel;
 mod check;
 mod failure;
@@ -9,6 +10,7 @@ pub use check::{Product, check_signature};
 pub use failure::{Cause, Failure};
 pub use pool::Pool;
 
+use std::cell::Cell;
 use std::io::{self, BufReader, ErrorKind, Write};
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -20,6 +22,7 @@ use bulkhead_protocol::wire;
 use crate::Error;
 use crate::log::Milliseconds;
 use crate::os::{Descriptor, Process, wait_for, with_all_cores};
+use budget::{Charge, Shortage};
 use channel::Channel;
 
 /// More files than any program includes, and more stages than any job has.
@@ -88,7 +91,11 @@ struct Worker {
     process: Process,
     socket: Descriptor,
     output: Descriptor,
+    charge: Charge,
 }
+
+/// Looks at the worker with this process id, and says whether its job has to stop.
+type Watch<'a> = &'a dyn Fn(u32, &mut Charge) -> Option<Shortage>;
 
 impl Worker {
     /// Does not wait for the worker to be ready.
@@ -96,7 +103,7 @@ impl Worker {
         let (socket, their_socket) = Descriptor::socket_pair()?;
         let (output, their_output) = Descriptor::socket_pair()?;
         let process = with_all_cores(|| Process::spawn(program, &their_socket, &their_output))?;
-        Ok(Self { process, socket, output })
+        Ok(Self { process, socket, output, charge: Charge::default() })
     }
 
     /// An idle worker says nothing, so anything to read means that it has died or gone wrong.
@@ -107,9 +114,22 @@ impl Worker {
     }
 
     /// After a failure the worker is dead.
-    fn run<T: Product>(&mut self, order: &Order<'_, T>, notes: &mut Notes) -> Result<T, Stop> {
+    fn run<T: Product>(
+        &mut self,
+        order: &Order<'_, T>,
+        watch: Option<Watch<'_>>,
+        notes: &mut Notes,
+    ) -> Result<T, Stop> {
         let limits = order.request.limits;
+        let (id, charge, shortage) = (self.process.id(), &mut self.charge, Cell::new(None));
+        let mut must_stop = || {
+            shortage.set(watch.and_then(|watch| watch(id, charge)));
+            shortage.get().is_some()
+        };
         let mut channel = Channel::new(&self.socket, &self.output, order.wall_time);
+        if watch.is_some() {
+            channel.watch(&mut must_stop);
+        }
         *notes = Notes::default();
         let mut detail = String::new();
         let cause = match converse(&mut channel, order.request, notes) {
@@ -137,7 +157,7 @@ impl Worker {
             }
             Err(error) if error.kind() == ErrorKind::TimedOut => Cause::WallTime(order.wall_time),
             Err(error) if error.kind() == ErrorKind::InvalidData => Cause::Garbled(error.to_string()),
-            Err(_) => Cause::Died(self.process.end()),
+            Err(_) => shortage.get().map_or_else(|| Cause::Died(self.process.end()), Cause::GroupMemory),
         };
         self.process.end();
         Err(Stop::Failed(Failure { cause, stage: notes.stage(), detail: detail + &channel.printed() }))

@@ -2,26 +2,42 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
-use std::time::Instant;
+use std::time::{Duration, Instant};
+use std::{process, thread};
 
-use super::{Cause, Failure, Notes, Order, Product, Stop, Worker};
+use super::budget::{Budget, Charge, Shortage};
+use super::{Cause, Failure, Notes, Order, Product, Stop, Watch, Worker};
+use crate::ControlGroup;
 use crate::log::{Log, Topic};
+use crate::os::Footprint;
+use crate::settings::Settings;
 
 const WORKER_NAME: &str = "bulkhead-compiler";
 const MAX_IDLE_WORKERS: usize = 8;
 /// A worker that has grown past this is not kept.
 const MAX_IDLE_BYTES: u64 = 384 << 20;
+const MAX_RETRIES: u32 = 4;
+const RETRY_PAUSE: Duration = Duration::from_millis(100);
 
 pub struct Pool {
     program: OnceLock<PathBuf>,
     log: Log,
+    system_root: PathBuf,
+    /// Absent if no cgroup limits memory.
+    budget: OnceLock<Option<Budget>>,
     /// Only ever tried, never waited for: a fork may leave one locked by a thread that the child lacks.
     idle: [Mutex<Option<Worker>>; MAX_IDLE_WORKERS],
 }
 
 impl Pool {
-    pub fn new(program: Option<PathBuf>, log: Log) -> Self {
-        Self { program: program.map_or_else(OnceLock::new, OnceLock::from), log, idle: Default::default() }
+    pub fn new(settings: &Settings) -> Self {
+        Self {
+            program: settings.compiler.clone().map_or_else(OnceLock::new, OnceLock::from),
+            log: settings.log,
+            system_root: settings.system_root.clone(),
+            budget: OnceLock::new(),
+            idle: Default::default(),
+        }
     }
 
     /// The worker's executable.
@@ -42,8 +58,27 @@ impl Pool {
         }
     }
 
-    /// Runs a job on an idle worker, or on a new one.
+    /// Runs a job, and runs it again if its worker is killed or has to make room.
     pub fn run<T: Product>(&self, order: &Order<'_, T>, notes: &mut Notes) -> Result<T, Stop> {
+        let mut retries = 0;
+        loop {
+            let turn = self.budget().map(|budget| budget.admit(retries > 0));
+            match self.attempt(order, notes) {
+                Err(Stop::Failed(failure)) if failure.is_transient() && retries < MAX_RETRIES => drop(turn),
+                outcome => return outcome,
+            }
+            // Processes that crowd each other out must not all come back at the same moment.
+            thread::sleep((RETRY_PAUSE + RETRY_PAUSE * (process::id() % 16) / 8) * retries);
+            retries += 1;
+        }
+    }
+
+    fn budget(&self) -> Option<&Budget> {
+        self.budget.get_or_init(|| ControlGroup::find(&self.system_root).map(Budget::new)).as_ref()
+    }
+
+    /// Runs a job on an idle worker, or on a new one.
+    fn attempt<T: Product>(&self, order: &Order<'_, T>, notes: &mut Notes) -> Result<T, Stop> {
         if let Some(worker) = self.take() {
             match self.run_on(worker, order, notes) {
                 // It was dying before the job reached it.
@@ -54,6 +89,18 @@ impl Pool {
         self.run_on(self.start().map_err(Stop::Failed)?, order, notes)
     }
 
+    /// Ends idle workers while memory is short. If that is not enough, the job of this one may have to stop.
+    fn watch(&self, worker: u32, charge: &mut Charge) -> Option<Shortage> {
+        let (budget, footprint) = (self.budget()?, Footprint::of(worker));
+        budget.charge(charge, footprint);
+        while budget.is_nearly_spent() {
+            if self.take().is_none() {
+                return budget.shortage(footprint);
+            }
+        }
+        None
+    }
+
     fn run_on<T: Product>(
         &self,
         mut worker: Worker,
@@ -61,8 +108,11 @@ impl Pool {
         notes: &mut Notes,
     ) -> Result<T, Stop> {
         let started = Instant::now();
-        let outcome = worker.run(order, notes);
+        let watch = |id, charge: &mut Charge| self.watch(id, charge);
+        let outcome = worker.run(order, self.budget().map(|_| &watch as Watch<'_>), notes);
         let id = worker.process.id();
+        let footprint = Footprint::of(id);
+        self.budget().inspect(|budget| budget.charge(&mut worker.charge, footprint));
         if self.log.wants(Topic::Worker) {
             self.log.print(Topic::Worker, format_args!("{id}: {}", notes.times(started)));
         }
@@ -71,7 +121,7 @@ impl Pool {
             Err(Stop::Failed(failure)) => {
                 self.log.print(Topic::Worker, format_args!("{id} ended: {failure}"))
             }
-            _ if worker.process.resident_bytes().is_some_and(|bytes| bytes > most) => {
+            _ if footprint.resident > most || self.budget().is_some_and(Budget::is_nearly_spent) => {
                 self.log.print(Topic::Worker, format_args!("{id} ended: it had grown"));
             }
             _ => self.keep(worker),

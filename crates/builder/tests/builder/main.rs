@@ -1,6 +1,7 @@
 //! The builder with the real compiler, directly and through the driver.
 
 mod cache;
+mod control_group;
 mod guest;
 mod ladder;
 mod programs;

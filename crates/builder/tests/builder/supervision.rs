@@ -1,10 +1,10 @@
 //! Whatever the worker does, the host lives, gets an error that names the cause, and builds again.
 
-use std::os::unix::fs::PermissionsExt;
-use std::{fs, thread};
+use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
 
 use bulkhead_builder::ErrorKind;
-use bulkhead_testkit::{Device, in_child};
+use bulkhead_testkit::{Device, built_file, in_child};
 
 use crate::support::*;
 
@@ -34,32 +34,45 @@ fn a_crash_in_clang_fails_one_build_of_the_driver() {
     check_affine(&device, 3);
 }
 
+/// A compiler that runs the real one, unless one of its first starts finds a signal to die of in mid-request.
+fn doomed_compiler(home: &Home, signals: &[&str]) -> String {
+    signals.iter().enumerate().for_each(|(index, signal)| home.write(&format!("signals/{index}"), signal));
+    let script = r#"#!/bin/sh
+        home=${0%/*}
+        for file in "$home"/signals/*; do
+            [ -f "$file" ] || break
+            read -r signal < "$file"; /bin/rm "$file"; /usr/bin/head -c 1 <&3 > /dev/null; kill -s "$signal" $$
+        done
+        exec "$home/real""#;
+    home.write("doomed", script);
+    fs::set_permissions(home.path("doomed"), fs::Permissions::from_mode(0o700)).unwrap();
+    symlink(built_file("bulkhead-compiler"), home.path("real")).unwrap();
+    home.text("doomed")
+}
+
 #[test]
-fn a_worker_that_is_killed_fails_one_build_of_the_driver() {
-    in_child(&[("BULKHEAD_CACHE", "0"), ("BULKHEAD_INJECT_FAULT", "time@source,text=endless")], || {
-        let device = Device::open();
-        // The fault keeps the worker in its stage, which it has reached once it has burnt this many ticks.
-        let is_busy = |id: &i32| {
-            let status = fs::read_to_string(format!("/proc/{id}/stat")).unwrap();
-            status
-                .rsplit_once(") ")
-                .unwrap()
-                .1
-                .split(' ')
-                .skip(11)
-                .take(2)
-                .map(|ticks| ticks.parse::<u32>().unwrap())
-                .sum::<u32>()
-                > 30
-        };
-        let killer =
-            thread::spawn(move || signal(eventually(|| children().into_iter().find(is_busy)), libc::SIGKILL));
-        let Err(error) = device.build("// endless", "") else { panic!("it was built") };
-        killer.join().unwrap();
-        assert_eq!(error.code, BUILD_PROGRAM_FAILURE);
-        assert_mentions(&error.log, &["the compiler was killed", "SIGKILL"]);
+fn a_worker_that_is_killed_is_replaced_and_the_build_goes_on() {
+    // Alone, because a script cannot be run while another thread's child holds it open for writing.
+    in_child(&[], || {
+        let home = Home::new();
+        let compiler = doomed_compiler(&home, &["KILL", "TERM", "HUP"]);
+        let built = build_affine(&home.builder(&[("BULKHEAD_COMPILER", &compiler)]), 3);
+        assert_eq!((&built.log[..], home.files("signals"), home.files("reports")), ("", vec![], vec![]));
+
+        home.write("signals/0", "KILL");
+        let builder = home.builder(&[("BULKHEAD_COMPILER", &compiler), ("BULKHEAD_STRICT", "1")]);
+        assert_eq!((&generate(&builder, &built).unwrap().log[..], home.files("signals")), ("", vec![]));
+    });
+}
+
+#[test]
+fn a_build_whose_every_worker_is_killed_fails() {
+    in_child(&[], || {
+        let home = Home::new();
+        let builder = home.builder(&[("BULKHEAD_COMPILER", &doomed_compiler(&home, &["KILL"; 5]))]);
+        assert_mentions(&build(&builder, "", "").unwrap_err().log, &["the compiler was killed", "SIGKILL"]);
         assert_eq!(children(), []);
-        check_affine(&device, 3);
+        build_affine(&builder, 3);
     });
 }
 
