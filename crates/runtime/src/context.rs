@@ -10,7 +10,7 @@ use crate::device::Failure;
 use crate::memory::SvmHeap;
 use crate::object::object;
 use crate::stream::Stream;
-use crate::{ComputeDevice, Destructors, Error, Header, Object, Platform, Result, require};
+use crate::{ComputeDevice, Destructors, Error, Header, Object, Platform, Result, callbacks, require};
 
 /// Hears of errors that a code alone cannot explain.
 pub type Listener = Box<dyn Fn(&str) + Send + Sync>;
@@ -25,7 +25,7 @@ pub struct Context {
     pub properties: Vec<cl_context_properties>,
     pub(crate) builder: &'static Builder,
     pub(crate) svm: SvmHeap,
-    listener: Option<Listener>,
+    listener: Option<Arc<Listener>>,
 }
 object!(Context, CL_INVALID_CONTEXT);
 
@@ -51,7 +51,7 @@ impl Context {
             properties,
             builder: platform.builder,
             svm: SvmHeap::default(),
-            listener,
+            listener: listener.map(Arc::new),
         }))
     }
 
@@ -89,7 +89,9 @@ impl Context {
 
     pub(crate) fn report(&self, message: &str) {
         if let Some(listener) = &self.listener {
-            listener(message);
+            // The application may free the listener's data once the context is gone.
+            let (listener, message) = (Arc::downgrade(listener), message.to_owned());
+            callbacks::post(move || listener.upgrade().iter().for_each(|listener| listener(&message)));
         }
     }
 }

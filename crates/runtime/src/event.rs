@@ -4,7 +4,8 @@
 //! Edges point forward only, and are dropped when their source ends, so no chain is ever freed recursively.
 //! On a device with streams it stays so until it ends, since the host cannot tell when the card begins it. But
 //! it stops blocking other commands of that device as soon as it has been issued.
-//! A queue's lock is taken before an event's, and no callback or work runs under an event's lock.
+//! A queue's lock is taken before an event's, and no work runs under an event's lock. Callbacks are only
+//! [posted](crate::callbacks) there, which keeps them in the order of the statuses.
 
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64, AtomicUsize};
@@ -14,11 +15,12 @@ use std::{mem, process};
 use opencl_sys::*;
 use smallvec::SmallVec;
 
+use crate::device::Task;
 use crate::object::{lock, object};
 use crate::pipeline::Ticket;
 use crate::stream::Mark;
 use crate::work::Work;
-use crate::{Context, Error, Header, Queue, Result, Submission, clock, require, schedule};
+use crate::{Context, Error, Header, Queue, Result, Submission, callbacks, clock, require, schedule};
 
 #[repr(C)]
 pub struct Event {
@@ -50,6 +52,8 @@ struct Links {
     work: Option<Box<dyn Work>>,
     dependents: SmallVec<[Dependent; 2]>,
     callbacks: Vec<Callback>,
+    /// The driver's own, which runs on the thread that ends the event.
+    on_end: Option<Task>,
     has_sleepers: bool,
     /// The process whose thread is running the work.
     claimant: Option<u32>,
@@ -74,12 +78,18 @@ pub(crate) enum Edge {
 
 struct Callback {
     status: cl_int,
+    event: Arc<Event>,
     call: Box<dyn FnOnce(cl_int) + Send>,
 }
 
 impl Callback {
-    fn fire(self, reached: cl_int) {
-        (self.call)(if reached < 0 { reached } else { self.status });
+    fn post(self, reached: cl_int) {
+        let Self { status, event, call } = self;
+        callbacks::post(move || {
+            // Whoever posted this has stored the new status by the time that it lets go of the lock.
+            drop(lock(&event.links));
+            call(if reached < 0 { reached } else { status });
+        });
     }
 }
 
@@ -87,18 +97,18 @@ impl Callback {
 #[must_use]
 pub(crate) struct Aftermath {
     status: cl_int,
-    callbacks: Vec<Callback>,
+    on_end: Option<Task>,
     dependents: SmallVec<[Dependent; 2]>,
 }
 
 impl Aftermath {
     pub(crate) fn is_empty(&self) -> bool {
-        self.callbacks.is_empty() && self.dependents.is_empty()
+        self.on_end.is_none() && self.dependents.is_empty()
     }
 
-    /// Runs the callbacks that are due, then passes on each command that nothing blocks any more.
+    /// Passes on each command that nothing blocks any more.
     pub(crate) fn settle(self, mut ready: impl FnMut(Arc<Event>)) {
-        self.callbacks.into_iter().for_each(|callback| callback.fire(self.status));
+        self.on_end.into_iter().for_each(|call| call());
         for Dependent { event, edge } in self.dependents {
             event.inherit(self.status, edge);
             if event.unblock() {
@@ -215,23 +225,38 @@ impl Event {
         start + duration
     }
 
-    /// `call` gets `status` once that is reached, or the error that ended the event.
-    pub fn on_status(&self, status: cl_int, call: impl FnOnce(cl_int) + Send + 'static) -> Result<()> {
+    /// `call` gets `status` once that is reached, or the error that ended the event. The event lives until then.
+    pub fn on_status(
+        self: &Arc<Self>,
+        status: cl_int,
+        call: impl FnOnce(cl_int) + Send + 'static,
+    ) -> Result<()> {
         require(
             matches!(status, CL_SUBMITTED | CL_RUNNING | CL_COMPLETE),
             CL_INVALID_VALUE,
             format_args!("a callback cannot wait for the status {status}"),
         )?;
-        let callback = Callback { status, call: Box::new(call) };
+        callbacks::prepare()?;
+        let callback = Callback { status, event: self.clone(), call: Box::new(call) };
         let mut links = lock(&self.links);
         let reached = self.status();
         if reached > status {
             links.callbacks.push(callback);
         } else {
-            drop(links);
-            callback.fire(reached);
+            callback.post(reached);
         }
         Ok(())
+    }
+
+    /// Runs `call` when the event has ended, which may be at once.
+    pub(crate) fn on_end(&self, call: impl FnOnce() + Send + 'static) {
+        let mut links = lock(&self.links);
+        if self.has_ended() {
+            drop(links);
+            call();
+        } else {
+            links.on_end = Some(Box::new(call));
+        }
     }
 
     pub fn end_user_event(&self, status: cl_int) -> Result<()> {
@@ -280,7 +305,7 @@ impl Event {
         if links.has_sleepers {
             self.ended.notify_all();
         }
-        Aftermath { status: CL_SUBMITTED, callbacks: Vec::new(), dependents }
+        Aftermath { status: CL_SUBMITTED, on_end: None, dependents }
     }
 
     pub(crate) fn ticket(&self) -> Option<Ticket> {
@@ -339,6 +364,11 @@ impl Event {
                 times[index].store(clock::now(), Relaxed);
             }
         }
+        // A thread that sees the new status has to find its callbacks posted.
+        if !links.callbacks.is_empty() {
+            let due = links.callbacks.extract_if(.., |callback| callback.status >= status);
+            due.for_each(|callback| callback.post(status));
+        }
         self.status.store(status, Release);
         let ended = status <= CL_COMPLETE;
         links.ticket.take_if(|_| ended);
@@ -347,7 +377,7 @@ impl Event {
         }
         Aftermath {
             status,
-            callbacks: links.callbacks.extract_if(.., |callback| callback.status >= status).collect(),
+            on_end: links.on_end.take_if(|_| ended),
             dependents: if ended { mem::take(&mut links.dependents) } else { SmallVec::new() },
         }
     }
@@ -375,6 +405,7 @@ impl Event {
     pub fn wait_for_all(events: &[Arc<Self>]) -> Result<()> {
         events.iter().try_for_each(|event| event.context.check_same(&events[0].context))?;
         events.iter().for_each(schedule::wait);
+        callbacks::await_at_end_of_call();
         let succeeded = events.iter().all(|event| event.status() == CL_COMPLETE);
         require(succeeded, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "an event has failed")
     }

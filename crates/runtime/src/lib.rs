@@ -2,6 +2,7 @@
 //!
 //! This crate never sees a raw handle and never names a back end.
 
+pub mod callbacks;
 pub mod clock;
 mod command_buffer;
 mod context;

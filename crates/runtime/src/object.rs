@@ -79,7 +79,7 @@ macro_rules! object {
 }
 pub(crate) use object;
 
-/// Callbacks that run, the latest first, when their owner is dropped.
+/// Callbacks that are posted, the latest first, when their owner is dropped.
 #[derive(Default)]
 pub struct Destructors(Mutex<Vec<Box<dyn FnOnce() + Send>>>);
 
@@ -91,8 +91,8 @@ impl Destructors {
 
 impl Drop for Destructors {
     fn drop(&mut self) {
-        let callbacks = self.0.get_mut().unwrap_or_else(PoisonError::into_inner);
-        callbacks.drain(..).rev().for_each(|callback| callback());
+        let all = self.0.get_mut().unwrap_or_else(PoisonError::into_inner);
+        all.drain(..).rev().for_each(crate::callbacks::post);
     }
 }
 

@@ -23,7 +23,7 @@ const LONGEST_NAP: Duration = Duration::from_millis(2);
 const DOZE: Duration = Duration::from_millis(20);
 /// The watcher leaves when the stream has been empty for this long.
 const PATIENCE: Duration = Duration::from_secs(5);
-/// Ample to free memory. A destructor that takes longer may be waiting for the very thread that wants the room.
+/// Ample for another thread to free memory.
 const PATIENCE_FOR_ROOM: Duration = Duration::from_secs(1);
 
 pub(crate) struct Pipeline {

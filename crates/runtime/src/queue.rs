@@ -12,7 +12,7 @@ use crate::event::{Aftermath, Edge};
 use crate::object::{lock, object};
 use crate::pipeline::Pipeline;
 use crate::work::Work;
-use crate::{ComputeDevice, Context, Error, Event, Header, Result, clock, require, schedule};
+use crate::{ComputeDevice, Context, Error, Event, Header, Result, callbacks, clock, require, schedule};
 
 /// The modes that a queue can have.
 pub const QUEUE_MODES: cl_command_queue_properties =
@@ -147,7 +147,7 @@ impl Queue {
             how.wants_event.then_some(event)
         };
         if how.blocking {
-            self.take_failure()?;
+            self.conclude_wait()?;
         }
         Ok(event)
     }
@@ -161,9 +161,9 @@ impl Queue {
 
     /// Waits for the commands in the queue's stream, if it has one, and says whether any command has failed.
     fn finish_stream(&self) -> Result<()> {
-        let Some(pipeline) = &self.pipeline else { return self.take_failure() };
+        let Some(pipeline) = &self.pipeline else { return self.conclude_wait() };
         schedule::land(self, pipeline, &pipeline.wait_for_all());
-        self.take_failure()
+        self.conclude_wait()
             .and(pipeline.stream().check().map_err(|Failure(why)| Error::new(CL_OUT_OF_RESOURCES, why)))
     }
 
@@ -242,7 +242,9 @@ impl Queue {
         self.context.report(why);
     }
 
-    fn take_failure(&self) -> Result<()> {
+    /// The last step of a call that waits for commands.
+    fn conclude_wait(&self) -> Result<()> {
+        callbacks::await_at_end_of_call();
         let has_failed = self.failed.load(Relaxed) && self.failed.swap(false, Relaxed);
         match has_failed.then(|| lock(&self.failure).take()).flatten() {
             Some(why) => Err(Error::new(CL_OUT_OF_RESOURCES, format_args!("a command has failed: {why}"))),

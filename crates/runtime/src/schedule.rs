@@ -120,8 +120,7 @@ pub(crate) fn start(event: Arc<Event>) {
     runner.drain();
 }
 
-/// Starts the commands that a user event has released. Not even brief ones run here: the application may
-/// hold a lock that their callbacks take.
+/// Starts the commands that a user event has released. Not even brief ones run here: there may be any number.
 pub(crate) fn follow_up(aftermath: Aftermath) {
     aftermath.settle(hand_to_device);
 }
@@ -133,7 +132,7 @@ pub(crate) fn tidy(queue: &Queue, pipeline: &Pipeline) {
     }
 }
 
-/// As [`land`], where the application may hold a lock that the commands' callbacks take.
+/// As [`land`], but the commands that are released start on another thread, so that the enqueue stays short.
 pub(crate) fn land_within_enqueue(queue: &Queue, pipeline: &Pipeline, progress: &Progress) {
     while let Some((event, status)) = pipeline.land(queue, progress) {
         let aftermath = queue.retire(&event, status);

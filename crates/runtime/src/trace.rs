@@ -97,11 +97,11 @@ impl Queue {
             return Ok(None);
         };
         let (own, trace, track) = (event.clone(), self.trace(), (Arc::as_ptr(self).addr() as u32) >> 1);
-        event.on_status(CL_COMPLETE, move |_| {
+        event.on_end(move || {
             if let [Ok(start), Ok(end)] = [CL_RUNNING, CL_COMPLETE].map(|status| own.time_of(status)) {
                 trace.record_at([start, end], track, &span);
             }
-        })?;
+        });
         Ok(how.wants_event.then_some(event))
     }
 }

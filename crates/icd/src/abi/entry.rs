@@ -21,7 +21,7 @@ use std::{mem, ptr};
 
 use bulkhead_builder::log::Topic;
 use bulkhead_builder::settings::Settings;
-use bulkhead_runtime::{Error, Object, Result};
+use bulkhead_runtime::{Error, Object, Result, callbacks};
 use opencl_sys::*;
 
 use super::parameter::Parameter;
@@ -166,6 +166,7 @@ fn guard<N: Name, F: Copy, T>(call: impl FnOnce(F) -> Result<T>) -> Result<T> {
     let function: F = unsafe { mem::zeroed() };
     let result = catch_unwind(AssertUnwindSafe(|| call(function)))
         .unwrap_or_else(|_| Err(Error::new(CL_OUT_OF_RESOURCES, "the driver had an internal error")));
+    callbacks::end_call();
     result.inspect_err(|error| log_error(N::NAME, error))
 }
 

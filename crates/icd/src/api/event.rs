@@ -7,6 +7,7 @@ use bulkhead_runtime::{Context, Error, Event, Result, require};
 use opencl_sys::*;
 
 use crate::abi::{Array, Info, UserData, handle};
+use crate::reserve;
 
 pub fn create_user(context: Arc<Context>) -> Result<Arc<Event>> {
     Ok(Event::user(&context))
@@ -29,8 +30,9 @@ pub fn set_callback(
     data: UserData,
 ) -> Result<()> {
     let notify = notify.ok_or_else(|| Error::new(CL_INVALID_VALUE, "the callback is null"))?;
+    reserve::check()?;
     let handle = UserData::new(handle::lend(&event));
-    // SAFETY: the application gave the function for this call. Whoever changes the status holds the event.
+    // SAFETY: the application gave the function for this call. The event lives until it has returned.
     event.on_status(status, move |status| unsafe { notify(handle.get(), status, data.get()) })
 }
 

@@ -25,20 +25,24 @@ pub mod svm;
 use std::ffi::c_void;
 use std::sync::Arc;
 
-use bulkhead_runtime::{Destructors, Error, Object, Result, require};
+use bulkhead_runtime::{Destructors, Error, Object, Result, callbacks, require};
 use opencl_sys::*;
 
 use crate::abi::handle::{self, Handle};
 use crate::abi::{ArrayMut, UserData};
+use crate::reserve;
 
 /// A callback that gets an object and the application's data.
 type Notify = Option<unsafe extern "C" fn(Handle, *mut c_void)>;
 
 fn add_destructor(object: &Arc<impl Object>, to: &Destructors, notify: Notify, data: UserData) -> Result<()> {
     let notify = notify.ok_or_else(|| Error::new(CL_INVALID_VALUE, "the callback is null"))?;
-    let handle = UserData::new(handle::lend(object));
+    reserve::check()?;
+    callbacks::prepare()?;
+    // It keeps a new object from getting the same handle before the callback has run.
+    let remains = Arc::downgrade(object);
     // SAFETY: the application gave the function for this call.
-    to.add(move || unsafe { notify(handle.get(), data.get()) });
+    to.add(move || unsafe { notify(remains.as_ptr().cast_mut().cast(), data.get()) });
     Ok(())
 }
 

@@ -9,7 +9,7 @@ use bulkhead_builder::Binary;
 use bulkhead_protocol::features::SPIRV_VERSIONS;
 use bulkhead_protocol::job::ModuleKind;
 use bulkhead_protocol::memory::OutOfMemory;
-use bulkhead_runtime::{ComputeDevice, Content, Context, Error, Program, Result, require};
+use bulkhead_runtime::{ComputeDevice, Content, Context, Error, Program, Result, callbacks, require};
 use opencl_sys::*;
 
 use super::Notify;
@@ -108,7 +108,7 @@ pub fn create_with_built_in_kernels(
     Err(Error::new(CL_INVALID_VALUE, "no device has built-in kernels"))
 }
 
-/// The callback of a build, a compile or a link. These end before they return, so it is called last.
+/// The callback of a build, a compile or a link. These end before they return, so it is posted last.
 struct Completion(Notify, UserData);
 
 impl Completion {
@@ -118,13 +118,14 @@ impl Completion {
             CL_INVALID_VALUE,
             "there is user data but no callback",
         )?;
+        notify.map(|_| callbacks::prepare()).transpose()?;
         Ok(Self(notify, data))
     }
 
-    fn announce(self, program: Handle) {
+    fn announce(self, program: Arc<Program>) {
         if let Self(Some(notify), data) = self {
             // SAFETY: the application gave the function for this call.
-            unsafe { notify(program, data.get()) }
+            callbacks::post(move || unsafe { notify(handle::lend(&program), data.get()) });
         }
     }
 }
@@ -141,7 +142,7 @@ pub fn build(
     let completion = Completion::new(notify, data)?;
     // SAFETY: `count` is that of `devices`.
     let outcome = program.build(&unsafe { devices.objects(count) }?, options.bytes().unwrap_or_default())?;
-    completion.announce(handle::lend(&program));
+    completion.announce(program);
     outcome
 }
 
@@ -173,7 +174,7 @@ pub fn compile(
     });
     let named = named.collect::<Result<Vec<_>>>()?;
     let outcome = program.compile(&devices, options.bytes().unwrap_or_default(), &named)?;
-    completion.announce(handle::lend(&program));
+    completion.announce(program);
     outcome
 }
 
@@ -193,9 +194,9 @@ pub fn link(
     let (devices, inputs) = unsafe { (devices.objects(count)?, inputs.objects(input_count)?) };
     let (program, outcome) =
         Program::link(context, devices.into_vec(), options.bytes().unwrap_or_default(), &inputs)?;
-    let program = handle::give(program);
+    let handle = handle::give(program.clone());
     completion.announce(program);
-    Ok((program, outcome))
+    Ok((handle, outcome))
 }
 
 pub fn info(

@@ -93,7 +93,8 @@ fn callbacks_come_once_for_each_status_even_if_the_event_was_released() {
     ok!(clSetUserEventStatus(gate, CL_COMPLETE));
     assert_eq!(Vec::from_iter(statuses.iter().take(3)), [CL_SUBMITTED, CL_RUNNING, CL_COMPLETE]);
     ok!(clSetEventCallback(gate, CL_COMPLETE, Some(send), sender));
-    assert_eq!(Vec::from_iter(statuses.try_iter()), [CL_COMPLETE]);
+    assert_eq!(statuses.recv(), Ok(CL_COMPLETE));
+    assert!(statuses.try_recv().is_err());
 }
 
 #[test]

@@ -65,5 +65,6 @@ fn an_object_lives_while_another_needs_it_and_then_runs_its_destructors_in_rever
     assert_eq!(info!(Raw, clGetMemObjectInfo(buffer, CL_MEM_CONTEXT)), context);
     assert_eq!(*marks.lock().unwrap(), []);
     ok!(clReleaseMemObject(buffer));
+    eventually(|| marks.lock().unwrap().len() == 3);
     assert_eq!(*marks.lock().unwrap(), [2, 1, 0]);
 }

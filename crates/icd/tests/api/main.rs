@@ -5,6 +5,7 @@
 mod support;
 
 mod buffers;
+mod callbacks;
 mod checks;
 mod command_buffers;
 mod devices;

@@ -107,3 +107,13 @@ pub fn data_of<'a, T>(data: *mut c_void) -> &'a T {
     // SAFETY: tests register a `T` that outlives the callback.
     unsafe { &*data.cast() }
 }
+
+/// The bound only keeps a failing test from hanging.
+#[track_caller]
+pub fn eventually(holds: impl Fn() -> bool) {
+    let start = std::time::Instant::now();
+    while !holds() {
+        assert!(start.elapsed().as_secs() < 120, "it never happened");
+        std::thread::sleep(std::time::Duration::from_millis(1));
+    }
+}
