@@ -16,6 +16,7 @@ fn output(program: &str, arguments: &[&str]) -> String {
 
 fn main() {
     println!("cargo::rerun-if-changed=src/shim.cpp");
+    println!("cargo::rerun-if-changed=src/liveness.cpp");
     let config = |arguments: &[&str]| output("llvm-config-22", arguments);
     cc::Build::new()
         .cpp(true)
@@ -26,7 +27,7 @@ fn main() {
         .flag("-isystem")
         .flag(config(&["--includedir"]))
         .cpp_link_stdlib(None)
-        .file("src/shim.cpp")
+        .files(["src/shim.cpp", "src/liveness.cpp"])
         .compile("bulkhead_llvm_shim");
 
     println!("cargo::rustc-link-search=native={}", config(&["--libdir"]));

@@ -5,7 +5,9 @@ use llvm_sys::core::*;
 use llvm_sys::debuginfo::LLVMInstructionGetDebugLoc;
 use llvm_sys::prelude::*;
 
+use crate::kind::Kind;
 use crate::text::UNNAMED;
+use crate::value::raw_list;
 use crate::{AtomicOp, Block, IntPredicate, Opcode, Ordering, RealPredicate, Type, Types, Value, shim};
 
 pub struct Builder {
@@ -40,15 +42,15 @@ impl Builder {
 
     /// Also takes over the instruction's source location.
     pub fn go_before(&self, instruction: Value) {
-        llvm!(LLVMPositionBuilderBefore(self.raw, instruction.0));
+        llvm!(LLVMPositionBuilderBefore(self.raw, instruction.raw_as(Kind::Instruction)));
     }
 
     pub fn go_to_end(&self, block: Block) {
-        llvm!(LLVMPositionBuilderAtEnd(self.raw, block.0));
+        llvm!(LLVMPositionBuilderAtEnd(self.raw, block.raw()));
     }
 
     pub fn block(&self) -> Block {
-        Block(llvm!(LLVMGetInsertBlock(self.raw)))
+        Block::wrap(llvm!(LLVMGetInsertBlock(self.raw)))
     }
 
     /// A new block after the current one.
@@ -60,11 +62,14 @@ impl Builder {
 
     /// Gives what is built from now on the source location of `instruction`.
     pub fn locate_at(&self, instruction: Value) {
-        llvm!(LLVMSetCurrentDebugLocation2(self.raw, LLVMInstructionGetDebugLoc(instruction.0)));
+        llvm!(LLVMSetCurrentDebugLocation2(
+            self.raw,
+            LLVMInstructionGetDebugLoc(instruction.raw_as(Kind::Instruction))
+        ));
     }
 
     pub fn insert(&self, instruction: Value) -> Value {
-        llvm!(LLVMInsertIntoBuilder(self.raw, instruction.0));
+        llvm!(LLVMInsertIntoBuilder(self.raw, instruction.raw_as(Kind::Instruction)));
         instruction
     }
 
@@ -78,7 +83,7 @@ impl Builder {
     }
 
     pub fn binary(&self, opcode: Opcode, left: Value, right: Value) -> Value {
-        Value(llvm!(LLVMBuildBinOp(self.raw, opcode, left.0, right.0, UNNAMED)))
+        Value::wrap(llvm!(LLVMBuildBinOp(self.raw, opcode, left.raw(), right.raw(), UNNAMED)))
     }
 
     binary_operations! {
@@ -87,20 +92,20 @@ impl Builder {
     }
 
     pub fn not(&self, value: Value) -> Value {
-        Value(llvm!(LLVMBuildNot(self.raw, value.0, UNNAMED)))
+        Value::wrap(llvm!(LLVMBuildNot(self.raw, value.raw(), UNNAMED)))
     }
 
     pub fn negate_float(&self, value: Value) -> Value {
-        Value(llvm!(LLVMBuildFNeg(self.raw, value.0, UNNAMED)))
+        Value::wrap(llvm!(LLVMBuildFNeg(self.raw, value.raw(), UNNAMED)))
     }
 
     pub fn freeze(&self, value: Value) -> Value {
-        Value(llvm!(LLVMBuildFreeze(self.raw, value.0, UNNAMED)))
+        Value::wrap(llvm!(LLVMBuildFreeze(self.raw, value.raw(), UNNAMED)))
     }
 
     /// Gives back `value` if it has the type already.
     pub fn cast(&self, opcode: Opcode, value: Value, to: Type) -> Value {
-        Value(llvm!(LLVMBuildCast(self.raw, opcode, value.0, to.0, UNNAMED)))
+        Value::wrap(llvm!(LLVMBuildCast(self.raw, opcode, value.raw(), to.0, UNNAMED)))
     }
 
     pub fn bitcast(&self, value: Value, to: Type) -> Value {
@@ -114,23 +119,23 @@ impl Builder {
 
     /// Cuts or extends an integer.
     pub fn resize(&self, value: Value, to: Type, signed: bool) -> Value {
-        Value(llvm!(LLVMBuildIntCast2(self.raw, value.0, to.0, signed.into(), UNNAMED)))
+        Value::wrap(llvm!(LLVMBuildIntCast2(self.raw, value.raw(), to.0, signed.into(), UNNAMED)))
     }
 
     pub fn compare(&self, predicate: IntPredicate, left: Value, right: Value) -> Value {
-        Value(llvm!(LLVMBuildICmp(self.raw, predicate, left.0, right.0, UNNAMED)))
+        Value::wrap(llvm!(LLVMBuildICmp(self.raw, predicate, left.raw(), right.raw(), UNNAMED)))
     }
 
     pub fn compare_floats(&self, predicate: RealPredicate, left: Value, right: Value) -> Value {
-        Value(llvm!(LLVMBuildFCmp(self.raw, predicate, left.0, right.0, UNNAMED)))
+        Value::wrap(llvm!(LLVMBuildFCmp(self.raw, predicate, left.raw(), right.raw(), UNNAMED)))
     }
 
     pub fn select(&self, condition: Value, then: Value, otherwise: Value) -> Value {
-        Value(llvm!(LLVMBuildSelect(self.raw, condition.0, then.0, otherwise.0, UNNAMED)))
+        Value::wrap(llvm!(LLVMBuildSelect(self.raw, condition.raw(), then.raw(), otherwise.raw(), UNNAMED)))
     }
 
     pub fn phi(&self, ty: Type, incoming: &[(Value, Block)]) -> Value {
-        let phi = Value(llvm!(LLVMBuildPhi(self.raw, ty.0, UNNAMED)));
+        let phi = Value::wrap(llvm!(LLVMBuildPhi(self.raw, ty.0, UNNAMED)));
         incoming.iter().for_each(|(value, from)| phi.add_incoming(*value, *from));
         phi
     }
@@ -139,12 +144,12 @@ impl Builder {
     pub fn variable(&self, ty: Type) -> Value {
         let entry = self.block().function().entry_block();
         let builder = entry.instructions().next().map_or_else(|| Self::at_end(entry), Self::before);
-        Value(llvm!(LLVMBuildAlloca(builder.raw, ty.0, UNNAMED)))
+        Value::wrap(llvm!(LLVMBuildAlloca(builder.raw, ty.0, UNNAMED)))
     }
 
     /// With the type's own alignment.
     pub fn load(&self, ty: Type, address: Value) -> Value {
-        Value(llvm!(LLVMBuildLoad2(self.raw, ty.0, address.0, UNNAMED)))
+        Value::wrap(llvm!(LLVMBuildLoad2(self.raw, ty.0, address.raw(), UNNAMED)))
     }
 
     pub fn load_aligned(&self, ty: Type, address: Value, alignment: u32) -> Value {
@@ -155,7 +160,7 @@ impl Builder {
 
     /// With the type's own alignment.
     pub fn store(&self, value: Value, address: Value) -> Value {
-        Value(llvm!(LLVMBuildStore(self.raw, value.0, address.0)))
+        Value::wrap(llvm!(LLVMBuildStore(self.raw, value.raw(), address.raw())))
     }
 
     pub fn store_aligned(&self, value: Value, address: Value, alignment: u32) -> Value {
@@ -165,17 +170,18 @@ impl Builder {
     }
 
     pub fn atomic(&self, operation: AtomicOp, address: Value, value: Value, ordering: Ordering) -> Value {
-        Value(llvm!(LLVMBuildAtomicRMW(self.raw, operation, address.0, value.0, ordering, 0)))
+        Value::wrap(llvm!(LLVMBuildAtomicRMW(self.raw, operation, address.raw(), value.raw(), ordering, 0)))
     }
 
     pub fn copy_memory(&self, to: Value, from: Value, bytes: Value, alignment: u32) -> Value {
-        Value(llvm!(LLVMBuildMemCpy(self.raw, to.0, alignment, from.0, alignment, bytes.0)))
+        Value::wrap(llvm!(LLVMBuildMemCpy(self.raw, to.raw(), alignment, from.raw(), alignment, bytes.raw())))
     }
 
     /// A `getelementptr` without flags.
     pub fn index(&self, ty: Type, base: Value, indices: &[Value]) -> Value {
-        let (at, count) = (indices.as_ptr().cast_mut().cast(), indices.len() as u32);
-        Value(llvm!(LLVMBuildGEP2(self.raw, ty.0, base.0, at, count, UNNAMED)))
+        let indices = raw_list(indices);
+        let (at, count) = (indices.as_ptr().cast_mut(), indices.len() as u32);
+        Value::wrap(llvm!(LLVMBuildGEP2(self.raw, ty.0, base.raw(), at, count, UNNAMED)))
     }
 
     pub fn offset(&self, base: Value, bytes: Value) -> Value {
@@ -187,11 +193,11 @@ impl Builder {
     }
 
     pub fn extract(&self, vector: Value, lane: Value) -> Value {
-        Value(llvm!(LLVMBuildExtractElement(self.raw, vector.0, lane.0, UNNAMED)))
+        Value::wrap(llvm!(LLVMBuildExtractElement(self.raw, vector.raw(), lane.raw(), UNNAMED)))
     }
 
     pub fn insert_lane(&self, vector: Value, value: Value, lane: Value) -> Value {
-        Value(llvm!(LLVMBuildInsertElement(self.raw, vector.0, value.0, lane.0, UNNAMED)))
+        Value::wrap(llvm!(LLVMBuildInsertElement(self.raw, vector.raw(), value.raw(), lane.raw(), UNNAMED)))
     }
 
     /// Negative entries of the mask give poison.
@@ -199,7 +205,7 @@ impl Builder {
         let int = self.types.int(32);
         let entry = |lane: i32| if lane < 0 { int.poison() } else { int.constant(lane.into()) };
         let mask = Value::vector(&mask.into_iter().map(entry).collect::<Vec<_>>());
-        Value(llvm!(LLVMBuildShuffleVector(self.raw, left.0, right.0, mask.0, UNNAMED)))
+        Value::wrap(llvm!(LLVMBuildShuffleVector(self.raw, left.raw(), right.raw(), mask.raw(), UNNAMED)))
     }
 
     /// A shuffle of one vector.
@@ -213,17 +219,24 @@ impl Builder {
     }
 
     pub fn member(&self, aggregate: Value, index: u32) -> Value {
-        Value(llvm!(LLVMBuildExtractValue(self.raw, aggregate.0, index, UNNAMED)))
+        Value::wrap(llvm!(LLVMBuildExtractValue(self.raw, aggregate.raw(), index, UNNAMED)))
     }
 
     pub fn insert_member(&self, aggregate: Value, value: Value, index: u32) -> Value {
-        Value(llvm!(LLVMBuildInsertValue(self.raw, aggregate.0, value.0, index, UNNAMED)))
+        Value::wrap(llvm!(LLVMBuildInsertValue(self.raw, aggregate.raw(), value.raw(), index, UNNAMED)))
     }
 
     pub fn call(&self, function: Value, arguments: &[Value]) -> Value {
-        let (at, count) = (arguments.as_ptr().cast_mut().cast(), arguments.len() as u32);
-        let call =
-            Value(llvm!(LLVMBuildCall2(self.raw, function.value_type().0, function.0, at, count, UNNAMED)));
+        let arguments = raw_list(arguments);
+        let (at, count) = (arguments.as_ptr().cast_mut(), arguments.len() as u32);
+        let call = Value::wrap(llvm!(LLVMBuildCall2(
+            self.raw,
+            function.value_type().0,
+            function.raw(),
+            at,
+            count,
+            UNNAMED
+        )));
         call.set_calling_convention(function.calling_convention());
         call
     }
@@ -236,11 +249,11 @@ impl Builder {
     }
 
     pub fn intrinsic_by_id(&self, id: u32, result: Type, arguments: &[Value]) -> Value {
-        Value(llvm!(shim::bh_build_intrinsic(
+        Value::wrap(llvm!(shim::bh_build_intrinsic(
             self.raw,
             result.0,
             id,
-            arguments.as_ptr().cast(),
+            raw_list(arguments).as_ptr(),
             arguments.len()
         )))
     }
@@ -252,30 +265,30 @@ impl Builder {
     }
 
     pub fn jump(&self, to: Block) -> Value {
-        Value(llvm!(LLVMBuildBr(self.raw, to.0)))
+        Value::wrap(llvm!(LLVMBuildBr(self.raw, to.raw())))
     }
 
     pub fn branch(&self, condition: Value, then: Block, otherwise: Block) -> Value {
-        Value(llvm!(LLVMBuildCondBr(self.raw, condition.0, then.0, otherwise.0)))
+        Value::wrap(llvm!(LLVMBuildCondBr(self.raw, condition.raw(), then.raw(), otherwise.raw())))
     }
 
     pub fn switch(&self, value: Value, default: Block, cases: &[(i64, Block)]) -> Value {
-        let switch = llvm!(LLVMBuildSwitch(self.raw, value.0, default.0, cases.len() as u32));
+        let switch = llvm!(LLVMBuildSwitch(self.raw, value.raw(), default.raw(), cases.len() as u32));
         for (case, block) in cases {
-            llvm!(LLVMAddCase(switch, value.ty().constant(*case).0, block.0));
+            llvm!(LLVMAddCase(switch, value.ty().constant(*case).raw(), block.raw()));
         }
-        Value(switch)
+        Value::wrap(switch)
     }
 
     pub fn ret(&self, value: Option<Value>) -> Value {
-        Value(match value {
-            Some(value) => llvm!(LLVMBuildRet(self.raw, value.0)),
+        Value::wrap(match value {
+            Some(value) => llvm!(LLVMBuildRet(self.raw, value.raw())),
             None => llvm!(LLVMBuildRetVoid(self.raw)),
         })
     }
 
     pub fn unreachable(&self) -> Value {
-        Value(llvm!(LLVMBuildUnreachable(self.raw)))
+        Value::wrap(llvm!(LLVMBuildUnreachable(self.raw)))
     }
 }
 

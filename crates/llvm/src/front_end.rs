@@ -4,6 +4,8 @@ use llvm_sys::core::*;
 use llvm_sys::{LLVMGEPFlagInBounds, LLVMOpcode::LLVMGetElementPtr};
 
 use crate::function::attribute_kind;
+use crate::kind::Kind;
+use crate::value::raw_list;
 use crate::{Builder, Ordering, Place, Type, TypeKind, Types, Value};
 
 impl Types {
@@ -15,10 +17,11 @@ impl Types {
 impl Type {
     /// A constant array, struct or vector.
     pub fn composite(self, members: &[Value]) -> Value {
-        let (at, count) = (members.as_ptr().cast_mut().cast(), members.len());
+        let raw = raw_list(members);
+        let (at, count) = (raw.as_ptr().cast_mut(), members.len());
         match self.kind() {
-            TypeKind::Array => Value(llvm!(LLVMConstArray2(self.member(0).0, at, count as u64))),
-            TypeKind::Struct => Value(llvm!(LLVMConstNamedStruct(self.0, at, count as u32))),
+            TypeKind::Array => Value::wrap(llvm!(LLVMConstArray2(self.member(0).0, at, count as u64))),
+            TypeKind::Struct => Value::wrap(llvm!(LLVMConstNamedStruct(self.0, at, count as u32))),
             _ => Value::vector(members),
         }
     }
@@ -42,13 +45,13 @@ impl Value {
 
     /// The type through which a `getelementptr` steps.
     pub fn indexed_type(self) -> Type {
-        Type(llvm!(LLVMGetGEPSourceElementType(self.0)))
+        Type(llvm!(LLVMGetGEPSourceElementType(self.raw_as(Kind::GetElementPtr))))
     }
 
     /// Only a `getelementptr` instruction heeds this.
     pub fn promise_in_bounds(self) {
         if self.is(LLVMGetElementPtr) {
-            llvm!(LLVMGEPSetNoWrapFlags(self.0, LLVMGEPFlagInBounds));
+            llvm!(LLVMGEPSetNoWrapFlags(self.raw(), LLVMGEPFlagInBounds));
         }
     }
 }
@@ -56,9 +59,16 @@ impl Value {
 impl Builder {
     /// Gives the value that was there.
     pub fn compare_exchange(&self, address: Value, expected: Value, new: Value, ordering: Ordering) -> Value {
-        let pair =
-            llvm!(LLVMBuildAtomicCmpXchg(self.raw, address.0, expected.0, new.0, ordering, ordering, 0));
-        self.member(Value(pair), 0)
+        let pair = llvm!(LLVMBuildAtomicCmpXchg(
+            self.raw,
+            address.raw(),
+            expected.raw(),
+            new.raw(),
+            ordering,
+            ordering,
+            0
+        ));
+        self.member(Value::wrap(pair), 0)
     }
 
     pub fn fence(&self, ordering: Ordering) {

@@ -6,6 +6,7 @@ use llvm_sys::core::*;
 use llvm_sys::debuginfo::{LLVMGetSubprogram, LLVMSetSubprogram};
 use llvm_sys::prelude::*;
 
+use crate::kind::Kind;
 use crate::text::c_string;
 use crate::{Block, Type, Value, shim};
 
@@ -34,23 +35,28 @@ pub(crate) fn attribute_kind(name: &str) -> u32 {
 }
 
 impl Value {
+    fn parameter_count(self) -> u32 {
+        llvm!(LLVMCountParams(self.raw_as(Kind::Function)))
+    }
+
     pub fn parameters(self) -> impl Iterator<Item = Value> {
-        (0..llvm!(LLVMCountParams(self.0))).map(move |index| self.parameter(index))
+        (0..self.parameter_count()).map(move |index| self.parameter(index))
     }
 
     pub fn parameter(self, index: u32) -> Value {
-        Self(llvm!(LLVMGetParam(self.0, index)))
+        debug_assert!(index < self.parameter_count(), "`{}` has no parameter {index}", self.name());
+        Self::wrap(llvm!(LLVMGetParam(self.raw(), index)))
     }
 
     /// Of a parameter.
     pub fn parent_function(self) -> Value {
-        Self(llvm!(LLVMGetParamParent(self.0)))
+        Self::wrap(llvm!(LLVMGetParamParent(self.raw_as(Kind::Argument))))
     }
 
     pub fn blocks(self) -> impl Iterator<Item = Block> {
-        let present = |block: LLVMBasicBlockRef| (!block.is_null()).then_some(Block(block));
-        successors(present(llvm!(LLVMGetFirstBasicBlock(self.0))), move |block| {
-            present(llvm!(LLVMGetNextBasicBlock(block.0)))
+        let present = |block: LLVMBasicBlockRef| (!block.is_null()).then_some(Block::wrap(block));
+        successors(present(llvm!(LLVMGetFirstBasicBlock(self.raw_as(Kind::Function)))), move |block| {
+            present(llvm!(LLVMGetNextBasicBlock(block.raw())))
         })
     }
 
@@ -64,38 +70,42 @@ impl Value {
     }
 
     pub fn append_block(self, name: &str) -> Block {
-        Block(llvm!(LLVMAppendBasicBlockInContext(self.ty().types().0, self.0, c_string(name).as_ptr())))
+        Block::wrap(llvm!(LLVMAppendBasicBlockInContext(
+            self.ty().types().0,
+            self.raw_as(Kind::Function),
+            c_string(name).as_ptr()
+        )))
     }
 
     pub fn delete_function(self) {
-        llvm!(LLVMDeleteFunction(self.0));
+        llvm!(LLVMDeleteFunction(self.raw_as(Kind::Function)));
     }
 
     /// Leaves an external declaration.
     pub fn delete_body(self) {
-        llvm!(shim::bh_delete_body(self.0));
+        llvm!(shim::bh_delete_body(self.raw_as(Kind::Function)));
     }
 
     /// Of a function or a call.
     pub fn calling_convention(self) -> u32 {
         if self.is_function() {
-            llvm!(LLVMGetFunctionCallConv(self.0))
+            llvm!(LLVMGetFunctionCallConv(self.raw()))
         } else {
-            llvm!(LLVMGetInstructionCallConv(self.0))
+            llvm!(LLVMGetInstructionCallConv(self.raw_as(Kind::CALL)))
         }
     }
 
     pub fn set_calling_convention(self, convention: u32) {
         if self.is_function() {
-            llvm!(LLVMSetFunctionCallConv(self.0, convention));
+            llvm!(LLVMSetFunctionCallConv(self.raw(), convention));
         } else {
-            llvm!(LLVMSetInstructionCallConv(self.0, convention));
+            llvm!(LLVMSetInstructionCallConv(self.raw_as(Kind::CALL), convention));
         }
     }
 
     /// LLVM's number for this function, if it is one of its intrinsics.
     pub fn intrinsic_id(self) -> Option<u32> {
-        Some(llvm!(LLVMGetIntrinsicID(self.0))).filter(|id| *id != 0)
+        Some(llvm!(LLVMGetIntrinsicID(self.raw()))).filter(|id| *id != 0)
     }
 
     /// Whether this is an intrinsic that does the same to each lane of vectors.
@@ -110,23 +120,26 @@ impl Value {
 
     /// Hands this function's debug information to another.
     pub fn move_subprogram_to(self, other: Value) {
-        llvm!(LLVMSetSubprogram(other.0, LLVMGetSubprogram(self.0)));
-        llvm!(LLVMSetSubprogram(self.0, std::ptr::null_mut()));
+        llvm!(LLVMSetSubprogram(
+            other.raw_as(Kind::Function),
+            LLVMGetSubprogram(self.raw_as(Kind::Function))
+        ));
+        llvm!(LLVMSetSubprogram(self.raw_as(Kind::Function), std::ptr::null_mut()));
     }
 
     pub(crate) fn attach(self, place: Place, attribute: LLVMAttributeRef) {
         if self.is_function() {
-            llvm!(LLVMAddAttributeAtIndex(self.0, place.index(), attribute));
+            llvm!(LLVMAddAttributeAtIndex(self.raw(), place.index(), attribute));
         } else {
-            llvm!(LLVMAddCallSiteAttribute(self.0, place.index(), attribute));
+            llvm!(LLVMAddCallSiteAttribute(self.raw_as(Kind::CALL), place.index(), attribute));
         }
     }
 
     fn attribute(self, place: Place, name: &str) -> LLVMAttributeRef {
         if self.is_function() {
-            llvm!(LLVMGetEnumAttributeAtIndex(self.0, place.index(), attribute_kind(name)))
+            llvm!(LLVMGetEnumAttributeAtIndex(self.raw(), place.index(), attribute_kind(name)))
         } else {
-            llvm!(LLVMGetCallSiteEnumAttribute(self.0, place.index(), attribute_kind(name)))
+            llvm!(LLVMGetCallSiteEnumAttribute(self.raw_as(Kind::CALL), place.index(), attribute_kind(name)))
         }
     }
 
@@ -165,14 +178,23 @@ impl Value {
 
     pub fn remove_attribute(self, place: Place, name: &str) {
         if self.is_function() {
-            llvm!(LLVMRemoveEnumAttributeAtIndex(self.0, place.index(), attribute_kind(name)));
+            llvm!(LLVMRemoveEnumAttributeAtIndex(self.raw(), place.index(), attribute_kind(name)));
         } else {
-            llvm!(LLVMRemoveCallSiteEnumAttribute(self.0, place.index(), attribute_kind(name)));
+            llvm!(LLVMRemoveCallSiteEnumAttribute(
+                self.raw_as(Kind::CALL),
+                place.index(),
+                attribute_kind(name)
+            ));
         }
     }
 
     /// Of a function.
     pub fn remove_text_attribute(self, place: Place, key: &str) {
-        llvm!(LLVMRemoveStringAttributeAtIndex(self.0, place.index(), key.as_ptr().cast(), key.len() as u32));
+        llvm!(LLVMRemoveStringAttributeAtIndex(
+            self.raw_as(Kind::Function),
+            place.index(),
+            key.as_ptr().cast(),
+            key.len() as u32
+        ));
     }
 }

@@ -3,7 +3,26 @@
 //! Passes that treat all instructions alike need one `Value` type, which typed bindings do not offer.
 //! The price is that lifetimes are not tracked: a handle is valid until what it names is erased or its
 //! [`Context`] is dropped, and a method must be called on the kind of value that its name implies.
-//! Only the worker and build scripts link this crate, so a slip costs a build, never the application.
+//!
+//! # This safe API is unsound
+//!
+//! A [`Value`] is `Copy`, and [`Value::erase`] and the running of passes are safe functions, so safe code can use
+//! freed memory. LLVM also reuses addresses: a map that still holds a deleted value answers for a new one, which
+//! then gets another value's shape. So `#![forbid(unsafe_code)]` in a crate that uses this one, such as the
+//! vectoriser, proves only that it has no `unsafe` block of its own. It proves neither memory safety nor right code.
+//! Only the worker links this crate, so a crash costs a build and never the application. Wrong code is not contained.
+//!
+//! # Checks
+//!
+//! With debug assertions, these slips panic. Without them, a handle is a bare pointer and nothing is checked.
+//!
+//! - A value or block is used after its deletion, whether by this crate, by a pass or with its module.
+//! - A deleted value is compared with the one that took its address, as a lookup in a map does.
+//! - A method gets the wrong kind of value or type, or an index past the last operand, parameter or field.
+//! - An instruction is erased while it is used, or replaced with a value of another type.
+//!
+//! Types, layouts and a builder's position are not watched, and the checks see only the paths that a test takes.
+//! `cargo xtask test` runs the file tests on a worker that has them.
 
 /// Every call into LLVM goes through here.
 macro_rules! llvm {
@@ -18,7 +37,9 @@ mod block;
 mod builder;
 mod front_end;
 mod function;
+mod handle;
 mod instruction;
+mod kind;
 mod lines;
 mod linking;
 mod machine;

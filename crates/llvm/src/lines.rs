@@ -7,6 +7,7 @@ use llvm_sys::core::*;
 use llvm_sys::debuginfo::*;
 use llvm_sys::prelude::*;
 
+use crate::kind::Kind;
 use crate::text::UNNAMED;
 use crate::{Builder, Module, Value};
 
@@ -25,7 +26,7 @@ fn file(builder: LLVMDIBuilderRef, name: &str) -> LLVMMetadataRef {
 
 impl Lines {
     pub fn new(module: &Module, first_file: &str) -> Self {
-        let version = llvm!(LLVMValueAsMetadata(module.types().i32(LLVMDebugMetadataVersion().into()).0));
+        let version = llvm!(LLVMValueAsMetadata(module.types().i32(LLVMDebugMetadataVersion().into()).raw()));
         let key = "Debug Info Version";
         llvm!(LLVMAddModuleFlag(
             module.raw(),
@@ -52,7 +53,7 @@ impl Lines {
         self.subprogram = llvm!(LLVMDIBuilderCreateFunction(
             self.raw, file, text, length, UNNAMED, 0, file, 0, ty, 0, 1, 0, 0, 1
         ));
-        llvm!(LLVMSetSubprogram(function.0, self.subprogram));
+        llvm!(LLVMSetSubprogram(function.raw_as(Kind::Function), self.subprogram));
         self.scopes.clear();
         self.locate(builder, None);
     }

@@ -8,6 +8,7 @@ use llvm_sys::comdat::LLVMSetComdat;
 use llvm_sys::core::*;
 use llvm_sys::linker::LLVMLinkModules2;
 
+use crate::kind::Kind;
 use crate::text::{UNNAMED, c_string, copy};
 use crate::{Context, Linkage, Module, Type, Value};
 
@@ -44,15 +45,15 @@ impl Module {
 
     pub fn aliases(&self) -> Vec<Value> {
         let first = Value::new(llvm!(LLVMGetFirstGlobalAlias(self.raw())));
-        successors(first, |alias| Value::new(llvm!(LLVMGetNextGlobalAlias(alias.0)))).collect()
+        successors(first, |alias| Value::new(llvm!(LLVMGetNextGlobalAlias(alias.raw())))).collect()
     }
 }
 
 impl Value {
     /// Hides a definition from other modules, and takes it out of its own section and group.
     pub fn internalise(self) {
-        llvm!(LLVMSetComdat(self.0, std::ptr::null_mut()));
-        llvm!(LLVMSetSection(self.0, UNNAMED));
+        llvm!(LLVMSetComdat(self.raw_as(Kind::Global), std::ptr::null_mut()));
+        llvm!(LLVMSetSection(self.raw(), UNNAMED));
         if self.linkage() != Linkage::LLVMPrivateLinkage {
             self.set_linkage(Linkage::LLVMInternalLinkage);
         }
@@ -60,13 +61,17 @@ impl Value {
 
     /// The type of the function as a call sees it, which may differ from the callee's own.
     pub fn called_type(self) -> Type {
-        Type(llvm!(LLVMGetCalledFunctionType(self.0)))
+        Type(llvm!(LLVMGetCalledFunctionType(self.raw_as(Kind::CALL))))
     }
 
     /// A function's attribute of the form `"key"="value"`.
     pub fn text_attribute(self, key: &str) -> Option<String> {
-        let attribute =
-            llvm!(LLVMGetStringAttributeAtIndex(self.0, u32::MAX, key.as_ptr().cast(), key.len() as u32));
+        let attribute = llvm!(LLVMGetStringAttributeAtIndex(
+            self.raw_as(Kind::Function),
+            u32::MAX,
+            key.as_ptr().cast(),
+            key.len() as u32
+        ));
         (!attribute.is_null()).then(|| {
             let mut length = 0;
             let text = llvm!(LLVMGetStringAttributeValue(attribute, &mut length));

@@ -11,6 +11,7 @@ use llvm_sys::target::*;
 use llvm_sys::target_machine::*;
 use llvm_sys::transforms::pass_builder::*;
 
+use crate::kind::Kind;
 use crate::module::take_buffer;
 use crate::text::{UNNAMED, c_string, take_message};
 use crate::{Module, Value};
@@ -106,7 +107,14 @@ impl TargetMachine {
     }
 
     pub fn run_function_passes(&self, function: Value, passes: &str) -> Result<(), String> {
-        run(|options| llvm!(LLVMRunPassesOnFunction(function.0, c_string(passes).as_ptr(), self.0, options)))
+        run(|options| {
+            llvm!(LLVMRunPassesOnFunction(
+                function.raw_as(Kind::Function),
+                c_string(passes).as_ptr(),
+                self.0,
+                options
+            ))
+        })
     }
 
     pub fn emit(&self, module: &Module, output: Output) -> Result<Vec<u8>, String> {

@@ -26,6 +26,7 @@ struct Owner {
 
 impl Drop for Owner {
     fn drop(&mut self) {
+        crate::handle::forget_values_of(self.raw);
         llvm!(LLVMContextDispose(self.raw));
     }
 }
@@ -139,13 +140,13 @@ impl Module {
     /// A copy of the list, so functions may be added or deleted meanwhile.
     pub fn functions(&self) -> Vec<Value> {
         let first = Value::new(llvm!(LLVMGetFirstFunction(self.raw)));
-        successors(first, |function| Value::new(llvm!(LLVMGetNextFunction(function.0)))).collect()
+        successors(first, |function| Value::new(llvm!(LLVMGetNextFunction(function.raw())))).collect()
     }
 
     /// A copy of the list of global variables.
     pub fn globals(&self) -> Vec<Value> {
         let first = Value::new(llvm!(LLVMGetFirstGlobal(self.raw)));
-        successors(first, |global| Value::new(llvm!(LLVMGetNextGlobal(global.0)))).collect()
+        successors(first, |global| Value::new(llvm!(LLVMGetNextGlobal(global.raw())))).collect()
     }
 
     pub fn function(&self, name: &str) -> Option<Value> {
@@ -154,7 +155,7 @@ impl Module {
 
     /// Gets another name if this one is taken.
     pub fn add_function(&self, name: &str, ty: Type) -> Value {
-        Value(llvm!(LLVMAddFunction(self.raw, c_string(name).as_ptr(), ty.0)))
+        Value::wrap(llvm!(LLVMAddFunction(self.raw, c_string(name).as_ptr(), ty.0)))
     }
 
     /// The function of this name, declared with this type if there is none.
@@ -163,7 +164,12 @@ impl Module {
     }
 
     pub fn add_global(&self, name: &str, ty: Type, address_space: u32) -> Value {
-        Value(llvm!(LLVMAddGlobalInAddressSpace(self.raw, ty.0, c_string(name).as_ptr(), address_space)))
+        Value::wrap(llvm!(LLVMAddGlobalInAddressSpace(
+            self.raw,
+            ty.0,
+            c_string(name).as_ptr(),
+            address_space
+        )))
     }
 
     pub fn strip_debug_info(&self) {

@@ -15,6 +15,13 @@ extern "C" {
 
 void bh_copy_flags(LLVMValueRef from, LLVMValueRef to) { unwrap<Instruction>(to)->copyIRFlags(unwrap(from)); }
 
+// The debug records of a block's last instruction would be left behind the terminator that has replaced it.
+void bh_erase(LLVMValueRef instruction) {
+    BasicBlock *block = unwrap<Instruction>(instruction)->getParent();
+    if (unwrap<Instruction>(instruction)->eraseFromParent() == block->end())
+        block->flushTerminatorDbgRecords();
+}
+
 void bh_drop_poison_flags(LLVMValueRef instruction) {
     unwrap<Instruction>(instruction)->dropPoisonGeneratingAnnotations();
 }

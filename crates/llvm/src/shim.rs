@@ -1,9 +1,10 @@
-//! The functions of `shim.cpp`.
+//! The functions of `shim.cpp` and `liveness.cpp`.
 
 use llvm_sys::prelude::*;
 
 unsafe extern "C" {
     pub fn bh_copy_flags(from: LLVMValueRef, to: LLVMValueRef);
+    pub fn bh_erase(instruction: LLVMValueRef);
     pub fn bh_drop_poison_flags(instruction: LLVMValueRef);
     pub fn bh_is_speculatable(instruction: LLVMValueRef) -> bool;
     pub fn bh_may_write(instruction: LLVMValueRef) -> bool;
@@ -30,4 +31,10 @@ unsafe extern "C" {
     );
     pub fn bh_inline(call: LLVMValueRef) -> bool;
     pub fn bh_delete_body(function: LLVMValueRef);
+
+    #[cfg(debug_assertions)]
+    pub fn bh_watch(value: LLVMValueRef) -> u64;
+    #[cfg(debug_assertions)]
+    pub fn bh_is_live(value: LLVMValueRef, serial: u64) -> bool;
+    pub fn bh_unwatch_all(context: LLVMContextRef);
 }

@@ -87,6 +87,17 @@ impl Type {
         }
     }
 
+    /// The pointer, for a function of LLVM that takes only these kinds of type.
+    #[inline]
+    #[cfg_attr(debug_assertions, track_caller)]
+    fn raw_as(self, kinds: &[TypeKind]) -> LLVMTypeRef {
+        debug_assert!(
+            kinds.contains(&self.kind()),
+            "expected a type of the kind {kinds:?}, but got `{self:?}`"
+        );
+        self.0
+    }
+
     pub fn is_void(self) -> bool {
         self.kind() == TypeKind::Void
     }
@@ -109,11 +120,11 @@ impl Type {
 
     /// The width of an integer type.
     pub fn bits(self) -> u32 {
-        llvm!(LLVMGetIntTypeWidth(self.0))
+        llvm!(LLVMGetIntTypeWidth(self.raw_as(&[TypeKind::Integer])))
     }
 
     pub fn address_space(self) -> u32 {
-        llvm!(LLVMGetPointerAddressSpace(self.0))
+        llvm!(LLVMGetPointerAddressSpace(self.raw_as(&[TypeKind::Pointer])))
     }
 
     /// The length of a vector; 1 for any other type.
@@ -130,15 +141,18 @@ impl Type {
     pub fn member_count(self) -> u64 {
         match self.kind() {
             TypeKind::Struct => llvm!(LLVMCountStructElementTypes(self.0)).into(),
-            _ => llvm!(LLVMGetArrayLength2(self.0)),
+            _ => llvm!(LLVMGetArrayLength2(self.raw_as(&[TypeKind::Array]))),
         }
     }
 
     /// A member of an array, vector or struct.
     pub fn member(self, index: u32) -> Type {
         match self.kind() {
-            TypeKind::Struct => Type(llvm!(LLVMStructGetTypeAtIndex(self.0, index))),
-            _ => Type(llvm!(LLVMGetElementType(self.0))),
+            TypeKind::Struct => {
+                debug_assert!(u64::from(index) < self.member_count(), "`{self:?}` has no member {index}");
+                Type(llvm!(LLVMStructGetTypeAtIndex(self.0, index)))
+            }
+            _ => Type(llvm!(LLVMGetElementType(self.raw_as(&[TypeKind::Array, TypeKind::Vector])))),
         }
     }
 
@@ -161,7 +175,7 @@ impl Type {
     }
 
     pub fn return_type(self) -> Type {
-        Type(llvm!(LLVMGetReturnType(self.0)))
+        Type(llvm!(LLVMGetReturnType(self.raw_as(&[TypeKind::Function]))))
     }
 
     /// An integer, cut or sign-extended to this type; every lane of a vector gets it.
@@ -170,19 +184,19 @@ impl Type {
             return Value::vector(&vec![self.scalar().constant(value); self.lanes() as usize]);
         }
         let spare = 64u32.saturating_sub(self.bits());
-        Value(llvm!(LLVMConstInt(self.0, (value << spare >> spare) as u64, 1)))
+        Value::wrap(llvm!(LLVMConstInt(self.0, (value << spare >> spare) as u64, 1)))
     }
 
     pub fn real(self, value: f64) -> Value {
-        Value(llvm!(LLVMConstReal(self.0, value)))
+        Value::wrap(llvm!(LLVMConstReal(self.0, value)))
     }
 
     pub fn zero(self) -> Value {
-        Value(llvm!(LLVMConstNull(self.0)))
+        Value::wrap(llvm!(LLVMConstNull(self.0)))
     }
 
     pub fn poison(self) -> Value {
-        Value(llvm!(LLVMGetPoison(self.0)))
+        Value::wrap(llvm!(LLVMGetPoison(self.0)))
     }
 }
 

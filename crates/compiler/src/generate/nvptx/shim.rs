@@ -42,13 +42,13 @@ pub fn allow_contraction(module: &Module) {
 /// The units in the last place by which the front end lets a result be off.
 pub fn allowed_error(instruction: Value) -> f32 {
     // SAFETY: the instruction is alive.
-    unsafe { bh_accuracy(instruction.0) }
+    unsafe { bh_accuracy(instruction.raw()) }
 }
 
 /// Whether the program has asked for the accuracy of `-cl-unsafe-math-optimizations`.
 pub fn is_relaxed(instruction: Value) -> bool {
     // SAFETY: the instruction is alive.
-    unsafe { bh_is_relaxed(instruction.0) }
+    unsafe { bh_is_relaxed(instruction.raw()) }
 }
 
 /// One of LLVM's process-wide options, set for as long as this lives.
