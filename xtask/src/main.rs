@@ -8,6 +8,7 @@ mod gpu;
 mod package;
 mod packages;
 mod shell;
+mod skipped;
 
 use std::env;
 use std::process::{Command, ExitCode};
@@ -81,7 +82,20 @@ fn demo() -> Result {
 fn test() -> Result {
     build(packages::TEST)?;
     // The tests run on the very files that users get.
-    gpu::with_ptx_of([with_built_driver("cargo test --release --workspace --no-fail-fast"), cases()?])
+    let mut tests = with_built_driver("cargo test --release --workspace --no-fail-fast");
+    let skipped = skipped::List::for_tests(&mut tests)?;
+    let outcome = gpu::with_ptx_of([tests, cases()?]).and_then(|()| test_with_checked_handles());
+    print!("{}", skipped.summary());
+    outcome
+}
+
+/// Only builds with debug assertions notice the misuse of a handle on LLVM's IR; see `crates/llvm/src/lib.rs`.
+fn test_with_checked_handles() -> Result {
+    run(&mut command("cargo test --package bulkhead-llvm"))?;
+    run(&mut command("cargo build --package bulkhead-compiler"))?;
+    let worker = shell::target_directory()?.join("debug/bulkhead-compiler");
+    let mut tests = with_built_driver("cargo test --release --workspace --test files -- --quiet");
+    run(tests.env("BULKHEAD_COMPILER", worker))
 }
 
 fn cases() -> Result<Command> {

@@ -20,12 +20,23 @@ pub struct Printed {
     pub stderr: String,
 }
 
-/// A command that runs the calling test again, under the emulator in `TESTKIT_RUNNER` if there is one.
-pub fn this_test() -> Command {
+pub(crate) fn is_child() -> bool {
+    env::var_os(CALL).is_some()
+}
+
+/// A command that starts the running program again, under the emulator in `TESTKIT_RUNNER` if there is one.
+pub fn this_program() -> Command {
     crate::install();
     let mut words = env::var_os("TESTKIT_RUNNER").into_iter().chain(env::current_exe().map(Into::into));
     let mut command = Command::new(words.next().expect("the test's own path"));
-    command.args(words).args(["--exact", thread::current().name().expect("a test's thread"), "--nocapture"]);
+    command.args(words);
+    command
+}
+
+/// A command that runs the calling test again.
+pub fn this_test() -> Command {
+    let mut command = this_program();
+    command.args(["--exact", thread::current().name().expect("a test's thread"), "--nocapture"]);
     command
 }
 
@@ -56,27 +67,4 @@ pub fn output_of(variables: &[(&str, &str)], body: impl FnOnce(), check: impl Fn
 #[track_caller]
 pub fn in_child(variables: &[(&str, &str)], body: impl FnOnce()) {
     output_of(variables, body, |printed| print!("{}{}", printed.stdout, printed.stderr));
-}
-
-/// The instruction sets that this processor has, as `BULKHEAD_ISA` names them.
-pub fn isas() -> impl Iterator<Item = &'static str> {
-    #[cfg(target_arch = "aarch64")]
-    let sets = [("aarch64", true)];
-    #[cfg(target_arch = "x86_64")]
-    let sets = [
-        ("sse4.2", true),
-        ("avx2", is_x86_feature_detected!("avx2")),
-        ("avx512", is_x86_feature_detected!("avx512vl")),
-    ];
-    // A GPU has only one.
-    let most = if crate::is_on_gpu() { 1 } else { sets.len() };
-    sets.into_iter().filter_map(|(isa, present)| present.then_some(isa)).take(most)
-}
-
-/// Runs `body` once for each instruction set that this processor has.
-#[track_caller]
-pub fn for_each_isa(body: impl Fn()) {
-    for isa in isas() {
-        in_child(&[("BULKHEAD_ISA", isa)], &body);
-    }
 }

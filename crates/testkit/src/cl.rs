@@ -19,6 +19,7 @@ unsafe extern "C" {
     pub fn clCreateContext(properties: Unused, count: u32, devices: *const Raw, notify: Unused, data: Unused,
         status: *mut i32) -> Raw;
     pub fn clCreateCommandQueue(context: Raw, device: Raw, properties: u64, status: *mut i32) -> Raw;
+    pub fn clFlush(queue: Raw) -> i32;
     pub fn clFinish(queue: Raw) -> i32;
 
     pub fn clCreateBuffer(context: Raw, flags: u64, size: usize, host: *const u8, status: *mut i32) -> Raw;

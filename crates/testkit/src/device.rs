@@ -51,6 +51,11 @@ impl Device {
         cl::text(&self.info(name).unwrap())
     }
 
+    pub fn flush(&self) {
+        // SAFETY: the queue is live.
+        check("clFlush", unsafe { cl::clFlush(self.queue()) }).unwrap();
+    }
+
     pub fn finish(&self) {
         // SAFETY: the queue is live.
         check("clFinish", unsafe { cl::clFinish(self.queue()) }).unwrap();

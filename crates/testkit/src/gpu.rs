@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::Path;
 use std::process::{self, Command, Stdio};
 use std::sync::LazyLock;
-use std::{env, fs, io, thread};
+use std::{env, fs, thread};
 
 use crate::{built_file, in_child};
 
@@ -17,17 +17,6 @@ const MOCKS: [(&str, &str); 2] = [
 /// Whether [`crate::Device::open`] gives a GPU.
 pub fn is_on_gpu() -> bool {
     env::var_os("TESTKIT_DEVICE").is_some_and(|device| device == "gpu")
-}
-
-/// Says so if there is no card, for a test that cannot do without.
-pub fn skips_without_gpu() -> bool {
-    let skips = !is_on_gpu();
-    if skips {
-        let name = thread::current().name().unwrap_or("a test").to_owned();
-        // The harness does not capture this.
-        _ = writeln!(io::stderr(), "skipped {name}: it needs a GPU; `cargo xtask gpu` runs it");
-    }
-    skips
 }
 
 /// Builds the mocks into a folder, for `LD_LIBRARY_PATH`. Their assembler runs the `ptxas` that is given.

@@ -17,20 +17,30 @@
 
 mod child;
 pub mod cl;
+mod deadline;
 mod device;
+mod directives;
 mod driver;
 mod gpu;
+mod host;
+mod isa;
 mod memory;
 mod program;
+mod skipped;
 
 use std::fmt;
 
-pub use child::{Printed, for_each_isa, in_child, isas, output_of, this_test};
+pub use child::{Printed, in_child, output_of, this_program, this_test};
+pub use deadline::fail_on_hang;
 pub use device::Device;
+pub use directives::{Directive, directives};
 pub use driver::{built_file, install};
-pub use gpu::{build_mocks, is_on_gpu, mock_environment, skips_without_gpu, with_gpus};
+pub use gpu::{build_mocks, is_on_gpu, mock_environment, with_gpus};
+pub use host::HostMemory;
+pub use isa::{ALL_ISAS, for_each_isa, for_each_plan, for_each_plan_applying, isas, known_isas};
 pub use memory::{Buffer, Image, ImageShape, Local, Plain, Sampler};
 pub use program::{Argument, Kernel, Program};
+pub use skipped::record_skip;
 
 /// An OpenCL call that failed.
 #[derive(Clone, PartialEq, Eq)]

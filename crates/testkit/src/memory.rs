@@ -6,6 +6,7 @@ use std::ptr::{null, null_mut};
 use crate::cl::{self, Owned, Raw, check};
 use crate::{Device, Result};
 
+const MEM_USE_HOST_PTR: u64 = 1 << 3;
 const MEM_COPY_HOST_PTR: u64 = 1 << 5;
 
 /// A type that can be copied to and from the device. Arrays stand for vectors, and `u16` for `half`.
@@ -123,6 +124,14 @@ impl Device {
             cl::clCreateBuffer(self.context(), MEM_COPY_HOST_PTR, bytes, from, status)
         });
         Buffer { object: object.unwrap(), device: self.clone(), count: values.len(), element: PhantomData }
+    }
+
+    pub(crate) fn buffer_over(&self, host: *mut u8, bytes: usize) -> Buffer<u8> {
+        // SAFETY: the caller has that many bytes there.
+        let object = Owned::create("clCreateBuffer", cl::clReleaseMemObject, |status| unsafe {
+            cl::clCreateBuffer(self.context(), MEM_USE_HOST_PTR, bytes, host, status)
+        });
+        Buffer { object: object.unwrap(), device: self.clone(), count: bytes, element: PhantomData }
     }
 
     /// An image with this channel order and channel type. `data` has to hold all its pixels, tightly packed.

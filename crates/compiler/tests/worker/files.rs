@@ -3,28 +3,43 @@
 //! - `arguments: WORDS` go to Clang, `isa: sse42` or `neon` replaces AVX2, and `entry: initialiser` the kernel `k`;
 //! - `rejected: TEXT` must be in the log of a failed build;
 //! - `STAGE has: TEXT` and `STAGE lacks: TEXT` look at what that stage made.
+//!
+//! Any other directive is an error.
 
 use std::fs;
 use std::path::Path;
 
 use bulkhead_protocol::code::Isa;
 use bulkhead_protocol::job::*;
+use bulkhead_testkit::{Directive, directives};
 
 use crate::client::{Worker, generate, request, source};
 
+fn is_known(Directive { key, value, .. }: &Directive) -> bool {
+    match (&key[..], &value[..]) {
+        (_, "") => false,
+        ("arguments" | "rejected", _) | ("isa", "sse42" | "neon") | ("entry", "initialiser") => true,
+        _ => matches!(key.split_once(' '), Some((_, "has" | "lacks"))),
+    }
+}
+
 fn check(path: &Path, worker: &mut Worker) {
     let text = fs::read_to_string(path).unwrap();
-    let comments = text.lines().filter_map(|line| line.strip_prefix("// ").or(line.strip_prefix("; ")));
-    let directives: Vec<(&str, &str)> = comments.filter_map(|comment| comment.split_once(": ")).collect();
+    let is_ir = path.extension().is_some_and(|extension| extension == "ll");
+    let found = directives(&text, if is_ir { ";" } else { "//" });
+    assert_eq!(found.iter().find(|directive| !is_known(directive)), None, "an unknown directive");
+    let directives: Vec<(&str, &str)> = found.iter().map(|it| (&it.key[..], &it.value[..])).collect();
     let all = |key: &'static str| directives.iter().filter(move |it| it.0 == key).map(|it| it.1);
-    let job = match path.extension().and_then(|extension| extension.to_str()) {
-        Some("ll") => {
-            Job::Link { modules: vec![Bitcode(text.clone().into())], output: ModuleKind::Executable }
-        }
-        _ => Job::Compile(source(&*text, all("arguments").next().unwrap_or_default())),
+    let job = match is_ir {
+        true => Job::Link { modules: vec![Bitcode(text.clone().into())], output: ModuleKind::Executable },
+        false => Job::Compile(source(&*text, all("arguments").next().unwrap_or_default())),
     };
     let mut built = worker.ask(&Request { listings: true, ..request(job) });
     if all("rejected").next().is_some() {
+        assert!(
+            directives.iter().all(|it| !it.0.contains(' ')),
+            "a rejected program has no stages to look at"
+        );
         let log = built.rejection();
         return all("rejected").for_each(|words| assert!(log.contains(words), "no {words:?} in:\n{log}"));
     }
@@ -54,4 +69,11 @@ fn every_file_meets_its_expectations() {
         println!("{}", path.display());
         check(&path, &mut worker);
     }
+}
+
+#[test]
+fn a_misspelt_directive_is_unknown() {
+    let found =
+        directives("// load hass: x\n// isa: neo\n// Rejected: x\n// load has:\n// load has: x", "//");
+    assert_eq!(Vec::from_iter(found.iter().map(is_known)), [false, false, false, false, true]);
 }

@@ -1,7 +1,6 @@
 //! The GPU device. What needs only one simple kernel runs on a mock of CUDA where there is no card.
 
 mod commands;
-mod kernels;
 mod memory;
 
 use std::collections::BTreeSet;

@@ -1,14 +1,41 @@
-//! What the GPU's code does in its own way. These need a card.
+//! What the GPU's code does in its own way. These need a card, and are counted as ignored without one.
 
-use bulkhead_testkit::{Local, output_of, skips_without_gpu};
+use std::process::ExitCode;
+use std::thread;
 
-use crate::support::*;
+use bulkhead_testkit::{Device, Local, is_on_gpu, output_of, record_skip};
+use libtest_mimic::{Arguments, Completion, Trial};
 
-#[test]
+macro_rules! trials {
+    ($($test:ident,)*) => { vec![$(trial(stringify!($test), $test)),*] };
+}
+
+fn main() -> ExitCode {
+    let trials = trials![
+        ids_are_right_in_short_groups_and_past_the_limits_of_a_grid,
+        all_local_memory_can_be_used_beside_collectives,
+        kernels_share_variables_and_the_pointers_between_them,
+        printf_takes_strings_and_vectors_from_the_card,
+        native_and_relaxed_functions_are_close_for_ordinary_arguments,
+        quotients_by_constants_and_roots_keep_to_their_bounds,
+        a_variant_that_knows_a_divisor_gives_the_same_quotient,
+    ];
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
+
+fn trial(name: &'static str, test: fn()) -> Trial {
+    Trial::ignorable_test(name, move || {
+        if !is_on_gpu() {
+            record_skip(name, "a GPU");
+            return Ok(Completion::ignored_with("it needs a GPU; `cargo xtask gpu` runs it"));
+        }
+        // A child process finds its test by the name of the thread.
+        thread::Builder::new().name(name.into()).spawn(test)?.join().map_err(|_| "it panicked")?;
+        Ok(Completion::Completed)
+    })
+}
+
 fn ids_are_right_in_short_groups_and_past_the_limits_of_a_grid() {
-    if skips_without_gpu() {
-        return;
-    }
     let device = Device::open();
     let source = "kernel void ids(global ulong4 *out) {
         out[get_global_linear_id()] = (ulong4)(get_global_id(0) - get_local_id(0), get_group_id(1),
@@ -23,11 +50,7 @@ fn ids_are_right_in_short_groups_and_past_the_limits_of_a_grid() {
     }
 }
 
-#[test]
 fn all_local_memory_can_be_used_beside_collectives() {
-    if skips_without_gpu() {
-        return;
-    }
     let device = Device::open();
     let source = "kernel void sum(global int *out, local int *first, local int *second) {
         local int own[12000];
@@ -41,11 +64,7 @@ fn all_local_memory_can_be_used_beside_collectives() {
     assert!(out.read().into_iter().eq((0..1024).map(|i| i * (i - 1) / 2 + 1023 - i + 3)));
 }
 
-#[test]
 fn kernels_share_variables_and_the_pointers_between_them() {
-    if skips_without_gpu() {
-        return;
-    }
     let device = Device::open();
     let source = "global int counts[2] = {5, 7};
         global int *global second = &counts[1];
@@ -58,11 +77,7 @@ fn kernels_share_variables_and_the_pointers_between_them() {
     assert_eq!(out.read(), [5, 17]);
 }
 
-#[test]
 fn printf_takes_strings_and_vectors_from_the_card() {
-    if skips_without_gpu() {
-        return;
-    }
     let print = || {
         let device = Device::open();
         let source = r#"kernel void say(int n) { printf("100%% %-4s|%v2hlf|%ld\n", n ? "one" : "none", (float2)(n), 1L << 40); }"#;
@@ -75,11 +90,7 @@ fn printf_takes_strings_and_vectors_from_the_card() {
     });
 }
 
-#[test]
 fn native_and_relaxed_functions_are_close_for_ordinary_arguments() {
-    if skips_without_gpu() {
-        return;
-    }
     let device = Device::open();
     let values = |prefix: &str, options: &str| {
         let names = ["cos", "exp", "exp2", "exp10", "log", "log2", "log10", "rsqrt", "sin", "sqrt", "tan"];
@@ -103,11 +114,7 @@ fn native_and_relaxed_functions_are_close_for_ordinary_arguments() {
     }
 }
 
-#[test]
 fn quotients_by_constants_and_roots_keep_to_their_bounds() {
-    if skips_without_gpu() {
-        return;
-    }
     let device = Device::open();
     let source = "kernel void k(global float4 *v) {
         float4 x = v[get_global_id(0)];
@@ -123,11 +130,7 @@ fn quotients_by_constants_and_roots_keep_to_their_bounds() {
     }
 }
 
-#[test]
 fn a_variant_that_knows_a_divisor_gives_the_same_quotient() {
-    if skips_without_gpu() {
-        return;
-    }
     let device = Device::open();
     let source = "kernel void k(global float *out, int n) {
         local int *none = 0;
