@@ -16,7 +16,7 @@ const GUEST_LIBRARIES: &str = "usr/lib/aarch64-linux-gnu";
 
 const TESTS: [&str; 2] = [
     "-p bulkhead-cpu -p bulkhead-icd -p bulkhead-stress -p bulkhead-accuracy --tests",
-    "-p bulkhead-cpu --test built_ins --test vectoriser",
+    "-p bulkhead-cpu --test built_ins --test vectoriser --test vectoriser_files",
 ];
 /// QEMU 7.2 fails an assertion of its own when the forked child of a program with threads starts a thread.
 const STOPS_THE_EMULATOR: &str = "a_forked_child_works_while_its_parent_has_work_in_flight";

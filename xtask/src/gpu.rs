@@ -8,10 +8,11 @@ use crate::shell::{Result, output, run, target_directory};
 use crate::{cases, packages, with_built_driver};
 
 /// The tests whose results hold for any device, each with the filters that choose them.
-const ON_A_CARD: [&str; 4] = [
+const ON_A_CARD: [&str; 5] = [
     "bulkhead-icd --test api -- gpu:: buffers:: images:: il::",
+    "bulkhead-cuda --test card",
     "bulkhead-builtins --test kernels",
-    "bulkhead-spmd --test kernels",
+    "bulkhead-spmd --test kernels --test files",
     "bulkhead-accuracy",
 ];
 

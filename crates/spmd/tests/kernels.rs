@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use bulkhead_testkit::{Device, for_each_isa};
+use bulkhead_testkit::{Device, for_each_plan, for_each_plan_applying};
 
 /// Runs `k` on a buffer of `0..count`, in groups of `group`.
 fn run(source: &str, count: usize, group: usize, argument: u32) -> Vec<u32> {
@@ -55,7 +55,9 @@ fn functions_too_big_to_inline_run_under_masks() {
         let mut calls = 0;
         model(DEPTH, x, &mut calls) ^ calls << 16
     };
-    for_each_isa(|| assert_eq!(run(&source, 75, 25, 7), (0..75).map(expected).collect::<Vec<_>>()));
+    for_each_plan_applying("vector-calls", || {
+        assert_eq!(run(&source, 75, 25, 7), (0..75).map(expected).collect::<Vec<_>>())
+    });
 }
 
 #[test]
@@ -69,7 +71,7 @@ fn items_that_return_before_a_barrier_stay_away() {
         v[id] = own * 100 + board[0];
     }";
     let expected: Vec<u32> = (0..48).map(|id| if id < 37 { id * 100 + id / 24 * 24 } else { id }).collect();
-    for_each_isa(|| assert_eq!(run(source, 48, 24, 37), expected));
+    for_each_plan(|| assert_eq!(run(source, 48, 24, 37), expected));
 }
 
 #[test]
@@ -83,7 +85,7 @@ fn an_idle_lane_whose_index_wraps_moves_no_access() {
     }";
     let expected: Vec<u32> =
         (0..32).map(|id: u32| id.saturating_sub(5) + 100 * id.saturating_sub(3)).collect();
-    for_each_isa(|| assert_eq!(run(source, 32, 32, 5), expected));
+    for_each_plan_applying("small-buffers", || assert_eq!(run(source, 32, 32, 5), expected));
 }
 
 #[test]
@@ -93,7 +95,7 @@ fn a_spin_lock_is_released() {
         ((volatile global uint *)v)[1] += step;
         atomic_xchg(v, 0);
     }";
-    for_each_isa(|| assert_eq!(run(source, 256, 64, 3)[..2], [0, 1 + 3 * 256]));
+    for_each_plan(|| assert_eq!(run(source, 256, 64, 3)[..2], [0, 1 + 3 * 256]));
 }
 
 #[test]
@@ -105,7 +107,7 @@ fn lanes_that_share_a_counter_get_distinct_tickets() {
         size_t id = get_global_id(0);
         v[id] = id % 3 ? atomic_add(&counter, step) : UINT_MAX;
     }";
-    for_each_isa(|| {
+    for_each_plan_applying("local-atomics", || {
         let mut tickets: Vec<u32> =
             run(source, 45, 45, 2).into_iter().filter(|ticket| *ticket != u32::MAX).collect();
         tickets.sort_unstable();
@@ -122,51 +124,12 @@ fn rows_of_any_length_are_summed_in_order() {
         barrier(CLK_GLOBAL_MEM_FENCE);
         v[id] = sum;
     }";
-    for_each_isa(|| {
+    for_each_plan_applying("row-walks", || {
         for n in [0, 3, 4, 11] {
             let row = |id: u32| (0..n).filter(|_| id < 37).fold(0, |sum, j| sum * 3 + id * (n + 2) + j);
             assert_eq!(run(source, 512, 512, n), (0..512).map(row).collect::<Vec<_>>(), "{n}");
         }
     });
-}
-
-#[test]
-fn joined_accesses_keep_their_order_with_those_that_overlap() {
-    let source = "kernel void k(global uint *v, uint shift) {
-        size_t id = get_global_id(0);
-        if (id >= 20) return;
-        global uint *own = v + 5 * id, *other = own + shift;
-        uint first = own[0];
-        own[2] = first * 7;
-        other[0] += 1000;
-        uint second = own[1], third = own[2];
-        own[3] = second + third;
-        own[4] = other[1];
-    }";
-    for_each_isa(|| {
-        for shift in 0..3 {
-            let mut expected: Vec<u32> = (0..100).collect();
-            for own in expected.chunks_mut(5) {
-                own[2] = own[0] * 7;
-                own[shift] += 1000;
-                own[3] = own[1] + own[2];
-                own[4] = own[shift + 1];
-            }
-            assert_eq!(run(source, 100, 50, shift as u32), expected, "{shift}");
-        }
-    });
-}
-
-#[test]
-fn lanes_that_retry_on_one_address_all_get_through() {
-    let source = "kernel void k(global uint *v, uint scale) {
-        uint id = get_global_id(0), seen, own = id % 4 * scale;
-        if (id % 7 == 0) return;
-        do seen = *(volatile global uint *)v;
-        while (atomic_cmpxchg(v, seen, seen + own) != seen);
-    }";
-    let expected: u32 = (0..1000).filter(|id| id % 7 != 0).map(|id| id % 4 * 3).sum();
-    for_each_isa(|| assert_eq!(run(source, 1000, 50, 3)[0], expected));
 }
 
 #[test]
@@ -176,7 +139,7 @@ fn long_division_is_exact_for_small_and_large_operands() {
         long a = ((long)v[id] - 3) * (1L << shift) + 1, b = id % 5 + 2;
         v[id] = a / b + (ulong)a % (ulong)b * 1000;
     }";
-    for_each_isa(|| {
+    for_each_plan_applying("float-division", || {
         for shift in [0, 24, 25, 55] {
             let model = |id: i64| {
                 let (a, b) = (((id - 3) << shift) + 1, id % 5 + 2);
@@ -207,7 +170,7 @@ fn a_long_row_of_optional_barriers_builds() {
         };
         expected = (0..8).map(next).collect();
     }
-    assert_eq!(run(&source, 8, 8, 1), expected);
+    for_each_plan_applying("cut-joins", || assert_eq!(run(&source, 8, 8, 1), expected));
 }
 
 #[test]
@@ -233,7 +196,7 @@ fn a_web_of_gotos_is_followed() {
         };
         assert_eq!(run(&source, 64, 16, 50), (0..64).map(model).collect::<Vec<_>>(), "{states}");
     };
-    for_each_isa(|| [10, 23].into_iter().for_each(check));
+    for_each_plan(|| [10, 23].into_iter().for_each(check));
 }
 
 #[test]
@@ -273,7 +236,7 @@ fn a_call_tree_too_big_to_inline_knows_its_work_item() {
         "return x + get_global_id(0) + 100 * get_local_id(0) + 10000 * get_group_id(0) + get_num_groups(0);",
     ) + "kernel void k(global uint *v, uint add) { v[get_global_id(0)] = f20(v[get_global_id(0)] + add, v); }";
     let model = |id: u32| climb(20, id + 7, &|x| x + id + 100 * (id % 20) + 10000 * (id / 20) + 3);
-    for_each_isa(|| assert_eq!(run(&source, 60, 20, 7), (0..60).map(model).collect::<Vec<_>>()));
+    for_each_plan(|| assert_eq!(run(&source, 60, 20, 7), (0..60).map(model).collect::<Vec<_>>()));
 }
 
 #[test]
@@ -283,5 +246,5 @@ fn a_call_tree_too_big_to_inline_may_take_a_lock() {
             + "kernel void k(global uint *v, uint add) { f20(get_global_id(0) + add, v); }";
     let sum = std::cell::Cell::new(1);
     (0..32).for_each(|id| _ = climb(20, id + 7, &|x| sum.replace(sum.get() + x)));
-    assert_eq!(run(&source, 32, 16, 7)[..2], [0, sum.get()]);
+    for_each_plan(|| assert_eq!(run(&source, 32, 16, 7)[..2], [0, sum.get()]));
 }

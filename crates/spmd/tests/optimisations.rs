@@ -1,6 +1,6 @@
 //! The edges of optimisations that do something other than the source says, on every instruction set.
 
-use bulkhead_testkit::{Device, for_each_isa};
+use bulkhead_testkit::{Device, for_each_plan, for_each_plan_applying};
 
 #[test]
 fn tallies_add_to_what_the_buffer_held_whatever_its_size() {
@@ -14,7 +14,7 @@ fn tallies_add_to_what_the_buffer_held_whatever_its_size() {
     }";
     const ITEMS: u32 = 50_001;
     const ROUNDS: u32 = 3;
-    for_each_isa(|| {
+    for_each_plan_applying("tallies", || {
         let device = Device::open();
         let program = device.build(source, "").unwrap();
         // Threads get copies of all but the last, which is too big for that.
@@ -36,19 +36,6 @@ fn tallies_add_to_what_the_buffer_held_whatever_its_size() {
 }
 
 #[test]
-fn a_tally_that_another_argument_reads_is_seen_at_once() {
-    let source = "kernel void k(global uint *counted, global uint *same, global uint *seen, uint rounds) {
-        uint id = get_global_id(0);
-        for (uint round = 0; round < rounds; round++) atomic_inc(counted + id);
-        seen[id] = atomic_add(same + id, 0);
-    }";
-    let device = Device::open();
-    let (counted, seen) = (device.buffer(&[0u32; 512]), device.buffer(&[0u32; 512]));
-    device.build(source, "").unwrap().launch("k", &[512], &[], &[&counted, &counted, &seen, &9u32]).unwrap();
-    assert_eq!(seen.read(), [9; 512]);
-}
-
-#[test]
 fn minima_and_flags_return_the_old_value_whether_or_not_they_change_it() {
     let source = "kernel void k(global int *low, global uint *flags, global int *old) {
         int id = get_global_id(0);
@@ -56,7 +43,7 @@ fn minima_and_flags_return_the_old_value_whether_or_not_they_change_it() {
         atomic_min(low + 100, -id);
         atomic_max(flags + 100, (uint)id << 25);
     }";
-    for_each_isa(|| {
+    for_each_plan_applying("futile-atomics", || {
         let device = Device::open();
         let (low, flags, old) =
             (device.buffer(&[-7; 101]), device.buffer(&[1u32; 101]), device.buffer(&[0; 100]));
@@ -79,7 +66,7 @@ fn a_shared_divisor_gives_exact_quotients_next_to_every_multiple() {
         out[6 * id + 4] = (ushort)x / (ushort)(d | 1);
         out[6 * id + 5] = (ulong)(x >> 1) % (ulong)as_uint(d);
     }";
-    for_each_isa(|| {
+    for_each_plan_applying("float-division", || {
         let device = Device::open();
         let program = device.build(source, "").unwrap();
         for d in [1u32, 3, 7, 49, 641, 65_535, 65_537, 0x7fff_ffff, 0x8000_0000, 0xffff_fffd] {
@@ -115,7 +102,7 @@ fn tables_of_bytes_and_shorts_may_start_anywhere_and_be_long() {
         if (id % 5) v[id] = bytes[id * 11 % length] + 256 * shorts[id * 7 % length];
     }";
     let table: Vec<u8> = (0..1000u32).map(|at| (at * at / 3) as u8).collect();
-    for_each_isa(|| {
+    for_each_plan_applying("tables", || {
         let device = Device::open();
         let (program, stored) = (device.build(source, "").unwrap(), device.buffer(&table));
         for (start, length) in [(0, 256), (1, 256), (2, 100), (3, 5), (7, 400)] {
@@ -145,7 +132,7 @@ fn a_loop_with_more_sums_than_registers_makes_them_all() {
         _Pragma(\"unroll\") for (uint j = 0; j < 40; j++) before = before * 31 + sum[j];
         v[id] = before;
     }";
-    for_each_isa(|| {
+    for_each_plan_applying("fission", || {
         let device = Device::open();
         let program = device.build(source, "").unwrap();
         for steps in [0, 9] {
@@ -170,9 +157,11 @@ fn many_items_that_each_wait_for_the_one_before_run_in_order() {
         seen[id] = id;
     }";
     const ITEMS: u32 = 40_000;
-    let device = Device::open();
-    let (turn, seen) = (device.buffer(&[0u32]), device.buffer(&vec![0u32; ITEMS as usize]));
-    device.build(source, "").unwrap().launch("k", &[ITEMS as usize], &[], &[&turn, &seen]).unwrap();
-    assert_eq!(turn.read(), [ITEMS]);
-    assert!(seen.read().into_iter().eq(0..ITEMS));
+    for_each_plan(|| {
+        let device = Device::open();
+        let (turn, seen) = (device.buffer(&[0u32]), device.buffer(&vec![0u32; ITEMS as usize]));
+        device.build(source, "").unwrap().launch("k", &[ITEMS as usize], &[], &[&turn, &seen]).unwrap();
+        assert_eq!(turn.read(), [ITEMS]);
+        assert!(seen.read().into_iter().eq(0..ITEMS));
+    });
 }

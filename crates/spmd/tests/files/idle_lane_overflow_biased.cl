@@ -1,0 +1,9 @@
+// An idle lane's sum would overflow, and a second argument brings the active ones back into the buffer.
+// run: global=64 out=int[64] a=int[64]:(i + 1) lowest=int:(-1 << 31) bias=long:(1 << 31) => out=(max(i - 4, 0))
+kernel void k(global int *out, global const int *a, int lowest, long bias) {
+    int g = get_global_id(0);
+    if (g >= 5) {
+        int key = g - 5 + lowest;
+        out[g] = a[key + bias];
+    }
+}
