@@ -142,7 +142,7 @@ impl Generator {
         let is_general = self.choice.0.iter().all(|pattern| pattern.lines.is_empty());
         let count = match self.choice.limit("most") {
             Some(most) => self.below(most + 1),
-            None => self.pick(if is_general { &[8, 12, 20, 30] } else { &[0, 2, 4, 8] }),
+            None => self.pick(if is_general { &[8, 15, 30, 45] } else { &[0, 2, 5, 12] }),
         };
         let whole = Scope { convergent: true, ..Scope::default() }.with_exit("goto end;");
         let mut text = self.place_pattern(&whole, |pattern| pattern.has("opening")).unwrap_or_default();
