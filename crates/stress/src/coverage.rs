@@ -19,6 +19,8 @@ pub struct Coverage {
 }
 
 const OPTIMISATIONS: &str = "Optimisations that fired";
+const INPUT: &str = "Input";
+const SPIRV: &str = "SPIR-V";
 const PATTERNS: &str = "Patterns";
 
 impl Coverage {
@@ -31,7 +33,7 @@ impl Coverage {
         }
         report.applied.iter().for_each(|optimisation| count(OPTIMISATIONS, optimisation.name()));
         patterns_of(source).split(' ').for_each(|pattern| count(PATTERNS, pattern));
-        count("Input", if report.was_spirv { "SPIR-V" } else { "source" });
+        count(INPUT, if report.was_spirv { SPIRV } else { "source" });
         count("Widths", &report.width.to_string());
         for (name, value) in &configuration.variables {
             match name.trim_start_matches("BULKHEAD_") {
@@ -47,6 +49,10 @@ impl Coverage {
 
     fn has(&self, heading: &str, name: &str) -> bool {
         self.counts.get(heading).is_some_and(|counts| counts.contains_key(name))
+    }
+
+    pub fn has_spirv(&self) -> bool {
+        self.has(INPUT, SPIRV)
     }
 
     pub fn never_fired(&self) -> Optimisations {

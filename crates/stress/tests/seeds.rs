@@ -52,6 +52,7 @@ fn generated_kernels_agree_with_the_oracle() {
     let is_quick_share = campaign.seeds == QUICK_SEEDS && campaign.patterns.is_none();
     if is_quick_share && bulkhead_testkit::isas().any(|isa| isa == "avx2") {
         assert!(coverage.never_fired().is_empty(), "these no longer fire: {}", coverage.never_fired());
+        assert!(coverage.has_spirv(), "no seed ran from SPIR-V");
         assert!(10 * coverage.vectorised >= 9 * coverage.seeds, "too few seeds ran as vector code");
     }
 }

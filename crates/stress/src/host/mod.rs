@@ -49,10 +49,13 @@ impl From<bulkhead_testkit::Error> for Verdict {
 }
 
 fn build(device: &Device, case: &Case, source: &str) -> Result<Program, Verdict> {
-    let built = match &case.input {
-        Input::Source => device.build(source, &format!("-w {}", case.options)),
-        Input::Spirv(level) => {
-            let module = spirv::translate(source, level, &case.options)?;
+    let module = match &case.input {
+        Input::Source => None,
+        Input::Spirv(level) => spirv::translate(source, level, &case.options)?,
+    };
+    let built = match module {
+        None => device.build(source, &format!("-w {}", case.options)),
+        Some(module) => {
             println!("\n{BUILT_SPIRV}");
             device.build_il(&module, "")
         }

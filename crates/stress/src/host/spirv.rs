@@ -8,7 +8,7 @@ use crate::runner::Verdict;
 const CLANG: &str = "-x cl -target spir64 -w -ffp-contract=off -fno-strict-aliasing \
                      -Xclang -no-opaque-pointers -emit-llvm -c - -o -";
 
-/// Both tools read all their input before they write.
+/// Each tool reads all its input before it writes.
 fn filter(tool: &str, options: &str, input: &[u8]) -> Result<Vec<u8>, Verdict> {
     let mut command = Command::new(tool);
     command
@@ -27,11 +27,13 @@ fn filter(tool: &str, options: &str, input: &[u8]) -> Result<Vec<u8>, Verdict> {
     }
 }
 
-pub fn translate(source: &str, level: &str, options: &str) -> Result<Vec<u8>, Verdict> {
+/// `None` if the translator fails or writes an invalid module. It does so on about one kernel in fifty, as with an
+/// integer of three bits or a phi that names a block twice.
+pub fn translate(source: &str, level: &str, options: &str) -> Result<Option<Vec<u8>>, Verdict> {
     let bitcode = filter("clang-15", &format!("{CLANG} {level} {options}"), source.as_bytes())?;
-    match filter("llvm-spirv-15", "--spirv-max-version=1.4 -o -", &bitcode) {
-        // The translator cannot take all that the optimiser makes, such as integers of three bits.
-        Err(Verdict::Invalid(_)) if level != "-O0" => translate(source, "-O0", options),
-        module => module,
+    let module = filter("llvm-spirv-15", "--spirv-max-version=1.3 -o -", &bitcode);
+    match module.and_then(|module| filter("spirv-val", "-", &module).map(|_| module)) {
+        Err(Verdict::Invalid(_)) => Ok(None),
+        valid => valid.map(Some),
     }
 }
