@@ -57,18 +57,24 @@ impl Campaign {
         if seed.is_multiple_of(PROGRESS_EVERY) {
             eprintln!("at seed {seed}");
         }
-        let (draft, configuration) = (generate::kernel(seed), Configuration::of(seed));
+        let (draft, mut configuration) = (generate::kernel(seed), Configuration::of(seed));
         let source = draft.text();
         let has = |wanted: &String| patterns_of(&source).split(' ').any(|pattern| pattern == wanted);
         if self.patterns.as_ref().is_some_and(|patterns| !patterns.iter().any(has)) {
             return;
         }
-        let report = {
+        let run = |configuration: &Configuration| {
             let mut runner = runners[configuration.row].lock().expect(UNPOISONED);
             runner.take_if(|runner| runner.variables != configuration.variables);
             runner.get_or_insert_with(|| Runner::new(configuration.variables.clone())).run(&source)
         };
+        let mut report = run(&configuration);
         findings.lock().expect(UNPOISONED).coverage.add(&source, &configuration, &report);
+        if report.verdict == Verdict::Agrees && report.width == 1 && !configuration.sets("WIDTH") {
+            configuration = Configuration::forcing_vectors(seed);
+            report = run(&configuration);
+            findings.lock().expect(UNPOISONED).coverage.vectorised_again += usize::from(report.width > 1);
+        }
         if !matches!(report.verdict, Verdict::Agrees | Verdict::Skipped(_)) {
             let path = self.folder.join(format!("stress-{seed}.cl"));
             let note = format!("seed {seed} with {}: {}", configuration.text(), report.verdict);

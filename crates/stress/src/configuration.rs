@@ -54,7 +54,15 @@ pub struct Configuration {
 impl Configuration {
     pub fn of(seed: u64) -> Self {
         let turns: Vec<_> = (0..COUNT).flat_map(|row| std::iter::repeat_n(row, ROWS[row].0)).collect();
-        let row = turns[(seed.wrapping_mul(STRIDE) % turns.len() as u64) as usize];
+        Self::in_row(turns[(seed.wrapping_mul(STRIDE) % turns.len() as u64) as usize], seed)
+    }
+
+    /// For a kernel that the cost model keeps scalar.
+    pub fn forcing_vectors(seed: u64) -> Self {
+        Self::in_row(ROWS.iter().position(|row| row.2 == "WIDTH=8").expect("a row that forces a width"), seed)
+    }
+
+    fn in_row(row: usize, seed: u64) -> Self {
         let (_, set, others) = ROWS[row];
         let widest = PRESENT[PRESENT.len() - 1];
         let set = match set {

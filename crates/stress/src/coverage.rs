@@ -14,6 +14,8 @@ pub struct Coverage {
     pub seeds: usize,
     /// The seeds whose kernel ran at a width above 1.
     pub vectorised: usize,
+    /// Those of the others that did so in a second run, with a forced width.
+    pub vectorised_again: usize,
     /// For each heading, how many seeds had each name.
     counts: BTreeMap<&'static str, BTreeMap<String, usize>>,
 }
@@ -84,7 +86,8 @@ impl fmt::Display for Coverage {
         for set in configuration::skipped_sets() {
             writeln!(out, "skipped {set}: this processor lacks it")?;
         }
-        let percent = 100.0 * self.vectorised as f64 / self.seeds.max(1) as f64;
-        write!(out, "{} seeds ran, {} of them as vector code ({percent:.1}%)", self.seeds, self.vectorised)
+        let share = |count| format!("{count} ({:.1}%)", 100.0 * count as f64 / self.seeds.max(1) as f64);
+        let (at_first, in_all) = (share(self.vectorised), share(self.vectorised + self.vectorised_again));
+        write!(out, "{} seeds ran; {in_all} as vector code, {at_first} without a second run", self.seeds)
     }
 }
