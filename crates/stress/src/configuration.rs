@@ -37,14 +37,6 @@ pub const COUNT: usize = ROWS.len();
 
 static PRESENT: LazyLock<Vec<&str>> = LazyLock::new(|| bulkhead_testkit::isas().collect());
 
-/// The instruction sets whose choices can be tested here, but not their instructions.
-pub fn skipped_sets() -> Vec<&'static str> {
-    ["avx2", "avx512"]
-        .into_iter()
-        .filter(|set| cfg!(target_arch = "x86_64") && !PRESENT.contains(set))
-        .collect()
-}
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Configuration {
     pub row: usize,
@@ -67,7 +59,8 @@ impl Configuration {
         let widest = PRESENT[PRESENT.len() - 1];
         let set = match set {
             _ if PRESENT.contains(&set) => format!("ISA={set}"),
-            _ if skipped_sets().contains(&set) => format!("ISA={widest} PLAN_FOR={set}"),
+            // This tests the set's choices, but not its instructions.
+            _ if cfg!(target_arch = "x86_64") => format!("ISA={widest} PLAN_FOR={set}"),
             _ => format!("ISA={widest}"),
         };
         let settings = format!("{set} {}", others.replace("some", &some_optimisations(seed).to_string()));

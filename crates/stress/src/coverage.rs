@@ -5,7 +5,7 @@ use std::fmt;
 
 use bulkhead_protocol::tuning::{Optimisation, Optimisations};
 
-use crate::configuration::{self, Configuration};
+use crate::configuration::Configuration;
 use crate::generate;
 use crate::runner::{Report, Verdict};
 
@@ -82,9 +82,6 @@ impl fmt::Display for Coverage {
             if !names.is_empty() {
                 writeln!(out, "{heading}: {names}")?;
             }
-        }
-        for set in configuration::skipped_sets() {
-            writeln!(out, "skipped {set}: this processor lacks it")?;
         }
         let share = |count| format!("{count} ({:.1}%)", 100.0 * count as f64 / self.seeds.max(1) as f64);
         let (at_first, in_all) = (share(self.vectorised), share(self.vectorised + self.vectorised_again));

@@ -117,11 +117,10 @@ impl Server {
     fn start(variables: &[(String, String)]) -> Self {
         let (reader, writer) = io::pipe().expect("a pipe");
         let mut command = bulkhead_testkit::this_test();
+        command.envs([(SERVE, "1"), ("BULKHEAD_CACHE", "0"), ("BULKHEAD_LOG", "compile,optimise")]);
         // The number of threads is among the facts that shape the code, which should not vary by machine.
-        command.envs([(SERVE, "1"), ("BULKHEAD_CACHE", "0"), ("BULKHEAD_THREADS", "2")]);
-        command.env("BULKHEAD_LOG", "compile,optimise").envs(variables.iter().cloned());
-        // Some of these kernels need more private memory than a GPU has, so they are not kept for `ptxas`.
-        command.env_remove("TESTKIT_KEEP_PROGRAMS");
+        command.env("BULKHEAD_THREADS", env::var_os("BULKHEAD_THREADS").unwrap_or("2".into()));
+        command.envs(variables.iter().cloned());
         command.stdin(Stdio::piped()).stdout(writer.try_clone().expect("a pipe")).stderr(writer);
         let (sender, lines) = mpsc::channel();
         thread::spawn(move || {
