@@ -14,7 +14,7 @@ use crate::program;
 const FILES: [&str; 3] = ["binary", "bitcode", "object"];
 
 const NO_SPIR_V: &str = "Bulkhead reads SPIR-V, but does not write it
-note: Clang does: clang --target=spirv64 -c kernel.cl -o kernel.spv
+note: Clang does, with llvm-spirv installed: clang --target=spirv64 -c kernel.cl -o kernel.spv
 note: for a program binary, which clCreateProgramWithBinary takes, use another name or add `--emit binary`";
 const NO_PTX: &str = "code for a GPU is made only at a launch
 note: a program binary serves a GPU too; use another name for it, or add `--emit binary`";
@@ -38,8 +38,14 @@ pub fn run(arguments: &Arguments, settings: &Settings) -> Result {
     {
         return Err(Outcome::error(Status::Usage, format_args!("{} is also an input", output.display())));
     }
+    if output.as_deref() == Some(Path::new("-")) {
+        let message =
+            "-o takes a file's name; without it, `--emit ir` or `--emit asm` writes to standard output";
+        return Err(Outcome::error(Status::Usage, message));
+    }
     let warning = match (emit.as_deref(), output) {
         (Some("spirv" | "spir-v" | "spv"), _) => return Err(Outcome::error(Status::Usage, NO_SPIR_V)),
+        (Some("ptx" | "cubin"), _) => return Err(Outcome::error(Status::Usage, NO_PTX)),
         (None, Some(output)) => check_name(output)?,
         _ => String::new(),
     };

@@ -80,8 +80,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let Arguments { json, command } =
-        Arguments::parse_from(words::gather_build_options(&Arguments::command(), std::env::args_os()));
+    let Arguments { json, command } = words::parse(std::env::args_os());
     let settings = Settings::get();
     if matches!(command, Command::Run(_) | Command::Build(_) | Command::Explain(_)) {
         variables::unknown().iter().for_each(|line| _ = writeln!(io::stderr(), "warning: {line}"));

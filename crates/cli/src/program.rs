@@ -51,7 +51,7 @@ pub struct Arguments {
 }
 
 fn parse_target(name: &str) -> std::result::Result<Isa, &'static str> {
-    parse_isa(name).ok_or("expected sse4.2, avx2, avx512 or aarch64")
+    parse_isa(name).ok_or("expected sse4.2, avx2, avx512 or aarch64; code for a GPU is made only at a launch")
 }
 
 fn parse_local_size(text: &str) -> std::result::Result<[u32; 3], String> {

@@ -100,6 +100,8 @@ pub fn not_started(command: &Command, error: &io::Error) -> Outcome {
         outcome.log += "note: `run` takes an application that uses OpenCL; `bulkhead build` takes kernels\n";
     } else if program == Path::new("all") {
         outcome.log += "note: the level is written --check=all\n";
+    } else if status == Status::NotFound && program.to_string_lossy().contains('=') {
+        outcome.log += "note: variables are set ahead of the command, as in `NAME=VALUE bulkhead run ...`\n";
     } else if status == Status::NotFound && program.parent() == Some(Path::new("")) && program.is_file() {
         outcome.log += &format!("note: only PATH is searched; the file here is ./{}\n", program.display());
     }

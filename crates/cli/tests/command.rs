@@ -223,6 +223,18 @@ fn build_options_may_stand_by_themselves() {
 }
 
 #[test]
+fn a_wrong_word_gets_a_tip_that_helps_or_none() {
+    let shell = Shell::new();
+    shell.check("build src/add.cl --std=CL3.0", 2, "as in -cl-std=CL3.0");
+    shell.check("build src/add.cl -o -", 2, "writes to standard output");
+    shell.check("src/add.cl", 2, "`bulkhead build FILE`");
+    shell.check("devices", 2, "`bulkhead doctor`");
+    shell.check("run NAME=1 true", 127, "ahead of the command");
+    let said = shell.run_with(&[], "run --chek true").err;
+    assert!(said.contains("'--check'") && !said.contains("as a value"), "{said}");
+}
+
+#[test]
 fn an_output_whose_name_promises_another_format_is_explained() {
     let shell = Shell::new();
     shell.check("build src/add.cl -o add.spv", 2, "clang --target=spirv64");

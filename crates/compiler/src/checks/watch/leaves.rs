@@ -1,7 +1,7 @@
 //! Sees a value as a list of scalars, its leaves, and says which of them an access is really about.
 //!
-//! Clang makes `v[i].x = 1` a load, an insertion and a store of the whole vector. Taken at its word, that would race
-//! with `v[i].y = 2`, and would write three unset components to a new buffer.
+//! Clang loads a whole vector for `v[i].x`, which would then race with `v[i].y = 2`. It also loads and stores a whole
+//! private one for `v.x = 1`, which would then be blamed as the first read of `v.y`.
 
 use std::iter::successors;
 

@@ -10,7 +10,7 @@
 
 use std::collections::HashSet;
 
-use bulkhead_llvm::{Opcode::*, Ordering, Value};
+use bulkhead_llvm::{AtomicOp, Opcode::*, Ordering, Value};
 use bulkhead_protocol::check::Use;
 use bulkhead_protocol::watch::Manner;
 
@@ -60,8 +60,11 @@ pub fn of(kernel: Value, accesses: &[Access], barriers: &[Value]) -> Vec<Role> {
             }
             _ => (plain, false),
         };
+        // OpenCL 1's exchanges promise no order, and SPIR-V says so, but kernels build locks from them.
+        let is_exchange = instruction.is(LLVMAtomicCmpXchg)
+            || instruction.is(LLVMAtomicRMW) && instruction.atomic_op() == AtomicOp::LLVMAtomicRMWBinOpXchg;
         let is_ordered = manner == Manner::AtomicWrite
-            && (instruction.is(LLVMAtomicCmpXchg)
+            && (is_exchange
                 || is_atomic() && instruction.ordering() != Ordering::LLVMAtomicOrderingMonotonic);
         Role { manner, acquires, is_ordered }
     };

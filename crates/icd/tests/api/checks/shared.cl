@@ -56,6 +56,13 @@ KERNEL(lock_by_exchange) {
     atomic_xchg(next, 77);
 }
 
+KERNEL(lock_as_spirv_has_it) {
+    global atomic_int *lock = (global atomic_int *)next;
+    while (atomic_exchange_explicit(lock, 0, memory_order_relaxed) == 0);
+    out[0] += I;
+    atomic_exchange_explicit(lock, 77, memory_order_relaxed);
+}
+
 KERNEL(lock_with_fences) {
     volatile global int *lock = next;
     for (bool done = false; !done;)
@@ -121,6 +128,11 @@ KERNEL(components_apart) {
     points[I].w = 3;
 }
 
+KERNEL(components_by_index) {
+    ((global int4 *)fresh)[I / 4][I % 4] = I;
+    out[I] = fresh[I];
+}
+
 KERNEL(vectors_of_three) {
     float3 v;
     v.x = I, v.y = 1, v.z = 2;
@@ -154,6 +166,7 @@ KERNEL(set_where_it_is_used) {
         value = I;
     int copy = value;
     out[I] = I % 2 ? copy : 0;
+    next[I] = select(0, value, I % 2);
 }
 
 KERNEL(unset_bits_are_masked) {
