@@ -37,12 +37,15 @@ impl<'a> Remark<'a> {
     }
 
     fn show(&self) -> String {
-        let Some((file, line)) = &self.place else { return format!("  {}\n", self.text) };
+        let place = self.place.as_ref().map(|(file, line)| format!("{}:{line}: ", file.display()));
+        format!("  {}{}\n", place.unwrap_or_default(), self.text)
+    }
+
+    fn quote(&self) -> Option<String> {
+        let (file, line) = self.place.as_ref()?;
         let source = std::fs::read(file).ok().filter(|text| !program::is_data(text)).unwrap_or_default();
         let source = String::from_utf8_lossy(&source).replace("\r\n", "\n").replace('\r', "\n");
-        let quoted = line.checked_sub(1).and_then(|index| source.lines().nth(index));
-        let quoted = quoted.map(|quoted| format!("      {}\n", quoted.trim())).unwrap_or_default();
-        format!("  {}:{line}: {}\n{quoted}", file.display(), self.text)
+        Some(format!("      {}\n", source.lines().nth(line.checked_sub(1)?)?.trim()))
     }
 }
 
@@ -62,7 +65,9 @@ pub fn run(Arguments { program }: &Arguments, settings: &Settings) -> Result {
             .flat_map(|made| made.text.lines());
         let remarks: Vec<_> = lines.map(|line| Remark::parse(line, &program.files)).collect();
         text += &format!("{name}: {}\n", kernel.code.summary);
-        text.extend(remarks.iter().map(Remark::show));
+        for of_one_line in remarks.chunk_by(|one, next| one.place == next.place) {
+            text.extend(of_one_line.iter().map(Remark::show).chain(of_one_line[0].quote()));
+        }
         log += &kernel.log;
         let describe = |remark: &Remark<'_>| {
             let (file, line) =
