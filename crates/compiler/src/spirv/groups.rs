@@ -146,7 +146,13 @@ impl Translator<'_> {
             return instruction.unsupported("a copy by a sub-group");
         }
         let mut arguments =
-            instruction.words[1..5].iter().map(|id| self.argument(*id)).collect::<Result<Vec<_>>>()?;
+            instruction.words[1..3].iter().map(|id| self.argument(*id)).collect::<Result<Vec<_>>>()?;
+        // LLVM's back end gives the stride 32 bits.
+        let sizes = self.operands(&instruction.words[3..5])?.into_iter();
+        arguments
+            .extend(sizes.map(|size| {
+                Argument::unsigned(self.builder.resize(size, self.builder.types.int(64), false))
+            }));
         arguments.push(Argument::named(self.operand(instruction, 5)?, EVENT));
         self.built_in("async_work_group_strided_copy", self.ty(instruction.ty)?, &arguments, Sign::Unsigned)
     }

@@ -1,19 +1,21 @@
 //! Mends the faults that Khronos' translator leaves in its output, and that other drivers overlook: misplaced
 //! merge hints, blocks that come before their dominators, variables missing from an entry point's interface, and
-//! descriptions for a debugger that refer ahead. It also spells a null integer as the constant 0: LLVM's back end
-//! indexes structs with the former, which validators before 2024.3 refuse.
+//! descriptions for a debugger that refer ahead. It also respells two things that LLVM's back end writes and older
+//! validators refuse: a null integer as the index into a struct, and an array as the format of `printf`.
 //!
 //! The input is invalid, perhaps in other ways too. The result is validated again.
 
 use std::collections::HashMap;
 use std::iter::from_fn;
 
-use spirv::Op;
+use spirv::{Op, OpenclStd100Op, StorageClass};
 
 use super::extended::is_debug_information;
 use super::reader::text;
 
 const HEADER_WORDS: usize = 5;
+/// The header's word that all ids are below.
+const BOUND_WORD: usize = 3;
 const VERSION_1_4: u32 = 0x0001_0400;
 
 type Words<'a> = &'a [u32];
@@ -23,9 +25,7 @@ fn is(instruction: Words, op: Op) -> bool {
 }
 
 pub fn repair(words: &[u32]) -> Vec<u32> {
-    let (header, mut rest) = words.split_at(HEADER_WORDS.min(words.len()));
-    let instructions: Vec<Words> =
-        from_fn(|| rest.split_off(..(*rest.first()? as usize >> 16).clamp(1, rest.len()))).collect();
+    let (header, instructions) = split(words);
     let lists_all_variables = header.get(1).is_some_and(|version| *version >= VERSION_1_4);
     let imports = instructions.iter().filter(|import| is(import, Op::ExtInstImport) && import.len() > 2);
     let debug_sets: Vec<u32> =
@@ -56,7 +56,42 @@ pub fn repair(words: &[u32]) -> Vec<u32> {
             },
         }
     }
-    repaired
+    cast_formats(&repaired).unwrap_or(repaired)
+}
+
+fn split(words: &[u32]) -> (Words<'_>, Vec<Words<'_>>) {
+    let (header, mut rest) = words.split_at(HEADER_WORDS.min(words.len()));
+    (header, from_fn(|| rest.split_off(..(*rest.first()? as usize >> 16).clamp(1, rest.len()))).collect())
+}
+
+/// Gives each `printf` a pointer to the first character of its format.
+fn cast_formats(words: &[u32]) -> Option<Vec<u32>> {
+    let (header, instructions) = split(words);
+    let find = |op, has_operands: fn(Words) -> bool| {
+        Some(instructions.iter().find(|at| is(at, op) && at.len() > 2 && has_operands(&at[2..]))?[1])
+    };
+    let standard = find(Op::ExtInstImport, |name| text(name) == "OpenCL.std")?;
+    let character = find(Op::TypeInt, |shape| shape[0] == 8)?;
+    let first_function = instructions.iter().position(|at| is(at, Op::Function))?;
+    let pointer = *header.get(BOUND_WORD)?;
+    let mut next_id = pointer.checked_add(1)?;
+    let mut cast = [header, &instructions[..first_function].concat()].concat();
+    cast.extend([4 << 16 | Op::TypePointer as u32, pointer, StorageClass::UniformConstant as u32, character]);
+    for instruction in &instructions[first_function..] {
+        match **instruction {
+            [_, _, _, set, number, format, ..]
+                if is(instruction, Op::ExtInst)
+                    && [set, number] == [standard, OpenclStd100Op::printf as u32] =>
+            {
+                cast.extend([4 << 16 | Op::Bitcast as u32, pointer, next_id, format]);
+                cast.extend([&instruction[..5], &[next_id], &instruction[6..]].concat());
+                next_id = next_id.checked_add(1)?;
+            }
+            _ => cast.extend(*instruction),
+        }
+    }
+    cast[BOUND_WORD] = next_id;
+    Some(cast)
 }
 
 fn null_as_constant(instruction: Words, integer_bits: &HashMap<u32, u32>) -> Option<Vec<u32>> {

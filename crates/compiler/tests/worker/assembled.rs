@@ -1,7 +1,7 @@
 //! What today's compilers do not write: rare SPIR-V, the old spelling of SPIR, and invalid modules.
 
 use bulkhead_protocol::job::{IlOptions, Job, ModuleKind, Reply};
-use bulkhead_testkit::Device;
+use bulkhead_testkit::{Device, output_of};
 
 use crate::client::{Worker, request};
 use crate::filter;
@@ -113,6 +113,27 @@ fn a_function_may_have_more_parameters_than_every_consumer_takes() {
     );
     let body = format!("%r = OpFunctionCall %int %last {} %n6  OpStore %at0 %r", "%n1 ".repeat(299));
     assert_eq!(run(&spirv(&declarations, &body))[0], 6);
+}
+
+#[test]
+fn llvms_own_back_end_may_index_structs_print_and_copy_for_a_group() {
+    let source = r#"typedef struct { int first, second; } Pair;
+        kernel void k(global Pair *p) {
+            local int copy[2];
+            p->first = 7;
+            p->second = p->first + 1;
+            event_t copied = async_work_group_copy(copy, (global int *)p, 2, 0);
+            wait_group_events(1, &copied);
+            p[1].second = copy[0] * copy[1];
+            printf("%d\n", copy[1]);
+        }"#;
+    for level in ["-O0", "-O2"] {
+        let body = || {
+            let clang = format!("clang-22 -c --target=spirv64v1.4 -cl-std=CL3.0 {level} -xcl - -o -");
+            assert_eq!(run(&filter(&clang, source.as_bytes())), [7, 8, 0, 56]);
+        };
+        output_of(&[], body, |printed| assert_eq!(printed.stdout, "8\n"));
+    }
 }
 
 #[test]
