@@ -1,6 +1,6 @@
 //! A program on the CPU: its variables, and the way from its module to loaded code.
 
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use bulkhead_builder::settings::Settings;
 use bulkhead_builder::{Binary, Built};
@@ -30,7 +30,7 @@ impl Program {
             cpu: cpu.clone(),
             binary: executable.binary.clone(),
             globals_bytes: executable.signature.globals_bytes,
-            variables: OnceLock::new(),
+            variables: Mutex::default(),
             log: Mutex::default(),
         });
         let kernel =
@@ -83,7 +83,8 @@ pub struct Module {
     cpu: Cpu,
     binary: Binary,
     pub globals_bytes: u64,
-    variables: OnceLock<Result<Arc<Variables>, Failure>>,
+    /// Made for the first kernel. A failure is not kept, since memory may only be short for now.
+    variables: Mutex<Option<Arc<Variables>>>,
     /// Warnings from the making of machine code.
     log: Mutex<String>,
 }
@@ -106,7 +107,7 @@ impl Module {
     }
 
     pub fn load_kernel(&self, signature: &KernelSignature, variant: Variant) -> Result<LoadedCode, Failure> {
-        let variables = self.variables.get_or_init(|| self.initialise().map(Arc::new)).clone()?;
+        let variables = self.variables()?;
         let entry = match self.settings().check {
             Some(level) => EntryPoint::Checked(signature.name.clone(), level),
             None => EntryPoint::Kernel(signature.name.clone()),
@@ -116,6 +117,14 @@ impl Module {
         code.label = self.settings().board.map(|board| board.label(&signature.name));
         code.variables = Some(variables);
         Ok(code)
+    }
+
+    fn variables(&self) -> Result<Arc<Variables>, Failure> {
+        let mut variables = self.variables.lock().unwrap_or_else(PoisonError::into_inner);
+        match &*variables {
+            Some(made) => Ok(made.clone()),
+            None => Ok(variables.insert(self.initialise()?.into()).clone()),
+        }
     }
 
     fn initialise(&self) -> Result<Variables, Failure> {

@@ -60,3 +60,12 @@ pub fn contains(text: &[u8], part: &[u8]) -> bool {
     // SAFETY: each pointer and length are those of one slice.
     !unsafe { libc::memmem(text.as_ptr().cast(), text.len(), part.as_ptr().cast(), part.len()) }.is_null()
 }
+
+/// Whether `ulimit -v` or `ulimit -d` is in force, which a worker inherits.
+pub fn limits_address_space() -> bool {
+    [libc::RLIMIT_AS, libc::RLIMIT_DATA].into_iter().any(|resource| {
+        let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+        // SAFETY: the call writes only to `limit`.
+        unsafe { libc::getrlimit(resource, &mut limit) == 0 && limit.rlim_cur != libc::RLIM_INFINITY }
+    })
+}

@@ -21,6 +21,17 @@ const OWN_SIGNALS: [i32; 10] = [
     libc::SIGXFSZ,
 ];
 
+/// What Rust, LLVM, C++, the dynamic loader and the worker itself say when they get no memory.
+const OUT_OF_MEMORY_WORDS: [&str; 7] = [
+    "memory allocation of",
+    "out of memory",
+    "std::bad_alloc",
+    "failed to map segment",
+    "cannot map zero-fill pages",
+    "allocate memory",
+    "cannot start a thread",
+];
+
 fn is_kill(status: ExitStatus) -> bool {
     status.signal().is_some_and(|signal| !OWN_SIGNALS.contains(&signal))
 }
@@ -68,6 +79,17 @@ impl Failure {
     /// Whether the job and the settings alone brought it about.
     pub fn may_repeat(&self) -> bool {
         !self.is_transient() && !matches!(self.cause, Cause::NotStarted(_) | Cause::GroupMemory(_))
+    }
+
+    /// Whether the worker died of a limit on address space that it inherited from the application.
+    pub fn is_out_of_address_space(&self) -> bool {
+        // One that cannot even be loaded dies without a word.
+        let lacked_memory = (self.stage.is_none() && self.detail.is_empty())
+            || OUT_OF_MEMORY_WORDS.iter().any(|words| self.detail.contains(words));
+        matches!(self.cause, Cause::Died(_))
+            && !self.is_transient()
+            && lacked_memory
+            && crate::os::limits_address_space()
     }
 
     pub fn is_over_limit(&self) -> bool {

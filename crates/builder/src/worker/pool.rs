@@ -5,12 +5,14 @@ use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 use std::{process, thread};
 
+use bulkhead_protocol::memory::OutOfMemory;
+
 use super::budget::{Budget, Charge, Shortage};
 use super::{Cause, Failure, Notes, Order, Product, Stop, Watch, Worker};
-use crate::ControlGroup;
 use crate::log::{Log, Topic};
 use crate::os::Footprint;
 use crate::settings::Settings;
+use crate::{ControlGroup, Error, ErrorKind};
 
 const WORKER_NAME: &str = "bulkhead-compiler";
 const MAX_IDLE_WORKERS: usize = 8;
@@ -65,6 +67,12 @@ impl Pool {
             let turn = self.budget().map(|budget| budget.admit(retries > 0));
             match self.attempt(order, notes) {
                 Err(Stop::Failed(failure)) if failure.is_transient() && retries < MAX_RETRIES => drop(turn),
+                // That is no fault of the job, so it leaves no report and no strike.
+                Err(Stop::Failed(failure)) if failure.is_out_of_address_space() => {
+                    let message =
+                        format_args!("the compiler inherits a limit on address space, so {OutOfMemory}");
+                    return Err(Error::new(ErrorKind::OutOfMemory, message).into());
+                }
                 outcome => return outcome,
             }
             // Processes that crowd each other out must not all come back at the same moment.

@@ -59,14 +59,15 @@ pub fn serve() -> ExitCode {
     bulkhead_llvm::set_llvm_options(&["-disable-auto-upgrade-debug-info"]);
     let channel = Arc::new(Channel { socket, turn: Mutex::new(()) });
     let watchdog = Arc::new(Watchdog::default());
-    let started = STACK_BYTES.into_iter().any(|stack_bytes| {
-        let (channel, watchdog) = (Arc::clone(&channel), Arc::clone(&watchdog));
-        let jobs = move || {
-            crash::guard_this_thread(stack_bytes);
-            system::exit(run_jobs(&channel, &watchdog))
-        };
-        thread::Builder::new().name("jobs".into()).stack_size(stack_bytes).spawn(jobs).is_ok()
-    });
+    let started =
+        STACK_BYTES[usize::from(system::is_short_of_address_space())..].iter().any(|&stack_bytes| {
+            let (channel, watchdog) = (Arc::clone(&channel), Arc::clone(&watchdog));
+            let jobs = move || {
+                crash::guard_this_thread(stack_bytes);
+                system::exit(run_jobs(&channel, &watchdog))
+            };
+            thread::Builder::new().name("jobs".into()).stack_size(stack_bytes).spawn(jobs).is_ok()
+        });
     if !started {
         eprintln!("bulkhead-compiler: cannot start a thread");
         return ExitCode::FAILURE;

@@ -27,12 +27,21 @@ pub fn prepare_process() {
     unsafe {
         libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
         libc::mallopt(libc::M_ARENA_MAX, 1);
-        libc::mallopt(libc::M_TOP_PAD, HEAP_STEP_BYTES);
+        libc::mallopt(libc::M_TOP_PAD, if is_short_of_address_space() { 1 << 20 } else { HEAP_STEP_BYTES });
         libc::mallopt(libc::M_MMAP_THRESHOLD, 8 << 20);
         libc::mallopt(libc::M_TRIM_THRESHOLD, 2 * HEAP_STEP_BYTES);
     }
     prefer_huge_pages();
     _ = std::fs::write("/proc/self/oom_score_adj", "1000");
+}
+
+/// Whether the application's limit, which the worker inherits, is too low to spend on pages that may never be used.
+pub fn is_short_of_address_space() -> bool {
+    [libc::RLIMIT_AS, libc::RLIMIT_DATA].into_iter().any(|resource| {
+        let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+        // SAFETY: the call writes only to `limit`.
+        unsafe { libc::getrlimit(resource, &mut limit) == 0 && limit.rlim_cur < 2 << 30 }
+    })
 }
 
 /// Page faults are much of a small first job's time.

@@ -115,3 +115,17 @@ fn small_objects_run_out_too_and_releasing_them_helps() {
         });
     });
 }
+
+#[test]
+fn a_worker_that_inherits_too_low_a_limit_is_not_held_against_the_kernel() {
+    in_child(&[("MALLOC_ARENA_MAX", "1"), ("BULKHEAD_CACHE", "0")], || {
+        let device = Device::open();
+        let (program, value) =
+            (device.build("kernel void k(global int *v) { *v = 7; }", "").unwrap(), device.buffer(&[0]));
+        // This ends the worker that started without the limit.
+        device.build("#pragma clang __debug crash\n", "").unwrap_err();
+        let launch = || program.launch("k", &[1], &[], &[&value]).map_err(|error| error.code);
+        assert_eq!(with_room(8 << 20, || [launch(), launch(), launch()]), [Err(CL_OUT_OF_HOST_MEMORY); 3]);
+        assert_eq!((launch(), value.read()), (Ok(()), vec![7]));
+    });
+}
