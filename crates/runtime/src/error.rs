@@ -6,18 +6,20 @@ use bulkhead_builder::ErrorKind;
 use bulkhead_protocol::memory::OutOfMemory;
 use opencl_sys::*;
 
+/// One pointer, so that the result of a check that passes fits a register.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Error {
-    pub code: cl_int,
-    reason: Box<str>,
-}
+pub struct Error(Box<(cl_int, String)>);
 
 pub type Result<T> = std::result::Result<T, Error>;
 
 impl Error {
     #[cold]
     pub fn new(code: cl_int, reason: impl fmt::Display) -> Self {
-        Self { code, reason: reason.to_string().trim_end().into() }
+        Self(Box::new((code, reason.to_string())))
+    }
+
+    pub fn code(&self) -> cl_int {
+        self.0.0
     }
 
     pub fn unknown_query(name: cl_uint) -> Self {
@@ -37,7 +39,7 @@ impl Error {
 
     /// The same reason under another code.
     pub fn with_code(self, code: cl_int) -> Self {
-        Self { code, ..self }
+        Self::new(code, &self.0.1)
     }
 }
 
@@ -50,8 +52,8 @@ impl From<OutOfMemory> for Error {
 /// For example `CL_INVALID_ARG_SIZE (-51): argument 1 takes 4 bytes, not 8`.
 impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let name = NAMES.iter().find(|known| known.0 == self.code).map_or("an error", |known| known.1);
-        write!(formatter, "{name} ({}): {}", self.code, self.reason)
+        let name = NAMES.iter().find(|known| known.0 == self.code()).map_or("an error", |known| known.1);
+        write!(formatter, "{name} ({}): {}", self.code(), self.0.1.trim_end())
     }
 }
 

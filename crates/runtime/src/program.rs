@@ -235,7 +235,7 @@ impl Program {
             program.context.builder.link(&Vec::from_iter(&objects[slot]), options).map(Arc::new)
         };
         match program.run(&slots, options, LINK, link)? {
-            Err(error) if error.code == CL_INVALID_LINKER_OPTIONS => Err(error),
+            Err(error) if error.code() == CL_INVALID_LINKER_OPTIONS => Err(error),
             outcome => Ok((program, outcome)),
         }
     }

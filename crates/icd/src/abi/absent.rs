@@ -28,7 +28,7 @@ macro_rules! refusals {
         impl<N: Name, $First, $($P),*> Absent<N> for unsafe extern "C" fn($First, $($P),*) -> cl_int {
             const REFUSAL: Self = {
                 extern "C" fn refuse<N: Name, $First, $($P),*>(_: $First, $(_: $P),*) -> cl_int {
-                    refusal::<N>().code
+                    refusal::<N>().code()
                 }
                 refuse::<N, $First, $($P),*>
             };

@@ -107,7 +107,7 @@ impl Returned for () {
     type Raw = cl_int;
 
     fn raw(result: Result<()>) -> cl_int {
-        result.map_or_else(|error| error.code, |()| CL_SUCCESS)
+        result.map_or_else(|error| error.code(), |()| CL_SUCCESS)
     }
 }
 

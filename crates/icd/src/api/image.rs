@@ -80,7 +80,7 @@ fn make_old(
         num_samples: 0,
         buffer: ptr::null_mut(),
     };
-    make(request, format, Some(description)).map_err(|error| match error.code {
+    make(request, format, Some(description)).map_err(|error| match error.code() {
         CL_INVALID_IMAGE_DESCRIPTOR => error.with_code(CL_INVALID_IMAGE_SIZE),
         _ => error,
     })

@@ -88,7 +88,7 @@ pub fn create_with_binary(
     // SAFETY: there is one status for each binary.
     unsafe {
         statuses.fill(
-            imported.iter().map(|binary| binary.as_ref().map_or_else(|error| error.code, |_| CL_SUCCESS)),
+            imported.iter().map(|binary| binary.as_ref().map_or_else(|error| error.code(), |_| CL_SUCCESS)),
         )
     };
     Program::from_binaries(context, devices.into_vec(), imported.into_iter().collect::<Result<_>>()?)

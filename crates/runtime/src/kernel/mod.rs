@@ -100,6 +100,7 @@ impl Kernel {
         Ok(&executable.built.signature.kernels[index])
     }
 
+    #[inline]
     pub fn argument(&self, index: u32) -> Result<&Argument> {
         self.signature().arguments.get(index as usize).ok_or_else(|| {
             Error::new(

@@ -101,7 +101,7 @@ impl ImageRequest {
         let whole = match (&parent.image, self.image_type) {
             (None, LineBuffer) => self.layout([0; 2])?,
             (None, Plane) if limits::offers("cl_khr_image2d_from_buffer") => {
-                self.layout(self.pitches).map_err(|error| match error.code {
+                self.layout(self.pitches).map_err(|error| match error.code() {
                     CL_INVALID_IMAGE_DESCRIPTOR => error.with_code(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR),
                     _ => error,
                 })?
