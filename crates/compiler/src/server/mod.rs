@@ -55,8 +55,12 @@ pub fn serve() -> ExitCode {
         return ExitCode::from(2);
     };
     system::prepare_process();
-    // We verify every module ourselves, and refuse one that is broken. LLVM's reader would abort.
-    bulkhead_llvm::set_llvm_options(&["-disable-auto-upgrade-debug-info"]);
+    bulkhead_llvm::set_llvm_options(&[
+        // We verify every module ourselves, and refuse one that is broken. LLVM's reader would abort.
+        "-disable-auto-upgrade-debug-info",
+        // A short loop that straddles a 32-byte line can take half as long again.
+        "-x86-experimental-pref-innermost-loop-alignment=5",
+    ]);
     let channel = Arc::new(Channel { socket, turn: Mutex::new(()) });
     let watchdog = Arc::new(Watchdog::default());
     let started =
