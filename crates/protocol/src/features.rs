@@ -2,6 +2,8 @@
 
 pub const MAX_WORK_GROUP_SIZE: u32 = 4096;
 pub const SUB_GROUP_SIZE: u32 = 8;
+/// The size of a `constant` buffer or variable.
+pub const MAX_CONSTANT_BYTES: u64 = 16 << 20;
 
 /// Extensions of OpenCL C, each with a macro of its name.
 pub const LANGUAGE_EXTENSIONS: &[&str] = &[

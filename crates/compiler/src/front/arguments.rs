@@ -40,7 +40,18 @@ const LENIENCY: &[&str] = &[
 /// Clang does not know this version, which adds to 3.0 only extensions that every version gets.
 const STANDARD_3_1: &[u8] = b"-cl-std=CL3.1";
 
-pub fn command_line(job: &Compile) -> Result<Vec<CString>> {
+/// The options that may stand for the language, in the order in which to try them.
+///
+/// A program that names none is OpenCL C 1.2. But other drivers take it for 3.0, and authors rely on that.
+pub fn languages(job: &Compile) -> &'static [&'static [&'static str]] {
+    match job.arguments.iter().rfind(|argument| argument.starts_with(b"-cl-std=")).map(Vec::as_slice) {
+        None => &[&["-cl-std=CL1.2"], &["-cl-std=CL3.0", "-cl-uniform-work-group-size"]],
+        Some(STANDARD_3_1) => &[&["-U__OPENCL_C_VERSION__", "-D__OPENCL_C_VERSION__=310"]],
+        Some(_) => &[&[]],
+    }
+}
+
+pub fn command_line(job: &Compile, language: &[&str]) -> Result<Vec<CString>> {
     let given = |start: &str| job.arguments.iter().any(|argument| argument.starts_with(start.as_bytes()));
     let extensions: String =
         LANGUAGE_EXTENSIONS.iter().chain(LANGUAGE_FEATURES).flat_map(|name| [",+", name]).collect();
@@ -49,12 +60,7 @@ pub fn command_line(job: &Compile) -> Result<Vec<CString>> {
     let mut words = vec!["-triple", portable::TRIPLE, &extensions, "-include", prelude::NAME, "-I."];
     let nesting = job.bounds.nesting.to_string();
     words.extend(["-fbracket-depth", &nesting]);
-    words.extend(ALWAYS.iter().chain(LENIENCY));
-    match job.arguments.iter().rfind(|argument| argument.starts_with(b"-cl-std=")).map(Vec::as_slice) {
-        None => words.push("-cl-std=CL1.2"),
-        Some(STANDARD_3_1) => words.extend(["-U__OPENCL_C_VERSION__", "-D__OPENCL_C_VERSION__=310"]),
-        Some(_) => {}
-    }
+    words.extend(ALWAYS.iter().chain(LENIENCY).chain(language));
     if !given("-debug-info-kind=") {
         // Columns would make several times as many locations.
         words.push("-gno-column-info");

@@ -12,10 +12,9 @@ use std::path::{Component, Path, PathBuf};
 use bulkhead_protocol::job::{Compile, FileUse, Reply, SourceBounds};
 use memchr::memmem;
 
-use super::prelude;
+use super::{prelude, text};
 
 pub const SOURCE_NAME: &str = "program.cl";
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 pub struct Files<'a> {
     /// Each ends in a NUL. An index is the file's identity, by which `#pragma once` goes.
@@ -68,6 +67,10 @@ impl<'a> Files<'a> {
         self.texts[identity].split_last().map(|(_, text)| (identity, text))
     }
 
+    pub fn replace_source(&mut self, source: &[u8]) {
+        self.texts[0] = text::for_clang(source.to_vec());
+    }
+
     pub fn mention_the_clock(&self) -> bool {
         self.texts.iter().any(|text| mentions_the_clock(text))
     }
@@ -90,10 +93,8 @@ impl<'a> Files<'a> {
         Some(identity)
     }
 
-    fn keep(&mut self, mut text: Vec<u8>) -> usize {
-        tidy(&mut text);
-        text.push(0);
-        self.texts.push(text);
+    fn keep(&mut self, text: Vec<u8>) -> usize {
+        self.texts.push(text::for_clang(text));
         self.texts.len() - 1
     }
 }
@@ -115,21 +116,6 @@ fn read_saved_file(saved: &[(Vec<u8>, Vec<u8>)], path: &Path) -> Option<((u64, u
 
 pub fn mentions_the_clock(text: &[u8]) -> bool {
     ["__DATE__", "__TIME__", "__TIMESTAMP__"].iter().any(|name| memmem::find(text, name.as_bytes()).is_some())
-}
-
-/// Removes what editors and applications leave at the ends of a text. A program may be many such texts joined.
-fn tidy(text: &mut Vec<u8>) {
-    while text.pop_if(|last| matches!(last, 0 | 0x1a)).is_some() {}
-    let marks: Vec<usize> = memmem::find_iter(text, BYTE_ORDER_MARK).collect();
-    for at in marks {
-        if at > 0 && matches!(text[at - 1], 0 | b'\n' | b'\r' | b';' | b'}') {
-            text[at..][..BYTE_ORDER_MARK.len()].fill(b' ');
-        }
-    }
-    // Clang finds columns on an unfinished last line by searching, which is quadratic in one-line programs.
-    if !text.ends_with(b"\n") && !text.ends_with(b"\\") {
-        text.push(b'\n');
-    }
 }
 
 fn simplified(path: &Path) -> PathBuf {

@@ -4,33 +4,69 @@ mod arguments;
 mod clang;
 mod files;
 mod prelude;
+mod text;
 
-use bulkhead_llvm::Context;
-use bulkhead_protocol::job::{self, Compile, Reply};
+use bulkhead_llvm::{Context, Linkage, Module};
+use bulkhead_protocol::features::MAX_CONSTANT_BYTES;
+use bulkhead_protocol::job::{self, Compile, ModuleKind, Reply};
 
-use crate::portable;
+use crate::portable::{self, space};
 use crate::progress::{Progress, Result, Stop};
 use files::Files;
 
 pub fn compile(context: &Context, job: &Compile, progress: &mut Progress) -> Result<job::Module> {
     if progress.wants_listings {
         progress.begin("preprocess");
-        let text = clang::preprocess(context, &arguments::command_line(job)?, Files::new(job, &mut |_| {}));
+        let line = arguments::command_line(job, arguments::languages(job)[0])?;
+        let text = clang::preprocess(context, &line, Files::new(job, &mut |_| {}));
         let own_part = text.split_once(prelude::END).map_or(&text[..], |(_, rest)| rest.trim_start());
         progress.send(Reply::Listing(own_part.to_owned()));
     }
     progress.begin("source");
     let mut announce = |reply| progress.send(reply);
-    let (module, log, files) =
-        clang::compile(context, &arguments::command_line(job)?, Files::new(job, &mut announce));
-    let log = log.replace("use -fbracket-depth=N", "set BULKHEAD_LIMIT_NESTING");
-    let Some(module) = module else { return Err(Stop::Rejected(log)) };
+    let (module, log, files) = parse(context, job, Files::new(job, &mut announce))?;
     let uses_clock =
         files.mention_the_clock() || job.arguments.iter().any(|word| files::mentions_the_clock(word));
     let files = files.used;
+    if job.output == ModuleKind::Executable {
+        hide_read_only_variables(&module);
+    }
     match portable::finish(&module, job.output, progress) {
         Ok(made) => Ok(job::Module { log, files, uses_clock, ..made }),
         Err(Stop::Rejected(errors)) => Err(Stop::Rejected(log + &errors)),
         Err(failure) => Err(failure),
+    }
+}
+
+/// Takes the first reading of the source that compiles, so a later one never changes a valid program.
+/// If none does, the log is that of the one with the fewest errors.
+fn parse<'a>(context: &Context, job: &Compile, mut files: Files<'a>) -> Result<(Module, String, Files<'a>)> {
+    let (mut logs, mut is_cut) = (Vec::new(), false);
+    loop {
+        for language in arguments::languages(job) {
+            let (module, log);
+            (module, log, files) = clang::compile(context, &arguments::command_line(job, language)?, files);
+            match module {
+                Some(module) => return Ok((module, log, files)),
+                None => logs.push(log.replace("use -fbracket-depth=N", "set BULKHEAD_LIMIT_NESTING")),
+            }
+        }
+        match text::before_rubbish(&job.source).filter(|_| !is_cut) {
+            Some(source) => files.replace_source(source),
+            None => break,
+        }
+        is_cut = true;
+    }
+    Err(Stop::Rejected(logs.into_iter().min_by_key(|log| log.matches("error: ").count()).unwrap_or_default()))
+}
+
+/// A `const` table at program scope can then be treated as a `constant` one, which the optimiser reads.
+fn hide_read_only_variables(module: &Module) {
+    for table in module.globals().into_iter().filter(|at| at.is_read_only() && !at.is_declaration()) {
+        if table.ty().address_space() == space::GLOBAL
+            && module.layout().size(table.value_type()) <= MAX_CONSTANT_BYTES
+        {
+            table.set_linkage(Linkage::LLVMPrivateLinkage);
+        }
     }
 }

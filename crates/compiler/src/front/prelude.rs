@@ -9,6 +9,9 @@ pub const NAME: &str = "bulkhead-prelude.h";
 /// Shows where the program's own text begins after preprocessing.
 pub const END: &str = "#pragma bulkhead end_of_prelude\n";
 
+/// Other drivers need no pragma for this, so programs have none.
+const ENABLE_HALF: &str = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n";
+
 pub static TEXT: LazyLock<String> = LazyLock::new(|| {
     let mut text = String::from("#pragma clang system_header\n#define __OPENCL_VERSION__ 310\n");
     text.push_str("#define CL_VERSION_3_1 310\n");
@@ -24,7 +27,7 @@ pub static TEXT: LazyLock<String> = LazyLock::new(|| {
     text.push_str("#if __OPENCL_C_VERSION__ >= 200 || defined __OPENCL_CPP_VERSION__\n");
     define(&mut text, LANGUAGE_FEATURES);
     text.push_str("#endif\n");
-    text + include_str!(env!("CLANG_BASE_HEADER")) + END
+    text + include_str!(env!("CLANG_BASE_HEADER")) + ENABLE_HALF + END
 });
 
 fn define(text: &mut String, names: &[&str]) {

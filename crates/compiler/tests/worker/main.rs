@@ -7,6 +7,7 @@ mod components;
 mod constants;
 mod files;
 mod front;
+mod lenient;
 mod repeatable;
 mod senseless;
 mod server;

@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use bulkhead_protocol::abi::ALIGNMENT;
-use bulkhead_protocol::features::{LANGUAGE_FEATURES, SPIRV_VERSIONS};
+use bulkhead_protocol::features::{LANGUAGE_FEATURES, MAX_CONSTANT_BYTES, SPIRV_VERSIONS};
 use bulkhead_runtime::device::Description;
 use bulkhead_runtime::limits::*;
 use bulkhead_runtime::{ComputeDevice, Error, QUEUE_MODES, Result, clock};
@@ -139,7 +139,7 @@ fn execution(device: &ComputeDevice, name: cl_device_info) -> Option<Info> {
         CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS | CL_DEVICE_PIPE_SUPPORT => Info::flag(false),
         CL_DEVICE_MAX_PARAMETER_SIZE => Info::of::<usize>(4096),
         CL_DEVICE_MAX_CONSTANT_ARGS => Info::of::<cl_uint>(64),
-        CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => Info::of::<cl_ulong>(16 << 20),
+        CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => Info::of::<cl_ulong>(MAX_CONSTANT_BYTES),
         CL_DEVICE_PRINTF_BUFFER_SIZE => Info::of(device.description().printf_buffer_bytes as usize),
         CL_DEVICE_BUILT_IN_KERNELS => Info::text(""),
         CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => Info::versions([]),
