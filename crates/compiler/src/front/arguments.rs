@@ -23,6 +23,8 @@ const ALWAYS: &[&str] = &[
     "-nobuiltininc",
     // A loop without side effects may be waiting for another work-item.
     "-fno-finite-loops",
+    // OpenCL reserves the type, but constants such as `3.14L` get pasted from host code.
+    "-mlong-double-64",
     "-ferror-limit",
     "20",
 ];

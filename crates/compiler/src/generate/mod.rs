@@ -16,7 +16,7 @@ use bulkhead_llvm::{Context, Output};
 use bulkhead_protocol::code::{Isa, KernelCode, Processor};
 use bulkhead_protocol::job::{EntryPoint, Generate, Reply};
 
-use crate::portable::calls;
+use crate::portable::{c_math, calls};
 use crate::progress::{Progress, Result, Stop, verify};
 use crate::{checks, shim};
 
@@ -28,6 +28,7 @@ pub fn generate(context: &Context, job: &Generate, progress: &mut Progress) -> R
     }
     let (module, mut signature) = load::entry(context, job)?;
     // What concerns only the program's own code comes before the library joins it.
+    c_math::lower(&module);
     if matches!(job.processor, Processor::Gpu(_)) {
         nvptx::relax(&module);
     }

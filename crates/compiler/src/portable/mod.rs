@@ -5,10 +5,12 @@
 //! names. A constant with the attachment `!bulkhead.escapes` lies among the program's variables.
 //! An image, sampler or event may have a `target` type, or be a pointer or an integer.
 
+pub mod c_math;
 pub mod calls;
 mod check;
 mod escapes;
 pub mod globals;
+pub mod mangling;
 pub mod references;
 pub mod signature;
 
@@ -79,7 +81,7 @@ fn program_signature(module: &Module) -> Result<ProgramSignature> {
     let variables = globals::Block::of(module).places.into_iter().map(|(variable, _)| variable);
     let roots: Vec<Value> = kernels.iter().chain(&constructors).copied().chain(variables).collect();
     let references = References::from(module, &roots);
-    check::executable(&references)?;
+    check::executable(&references, module.layout())?;
     escapes::escaping_constants(&references).into_iter().for_each(globals::move_to_block);
     let kernels =
         kernels.iter().map(|kernel| signature::of(module, *kernel, &references)).collect::<Result<_>>()?;

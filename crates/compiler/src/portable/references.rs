@@ -11,6 +11,8 @@ pub struct Symbol {
     pub calls: Vec<Value>,
     /// A function's private variables.
     pub frame_bytes: u64,
+    /// One whose size is only known at run time, as from `__builtin_alloca`.
+    pub variable_length_array: Option<Value>,
 }
 
 pub struct References {
@@ -66,6 +68,9 @@ fn describe(value: Value, layout: Layout) -> Symbol {
             constants.extend(instruction.operands().filter(may_hold_symbol));
             match instruction.opcode() {
                 Some(Opcode::LLVMCall) => symbol.calls.push(instruction),
+                Some(Opcode::LLVMAlloca) if !instruction.operand(0).is_constant() => {
+                    symbol.variable_length_array.get_or_insert(instruction);
+                }
                 Some(Opcode::LLVMAlloca) => {
                     symbol.frame_bytes =
                         symbol.frame_bytes.saturating_add(layout.size(instruction.allocated_type()));

@@ -4,8 +4,8 @@ use bulkhead_llvm::{IntPredicate, Type, Value};
 use spirv::{BuiltIn, Op};
 
 use super::Translator;
-use super::mangling::{CType, mangle};
 use super::reader::{Id, Instruction};
+use crate::portable::mangling::{CType, mangle};
 use crate::progress::{Result, Stop};
 
 /// SPIR-V's integers have no sign, so the instruction says which overload it means.

@@ -4,9 +4,9 @@ use bulkhead_llvm::Value;
 use spirv::{GroupOperation, Op, Scope};
 
 use super::builtins::{Argument, Sign};
-use super::mangling::CType;
 use super::reader::Instruction;
 use super::{Made, Translator};
+use crate::portable::mangling::CType;
 use crate::progress::Result;
 
 const EVENT: &str = "ocl_event";

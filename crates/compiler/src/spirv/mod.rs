@@ -14,7 +14,6 @@ mod extended;
 mod functions;
 mod groups;
 mod images;
-mod mangling;
 mod memory;
 mod reader;
 mod repair;

@@ -89,3 +89,59 @@ fn text_may_come_from_windows() {
     }
     check_refusal("kernel void first() {}\n\0", "o[i] = typo;", "'typo'");
 }
+
+#[test]
+fn constants_and_math_functions_of_c_work() {
+    check("", "o[i] = o[i] * 3.14159265358979323846L;", |i| (f64::from(i) * std::f64::consts::PI) as i32);
+    let one = "acos asin atan cos cosh exp exp2 exp10 log log2 log10 sin sinh tan tanh asinh atanh cbrt erf erfc \
+        expm1 ilogb lgamma log1p logb tgamma";
+    let calls = one.split(' ').map(|name| (name, name, "x"));
+    let two = "atan2 pow fdim hypot nextafter remainder".split(' ').map(|name| (name, name, "x, x + 1"));
+    let renamed = [("powi", "pown", "x, i"), ("ldexp", "ldexp", "x, i"), ("scalbn", "ldexp", "x, i")];
+    let mut body = String::from("float x = 0.05f * (i + 1), whole; o[i] = 0;\n");
+    for (name, builtin, arguments) in calls.chain(two).chain(renamed) {
+        let wide = arguments.replace('x', "(double)x");
+        body += &format!("o[i] += __builtin_{name}f({arguments}) != {builtin}({arguments});\n");
+        body += &format!("o[i] += __builtin_{name}({wide}) != {builtin}({wide});\n");
+    }
+    check("", &body, |_| 0);
+    check("", "o[i] = __builtin_lroundf(i * 0.5f) + 100 * __builtin_llrint(i * 0.5);", |i| {
+        (i + 1) / 2 + 100 * (f64::from(i) / 2.0).round_ties_even() as i32
+    });
+    check("", "float4 x = i; o[i] = all(__builtin_elementwise_tanh(x) == tanh(x));", |_| 1);
+}
+
+/// Earlier releases stored such a type for `long double`.
+#[test]
+fn numbers_of_128_bits_find_their_functions() {
+    let text = r#"target triple = "spir64"
+        define spir_kernel void @k(i32 addrspace(1)* %o) {
+          %place = getelementptr i32, i32 addrspace(1)* %o, i64 3
+          %three = load i32, i32 addrspace(1)* %place
+          %wide = sitofp i32 %three to fp128
+          %square = fmul fp128 %wide, %wide
+          %nine = fptosi fp128 %square to i32
+          store i32 %nine, i32 addrspace(1)* %o
+          ret void
+        }"#;
+    let spir = crate::filter("clang-15 -x ir -target spir64 -w -emit-llvm -c - -o -", text.as_bytes());
+    // Only a CPU has them, so this program is kept apart from those that a GPU has to accept.
+    bulkhead_testkit::in_child(&[("TESTKIT_KEEP_PROGRAMS", env!("CARGO_TARGET_TMPDIR"))], || {
+        let device = Device::open();
+        assert_eq!(run(&device, &device.build_binary(&spir, "").unwrap())[0], 9);
+    });
+}
+
+#[test]
+fn what_could_not_be_launched_is_refused_with_its_line() {
+    check_refusal("int exact(int);", "o[i] = exact(i);", "program.cl:3: error: undefined function 'exact'");
+    check_refusal(
+        "",
+        "o[i] = __builtin_scalblnf(i, i);",
+        "program.cl:3: error: undefined function 'scalblnf'",
+    );
+    check_refusal("", "o[i] = *(char *)__builtin_alloca(i);", "program.cl:3: error: 'k' has a private array");
+    let words = "program.cl:3: error: 1073741824 bytes pass CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE";
+    check_refusal("constant int big[1 << 28] = {1};", "o[i] = big[i];", words);
+    compile(source(kernel("constant int most[1 << 22] = {1};", "o[i] = most[i];"), "")).module();
+}
