@@ -121,12 +121,16 @@ public:
     IncludeLimit(clang::Preprocessor &preprocessor, unsigned most) : preprocessor(preprocessor), most(most) {}
 };
 
-// By C99's rules Clang drops the body of a function that is both `inline` and `noinline`.
+// By C99's rules Clang drops the body of a function that is both `inline` and `noinline`, and an `inline` kernel
+// that nothing calls.
 class KeepBodies final : public clang::ASTConsumer {
     bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
         for (clang::Decl *declaration : group)
-            if (auto *function = dyn_cast<clang::FunctionDecl>(declaration); function && function->isInlined())
+            if (auto *function = dyn_cast<clang::FunctionDecl>(declaration); function && function->isInlined()) {
                 function->dropAttrs<clang::NoInlineAttr, clang::OptimizeNoneAttr>();
+                if (function->hasAttr<clang::DeviceKernelAttr>())
+                    function->addAttr(clang::UsedAttr::CreateImplicit(function->getASTContext()));
+            }
         return true;
     }
 };

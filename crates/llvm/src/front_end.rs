@@ -43,6 +43,17 @@ impl Value {
         self.attach(place, llvm!(LLVMCreateTypeAttribute(ty.types().0, attribute_kind(name), ty.0)));
     }
 
+    /// The text and the constraints, if this is a call of inline assembly.
+    pub fn inline_assembly(self) -> Option<[String; 2]> {
+        let called = self.is(crate::Opcode::LLVMCall).then(|| llvm!(LLVMGetCalledValue(self.raw())))?;
+        let assembly = Self::new(llvm!(LLVMIsAInlineAsm(called)))?;
+        Some([LLVMGetInlineAsmAsmString, LLVMGetInlineAsmConstraintString].map(|get| {
+            let mut length = 0;
+            let text = llvm!(get(assembly.raw(), &mut length));
+            crate::text::copy(text, length)
+        }))
+    }
+
     /// The type through which a `getelementptr` steps.
     pub fn indexed_type(self) -> Type {
         Type(llvm!(LLVMGetGEPSourceElementType(self.raw_as(Kind::GetElementPtr))))

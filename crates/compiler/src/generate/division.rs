@@ -7,7 +7,11 @@
 use bulkhead_llvm::{Builder, IntPredicate, Module, Opcode, Value};
 
 pub fn guard(module: &Module) {
-    for instruction in module.functions().into_iter().flat_map(Value::instructions) {
+    module.functions().into_iter().for_each(guard_function);
+}
+
+pub fn guard_function(function: Value) {
+    for instruction in function.instructions() {
         match instruction.opcode() {
             Some(Opcode::LLVMUDiv | Opcode::LLVMURem) => guard_one(instruction, false),
             Some(Opcode::LLVMSDiv | Opcode::LLVMSRem) => guard_one(instruction, true),

@@ -12,10 +12,11 @@ mod target;
 mod unset;
 mod unspecified;
 
-use bulkhead_llvm::{Context, Output};
-use bulkhead_protocol::code::{Isa, KernelCode, Processor};
+use bulkhead_llvm::{Context, Module, Output, TargetMachine, Value};
+use bulkhead_protocol::code::{Isa, KernelCode, Processor, Rung};
 use bulkhead_protocol::job::{EntryPoint, Generate, Reply};
 
+pub use self::attributes::distrust;
 use crate::portable::{c_math, calls};
 use crate::progress::{Progress, Result, Stop, verify};
 use crate::{checks, shim};
@@ -32,7 +33,7 @@ pub fn generate(context: &Context, job: &Generate, progress: &mut Progress) -> R
     if matches!(job.processor, Processor::Gpu(_)) {
         nvptx::relax(&module);
     }
-    attributes::distrust(&module);
+    distrust(&module);
     components::narrow_stores(&module);
     division::guard(&module);
     printf::lower(&module)?;
@@ -97,4 +98,15 @@ pub fn generate(context: &Context, job: &Generate, progress: &mut Progress) -> R
         progress.send(Reply::Listing(String::from_utf8_lossy(&assembly).into_owned()));
     }
     Ok(KernelCode { object: machine.emit(&module, Output::Object).map_err(Stop::Failed)?, legend, ..code })
+}
+
+/// For passes over a portable module, which have to be told of some processor.
+pub fn some_machine() -> Result<TargetMachine> {
+    target::machine(Isa::Sse42, Rung::Full)
+}
+
+/// Lets passes run on a function of a portable module, and find no unset scalar or division by zero to exploit.
+pub fn keep_defined(module: &Module, function: Value) {
+    unset::clear_scalars(module, function);
+    division::guard_function(function);
 }

@@ -10,7 +10,7 @@
 
 use std::collections::HashMap;
 
-use bulkhead_llvm::{Block, Builder, Layout, Linkage, Module, Opcode::*, Place, Value};
+use bulkhead_llvm::{Block, Builder, Layout, Linkage, Module, Opcode::*, Place, TypeKind, Value};
 
 use super::load;
 use crate::portable::references::closure;
@@ -30,6 +30,16 @@ pub fn define(module: &Module) {
         function.instructions().for_each(define_operands);
         return_at_the_end(function);
         for (variable, start) in unset_variables(function, module.layout()) {
+            fill(module, variable, start);
+        }
+    }
+}
+
+/// The part of [`define`] that a portable module can hold.
+pub fn clear_scalars(module: &Module, function: Value) {
+    for (variable, start) in unset_variables(function, module.layout()) {
+        let ty = variable.allocated_type();
+        if !ty.is_aggregate() && ty.kind() != TypeKind::Target && variable.operand(0).as_uint() == Some(1) {
             fill(module, variable, start);
         }
     }

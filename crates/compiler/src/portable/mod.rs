@@ -11,6 +11,7 @@ mod check;
 mod escapes;
 pub mod globals;
 pub mod mangling;
+mod mend;
 pub mod references;
 pub mod signature;
 
@@ -80,7 +81,11 @@ fn program_signature(module: &Module) -> Result<ProgramSignature> {
     let kernels: Vec<Value> = module.functions().into_iter().filter(is_kernel).collect();
     let variables = globals::Block::of(module).places.into_iter().map(|(variable, _)| variable);
     let roots: Vec<Value> = kernels.iter().chain(&constructors).copied().chain(variables).collect();
-    let references = References::from(module, &roots);
+    let mut references = References::from(module, &roots);
+    if mend::mend(module, &roots, &references)? {
+        verify(module)?;
+        references = References::from(module, &roots);
+    }
     check::executable(&references, module.layout())?;
     escapes::escaping_constants(&references).into_iter().for_each(globals::move_to_block);
     let kernels =

@@ -145,3 +145,62 @@ fn what_could_not_be_launched_is_refused_with_its_line() {
     check_refusal("constant int big[1 << 28] = {1};", "o[i] = big[i];", words);
     compile(source(kernel("constant int most[1 << 22] = {1};", "o[i] = most[i];"), "")).module();
 }
+
+#[test]
+fn a_kernel_may_be_inline() {
+    check("inline", "o[i] += 3;", |i| i + 3);
+    let device = Device::open();
+    let program = device.build(kernel("inline", "o[i] += 3;"), "-cl-std=CLC++").unwrap();
+    assert_eq!(run(&device, &program), Vec::from_iter(3..19));
+}
+
+#[test]
+fn a_symbol_that_only_dead_code_uses_need_not_exist() {
+    let shade = "int exact(int x); extern constant int fine[];
+        int shade(int x, int mode) { return mode == 2 ? exact(x) + fine[x] : (mode + 1) * x; }";
+    check(shade, "o[i] = shade(i, 0) + shade(i, 1);", |i| 3 * i);
+    check_refusal(
+        shade,
+        "o[i] = shade(i, 0) + shade(i, o[0]);",
+        "program.cl:2: error: undefined function 'exact'",
+    );
+    check_refusal("", r#"o[i] = __builtin_memcmp("a", "b", i & 1);"#, "undefined function 'memcmp'");
+    check_refusal(shade, "int unset; o[i] = exact(unset);", "undefined function 'exact'");
+}
+
+#[test]
+fn a_last_call_to_itself_is_a_loop() {
+    let divisor = "int divisor(int a, int b) { return b ? divisor(b, a % b) : a; }";
+    check(divisor, "o[i] = divisor(o[i] + 1, 12);", |i| {
+        (1..=12).rfind(|d| 12 % d == 0 && (i + 1) % d == 0).unwrap()
+    });
+    check("int sum(int n) { if (n == 0) return 0; return n + sum(n - 1); }", "o[i] = sum(i);", |i| {
+        i * (i + 1) / 2
+    });
+    let search = "int search(int *t, int low, int high, int x) {
+            if (high - low < 2) return low;
+            int middle = (low + high) / 2;
+            if (t[middle] > x) return search(t, low, middle, x); else return search(t, middle, high, x); }";
+    check(search, "int t[] = {0, 4, 8, 12}; o[i] = search(t, 0, 4, i);", |i| i / 4);
+    let count = "void count(global int *p, int n) { int unset; if (n & 1) unset = 1; *p += unset; if (n) count(p, n - 1); }";
+    check(count, "count(o + i, i);", |i| i + (i + 1) / 2);
+    let tree = "int tree(int n) { return n < 2 ? n : tree(n - 1) + tree(n - 2); }";
+    check_refusal(
+        tree,
+        "o[i] = tree(i);",
+        "program.cl:1: error: recursion is not allowed in OpenCL: tree -> tree",
+    );
+}
+
+#[test]
+fn assembly_with_no_instruction_gives_back_its_operands() {
+    check("", r#"int x = 5 * i; __asm__ volatile("" : "+r"(x) : : "memory"); o[i] = x;"#, |i| 5 * i);
+    let several = r#"int x = i, y = 2, z; float f = 3;
+        __asm__("" : "+r"(f), "+rm"(y), "=r"(z), "+m"(x) : "2"(7), "r"(i)); __asm__ volatile(""); o[i] = x + y * f * z;"#;
+    check("", several, |i| i + 42);
+    check_refusal(
+        "",
+        r#"__asm__("nop");"#,
+        "program.cl:3: error: 'k' calls through a pointer or uses inline assembly",
+    );
+}

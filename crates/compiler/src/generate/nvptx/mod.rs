@@ -12,7 +12,7 @@ use std::ffi::CStr;
 
 use bulkhead_llvm::{Builder, Module, Opcode, Output, Place, TargetMachine, Value};
 use bulkhead_protocol::abi::ALIGNMENT;
-use bulkhead_protocol::code::{Isa, KernelCode, Rung, Schedule, Variant};
+use bulkhead_protocol::code::{KernelCode, Rung, Schedule, Variant};
 use bulkhead_protocol::gpu::{MAX_GROUP_SIZE, MAX_ITEM_BLOCK, VARIABLES_SYMBOL, printed};
 use bulkhead_protocol::job::{Generate, Reply};
 use bulkhead_protocol::signature::{ArgumentKind, KernelSignature};
@@ -180,8 +180,7 @@ fn bound_blocks(entry: Value, signature: &KernelSignature, assumes: &Variant, sc
 /// no count by which to unroll. The pass that undoes this refuses to run for a GPU, so it is told of a CPU.
 fn leave_loops_directly(module: &Module) -> Result<()> {
     let _only_past_empty_blocks = shim::Setting::new(c"jump-threading-threshold", c"1");
-    let machine = target::machine(Isa::Sse42, Rung::Full)?;
-    machine.run_passes(module, "function(jump-threading)").map_err(Stop::Failed)
+    super::some_machine()?.run_passes(module, "function(jump-threading)").map_err(Stop::Failed)
 }
 
 /// Code is cheap on a GPU, and an array stays in registers only if all the loops over it are unrolled.
