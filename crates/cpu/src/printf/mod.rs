@@ -80,36 +80,62 @@ pub unsafe extern "C" fn printf(
     if matches!(printed, Ok(Some(()))) { 0 } else { -1 }
 }
 
-/// Stops with `None` at a directive that is malformed or lacks a fitting argument.
+/// A directive that is malformed or lacks a fitting argument is printed as it stands, and makes the result `None`.
 ///
 /// # Safety
 /// Each argument points to its elements, and a pointer given to `%s` is null or a string.
 pub unsafe fn render(mut format: &[u8], mut arguments: &[PrintfArgument], out: &mut Vec<u8>) -> Option<()> {
+    let mut outcome = Some(());
     loop {
         out.extend_from_slice(take_while(&mut format, |byte| *byte != b'%'));
+        let (directive, length) = (format, out.len());
         if format.split_off_first().is_none() {
-            return Some(());
+            return outcome;
         }
-        let conversion = Conversion::parse(&mut format)?;
-        if conversion.letter == b'%' {
-            out.push(b'%');
-            continue;
-        }
-        let argument = arguments.split_off_first()?;
-        let (lanes, bytes) = (conversion.lanes.unwrap_or(1), usize::from(argument.element_bytes));
-        if !(1..=argument.lanes).contains(&lanes) || !(1..=8).contains(&bytes) {
-            return None;
-        }
-        // SAFETY: the argument has at least this many elements.
-        let elements = unsafe { slice::from_raw_parts(argument.data, lanes as usize * bytes) };
-        for (lane, element) in elements.chunks(bytes).enumerate() {
-            if lane > 0 {
-                out.push(b',');
-            }
-            // SAFETY: the caller answers for strings.
-            unsafe { render_element(&conversion, argument.kind, element, out) }?;
+        // SAFETY: the caller's promise.
+        if unsafe { render_directive(&mut format, &mut arguments, out) }.is_none() {
+            out.truncate(length);
+            out.extend_from_slice(&directive[..directive.len() - format.len()]);
+            outcome = None;
         }
     }
+}
+
+/// Takes what follows a `%` from the front of `format`, and its argument from the front of `arguments`.
+///
+/// # Safety
+/// As for [`render`].
+unsafe fn render_directive(
+    format: &mut &[u8],
+    arguments: &mut &[PrintfArgument],
+    out: &mut Vec<u8>,
+) -> Option<()> {
+    let Some(conversion) =
+        Conversion::parse(format).filter(|it| it.letter == b'%' || it.letter.is_ascii_alphabetic())
+    else {
+        // Nobody can tell which argument belongs to which of the later directives.
+        *arguments = &[];
+        return None;
+    };
+    if conversion.letter == b'%' {
+        out.push(b'%');
+        return Some(());
+    }
+    let argument = arguments.split_off_first()?;
+    let (lanes, bytes) = (conversion.lanes.unwrap_or(1), usize::from(argument.element_bytes));
+    if !(1..=argument.lanes).contains(&lanes) || !(1..=8).contains(&bytes) {
+        return None;
+    }
+    // SAFETY: the argument has at least this many elements.
+    let elements = unsafe { slice::from_raw_parts(argument.data, lanes as usize * bytes) };
+    for (lane, element) in elements.chunks(bytes).enumerate() {
+        if lane > 0 {
+            out.push(b',');
+        }
+        // SAFETY: the caller answers for strings.
+        unsafe { render_element(&conversion, argument.kind, element, out) }?;
+    }
+    Some(())
 }
 
 /// # Safety
@@ -203,6 +229,16 @@ mod tests {
         check("[%-5.3s]", argument(PrintfArgument::POINTER, &text), "[ker  ]");
         check("%s", argument(PrintfArgument::POINTER, &[0usize]), "(null)");
         check("%p", argument(PrintfArgument::POINTER, &[0xbeefusize]), "0xbeef");
+    }
+
+    #[test]
+    fn the_text_goes_on_after_a_bad_directive() {
+        for (format, expected) in [("%5.1f and %d\n", "%5.1f and 8\n"), ("%*d or %d, 9%%", "%*d or %d, 9%")] {
+            let mut out = Vec::new();
+            // SAFETY: the arguments are live.
+            let outcome = unsafe { render(format.as_bytes(), &[integers(&[7]), integers(&[8])], &mut out) };
+            assert_eq!((outcome, &out[..]), (None, expected.as_bytes()));
+        }
     }
 
     #[test]
