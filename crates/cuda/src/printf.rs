@@ -70,9 +70,9 @@ mod tests {
             vec![0; 8],
         ]
         .concat();
-        assert_eq!(next_call(&mut &call[..]).unwrap(), b"x=1,-1 ");
+        assert_eq!(next_call(&mut &call[..]).unwrap(), b"x=1,-1 %s");
         for length in 0..call.len() {
-            assert!(b"x=1,-1 ".starts_with(&next_call(&mut &call[..length]).unwrap_or_default()));
+            assert!(b"x=1,-1 %s".starts_with(&next_call(&mut &call[..length]).unwrap_or_default()));
         }
     }
 }
