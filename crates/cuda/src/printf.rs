@@ -71,8 +71,8 @@ mod tests {
         ]
         .concat();
         assert_eq!(next_call(&mut &call[..]).unwrap(), b"x=1,-1 %s");
-        for length in 0..call.len() {
-            assert!(b"x=1,-1 %s".starts_with(&next_call(&mut &call[..length]).unwrap_or_default()));
-        }
+        let mut texts = Vec::from_iter((0..call.len()).filter_map(|length| next_call(&mut &call[..length])));
+        texts.dedup();
+        assert_eq!(texts, [&b"%s=%v2hhd %s"[..], b"x=%v2hhd %s", b"x=1,-1 %s"]);
     }
 }
