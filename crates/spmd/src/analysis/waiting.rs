@@ -148,16 +148,48 @@ impl Retry<'_> {
         value.is(LLVMExtractValue) && value.operand(0) == self.exchange && value.indices() == [member]
     }
 
-    fn means_failure(&self, (condition, holds): (Value, bool)) -> bool {
-        let compares = |read, expected| {
-            self.is_member(condition.operand(read), 0)
-                && without_casts(condition.operand(expected)) == without_casts(self.exchange.operand(1))
-        };
-        let unequal = if holds { LLVMIntNE } else { LLVMIntEQ };
-        !holds && self.is_member(condition, 1)
-            || condition.is(LLVMICmp)
-                && condition.int_predicate() == unequal
-                && (compares(0, 1) || compares(1, 0))
+    /// Whether a condition can have this value only if the exchange has failed in this iteration.
+    fn means_failure(&self, condition: Value, holds: bool, depth: u32) -> bool {
+        conjuncts(condition, holds).into_iter().any(|(test, holds)| {
+            if !test.is(LLVMICmp) || !matches!(test.int_predicate(), LLVMIntEQ | LLVMIntNE) {
+                let is_joined =
+                    test.is(LLVMPHI) && self.needs_failure(test, &|bit| (bit != 0) == holds, depth);
+                return is_joined || !holds && self.is_member(test, 1);
+            }
+            let are_equal = holds == (test.int_predicate() == LLVMIntEQ);
+            let compares = |read, expected| {
+                self.is_member(test.operand(read), 0)
+                    && without_casts(test.operand(expected)) == without_casts(self.exchange.operand(1))
+            };
+            let by_constant =
+                |other: i64| self.needs_failure(test.operand(0), &|n| (n == other) == are_equal, depth);
+            !are_equal && (compares(0, 1) || compares(1, 0))
+                || test.operand(1).as_int().is_some_and(by_constant)
+        })
+    }
+
+    /// Whether a choice among constants gives a wanted one only after a failure. Clang routes a `break` that way.
+    fn needs_failure(&self, value: Value, is_wanted: &dyn Fn(i64) -> bool, depth: u32) -> bool {
+        if let Some(constant) = value.as_int() {
+            return !is_wanted(constant);
+        }
+        let block = self.cfg.place_of(value).filter(|block| self.around.contains(*block) && depth > 0);
+        let Some(block) = block else { return false };
+        let inner = |from: Value| self.needs_failure(from, is_wanted, depth - 1);
+        let is_flag = value.ty().is_integer() && value.ty().bits() == 1;
+        match value.opcode() {
+            // A header's phi may bring a value from an earlier iteration.
+            Some(LLVMPHI) => self.cfg.headed_by(block).is_none() && value.operands().all(inner),
+            Some(LLVMSelect) => [(true, 1), (false, 2)].into_iter().all(|(holds, arm)| {
+                inner(value.operand(arm)) || self.means_failure(value.operand(0), holds, depth - 1)
+            }),
+            _ => {
+                is_flag
+                    && [false, true].into_iter().all(|holds| {
+                        !is_wanted(-i64::from(holds)) || self.means_failure(value, holds, depth - 1)
+                    })
+            }
+        }
     }
 
     /// Whether every iteration passes a branch that keeps it in the loop only if the exchange has failed.
@@ -165,8 +197,7 @@ impl Retry<'_> {
         always_run(self.cfg, self.around).any(|block| {
             let Some(condition) = self.cfg.condition(block) else { return false };
             let stays = [0, 1].map(|edge| self.around.contains(self.cfg.successors[block][edge]));
-            stays[0] != stays[1]
-                && conjuncts(condition, stays[0]).into_iter().any(|at| self.means_failure(at))
+            stays[0] != stays[1] && self.means_failure(condition, stays[0], Self::DEEPEST)
         })
     }
 

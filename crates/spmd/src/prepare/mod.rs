@@ -95,14 +95,20 @@ pub fn drop_hints(function: Value) {
     for instruction in function.instructions() {
         if calls_llvm(instruction, &HINTS) {
             instruction.erase();
-        } else if instruction.is(LLVMUnreachable) {
-            let result = function.value_type().return_type();
-            Builder::before(instruction).ret((!result.is_void()).then(|| result.poison()));
-            instruction.erase();
         } else if instruction.may_read() || instruction.may_write() {
             for kind in ["alias.scope", "noalias", "noundef", "invariant.load"] {
                 instruction.set_metadata(kind, None);
             }
         }
+    }
+}
+
+/// Each item that ends has to do so at a return. This comes after switches have been lowered, which drops the
+/// defaults that Clang leaves unreachable: as returns, they would be one more way out of every loop around them.
+pub fn return_instead_of_unreachable(function: Value) {
+    let result = function.value_type().return_type();
+    for end in function.blocks().map(|block| block.terminator()).filter(|end| end.is(LLVMUnreachable)) {
+        Builder::before(end).ret((!result.is_void()).then(|| result.poison()));
+        end.erase();
     }
 }

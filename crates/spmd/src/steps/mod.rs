@@ -126,8 +126,8 @@ impl<'a> Steps<'a> {
             self.run(function, "mem2reg,adce")?;
         }
         self.run(function, passes::NORMAL_FORM)?;
-        // Lowering a switch may have added an unreachable default.
         prepare::drop_hints(function);
+        prepare::return_instead_of_unreachable(function);
         Ok(())
     }
 }
