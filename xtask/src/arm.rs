@@ -11,17 +11,21 @@ const TARGET: &str = "aarch64-unknown-linux-gnu";
 const C_COMPILER: &str = "aarch64-linux-gnu-gcc";
 const EMULATOR: &str = "qemu-aarch64";
 /// What the tests need of an arm64 system.
-const GUEST_PACKAGES: &str = "ocl-icd-libopencl1 python3-numpy";
+const GUEST_PACKAGES: &str = "libgomp1 ocl-icd-libopencl1 python3-numpy";
 const GUEST_LIBRARIES: &str = "usr/lib/aarch64-linux-gnu";
 
 const TESTS: [&str; 2] = [
     "-p bulkhead-cpu -p bulkhead-icd -p bulkhead-stress -p bulkhead-accuracy --tests",
     "-p bulkhead-cpu --test built_ins --test vectoriser --test vectoriser_files",
 ];
-/// QEMU 7.2 fails an assertion of its own when the forked child of a program with threads starts a thread.
-const STOPS_THE_EMULATOR: &str = "a_forked_child_works_while_its_parent_has_work_in_flight";
-/// Their mocks of CUDA are libraries for this machine.
-const GPU_TESTS: &str = "gpu::";
+/// The tests that the emulator cannot run, and why.
+const SKIPPED: [(&str, &str); 4] = [
+    ("a_forked_child_works_while_its_parent_has_work_in_flight", NO_THREAD_AFTER_FORK),
+    ("a_forked_child_gets_its_own_callbacks", NO_THREAD_AFTER_FORK),
+    ("memory_limit::", "QEMU ignores a limit on the address space"),
+    ("gpu::", "the mocks of CUDA are libraries for this machine"),
+];
+const NO_THREAD_AFTER_FORK: &str = "QEMU 7.2 fails an assertion when a forked child starts a thread";
 /// Each case starts Python, which takes seconds under QEMU, so only those run that add most to the tests above.
 const CASES: &str = "seed_headers_1x|seed_spir_odd|argument_small_structs|host_rounding_mode";
 
@@ -39,13 +43,11 @@ pub fn test() -> Result {
     };
     run(&mut cargo("build -p bulkhead-icd -p bulkhead-cli")?)?;
     for tests in TESTS {
-        run(cargo(&format!("test --no-fail-fast {tests}"))?.args([
-            "--",
-            "--skip",
-            STOPS_THE_EMULATOR,
-            "--skip",
-            GPU_TESTS,
-        ]))?;
+        let skips = SKIPPED.iter().flat_map(|&(name, _)| ["--skip", name]);
+        run(cargo(&format!("test --no-fail-fast {tests}"))?.arg("--").args(skips))?;
+    }
+    for (name, reason) in SKIPPED {
+        println!("Skipped {name} because {reason}");
     }
     let library = target_directory()?.join(TARGET).join("release/libbulkhead.so");
     let mut cases = on_guest(Command::new(guest.join("python")), &guest)?;
@@ -68,8 +70,8 @@ fn on_guest(mut command: Command, guest: &Path) -> Result<Command> {
 fn guest_system() -> Result<PathBuf> {
     let home = target_directory()?.join("arm64");
     let (guest, archives) = (home.join("root"), home.join("archives"));
-    let python = guest.join("python");
-    if python.exists() {
+    let (python, unpacked) = (guest.join("python"), home.join("packages"));
+    if fs::read_to_string(&unpacked).is_ok_and(|packages| packages == GUEST_PACKAGES) {
         return Ok(guest);
     }
     for folder in [home.join("lists/partial"), archives.join("partial")] {
@@ -95,5 +97,6 @@ fn guest_system() -> Result<PathBuf> {
     // The cases write no bytecode, and each would compile these again.
     run(on_guest(Command::new(python), &guest)?
         .args(["-c", "import json, numpy, subprocess, tempfile, traceback"]))?;
+    at(&unpacked, fs::write(&unpacked, GUEST_PACKAGES))?;
     Ok(guest)
 }
