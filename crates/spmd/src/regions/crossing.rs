@@ -54,6 +54,15 @@ pub fn saved_type(ty: Type) -> Type {
     }
 }
 
+/// A variable is poison on a path that never reads it, and an audit cannot compare poison with an item's own copy.
+pub fn define_common_phis(cfg: &Cfg, shapes: &Shapes) {
+    for phi in cfg.blocks.iter().flat_map(|block| block.phis()).filter(|phi| shapes.of(*phi).is_same()) {
+        for (index, _) in (0..).zip(phi.operands()).filter(|(_, from)| from.is_undefined()) {
+            phi.set_operand(index, phi.ty().zero());
+        }
+    }
+}
+
 impl Crossings {
     pub fn new(cfg: &Cfg, shapes: &Shapes, resumes: &[Block], options: &Options, frame: &mut Frame) -> Self {
         let mut recipes =

@@ -74,6 +74,9 @@ pub fn split(
     if options.attempt(SplitCounters, || induction::separate(&cfg, &shapes, &resumes)) {
         shapes = analyse(&cfg, &resumes);
     }
+    if options.tuning.audit {
+        crossing::define_common_phis(&cfg, &shapes);
+    }
     let crossings = crossing::Crossings::new(&cfg, &shapes, &resumes, options, frame);
     let barrier_at = resumes.iter().copied().zip(0..).collect();
     let starts = std::iter::once(kernel.entry_block()).chain(resumes.iter().copied());
