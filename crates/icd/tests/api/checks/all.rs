@@ -6,9 +6,9 @@ use bulkhead_testkit::{Argument, Printed, Program, output_of};
 use super::{BUGS, Handle, ITEMS, SOUND, check_sound, compare, kernels, launch_with, widths};
 use crate::support::*;
 
-const UNSET: &str = include_str!("unset.cl");
-const RACES: &str = include_str!("races.cl");
-const SHARED: &str = include_str!("shared.cl");
+const UNSET: &str = concat!(include_str!("preamble.cl"), include_str!("unset.cl"));
+const RACES: &str = concat!(include_str!("preamble.cl"), include_str!("races.cl"));
+const SHARED: &str = concat!(include_str!("preamble.cl"), include_str!("shared.cl"));
 const CHECK_ALL: (&str, &str) = ("BULKHEAD_CHECK", "all");
 
 fn new_buffer(device: &Device, bytes: usize) -> Handle {

@@ -1,10 +1,4 @@
 // Each kernel has a race on global memory. It runs as those of `unset.cl` do, and `out` and `next` start as 77s.
-#define KERNEL(name)                                                                                  \
-    kernel void name(global int *out, global int *next, global int *in, constant int *table,          \
-                     local int *scratch, int n, write_only image2d_t picture, global int *fresh)
-#define I ((int)get_global_id(0))
-#define L ((int)get_local_id(0))
-#define G ((int)get_group_id(0))
 
 typedef struct { int key, value; } Pair;
 

@@ -1,10 +1,4 @@
 // Each kernel is right, though it shares global memory or handles unset values. It runs as those of `races.cl` do.
-#define KERNEL(name)                                                                                  \
-    kernel void name(global int *out, global int *next, global int *in, constant int *table,          \
-                     local int *scratch, int n, write_only image2d_t picture, global int *fresh)
-#define I ((int)get_global_id(0))
-#define L ((int)get_local_id(0))
-#define G ((int)get_group_id(0))
 
 typedef struct { char tag; int key; float values[4]; } Record;
 
