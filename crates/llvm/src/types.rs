@@ -118,6 +118,17 @@ impl Type {
         matches!(self.kind(), TypeKind::Array | TypeKind::Struct)
     }
 
+    /// Whether this is a pointer, or has one among its members at any depth.
+    pub fn holds_pointer(self) -> bool {
+        match self.kind() {
+            TypeKind::Struct => {
+                (0..self.member_count() as u32).any(|index| self.member(index).holds_pointer())
+            }
+            TypeKind::Array | TypeKind::Vector => self.member(0).holds_pointer(),
+            _ => self.is_pointer(),
+        }
+    }
+
     /// The width of an integer type.
     pub fn bits(self) -> u32 {
         llvm!(LLVMGetIntTypeWidth(self.raw_as(&[TypeKind::Integer])))

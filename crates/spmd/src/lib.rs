@@ -27,7 +27,7 @@ use bulkhead_protocol::signature::KernelSignature;
 use bulkhead_protocol::tuning::Tuning;
 
 // A GPU needs no vectors, but the same inlining, and a meaning for the work-item functions.
-pub use intrinsics::{Intrinsic, Query, calls as intrinsic_calls};
+pub use intrinsics::{Intrinsic, Query, calls as intrinsic_calls, calls_llvm};
 pub use prepare::inline::{VectorForms, choose as choose_what_to_inline, mark as mark_for_inlining};
 use steps::Steps;
 

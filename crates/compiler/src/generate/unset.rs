@@ -11,6 +11,7 @@
 use std::collections::HashMap;
 
 use bulkhead_llvm::{Block, Builder, Layout, Linkage, Module, Opcode::*, Place, TypeKind, Value};
+use bulkhead_spmd::calls_llvm;
 
 use super::load;
 use crate::portable::references::closure;
@@ -49,18 +50,12 @@ pub fn clear_scalars(module: &Module, function: Value) {
 pub fn erase_fills(module: &Module) {
     let Some(symbol) = module.global(FILLER) else { return };
     for user in closure(&[symbol], |value| if value.is_constant() { value.users() } else { Vec::new() }) {
-        if calls_llvm(user, "llvm.memset.") && user.operand(0).ty().address_space() == space::PRIVATE {
+        if calls_llvm(user, &["llvm.memset."]) && user.operand(0).ty().address_space() == space::PRIVATE {
             user.erase();
         }
     }
     symbol.replace_uses_with(symbol.ty().zero());
     symbol.delete_global();
-}
-
-fn calls_llvm(instruction: Value, prefix: &str) -> bool {
-    instruction
-        .callee()
-        .is_some_and(|callee| callee.intrinsic_id().is_some() && callee.name().starts_with(prefix))
 }
 
 /// A constant with zeros for its undefined parts, such as padding. Other values stay as they are.
@@ -125,7 +120,7 @@ fn bytes_of(variable: Value, layout: Layout) -> Option<u64> {
 
 /// Each variable with the instruction at which its scope begins, unless it is set whole before any other use.
 fn unset_variables(function: Value, layout: Layout) -> Vec<(Value, Value)> {
-    let begins_scope = |at: Value| calls_llvm(at, "llvm.lifetime.start.") && at.operand(0).is(LLVMAlloca);
+    let begins_scope = |at: Value| calls_llvm(at, &["llvm.lifetime.start."]) && at.operand(0).is(LLVMAlloca);
     let mut starts = Vec::new();
     for block in function.blocks() {
         let mut untouched = HashMap::new();
@@ -150,7 +145,7 @@ fn sets_whole(instruction: Value, variable: Value, layout: Layout) -> bool {
     let bytes = if instruction.is(LLVMStore) && instruction.operand(1) == variable {
         // A store of a struct leaves its padding undefined.
         Some(instruction.accessed_type()).filter(|ty| !ty.is_aggregate()).map(|ty| layout.store_size(ty))
-    } else if calls_llvm(instruction, "llvm.mem") && instruction.operand(1) != variable {
+    } else if calls_llvm(instruction, &["llvm.mem"]) && instruction.operand(1) != variable {
         instruction.operand(2).as_uint()
     } else {
         None

@@ -69,17 +69,17 @@ fn carriers_after(user: Value, (value, depth): Carrier) -> Option<Vec<Carrier>> 
         None if user.is_global_variable() => {
             globals::is_copied_constant(user).then(|| vec![(user, depth + 1)])
         }
-        None if holds_pointer(user.ty()) => same(),
+        None if user.ty().holds_pointer() => same(),
         None | Some(LLVMPtrToInt) => ends_if(depth == 0 && user.users().into_iter().all(is_distance)),
         Some(LLVMGetElementPtr) if depth > 0 && selects_numbers(user) => ends_if(true),
         Some(LLVMGetElementPtr | LLVMAddrSpaceCast | LLVMBitCast | LLVMPHI | LLVMSelect | LLVMFreeze) => {
             same()
         }
         Some(LLVMInsertValue) => same(),
-        Some(LLVMExtractValue) => Some(Vec::from_iter(holds_pointer(user.ty()).then_some((user, depth)))),
+        Some(LLVMExtractValue) => Some(Vec::from_iter(user.ty().holds_pointer().then_some((user, depth)))),
         Some(LLVMICmp) => ends_if(true),
         Some(LLVMLoad) if depth == 0 => ends_if(true),
-        Some(LLVMLoad) => holds_pointer(user.ty()).then(|| vec![(user, depth - 1)]),
+        Some(LLVMLoad) => user.ty().holds_pointer().then(|| vec![(user, depth - 1)]),
         Some(LLVMStore) if user.operand(0) == value => holders(user.operand(1), depth + 1),
         Some(LLVMStore) => ends_if(true),
         Some(LLVMRet) => {
@@ -167,13 +167,5 @@ fn selects_numbers(step: Value) -> bool {
         is_member |= ty.kind() == TypeKind::Struct;
         ty = ty.member(index.as_uint().unwrap_or_default() as u32);
     }
-    is_member && !holds_pointer(ty)
-}
-
-fn holds_pointer(ty: Type) -> bool {
-    match ty.kind() {
-        TypeKind::Struct => (0..ty.member_count() as u32).any(|index| holds_pointer(ty.member(index))),
-        TypeKind::Array | TypeKind::Vector => holds_pointer(ty.member(0)),
-        kind => kind == TypeKind::Pointer,
-    }
+    is_member && !ty.holds_pointer()
 }

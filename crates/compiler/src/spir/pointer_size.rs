@@ -13,14 +13,14 @@ pub fn check(module: &Module) -> Result<()> {
         Err(Stop::rejected(format!("this 32-bit module depends on the size of a pointer: '{name}' {why}")))
     };
     for variable in module.globals().into_iter().filter(|variable| !variable.name().starts_with("llvm.")) {
-        if holds_pointer(variable.value_type()) {
+        if variable.value_type().holds_pointer() {
             return refuse(variable, "holds a pointer".into());
         }
     }
     for function in module.functions() {
         let mut by_value = (0..function.parameters().count() as u32)
             .filter_map(|index| function.attribute_type(Place::Parameter(index), "byval"));
-        if by_value.any(holds_pointer) {
+        if by_value.any(Type::holds_pointer) {
             return refuse(function, "takes a struct that holds a pointer".into());
         }
         for instruction in function.instructions() {
@@ -30,14 +30,6 @@ pub fn check(module: &Module) -> Result<()> {
         }
     }
     Ok(())
-}
-
-fn holds_pointer(ty: Type) -> bool {
-    match ty.kind() {
-        TypeKind::Array | TypeKind::Vector => holds_pointer(ty.member(0)),
-        TypeKind::Struct => (0..ty.member_count() as u32).any(|index| holds_pointer(ty.member(index))),
-        kind => kind == TypeKind::Pointer,
-    }
 }
 
 /// The type of the private variable into which an address points, if that is plain to see.
@@ -54,7 +46,7 @@ fn variable_type(mut address: Value) -> Option<Type> {
 }
 
 fn fault(instruction: Value) -> Option<&'static str> {
-    let mixes_pointers = |ty: Type| ty.kind() == TypeKind::Struct && holds_pointer(ty);
+    let mixes_pointers = |ty: Type| ty.kind() == TypeKind::Struct && ty.holds_pointer();
     match instruction.opcode()? {
         Opcode::LLVMIntToPtr => Some("makes a pointer from an integer"),
         Opcode::LLVMGetElementPtr if mixes_pointers(instruction.indexed_type()) => {
@@ -62,16 +54,16 @@ fn fault(instruction: Value) -> Option<&'static str> {
         }
         Opcode::LLVMLoad | Opcode::LLVMStore => {
             let (address, moves_pointer) =
-                (instruction.address()?, holds_pointer(instruction.accessed_type()));
+                (instruction.address()?, instruction.accessed_type().holds_pointer());
             if moves_pointer && address.ty().address_space() != space::PRIVATE {
                 return Some("keeps a pointer in shared memory");
             }
-            (holds_pointer(variable_type(address)?) != moves_pointer).then_some("reinterprets a pointer")
+            (variable_type(address)?.holds_pointer() != moves_pointer).then_some("reinterprets a pointer")
         }
         Opcode::LLVMCall if instruction.callee()?.name().starts_with("llvm.mem") => instruction
             .arguments()
             .filter_map(variable_type)
-            .any(holds_pointer)
+            .any(Type::holds_pointer)
             .then_some("copies pointers as bytes"),
         _ => None,
     }
