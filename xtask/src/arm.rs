@@ -15,7 +15,7 @@ const GUEST_PACKAGES: &str = "libgomp1 ocl-icd-libopencl1 python3-numpy";
 const GUEST_LIBRARIES: &str = "usr/lib/aarch64-linux-gnu";
 
 const TESTS: [&str; 2] = [
-    "-p bulkhead-cpu -p bulkhead-icd -p bulkhead-stress -p bulkhead-accuracy --tests",
+    "-p bulkhead-backend -p bulkhead-cpu -p bulkhead-icd -p bulkhead-stress -p bulkhead-accuracy --tests",
     "-p bulkhead-cpu --test built_ins --test vectoriser --test vectoriser_files",
 ];
 /// The tests that the emulator cannot run, and why.

@@ -7,15 +7,16 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 use std::{array, ptr, thread};
 
+use bulkhead_backend::FloatState;
+use bulkhead_backend::printf::Sink;
+use bulkhead_backend::variants::Loaded;
 use bulkhead_builder::board::Label;
 use bulkhead_protocol::abi;
 use bulkhead_protocol::code::{KernelCode, Schedule, Variant};
 use bulkhead_runtime::device::{Code, Description, Failure, Launch, NdRange};
 
-use crate::float_state::FloatState;
 use crate::loader::Image;
 use crate::pool::{self, Order};
-use crate::printf::Sink;
 use crate::program::Variables;
 use crate::scratch::Layout;
 use crate::tallies::Copies;
@@ -41,7 +42,7 @@ pub struct LoadedCode {
     pub label: Option<Label>,
     /// What one thread recently took for a work-item, erring on the long side.
     picoseconds_per_item: AtomicU64,
-    /// Processor time that launches have taken since [`Self::forget_time`].
+    /// Processor time that launches have taken since [`Loaded::forget_use`].
     nanoseconds: AtomicU64,
     image: Image,
     /// Kept alive for as long as the code can reach them.
@@ -63,23 +64,14 @@ impl LoadedCode {
         }
     }
 
-    pub fn is_brief(&self, range: &NdRange) -> bool {
-        let bound = self.about.item_cost.map(|cost| cost.max(1).saturating_mul(items(range)));
-        !self.about.waits && bound.is_some_and(|instructions| instructions <= BRIEF_INSTRUCTIONS)
-    }
-
     /// How long one thread would take, going by earlier launches.
     pub fn expected_time(&self, range: &NdRange) -> Option<Duration> {
         let rate = self.picoseconds_per_item.load(Relaxed);
-        (rate != UNMEASURED).then(|| Duration::from_nanos(rate.saturating_mul(items(range)) / 1000))
+        (rate != UNMEASURED).then(|| Duration::from_nanos(rate.saturating_mul(range.items()) / 1000))
     }
 
     pub fn time_taken(&self) -> Duration {
         Duration::from_nanos(self.nanoseconds.load(Relaxed))
-    }
-
-    pub fn forget_time(&self) {
-        self.nanoseconds.store(0, Relaxed);
     }
 
     /// The scratch memory of each thread, if the device has that much for all of them.
@@ -103,7 +95,7 @@ impl LoadedCode {
     fn record(&self, range: &NdRange, time: Duration) {
         let nanoseconds = time.as_nanos() as u64;
         self.nanoseconds.fetch_add(nanoseconds, Relaxed);
-        let rate = nanoseconds.saturating_mul(1000) / items(range).max(1);
+        let rate = nanoseconds.saturating_mul(1000) / range.items().max(1);
         // Where long and short launches alternate, the long ones must not be taken for brief.
         let remembered = Some(self.picoseconds_per_item.load(Relaxed)).filter(|old| *old != UNMEASURED);
         self.picoseconds_per_item.store(rate.max(remembered.unwrap_or(0) / 2), Relaxed);
@@ -200,15 +192,30 @@ impl LoadedCode {
     }
 }
 
+impl Loaded for LoadedCode {
+    fn about(&self) -> &KernelCode {
+        &self.about
+    }
+
+    fn requested(&self) -> &Variant {
+        &self.requested
+    }
+
+    fn is_brief(&self, range: &NdRange) -> bool {
+        let bound = self.about.item_cost.map(|cost| cost.max(1).saturating_mul(range.items()));
+        !self.about.waits && bound.is_some_and(|instructions| instructions <= BRIEF_INSTRUCTIONS)
+    }
+
+    fn forget_use(&self) {
+        self.nanoseconds.store(0, Relaxed);
+    }
+}
+
 impl Code for LoadedCode {
     unsafe fn run(&self, launch: &Launch<'_>) -> Result<(), Failure> {
         // SAFETY: the caller's promise.
         unsafe { self.run_with(launch, None) }
     }
-}
-
-pub fn items(range: &NdRange) -> u64 {
-    range.size.into_iter().fold(1, u64::saturating_mul)
 }
 
 struct SharedLaunch(abi::Launch);

@@ -5,21 +5,16 @@
 mod audit;
 mod checks;
 mod code;
-mod facts;
-mod float_state;
-mod history;
 mod host;
-mod kernel;
 mod loader;
-mod local_size;
 mod mapping;
 mod pool;
-mod printf;
 mod program;
 mod scratch;
 mod tallies;
 mod threads;
 mod tiling;
+mod variants;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -31,16 +26,6 @@ use bulkhead_runtime::device::{Description, Device, Failure, LoadedProgram, Task
 pub use host::isa as host_isa;
 use pool::Order;
 use program::Program;
-
-/// What the GPU device does in the same way.
-pub mod shared {
-    pub use crate::facts::{Facts, common};
-    pub use crate::float_state::FloatState;
-    pub use crate::history::History;
-    pub use crate::local_size::choose as choose_local_size;
-    pub use crate::printf::{Sink, render};
-    pub use crate::threads::spawn_with;
-}
 
 /// The cores that the process may use, or some of them.
 #[derive(Clone)]

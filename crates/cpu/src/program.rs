@@ -2,6 +2,9 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
+use bulkhead_backend::facts::Facts;
+use bulkhead_backend::variants::Loaded;
+use bulkhead_backend::{local_size, printf};
 use bulkhead_builder::settings::Settings;
 use bulkhead_builder::{Binary, Built};
 use bulkhead_protocol::abi::{ALIGNMENT, GLOBALS_SYMBOL, PRINTF_SYMBOL, REFUTED_SYMBOL};
@@ -10,14 +13,14 @@ use bulkhead_protocol::job::EntryPoint;
 use bulkhead_protocol::signature::KernelSignature;
 use bulkhead_runtime::device::{Code, Failure, Launch, LaunchRequest, LoadedProgram, NdRange, Prepared};
 
+use crate::Cpu;
 use crate::audit::{self, AuditedCode};
 use crate::checks::{self, CheckedCode};
 use crate::code::LoadedCode;
-use crate::kernel::Kernel;
 use crate::loader::{Image, imports};
 use crate::mapping::Mapping;
 use crate::tallies::TallyingCode;
-use crate::{Cpu, local_size, printf};
+use crate::variants::Kernel;
 
 pub struct Program {
     module: Arc<Module>,
@@ -33,18 +36,19 @@ impl Program {
             variables: Mutex::default(),
             log: Mutex::default(),
         });
-        let kernel =
-            |signature: &KernelSignature| Arc::new(Kernel::new(signature.clone(), Arc::clone(&module)));
+        let kernel = |signature| Kernel::new(signature, &module);
         Self { kernels: executable.signature.kernels.iter().map(kernel).collect(), module }
     }
 
     fn prepare_code(&self, request: &LaunchRequest<'_>) -> Result<Prepared, Failure> {
         let local_size = request.local_size.unwrap_or_else(|| local_size::choose(request.range.size));
-        let code = self.kernels[request.kernel].code_for(request, local_size)?;
+        let kernel = &self.kernels[request.kernel];
+        let facts = Facts::new(request, kernel.signature(), local_size, self.module.globals_bytes);
+        let code = kernel.code_for(&facts.shared_among(self.module.cpu.description.compute_units))?;
         // Here the application can still be told by the enqueue's own result.
         code.layout(local_size, 0, &self.module.cpu.description)?;
         if self.module.settings().check.is_some() {
-            let (kernel, extents) = (self.kernels[request.kernel].clone(), request.extents.to_vec());
+            let (kernel, extents) = (kernel.clone(), request.extents.to_vec());
             // A fault has to fail the launch's event, and not its enqueue.
             return Ok(Prepared {
                 brief: false,
@@ -52,7 +56,7 @@ impl Program {
                 local_size,
             });
         }
-        let (brief, signature) = (code.is_brief(&request.range), self.kernels[request.kernel].signature());
+        let (brief, signature) = (code.is_brief(&request.range), kernel.signature());
         if !brief && let Some(code) = TallyingCode::new(&code, signature, request) {
             return Ok(Prepared { brief, code: Arc::new(code), local_size });
         }
@@ -98,10 +102,6 @@ pub struct Variables {
 }
 
 impl Module {
-    pub fn threads(&self) -> u32 {
-        self.cpu.description.compute_units
-    }
-
     fn settings(&self) -> &'static Settings {
         self.cpu.builder.settings()
     }

@@ -8,7 +8,7 @@ use bulkhead_protocol::abi::ALIGNMENT;
 use bulkhead_protocol::signature::KernelSignature;
 use bulkhead_runtime::device::{Code, Failure, Launch, LaunchRequest};
 
-use crate::code::{LoadedCode, items};
+use crate::code::LoadedCode;
 
 /// Copies of this size cost any launch next to nothing. Bigger ones need a work-item for each byte.
 const CHEAP_BYTES: usize = 16 << 10;
@@ -52,7 +52,7 @@ impl TallyingCode {
 
     fn repays_copies(&self, launch: &Launch<'_>) -> bool {
         let bytes: usize = self.tallies.iter().map(|tally| 4 * tally.words).sum();
-        let items_per_thread = items(&launch.range) / u64::from(launch.device.description().compute_units);
+        let items_per_thread = launch.range.items() / u64::from(launch.device.description().compute_units);
         bytes <= (items_per_thread as usize).clamp(CHEAP_BYTES, MOST_BYTES)
     }
 }

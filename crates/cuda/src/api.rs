@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::{mem, ptr};
 
-use bulkhead_cpu::shared::FloatState;
+use bulkhead_backend::FloatState;
 use bulkhead_runtime::device::Failure;
 
 use crate::lifetime;

@@ -3,8 +3,8 @@
 use std::ffi::{CStr, c_int};
 use std::sync::{Arc, Mutex, OnceLock};
 
+use bulkhead_backend::FloatState;
 use bulkhead_builder::Builder;
-use bulkhead_cpu::shared::FloatState;
 use bulkhead_protocol::gpu::{LOCAL_MEMORY_BYTES, OLDEST_CAPABILITY};
 use bulkhead_runtime::device::{Description, Device, DeviceKind, Failure};
 

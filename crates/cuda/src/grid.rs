@@ -16,7 +16,7 @@ fn largest_divisor(of: u64, most: u64) -> u64 {
 
 /// For a launch that gives none.
 pub fn choose_local_size(size: [u64; 3]) -> [u64; 3] {
-    let [x, y, z] = bulkhead_cpu::shared::choose_local_size(size);
+    let [x, y, z] = bulkhead_backend::local_size::choose(size);
     [x, y, largest_divisor(z, MAX_LOCAL_SIZE[2].into())]
 }
 

@@ -1,5 +1,5 @@
 //! The NVIDIA device. It loads the CUDA driver's library when an application asks for GPUs, and gives it only
-//! finished machine code. The CPU device lends it threads, and the parts that the two have in common.
+//! finished machine code. The CPU device lends it threads.
 
 mod api;
 mod bell;
@@ -7,7 +7,6 @@ mod card;
 mod code;
 mod copy;
 mod grid;
-mod kernel;
 mod lifetime;
 mod mark;
 mod memory;
@@ -15,6 +14,7 @@ mod printf;
 mod program;
 mod staging;
 mod stream;
+mod variants;
 
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};

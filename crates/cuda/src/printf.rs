@@ -1,6 +1,6 @@
 //! Prints what a launch has left in its module's buffer.
 
-use bulkhead_cpu::shared::{Sink, render};
+use bulkhead_backend::printf::{Sink, render};
 use bulkhead_protocol::abi::PrintfArgument;
 use bulkhead_protocol::gpu::printed::TEXT;
 

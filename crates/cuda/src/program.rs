@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex, Once};
 
+use bulkhead_backend::facts::Facts;
 use bulkhead_builder::log::print_finding;
 use bulkhead_builder::{Binary, Built};
 use bulkhead_protocol::code::{Processor, Variant};
@@ -14,9 +15,9 @@ use bulkhead_runtime::stream::Allocation;
 
 use crate::card::Card;
 use crate::code::LoadedCode;
-use crate::kernel::Kernel;
 use crate::memory::DeviceMemory;
 use crate::stream::CardStream;
+use crate::variants::Kernel;
 use crate::{Gpu, grid, lock};
 
 pub struct Program {
@@ -49,7 +50,9 @@ impl LoadedProgram for Program {
             });
         }
         let local_size = request.local_size.unwrap_or_else(|| grid::choose_local_size(request.range.size));
-        let code = self.kernels[request.kernel].code_for(request, local_size)?;
+        let kernel = &self.kernels[request.kernel];
+        let facts = Facts::new(request, kernel.signature(), local_size, self.source.globals_bytes);
+        let code = kernel.code_for(&facts.without_vector_facts())?;
         Ok(Prepared { brief: !code.prints(), code, local_size })
     }
 

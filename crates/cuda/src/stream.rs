@@ -3,9 +3,9 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use bulkhead_cpu::shared::spawn_with;
 use bulkhead_runtime::device::{Device, Failure, Task};
 use bulkhead_runtime::stream::{Allocation, Mark, Region, Stream};
+use bulkhead_runtime::threads::spawn_with;
 
 use crate::api::Handle;
 use crate::bell::Bell;

@@ -133,6 +133,12 @@ pub struct NdRange {
     pub offset: [u64; 3],
 }
 
+impl NdRange {
+    pub fn items(&self) -> u64 {
+        self.size.into_iter().fold(1, u64::saturating_mul)
+    }
+}
+
 /// A launch that has passed the API's checks.
 #[derive(Clone, Copy, Debug)]
 pub struct LaunchRequest<'a> {

@@ -19,8 +19,8 @@ use self::findings::Findings;
 pub use self::findings::import;
 use self::watch::Watcher;
 use self::wording::Wording;
-use crate::code::{LoadedCode, items};
-use crate::kernel::Kernel;
+use crate::code::LoadedCode;
+use crate::variants::Kernel;
 
 /// The groups of all launches so far.
 static GROUPS: AtomicU64 = AtomicU64::new(1);
@@ -36,7 +36,7 @@ pub struct CheckedCode {
 impl Code for CheckedCode {
     unsafe fn run(&self, launch: &Launch<'_>) -> Result<(), Failure> {
         let (signature, legend) = (self.kernel.signature(), &self.code.about.legend);
-        let findings = Findings::new(legend, items(&launch.range));
+        let findings = Findings::new(legend, launch.range.items());
         let is_watched = legend.sites.iter().any(|site| matches!(site.check, Check::Watch(_)));
         let watcher = is_watched.then(|| Watcher::new(legend, &findings, launch));
         let groups = (0..3).map(|axis| launch.range.size[axis].div_ceil(launch.local_size[axis])).product();

@@ -5,10 +5,9 @@ mod limits;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 
+use bulkhead_backend::printf;
 use bulkhead_protocol::code::Isa;
 use bulkhead_runtime::device::{Description, DeviceKind};
-
-use crate::printf;
 
 const LOCAL_MEMORY_BYTES: u64 = 256 << 10;
 

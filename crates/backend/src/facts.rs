@@ -12,7 +12,7 @@ const WIDEST_VECTOR: u64 = 16;
 pub struct Facts<'a> {
     /// The facts that take no allocation: its lists are empty.
     cheap: Variant,
-    request: &'a LaunchRequest<'a>,
+    pub request: &'a LaunchRequest<'a>,
     signature: &'a KernelSignature,
 }
 
@@ -35,7 +35,7 @@ impl<'a> Facts<'a> {
             small_buffers: sees_only_arguments && request.buffers.iter().all(is_small),
             disjoint_buffers: sees_only_arguments && are_disjoint(request.buffers),
             extents: Some(size.map(|length| (length.min(LONG_EXTENT.into()) as u32).next_power_of_two())),
-            is_large: size.into_iter().fold(1, u64::saturating_mul) >= LARGE_RANGE,
+            is_large: request.range.items() >= LARGE_RANGE,
             ..Variant::default()
         };
         Self { cheap, request, signature }
@@ -55,6 +55,18 @@ impl<'a> Facts<'a> {
             }
         }
         self
+    }
+
+    /// Leaves out the facts that only guide the vectoriser, so that they do not multiply a GPU's variants.
+    pub fn without_vector_facts(self) -> Self {
+        let cheap = Variant {
+            zero_offset: false,
+            small_buffers: false,
+            extents: None,
+            is_large: false,
+            ..self.cheap
+        };
+        Self { cheap, ..self }
     }
 
     /// The bytes of an argument.
