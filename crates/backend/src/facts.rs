@@ -1,11 +1,9 @@
 //! What is true of one launch, and how that compares with what code assumes.
 
-use std::array;
-use std::ops::Range;
-
 use bulkhead_protocol::code::{LARGE_RANGE, LONG_EXTENT, NARROW_ID_LIMIT, SMALL_BUFFER_BYTES, Variant};
+use bulkhead_protocol::pointers::{PointerFacts, Slots};
 use bulkhead_protocol::signature::{ArgumentKind, KernelSignature};
-use bulkhead_runtime::device::LaunchRequest;
+use bulkhead_runtime::device::{LaunchRequest, Pointer};
 
 const WIDEST_VECTOR: u64 = 16;
 
@@ -17,23 +15,14 @@ pub struct Facts<'a> {
 }
 
 impl<'a> Facts<'a> {
-    /// `globals_bytes` is the size of the program's variables, which may hold pointers to buffers.
-    pub fn new(
-        request: &'a LaunchRequest<'a>,
-        signature: &'a KernelSignature,
-        local_size: [u64; 3],
-        globals_bytes: u64,
-    ) -> Self {
+    pub fn new(request: &'a LaunchRequest<'a>, signature: &'a KernelSignature, local_size: [u64; 3]) -> Self {
         let (size, offset) = (request.range.size, request.range.offset);
         let divides = |axis: usize| size[axis].is_multiple_of(local_size[axis]);
-        let is_small = |buffer: &Range<usize>| (buffer.len() as u64) < SMALL_BUFFER_BYTES;
-        let sees_only_arguments = !request.reaches_svm && globals_bytes == 0;
         let cheap = Variant {
             local_size: (0..3).all(divides).then(|| local_size.map(|length| length as u32)),
             zero_offset: offset == [0; 3],
             narrow_ids: (0..3).all(|axis| offset[axis].saturating_add(size[axis]) < NARROW_ID_LIMIT),
-            small_buffers: sees_only_arguments && request.buffers.iter().all(is_small),
-            disjoint_buffers: sees_only_arguments && are_disjoint(request.buffers),
+            pointers: pointer_facts(request.pointers),
             extents: Some(size.map(|length| (length.min(LONG_EXTENT.into()) as u32).next_power_of_two())),
             is_large: request.range.items() >= LARGE_RANGE,
             ..Variant::default()
@@ -59,26 +48,20 @@ impl<'a> Facts<'a> {
 
     /// Leaves out the facts that only guide the vectoriser, so that they do not multiply a GPU's variants.
     pub fn without_vector_facts(self) -> Self {
-        let cheap = Variant {
-            zero_offset: false,
-            small_buffers: false,
-            extents: None,
-            is_large: false,
-            ..self.cheap
-        };
+        let pointers =
+            PointerFacts { known: Slots::default(), small: Slots::default(), ..self.cheap.pointers };
+        let cheap = Variant { zero_offset: false, pointers, extents: None, is_large: false, ..self.cheap };
         Self { cheap, ..self }
     }
 
-    /// The bytes of an argument.
-    pub fn argument(&self, index: u32) -> Option<&'a [u8]> {
-        let argument = self.signature.arguments.get(index as usize)?;
-        self.request.arguments.get(argument.offset as usize..)?.get(..argument.bytes as usize)
+    /// The bytes of a slot.
+    fn argument(&self, slot: u32) -> Option<&'a [u8]> {
+        self.signature.slot(slot)?.value_in(self.request.arguments)
     }
 
     /// Whether code that relies on `assumed` is right for this launch.
     pub fn satisfy(&self, assumed: &Variant) -> bool {
-        assumed.local_size.is_none_or(|size| self.cheap.local_size == Some(size))
-            && implies(flags(assumed), flags(&self.cheap))
+        self.cheap.implies_of_range_and_pointers(assumed)
             && assumed.constants.iter().all(|(index, bytes)| self.argument(*index) == Some(bytes))
             && assumed.image_formats.iter().all(|format| self.request.image_formats.contains(format))
     }
@@ -87,7 +70,7 @@ impl<'a> Facts<'a> {
     pub fn are_known_to(&self, requested: &Variant, local_size_matters: bool) -> bool {
         let is_constant = |index| requested.constants.iter().any(|constant| constant.0 == index);
         (!local_size_matters || requested.local_size == self.cheap.local_size)
-            && implies(flags(&self.cheap), flags(requested))
+            && requested.implies_of_range_and_pointers(&Variant { local_size: None, ..self.cheap.clone() })
             && requested.extents == self.cheap.extents
             && (requested.is_large || !self.cheap.is_large)
             && requested.image_formats.len() == self.request.image_formats.len()
@@ -114,32 +97,31 @@ impl<'a> Facts<'a> {
     }
 }
 
-fn flags(variant: &Variant) -> [bool; 4] {
-    [variant.zero_offset, variant.narrow_ids, variant.small_buffers, variant.disjoint_buffers]
-}
-
-fn implies(premises: [bool; 4], conclusions: [bool; 4]) -> bool {
-    premises.into_iter().zip(conclusions).all(|(premise, conclusion)| !premise || conclusion)
-}
-
-fn are_disjoint(buffers: &[Range<usize>]) -> bool {
-    let apart = |one: &Range<usize>, other: &Range<usize>| one.end <= other.start || other.end <= one.start;
-    buffers.iter().enumerate().all(|(index, one)| buffers[..index].iter().all(|other| apart(one, other)))
-}
-
-/// What both variants promise, with lanes laid out for the longer range.
-pub fn common(mut one: Variant, other: &Variant) -> Variant {
-    let longer = |(one, other): ([u32; 3], [u32; 3])| array::from_fn(|axis| one[axis].max(other[axis]));
-    one.local_size = one.local_size.filter(|size| other.local_size == Some(*size));
-    one.is_large |= other.is_large;
-    one.zero_offset &= other.zero_offset;
-    one.narrow_ids &= other.narrow_ids;
-    one.small_buffers &= other.small_buffers;
-    one.disjoint_buffers &= other.disjoint_buffers;
-    one.extents = one.extents.zip(other.extents).map(longer);
-    one.constants.retain(|constant| other.constants.contains(constant));
-    one.image_formats.retain(|format| other.image_formats.contains(format));
-    one
+fn pointer_facts(pointers: &[Pointer]) -> PointerFacts {
+    let mut facts = PointerFacts::ALL;
+    for (index, pointer) in pointers.iter().enumerate() {
+        if !pointer.is_exclusive {
+            facts.exclusive.remove(pointer.slot);
+        }
+        let Some(memory) = &pointer.memory else {
+            facts.sets().into_iter().for_each(|(_, slots)| slots.remove(pointer.slot));
+            continue;
+        };
+        if memory.len() as u64 >= SMALL_BUFFER_BYTES {
+            facts.small.remove(pointer.slot);
+        }
+        for earlier in &pointers[..index] {
+            if earlier
+                .memory
+                .as_ref()
+                .is_some_and(|other| other.start < memory.end && memory.start < other.end)
+            {
+                facts.apart.remove(earlier.slot);
+                facts.apart.remove(pointer.slot);
+            }
+        }
+    }
+    facts
 }
 
 #[cfg(test)]
@@ -149,13 +131,16 @@ mod tests {
 
     use super::*;
 
+    const fn buffer(slot: u32, start: usize, end: usize) -> Pointer {
+        Pointer { slot, memory: Some(start..end), is_exclusive: true }
+    }
+
     const BASE: LaunchRequest = LaunchRequest {
         kernel: 0,
         range: NdRange { dimensions: 2, size: [100, 6, 1], offset: [0; 3] },
         local_size: Some([10, 2, 1]),
         arguments: &[1, 0, 0, 0],
-        buffers: &[0..64, 64..128],
-        reaches_svm: false,
+        pointers: &[buffer(1, 0, 64), buffer(2, 64, 128)],
         extents: &[],
         image_formats: &[(1, [2, 3])],
     };
@@ -163,7 +148,7 @@ mod tests {
     fn with_facts<T>(request: LaunchRequest, look: impl FnOnce(&Facts) -> T) -> T {
         let arguments = vec![Argument { kind: ArgumentKind::Value, offset: 0, bytes: 4, info: None }];
         let signature = KernelSignature { arguments, ..KernelSignature::default() };
-        look(&Facts::new(&request, &signature, request.local_size.unwrap(), 0))
+        look(&Facts::new(&request, &signature, request.local_size.unwrap()))
     }
 
     #[test]
@@ -177,17 +162,34 @@ mod tests {
             LaunchRequest { range: NdRange { size: [10 << 28, 6, 1], ..BASE.range }, ..BASE },
             LaunchRequest { range: NdRange { offset: [0, 1, 0], ..BASE.range }, ..BASE },
             LaunchRequest { arguments: &[2, 0, 0, 0], ..BASE },
-            LaunchRequest { buffers: &[0..65, 64..128], ..BASE },
-            LaunchRequest { buffers: &[0..64, 64..1 << 31], ..BASE },
-            LaunchRequest { reaches_svm: true, ..BASE },
+            LaunchRequest { pointers: &[buffer(1, 0, 65), buffer(2, 64, 128)], ..BASE },
+            LaunchRequest { pointers: &[buffer(1, 0, 64), buffer(2, 64, 1 << 31)], ..BASE },
+            LaunchRequest { pointers: &[Pointer { is_exclusive: false, ..buffer(1, 0, 64) }], ..BASE },
+            LaunchRequest { pointers: &[Pointer { memory: None, ..buffer(1, 0, 64) }], ..BASE },
             LaunchRequest { image_formats: &[(1, [2, 4])], ..BASE },
         ] {
             assert!(!with_facts(other, |facts| facts.satisfy(&assumed)), "{other:?}");
-            let shared = common(with_facts(other, |facts| facts.variant(&[0])), &assumed);
+            let shared = with_facts(other, |facts| facts.variant(&[0])).meet(&assumed);
             assert!(
                 [BASE, other].into_iter().all(|request| with_facts(request, |facts| facts.satisfy(&shared)))
             );
         }
+    }
+
+    #[test]
+    fn a_pointer_keeps_its_facts_when_others_lose_theirs() {
+        let unknown = Pointer { memory: None, ..buffer(4, 0, 0) };
+        let facts = pointer_facts(&[
+            buffer(0, 0, 64),
+            buffer(1, 32, 96),
+            buffer(2, 96, 128),
+            buffer(3, 128, 1 << 32),
+            unknown,
+        ]);
+        let members = |slots: Slots| Vec::from_iter((0..5).filter(|slot| slots.contains(*slot)));
+        assert_eq!(members(facts.apart), [2, 3]);
+        assert_eq!(members(facts.small), [0, 1, 2]);
+        assert_eq!(members(facts.known), [0, 1, 2, 3]);
     }
 
     #[test]
@@ -201,7 +203,7 @@ mod tests {
             ([1024, 9, 1], Some([1, 1, 1]), 16, [64, 16, 1]),
         ] {
             let request = LaunchRequest { range: NdRange { size, ..BASE.range }, local_size, ..BASE };
-            let facts = Facts::new(&request, &signature, [1; 3], 0).shared_among(threads);
+            let facts = Facts::new(&request, &signature, [1; 3]).shared_among(threads);
             assert_eq!(facts.variant(&[]).extents, Some(extents), "{size:?} on {threads} threads");
         }
     }

@@ -1,4 +1,4 @@
-//! Finds the integer arguments that stay the same from launch to launch.
+//! Finds the integer arguments and fields that stay the same from launch to launch.
 
 use bulkhead_protocol::signature::{Argument, ArgumentKind, KernelSignature};
 
@@ -16,19 +16,19 @@ impl History {
     pub fn note(&mut self, signature: &KernelSignature, arguments: &[u8]) {
         if self.launches == 0 {
             self.first_arguments = arguments.to_vec();
-            let all = (0..).zip(&signature.arguments);
+            let all = (0..).zip(signature.slots());
             self.unchanged =
                 all.filter(|(_, argument)| is_integer(argument)).map(|(index, _)| index).collect();
         }
         self.launches = self.launches.saturating_add(1);
-        self.unchanged.retain(|index| {
-            let Argument { offset, bytes, .. } = signature.arguments[*index as usize];
-            let place = offset as usize..(offset + bytes) as usize;
-            arguments.get(place.clone()) == self.first_arguments.get(place)
+        self.unchanged.retain(|slot| {
+            signature
+                .slot(*slot)
+                .is_some_and(|slot| slot.value_in(arguments) == slot.value_in(&self.first_arguments))
         });
     }
 
-    /// The indices of the stable arguments, once enough launches have been seen.
+    /// The stable slots, once enough launches have been seen.
     pub fn stable(&self) -> Option<&[u32]> {
         (self.launches >= CONVINCING_LAUNCHES).then_some(&self.unchanged)
     }

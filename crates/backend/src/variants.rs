@@ -19,7 +19,7 @@ use bulkhead_protocol::signature::KernelSignature;
 use bulkhead_runtime::device::{Failure, NdRange};
 use bulkhead_runtime::threads::spawn_with;
 
-use crate::facts::{self, Facts};
+use crate::facts::Facts;
 use crate::history::History;
 
 /// Past this many variants, none is made just to be faster.
@@ -138,7 +138,7 @@ impl<M: Maker> Kernel<M> {
         } else if self.repays_a_compile(&variants, facts, false) {
             facts.variant(&[])
         } else {
-            variants.iter().fold(facts.variant(&[]), |shared, code| facts::common(shared, code.requested()))
+            variants.iter().fold(facts.variant(&[]), |shared, code| shared.meet(code.requested()))
         }
     }
 

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::OnceLock;
 use std::time::Instant;
 
+use bulkhead_protocol::capabilities::Capabilities;
 use bulkhead_protocol::job::ModuleKind;
 use bulkhead_protocol::memory::{self, OutOfMemory};
 use bulkhead_protocol::signature::ProgramSignature;
@@ -29,19 +30,29 @@ pub struct Builder {
 }
 
 /// OpenCL C, as the application passed it.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct Source<'a> {
     pub text: &'a [u8],
     /// Embedded headers, by the name under which they are included.
     pub headers: &'a [(String, Vec<u8>)],
+    /// Those of the device that it is built for.
+    pub capabilities: Capabilities,
+}
+
+impl<'a> Source<'a> {
+    /// Without headers, for the CPU.
+    pub fn new(text: &'a [u8]) -> Self {
+        Self { text, headers: &[], capabilities: Capabilities::CPU }
+    }
 }
 
 /// A SPIR-V module.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct Il<'a> {
     pub module: &'a [u8],
     /// The values of specialisation constants, by their ids.
     pub constants: &'a [(u32, Vec<u8>)],
+    pub capabilities: Capabilities,
 }
 
 /// The result of a build, a compile or a link.
@@ -102,7 +113,9 @@ impl Builder {
     /// `clCreateProgramWithIL`: validates SPIR-V, and gives each specialisation constant's id and size.
     pub fn inspect_il(&self, module: &[u8]) -> Result<Vec<(u32, u32)>, Error> {
         self.inspect(module).or_else(|stop| {
-            let origin = Origin::of_unit(self.il_unit(Il { module, constants: &[] }, b"")?);
+            let origin = Origin::of_unit(
+                self.il_unit(Il { module, constants: &[], capabilities: Capabilities::CPU }, b"")?,
+            );
             Err(self.explain("validation", stop, origin, ModuleKind::Object))
         })
     }
@@ -159,6 +172,7 @@ impl Builder {
             bytes: memory::copy(source.text)?,
             options: self.with_extra(options)?,
             headers: copy_headers(source.headers)?,
+            capabilities: source.capabilities,
             // A directory that has been removed holds no headers.
             directory: std::env::current_dir().unwrap_or_default().into_os_string().into_vec(),
             ..Unit::default()
@@ -172,6 +186,7 @@ impl Builder {
             bytes,
             options: self.with_extra(options)?,
             constants,
+            capabilities: il.capabilities,
             ..Unit::default()
         })
     }

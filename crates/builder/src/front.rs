@@ -22,7 +22,7 @@ impl Builder {
         // A program that includes nothing is the same in every directory.
         let directory = may_read_files(unit).then_some(&unit.directory);
         let bounds = self.settings.limits.bounds;
-        let inputs = (Bytes(&unit.bytes), &unit.headers, &unit.constants, bounds);
+        let inputs = (Bytes(&unit.bytes), &unit.headers, &unit.constants, bounds, unit.capabilities);
         let facts =
             ("translate", unit.form == Form::Source, inputs, &options.arguments.clone(), directory, output);
         let key = self.key(&facts);
@@ -43,6 +43,7 @@ impl Builder {
                     arguments: options.arguments.clone(),
                     directory: unit.directory.clone(),
                     bounds,
+                    capabilities: unit.capabilities,
                     disk: unit.disk.clone(),
                     output,
                 }),
@@ -50,6 +51,7 @@ impl Builder {
                     il: memory::copy(&unit.bytes)?,
                     constants: unit.constants.clone(),
                     options: IlOptions {
+                        capabilities: unit.capabilities,
                         rounds_correctly: has_option(b"-cl-fp32-correctly-rounded-divide-sqrt"),
                         uniform_groups: has_option(b"-cl-uniform-work-group-size"),
                     },

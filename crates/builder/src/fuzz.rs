@@ -51,7 +51,7 @@ fn module() -> Module {
     };
     Module {
         bitcode: Bitcode(b"BC\xc0\xde....".to_vec()),
-        signature: ProgramSignature { kernels: vec![kernel], globals_bytes: 0 },
+        signature: ProgramSignature { variables: Vec::new(), kernels: vec![kernel], globals_bytes: 0 },
         log: "warning".into(),
         files: vec![FileUse { path: b"/a.h".to_vec(), hash: None }],
         uses_clock: false,
@@ -136,11 +136,7 @@ fn a_reply_that_is_accepted_is_safe_to_use() {
     };
     mutations(&wire::frame(&Reply::Code(code)).unwrap(), |bytes| {
         if let Some(code) = accepted::<KernelCode>(bytes, &Variant::default()) {
-            assert!(
-                !code.step.contains(&0)
-                    && code.assumes.local_size.is_none()
-                    && !code.assumes.disjoint_buffers
-            );
+            assert!(!code.step.contains(&0) && code.assumes.local_size.is_none() && !code.assumes.narrow_ids);
         }
     });
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use bulkhead_protocol::capabilities::Capabilities;
 use bulkhead_protocol::memory::{self, OutOfMemory};
 
 use crate::Binary;
@@ -27,6 +28,7 @@ pub struct Unit {
     pub options: Vec<u8>,
     pub headers: Vec<(String, Vec<u8>)>,
     pub constants: Vec<(u32, Vec<u8>)>,
+    pub capabilities: Capabilities,
     pub directory: Vec<u8>,
     /// The paths of the files that its build has read.
     pub paths: Vec<Vec<u8>>,

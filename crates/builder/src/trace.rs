@@ -26,7 +26,7 @@ pub type Details = Vec<(&'static str, Detail)>;
 
 #[derive(Clone, Debug)]
 pub struct Span {
-    /// `build`, `cache`, `kernel`, `transfer` or `command`.
+    /// `build`, `cache`, `kernel`, `transfer`, `memory` or `command`.
     pub category: &'static str,
     pub name: String,
     pub details: Details,

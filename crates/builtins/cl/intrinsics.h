@@ -30,10 +30,15 @@ __attribute__((const)) local ulong *__bh_group_scratch(void);
 __attribute__((const)) uint __bh_is_local(ulong address);
 __attribute__((const)) uint __bh_is_private(ulong address);
 
-// A sub-group is 8 consecutive linear local ids, and runs in step.
+// A sub-group is so many consecutive linear local ids, and runs in step. The compiler puts in 8, 16 or 32.
+__attribute__((const)) uint __bh_sub_group_size(void);
+// The same if the kernel asks for it, and otherwise 0.
+__attribute__((const)) uint __bh_required_sub_group_size(void);
+// The place in the sub-group, in a form that is constant in vector code. Only functions that shuffle may use it.
+__attribute__((const)) uint __bh_sub_group_lane(void);
 // Bit n of a ballot is set if item n of the sub-group is active and passes a value other than 0.
 __attribute__((convergent)) uint __bh_sub_group_ballot(uint vote);
-// The value of item `from & 7`, which is unspecified if that item is not active.
+// The value of item `from % size`, which is unspecified if that item is not active.
 __attribute__((convergent)) uint __bh_sub_group_shuffle32(uint value, uint from);
 __attribute__((convergent)) ulong __bh_sub_group_shuffle64(ulong value, uint from);
 __attribute__((convergent)) void __bh_sub_group_barrier(void);

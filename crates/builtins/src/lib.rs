@@ -6,6 +6,9 @@
 
 #![forbid(unsafe_code)]
 
+/// OpenCL C that declares the built-ins that Clang does not know.
+pub const FURTHER_DECLARATIONS: &str = include_str!("../cl/further_declarations.h");
+
 static NAMES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/names"));
 static BITCODE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/bitcode"));
 static INDEX: &[Record] = include_bytes!(concat!(env!("OUT_DIR"), "/index")).as_chunks().0;

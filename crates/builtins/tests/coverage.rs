@@ -7,11 +7,14 @@ use std::collections::BTreeSet;
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use bulkhead_protocol::features::{LANGUAGE_EXTENSIONS, LANGUAGE_FEATURES};
+use bulkhead_protocol::capabilities::Capabilities;
+use bulkhead_protocol::features::{language_extensions, language_features};
 
 fn clang(language: &[&str], arguments: &[&str], source: &str) -> String {
-    let enabled: String =
-        LANGUAGE_EXTENSIONS.iter().chain(LANGUAGE_FEATURES).flat_map(|name| [",+", name]).collect();
+    let enabled: String = language_extensions(Capabilities::CPU)
+        .chain(language_features(Capabilities::CPU))
+        .flat_map(|name| [",+", name])
+        .collect();
     let mut child = Command::new("clang-22")
         .args(["-cc1", "-triple=spir64", "-w", "-finclude-default-header", &format!("-cl-ext=-all{enabled}")])
         .args(language.iter().chain(arguments))
@@ -42,6 +45,7 @@ fn caller(number: usize, line: &str) -> Option<String> {
 fn check(language: &[&str]) {
     let tree = clang(language, &["-ast-dump"], "");
     let mut source = String::from("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n");
+    source.push_str(bulkhead_builtins::FURTHER_DECLARATIONS);
     source.extend(tree.lines().enumerate().filter_map(|(number, line)| caller(number, line)));
     let module =
         clang(language, &["-fdeclare-opencl-builtins", "-emit-llvm", "-disable-llvm-passes"], &source);

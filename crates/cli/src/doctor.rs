@@ -96,7 +96,7 @@ fn compiler(settings: &Settings) -> Finding {
     let isa = driver_isa(&settings).unwrap_or(Isa::Sse42);
     let builder = Builder::new(settings);
     let entry = EntryPoint::Kernel("trial".into());
-    let built = builder.build(Source { text: TRIAL, headers: &[] }, b"");
+    let built = builder.build(Source::new(TRIAL), b"");
     match built.and_then(|built| builder.generate(&built.binary, &entry, isa, &Variant::default())) {
         Ok(_) => Ok(format!("{} builds a kernel", builder.compiler().display())),
         Err(error) => {

@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 
 use bulkhead_builder::settings::{Settings, parse_isa};
 use bulkhead_builder::{Binary, Builder, Built, Generated, Il, Listing, Source, quote_option};
+use bulkhead_protocol::capabilities::Capabilities;
 use bulkhead_protocol::code::{Isa, LONG_EXTENT, Variant};
 use bulkhead_protocol::features::MAX_WORK_GROUP_SIZE;
 use bulkhead_protocol::job::EntryPoint;
+use bulkhead_protocol::pointers::PointerFacts;
 use bulkhead_protocol::signature::KernelSignature;
 use serde_json::json;
 
@@ -111,10 +113,14 @@ impl Input {
 
     fn build(&self, builder: &Builder, options: &[u8], is_whole: bool) -> Result<Built> {
         Ok(match (self, is_whole) {
-            (Self::Source(text), true) => builder.build(Source { text, headers: &[] }, options),
-            (Self::Source(text), false) => builder.compile(Source { text, headers: &[] }, options),
-            (Self::SpirV(module), true) => builder.build_il(Il { module, constants: &[] }, options),
-            (Self::SpirV(module), false) => builder.compile_il(Il { module, constants: &[] }, options),
+            (Self::Source(text), true) => builder.build(Source::new(text), options),
+            (Self::Source(text), false) => builder.compile(Source::new(text), options),
+            (Self::SpirV(module), true) => {
+                builder.build_il(Il { module, constants: &[], capabilities: Capabilities::CPU }, options)
+            }
+            (Self::SpirV(module), false) => {
+                builder.compile_il(Il { module, constants: &[], capabilities: Capabilities::CPU }, options)
+            }
             (Self::Binary(binary), true) => builder.build_binary(binary, options),
             (Self::Binary(binary), false) => builder.compile_binary(binary, options),
         }?)
@@ -236,8 +242,7 @@ impl Arguments {
             local_size,
             zero_offset: true,
             narrow_ids: true,
-            small_buffers: true,
-            disjoint_buffers: true,
+            pointers: PointerFacts::ALL,
             extents: local_size.map(|[_, y, z]| [LONG_EXTENT, extent(y), extent(z)]),
             ..Variant::default()
         })

@@ -17,8 +17,8 @@ static spv_result_t pass_on(void *data, const spv_parsed_instruction_t *parsed) 
     return SPV_SUCCESS;
 }
 
-extern "C" bool bh_read_spirv(const uint32_t *words, size_t count, BhSpirvReader *reader) {
-    spv_context context = spvContextCreate(SPV_ENV_UNIVERSAL_1_4);
+extern "C" bool bh_read_spirv(const uint32_t *words, size_t count, bool validates, BhSpirvReader *reader) {
+    spv_context context = spvContextCreate(SPV_ENV_UNIVERSAL_1_6);
     spv_diagnostic diagnostic = nullptr;
     spv_validator_options options = spvValidatorOptionsCreate();
     // The defaults are the least that any consumer must take. The device promises more, such as over 255 arguments.
@@ -29,11 +29,11 @@ extern "C" bool bh_read_spirv(const uint32_t *words, size_t count, BhSpirvReader
                        spv_validator_limit_max_access_chain_indexes})
         spvValidatorOptionsSetUniversalLimit(options, limit, INT32_MAX);
     spv_const_binary_t binary{words, count};
-    spv_result_t result = spvValidateWithOptions(context, options, &binary, &diagnostic);
+    spv_result_t result = validates ? spvValidateWithOptions(context, options, &binary, &diagnostic) : SPV_SUCCESS;
     spvValidatorOptionsDestroy(options);
     if (result == SPV_SUCCESS)
-        result = spvBinaryParse(context, reader, words, count, nullptr, pass_on, nullptr);
-    else if (diagnostic)
+        result = spvBinaryParse(context, reader, words, count, nullptr, pass_on, &diagnostic);
+    if (result != SPV_SUCCESS && diagnostic)
         reader->complaint(reader->self, diagnostic->error, diagnostic->position.index);
     spvDiagnosticDestroy(diagnostic);
     spvContextDestroy(context);

@@ -11,7 +11,9 @@ use bulkhead_protocol::abi::{ALIGNMENT, GLOBALS_SYMBOL, PRINTF_SYMBOL, REFUTED_S
 use bulkhead_protocol::code::Variant;
 use bulkhead_protocol::job::EntryPoint;
 use bulkhead_protocol::signature::KernelSignature;
-use bulkhead_runtime::device::{Code, Failure, Launch, LaunchRequest, LoadedProgram, NdRange, Prepared};
+use bulkhead_runtime::device::{
+    Code, Failure, Launch, LaunchRequest, LoadedProgram, NdRange, Prepared, VariableBlock,
+};
 
 use crate::Cpu;
 use crate::audit::{self, AuditedCode};
@@ -43,7 +45,7 @@ impl Program {
     fn prepare_code(&self, request: &LaunchRequest<'_>) -> Result<Prepared, Failure> {
         let local_size = request.local_size.unwrap_or_else(|| local_size::choose(request.range.size));
         let kernel = &self.kernels[request.kernel];
-        let facts = Facts::new(request, kernel.signature(), local_size, self.module.globals_bytes);
+        let facts = Facts::new(request, kernel.signature(), local_size);
         let code = kernel.code_for(&facts.shared_among(self.module.cpu.description.compute_units))?;
         // Here the application can still be told by the enqueue's own result.
         code.layout(local_size, 0, &self.module.cpu.description)?;
@@ -80,13 +82,17 @@ impl LoadedProgram for Program {
     fn log(&self) -> String {
         self.module.log.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
+
+    fn variables(&self) -> Result<Arc<dyn VariableBlock>, Failure> {
+        Ok(self.module.variables()?)
+    }
 }
 
 /// What all the kernels of a program share.
 pub struct Module {
     cpu: Cpu,
     binary: Binary,
-    pub globals_bytes: u64,
+    globals_bytes: u64,
     /// Made for the first kernel. A failure is not kept, since memory may only be short for now.
     variables: Mutex<Option<Arc<Variables>>>,
     /// Warnings from the making of machine code.
@@ -99,6 +105,12 @@ pub struct Variables {
     block: Option<Mapping>,
     /// Variables may point into its constants.
     _initialiser: Option<Box<LoadedCode>>,
+}
+
+impl VariableBlock for Variables {
+    fn address(&self) -> usize {
+        self.block.as_ref().map_or(0, |block| block.start().expose_provenance())
+    }
 }
 
 impl Module {

@@ -5,7 +5,11 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use bulkhead_backend::FloatState;
 use bulkhead_builder::Builder;
-use bulkhead_protocol::gpu::{LOCAL_MEMORY_BYTES, OLDEST_CAPABILITY};
+use bulkhead_protocol::capabilities::{Capabilities, sub_group_sizes};
+use bulkhead_protocol::code::Processor;
+use bulkhead_protocol::gpu::{
+    LOCAL_MEMORY_BYTES, MAX_GROUP_SIZE, MAX_LOCAL_SIZE, OLDEST_CAPABILITY, WARP_SIZE,
+};
 use bulkhead_runtime::device::{Description, Device, DeviceKind, Failure};
 
 use crate::api::{Api, Handle, NOT_READY, Status};
@@ -99,16 +103,23 @@ impl Card {
         }
         let description = Description {
             kind: DeviceKind::Gpu,
+            capabilities: Capabilities::GPU,
             name,
             vendor_id: 0x10de,
             compute_units: fact(attribute::MULTIPROCESSORS)?,
             clock_megahertz: fact(attribute::KILOHERTZ)? / 1000,
             vector_bytes: 4,
             memory_bytes: memory_bytes as u64,
+            // Each object has room on the host too.
+            max_allocation_bytes: memory_bytes as u64 / 4,
             cache_bytes: fact(attribute::L2_BYTES)?.into(),
             cache_line_bytes: 128,
             local_memory_bytes: LOCAL_MEMORY_BYTES,
             printf_buffer_bytes: crate::printf::OFFERED_BYTES,
+            max_group_size: MAX_GROUP_SIZE as usize,
+            max_local_size: MAX_LOCAL_SIZE.map(|size| size as usize),
+            preferred_group_multiple: WARP_SIZE as usize,
+            sub_group_sizes: sub_group_sizes(Processor::Gpu(capability)),
         };
         Ok(Self {
             api,

@@ -51,7 +51,7 @@ impl LoadedProgram for Program {
         }
         let local_size = request.local_size.unwrap_or_else(|| grid::choose_local_size(request.range.size));
         let kernel = &self.kernels[request.kernel];
-        let facts = Facts::new(request, kernel.signature(), local_size, self.source.globals_bytes);
+        let facts = Facts::new(request, kernel.signature(), local_size);
         let code = kernel.code_for(&facts.without_vector_facts())?;
         Ok(Prepared { brief: !code.prints(), code, local_size })
     }
@@ -69,7 +69,7 @@ impl LoadedProgram for Program {
 pub struct Source {
     card: &'static Card,
     binary: Binary,
-    pub globals_bytes: u64,
+    globals_bytes: u64,
     variables: Mutex<Option<Arc<Variables>>>,
     /// Warnings from the making of machine code.
     log: Mutex<String>,

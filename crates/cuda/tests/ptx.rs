@@ -11,6 +11,7 @@ use bulkhead_builder::settings::Settings;
 use bulkhead_builder::{Binary, Builder, Built, Generated, Source};
 use bulkhead_protocol::code::{Processor, Variant};
 use bulkhead_protocol::job::EntryPoint;
+use bulkhead_protocol::pointers::PointerFacts;
 use bulkhead_testkit::{build_mocks, built_file};
 
 const HOPPER: u32 = 90;
@@ -43,7 +44,12 @@ fn builder(rung: &str, has_listings: bool) -> Option<Builder> {
 
 /// What is true of most launches.
 fn usual_variant() -> Variant {
-    Variant { local_size: Some([16, 16, 1]), narrow_ids: true, disjoint_buffers: true, ..Variant::default() }
+    Variant {
+        local_size: Some([16, 16, 1]),
+        narrow_ids: true,
+        pointers: PointerFacts::ALL,
+        ..Variant::default()
+    }
 }
 
 fn generate(
@@ -87,7 +93,7 @@ fn folder(path: &str) -> PathBuf {
 }
 
 fn build(builder: &Builder, text: &[u8], options: &str) -> Result<Built, String> {
-    builder.build(Source { text, headers: &[] }, options.as_bytes()).map_err(|error| error.log)
+    builder.build(Source::new(text), options.as_bytes()).map_err(|error| error.log)
 }
 
 #[test]

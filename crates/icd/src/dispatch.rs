@@ -2,6 +2,7 @@
 
 use bulkhead_runtime::{Context, Event, Kernel, Memory, Program, Queue, Sampler};
 use opencl_sys::cl_icd::cl_icd_dispatch;
+use opencl_sys::{CL_COMMAND_SVM_MEMCPY, CL_COMMAND_SVM_MEMFILL};
 
 use crate::abi::absent::absent;
 use crate::abi::entry::{command, creation, entry, mapping, plain, query};
@@ -144,12 +145,12 @@ pub static DISPATCH: cl_icd_dispatch = table! {
     clSVMAlloc: plain(svm::allocate),
     clSVMFree: plain(svm::free),
     clEnqueueSVMFree: command(svm::enqueue_free),
-    clEnqueueSVMMemcpy: command(svm::copy),
-    clEnqueueSVMMemFill: command(svm::fill),
+    clEnqueueSVMMemcpy: command(svm::copy::<CL_COMMAND_SVM_MEMCPY>),
+    clEnqueueSVMMemFill: command(svm::fill::<CL_COMMAND_SVM_MEMFILL>),
     clEnqueueSVMMap: command(svm::map),
     clEnqueueSVMUnmap: command(svm::unmap),
     clCreateSamplerWithProperties: creation(sampler::create_with_properties),
-    clSetKernelArgSVMPointer: plain(kernel::set_svm_argument),
+    clSetKernelArgSVMPointer: plain(kernel::set_pointer_argument),
     clSetKernelExecInfo: plain(kernel::set_execution_info),
     clGetKernelSubGroupInfoKHR: plain(kernel_info::sub_group_info),
     clCloneKernel: creation(kernel::duplicate),

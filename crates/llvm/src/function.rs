@@ -154,6 +154,11 @@ impl Value {
         self.attach(place, llvm!(LLVMCreateStringAttribute(context, key, key_length, value, length)));
     }
 
+    /// Whether this is a parameter that has a text attribute.
+    pub fn is_parameter_with(self, key: &str) -> bool {
+        self.is_argument() && llvm!(shim::bh_parameter_has(self.raw(), key.as_ptr(), key.len()))
+    }
+
     /// Promises that an integer result lies in `low..high`.
     pub fn add_range(self, bits: u32, low: u64, high: u64) {
         let (context, kind) = (self.ty().types().0, attribute_kind("range"));

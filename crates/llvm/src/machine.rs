@@ -117,6 +117,11 @@ impl TargetMachine {
         })
     }
 
+    /// Gives pointers of the `generic` address space their own, where that is plain to see.
+    pub fn infer_address_spaces(&self, function: Value, generic: u32) {
+        llvm!(crate::shim::bh_infer_address_spaces(function.raw_as(Kind::Function), self.0, generic));
+    }
+
     pub fn emit(&self, module: &Module, output: Output) -> Result<Vec<u8>, String> {
         let kind = match output {
             Output::Object => LLVMCodeGenFileType::LLVMObjectFile,

@@ -1,11 +1,14 @@
 // What LLVM's C API lacks.
 
+#include <llvm-c/TargetMachine.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/ReplaceConstant.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Transforms/Scalar/InferAddressSpaces.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/CodeExtractor.h>
 
@@ -24,6 +27,17 @@ void bh_erase(LLVMValueRef instruction) {
 
 void bh_drop_poison_flags(LLVMValueRef instruction) {
     unwrap<Instruction>(instruction)->dropPoisonGeneratingAnnotations();
+}
+
+bool bh_parameter_has(LLVMValueRef parameter, const char *key, size_t length) {
+    return unwrap<Argument>(parameter)->hasAttribute(StringRef(key, length));
+}
+
+// A pipeline in text cannot tell this pass which address space is the generic one.
+void bh_infer_address_spaces(LLVMValueRef function, LLVMTargetMachineRef machine, uint32_t generic) {
+    FunctionAnalysisManager analyses;
+    PassBuilder(reinterpret_cast<TargetMachine *>(machine)).registerFunctionAnalyses(analyses);
+    InferAddressSpacesPass(generic).run(*unwrap<Function>(function), analyses);
 }
 
 bool bh_is_speculatable(LLVMValueRef instruction) {

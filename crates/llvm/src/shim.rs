@@ -6,6 +6,12 @@ unsafe extern "C" {
     pub fn bh_copy_flags(from: LLVMValueRef, to: LLVMValueRef);
     pub fn bh_erase(instruction: LLVMValueRef);
     pub fn bh_drop_poison_flags(instruction: LLVMValueRef);
+    pub fn bh_parameter_has(parameter: LLVMValueRef, key: *const u8, length: usize) -> bool;
+    pub fn bh_infer_address_spaces(
+        function: LLVMValueRef,
+        machine: llvm_sys::target_machine::LLVMTargetMachineRef,
+        generic: u32,
+    );
     pub fn bh_is_speculatable(instruction: LLVMValueRef) -> bool;
     pub fn bh_may_write(instruction: LLVMValueRef) -> bool;
     pub fn bh_may_read(instruction: LLVMValueRef) -> bool;

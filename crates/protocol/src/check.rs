@@ -25,7 +25,7 @@ pub const LOWEST_ADDRESS: u64 = 4096;
 /// The size of the memory from [`LOWEST_ADDRESS`] up.
 pub const ALL_MEMORY_BYTES: u64 = 1 << 62;
 
-/// Follows the arguments in their block. Then comes one [`Extent`] for each of them.
+/// Follows the arguments in their block. Then comes one [`Extent`] for each slot.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct Header {
@@ -49,7 +49,7 @@ impl Header {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Extent {
-    /// The bytes ahead of the pointer. Only shared virtual memory has any.
+    /// The bytes ahead of the pointer. A buffer has none.
     pub before: u64,
     pub bytes: u64,
     /// The same, or 0 if kernels may only read it.

@@ -1,5 +1,6 @@
 //! Machine code for one kernel: what it is made for, and what comes back.
 
+use crate::pointers::PointerFacts;
 use serde::{Deserialize, Serialize};
 
 use crate::check::Legend;
@@ -72,19 +73,55 @@ pub struct Variant {
     pub zero_offset: bool,
     /// In each dimension, offset plus global size is below [`NARROW_ID_LIMIT`].
     pub narrow_ids: bool,
-    /// The kernel reaches no global memory but buffers smaller than [`SMALL_BUFFER_BYTES`].
-    pub small_buffers: bool,
-    /// No two buffer arguments overlap, and the kernel reaches them in no other way.
-    pub disjoint_buffers: bool,
+    pub pointers: PointerFacts,
     /// The global size, each rounded up to a power of two and capped at [`LONG_EXTENT`].
     /// It guides the layout of lanes; the code is right for any range.
     pub extents: Option<[u32; 3]>,
     /// The range has [`LARGE_RANGE`] items or more, which repay bigger code. This too is only a guide.
     pub is_large: bool,
-    /// Value and sampler arguments, by index, that hold these bytes.
+    /// Values and samplers, by [slot](crate::signature::KernelSignature::slots), that hold these bytes.
     pub constants: Vec<(u32, Vec<u8>)>,
     /// Image arguments, by index, that have this channel order and channel type.
     pub image_formats: Vec<(u32, [u32; 2])>,
+}
+
+impl Variant {
+    /// Whether code that relies on `other` is right wherever this holds. The guides do not count.
+    pub fn implies(&self, other: &Self) -> bool {
+        self.implies_of_range_and_pointers(other)
+            && other.constants.iter().all(|constant| self.constants.contains(constant))
+            && other.image_formats.iter().all(|format| self.image_formats.contains(format))
+    }
+
+    /// The same, without regard to the two lists.
+    pub fn implies_of_range_and_pointers(&self, other: &Self) -> bool {
+        other.local_size.is_none_or(|size| self.local_size == Some(size))
+            && self.zero_offset >= other.zero_offset
+            && self.narrow_ids >= other.narrow_ids
+            && self.pointers.implies(other.pointers)
+    }
+
+    /// What both promise, with lanes laid out for the longer range.
+    pub fn meet(mut self, other: &Self) -> Self {
+        let longer = |(one, other): ([u32; 3], [u32; 3])| [0, 1, 2].map(|axis| one[axis].max(other[axis]));
+        self.local_size = self.local_size.filter(|size| other.local_size == Some(*size));
+        self.is_large |= other.is_large;
+        self.zero_offset &= other.zero_offset;
+        self.narrow_ids &= other.narrow_ids;
+        self.pointers = self.pointers.meet(other.pointers);
+        self.extents = self.extents.zip(other.extents).map(longer);
+        self.constants.retain(|constant| other.constants.contains(constant));
+        self.image_formats.retain(|format| other.image_formats.contains(format));
+        self
+    }
+}
+
+/// A pointer through which a kernel only adds to words. See [`crate::abi::Launch::owns_tallies`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tally {
+    pub slot: u32,
+    /// The words have 64 bits, not 32.
+    pub is_long: bool,
 }
 
 /// The unit of a [`crate::abi::Tile`].
@@ -114,9 +151,7 @@ pub struct KernelCode {
     pub item_cost: Option<u64>,
     /// The kernel waits for other work-items or for the host, so groups have to be started in order.
     pub waits: bool,
-    /// Buffer arguments, by index, to whose 32-bit words the kernel only adds.
-    /// See [`crate::abi::Launch::owns_tallies`].
-    pub tallies: Vec<u32>,
+    pub tallies: Vec<Tally>,
     /// A line for `BULKHEAD_LOG=compile`, which starts with the width.
     pub summary: String,
     /// The optimisations that changed this code.

@@ -1,12 +1,59 @@
 //! The one list of what the language offers: the device reports it and the front end enables it.
 
+use crate::capabilities::{Capabilities, Capability};
+
 pub const MAX_WORK_GROUP_SIZE: u32 = 4096;
-pub const SUB_GROUP_SIZE: u32 = 8;
+/// On a CPU, for a kernel that requires none.
+pub const DEFAULT_SUB_GROUP_SIZE: u32 = 8;
 /// The size of a `constant` buffer or variable.
 pub const MAX_CONSTANT_BYTES: u64 = 16 << 20;
 
 /// Extensions of OpenCL C, each with a macro of its name.
-pub const LANGUAGE_EXTENSIONS: &[&str] = &[
+pub fn language_extensions(capabilities: Capabilities) -> impl Iterator<Item = &'static str> {
+    COMMON_EXTENSIONS.iter().chain(capabilities.select(FURTHER_EXTENSIONS)).copied()
+}
+
+/// Optional features of OpenCL C 3.0.
+pub fn language_features(capabilities: Capabilities) -> impl Iterator<Item = &'static str> {
+    COMMON_FEATURES.iter().chain(capabilities.select(FURTHER_FEATURES)).copied()
+}
+
+const FURTHER_EXTENSIONS: &[(Capability, &[&str])] = &[
+    (Capability::FloatAtomics, &["cl_ext_float_atomics"]),
+    (
+        Capability::IntelSubGroups,
+        &[
+            "cl_intel_required_subgroup_size",
+            "cl_intel_subgroups",
+            "cl_intel_subgroups_char",
+            "cl_intel_subgroups_long",
+            "cl_intel_subgroups_short",
+        ],
+    ),
+    (Capability::UniformArithmetic, &["cl_khr_work_group_uniform_arithmetic"]),
+];
+
+const FURTHER_FEATURES: &[(Capability, &[&str])] = &[(
+    Capability::FloatAtomics,
+    &[
+        "__opencl_c_ext_fp16_global_atomic_add",
+        "__opencl_c_ext_fp16_global_atomic_load_store",
+        "__opencl_c_ext_fp16_global_atomic_min_max",
+        "__opencl_c_ext_fp16_local_atomic_add",
+        "__opencl_c_ext_fp16_local_atomic_load_store",
+        "__opencl_c_ext_fp16_local_atomic_min_max",
+        "__opencl_c_ext_fp32_global_atomic_add",
+        "__opencl_c_ext_fp32_global_atomic_min_max",
+        "__opencl_c_ext_fp32_local_atomic_add",
+        "__opencl_c_ext_fp32_local_atomic_min_max",
+        "__opencl_c_ext_fp64_global_atomic_add",
+        "__opencl_c_ext_fp64_global_atomic_min_max",
+        "__opencl_c_ext_fp64_local_atomic_add",
+        "__opencl_c_ext_fp64_local_atomic_min_max",
+    ],
+)];
+
+const COMMON_EXTENSIONS: &[&str] = &[
     "cl_ext_cxx_for_opencl",
     "cl_khr_3d_image_writes",
     "cl_khr_byte_addressable_store",
@@ -36,8 +83,7 @@ pub const LANGUAGE_EXTENSIONS: &[&str] = &[
     "cl_khr_subgroup_shuffle_relative",
 ];
 
-/// Optional features of OpenCL C 3.0.
-pub const LANGUAGE_FEATURES: &[&str] = &[
+const COMMON_FEATURES: &[&str] = &[
     "__opencl_c_3d_image_writes",
     "__opencl_c_atomic_order_acq_rel",
     "__opencl_c_atomic_order_seq_cst",
@@ -56,7 +102,7 @@ pub const LANGUAGE_FEATURES: &[&str] = &[
 ];
 
 /// The major and minor number of each version of SPIR-V that the compiler reads.
-pub const SPIRV_VERSIONS: &[(u32, u32)] = &[(1, 0), (1, 1), (1, 2), (1, 3), (1, 4)];
+pub const SPIRV_VERSIONS: &[(u32, u32)] = &[(1, 0), (1, 1), (1, 2), (1, 3), (1, 4), (1, 5), (1, 6)];
 
 /// The channel order and channel type, in the API's values, of each image format that kernels can use.
 pub const IMAGE_FORMATS: &[[u32; 2]] = &formats::ALL;

@@ -1,5 +1,6 @@
 //! Requests to the worker, and its replies. Each request gets `Stage`s and `Listing`s, then one other reply.
 
+use crate::capabilities::Capabilities;
 use serde::{Deserialize, Serialize};
 
 use crate::code::{KernelCode, Processor, Rung, Variant};
@@ -61,9 +62,10 @@ pub enum Job {
     Generate(Generate),
 }
 
-/// The build options that change what SPIR-V means.
+/// The device, and the build options that change what SPIR-V means.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct IlOptions {
+    pub capabilities: Capabilities,
     /// `-cl-fp32-correctly-rounded-divide-sqrt`
     pub rounds_correctly: bool,
     /// `-cl-uniform-work-group-size`
@@ -93,6 +95,7 @@ pub struct Compile {
     /// The application's working directory, against which relative paths are resolved.
     pub directory: Vec<u8>,
     pub bounds: SourceBounds,
+    pub capabilities: Capabilities,
     /// Files by their absolute paths, which stand in for the whole disk when a crash report is replayed.
     pub disk: Option<Vec<(Vec<u8>, Vec<u8>)>>,
     pub output: ModuleKind,

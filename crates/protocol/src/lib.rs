@@ -6,12 +6,14 @@
 #![forbid(unsafe_code)]
 
 pub mod abi;
+pub mod capabilities;
 pub mod check;
 pub mod code;
 pub mod features;
 pub mod gpu;
 pub mod job;
 pub mod memory;
+pub mod pointers;
 pub mod signature;
 pub mod tuning;
 pub mod watch;

@@ -7,17 +7,29 @@ pub struct ProgramSignature {
     pub kernels: Vec<KernelSignature>,
     /// The size of the block behind [`crate::abi::GLOBALS_SYMBOL`]; 0 if there are no such variables.
     pub globals_bytes: u64,
+    /// Those of them that the host can ask for.
+    pub variables: Vec<NamedVariable>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct NamedVariable {
+    pub name: String,
+    /// Its place in the block.
+    pub offset: u64,
+    pub bytes: u64,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct KernelSignature {
     pub name: String,
     pub arguments: Vec<Argument>,
+    /// The first pointers and integers within the arguments that are structs, as if they were arguments.
+    pub fields: Vec<Argument>,
     /// The size of the argument block.
     pub argument_bytes: u32,
     pub required_local_size: Option<[u32; 3]>,
-    /// The work-items of a sub-group and the sub-groups of a group, which only SPIR-V can ask for.
     pub required_sub_group_size: Option<u32>,
+    /// The sub-groups of a group, which only SPIR-V can ask for.
     pub required_sub_groups: Option<u32>,
     /// The text of `CL_KERNEL_ATTRIBUTES`.
     pub attributes: String,
@@ -31,6 +43,29 @@ pub struct KernelSignature {
     pub flushes_denormals: bool,
 }
 
+impl KernelSignature {
+    /// All that a launch can have facts about: the arguments, then the fields.
+    pub fn slots(&self) -> impl Iterator<Item = &Argument> {
+        self.arguments.iter().chain(&self.fields)
+    }
+
+    pub fn slot(&self, slot: u32) -> Option<&Argument> {
+        self.arguments.get(slot as usize).or_else(|| self.fields.get(slot as usize - self.arguments.len()))
+    }
+
+    /// Its sub-group size on a device that offers these, the default first. The error is a line of the log.
+    pub fn sub_group_size(&self, offered: &[u32]) -> Result<u32, String> {
+        match self.required_sub_group_size {
+            None => Ok(offered[0]),
+            Some(size) if offered.contains(&size) => Ok(size),
+            Some(size) => Err(format!(
+                "kernel '{}' requires sub-groups of {size}, and the device has {offered:?}",
+                self.name
+            )),
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Argument {
     pub kind: ArgumentKind,
@@ -40,6 +75,22 @@ pub struct Argument {
     pub bytes: u32,
     /// Absent if the module does not say.
     pub info: Option<ArgumentInfo>,
+}
+
+impl Argument {
+    /// Its bytes in an argument block.
+    pub fn value_in<'a>(&self, block: &'a [u8]) -> Option<&'a [u8]> {
+        block.get(self.offset as usize..)?.get(..self.bytes as usize)
+    }
+
+    /// What a pointer holds in an argument block.
+    pub fn address_in(&self, block: &[u8]) -> usize {
+        self.value_in(block).and_then(|bytes| bytes.try_into().ok()).map_or(0, usize::from_ne_bytes)
+    }
+
+    pub fn contains(&self, field: &Self) -> bool {
+        self.offset <= field.offset && field.offset - self.offset < self.bytes
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -3,6 +3,7 @@
 
 use std::sync::{Arc, Mutex, OnceLock};
 
+use crate::memory::Usage;
 use opencl_sys::*;
 
 use crate::device::{Device, Failure};
@@ -23,6 +24,8 @@ pub struct CommandBuffer {
     pub properties: Vec<cl_command_buffer_properties_khr>,
     /// A replay holds this lock, so replays that overlap take turns.
     commands: Mutex<Vec<Box<dyn Work>>>,
+    /// That of all the commands together.
+    usage: Mutex<Usage>,
     /// Whether a replay is brief. It is set, under that lock, by finalising.
     is_brief: OnceLock<bool>,
 }
@@ -31,7 +34,14 @@ object!(CommandBuffer, CL_INVALID_COMMAND_BUFFER_KHR);
 impl CommandBuffer {
     pub fn new(queue: Arc<Queue>, properties: Vec<cl_command_buffer_properties_khr>) -> Arc<Self> {
         let header = crate::Object::header(&*queue).child::<Self>();
-        Arc::new(Self { header, queue, properties, commands: Mutex::default(), is_brief: OnceLock::new() })
+        Arc::new(Self {
+            header,
+            queue,
+            properties,
+            commands: Mutex::default(),
+            usage: Mutex::default(),
+            is_brief: OnceLock::new(),
+        })
     }
 
     pub fn is_finalised(&self) -> bool {
@@ -50,11 +60,16 @@ impl CommandBuffer {
     }
 
     /// Gives the command's synchronisation point.
-    pub fn record(&self, work: Box<dyn Work>) -> Result<cl_sync_point_khr> {
+    pub fn record(&self, work: Box<dyn Work>, usage: &Usage) -> Result<cl_sync_point_khr> {
         let mut commands = lock(&self.commands);
         require(!self.is_finalised(), CL_INVALID_OPERATION, FINALISED)?;
         commands.push(work);
+        lock(&self.usage).join(usage);
         Ok(commands.len() as cl_sync_point_khr)
+    }
+
+    pub fn usage(&self) -> Usage {
+        lock(&self.usage).clone()
     }
 
     pub fn finalise(&self) -> Result<()> {

@@ -4,10 +4,11 @@ use std::ptr;
 use std::sync::Arc;
 
 use bulkhead_builder::Builder;
+use bulkhead_protocol::capabilities::Capability;
 use opencl_sys::*;
 
 use crate::device::Failure;
-use crate::memory::SvmHeap;
+use crate::memory::{AddressMap, PendingUses};
 use crate::object::object;
 use crate::stream::Stream;
 use crate::{ComputeDevice, Destructors, Error, Header, Object, Platform, Result, callbacks, require};
@@ -24,7 +25,8 @@ pub struct Context {
     /// As the application gave them.
     pub properties: Vec<cl_context_properties>,
     pub(crate) builder: &'static Builder,
-    pub(crate) svm: SvmHeap,
+    pub(crate) allocations: Arc<AddressMap>,
+    pub(crate) pending_uses: PendingUses,
     listener: Option<Arc<Listener>>,
 }
 object!(Context, CL_INVALID_CONTEXT);
@@ -50,7 +52,8 @@ impl Context {
             devices,
             properties,
             builder: platform.builder,
-            svm: SvmHeap::default(),
+            allocations: Arc::default(),
+            pending_uses: PendingUses::default(),
             listener: listener.map(Arc::new),
         }))
     }
@@ -65,8 +68,14 @@ impl Context {
         require(ptr::eq(self, other), CL_INVALID_CONTEXT, "the objects belong to different contexts")
     }
 
+    /// Whether some device has a capability.
+    pub fn has(&self, capability: Capability) -> bool {
+        self.devices.iter().any(|device| device.description().has(capability))
+    }
+
     pub(crate) fn can_allocate(&self, bytes: usize) -> bool {
-        bytes != 0 && self.devices.iter().any(|device| bytes as u64 <= device.max_allocation_bytes())
+        bytes != 0
+            && self.devices.iter().any(|device| bytes as u64 <= device.description().max_allocation_bytes)
     }
 
     /// A stream of each device that has memory of its own.

@@ -8,9 +8,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bulkhead_builder::Built;
+use bulkhead_protocol::capabilities::{Capabilities, Capability};
 use bulkhead_protocol::check::Extent;
 use bulkhead_protocol::memory::OutOfMemory;
-use bulkhead_protocol::{features, gpu};
 
 use crate::stream::Stream;
 
@@ -58,10 +58,11 @@ pub trait Device: Any + Send + Sync {
 /// Work for [`Device::spawn`]. It does not unwind.
 pub type Task = Box<dyn FnOnce() + Send>;
 
-/// The facts that differ between devices. What the language offers is in `protocol::features`.
+/// The facts that differ between devices. What all offer is in `protocol::features`.
 #[derive(Clone, Debug)]
 pub struct Description {
     pub kind: DeviceKind,
+    pub capabilities: Capabilities,
     /// Short, and without `/`: applications make file names of it.
     pub name: String,
     /// The PCI id of the hardware's maker.
@@ -70,28 +71,23 @@ pub struct Description {
     pub clock_megahertz: u32,
     pub vector_bytes: u32,
     pub memory_bytes: u64,
+    pub max_allocation_bytes: u64,
     pub cache_bytes: u64,
     pub cache_line_bytes: u32,
     /// The most local memory that a group may use.
     pub local_memory_bytes: u64,
     pub printf_buffer_bytes: u64,
+    pub max_group_size: usize,
+    pub max_local_size: [usize; 3],
+    /// Groups of a multiple of this leave no lane idle.
+    pub preferred_group_multiple: usize,
+    /// The first is that of a kernel that requires none.
+    pub sub_group_sizes: &'static [u32],
 }
 
 impl Description {
-    pub fn is_gpu(&self) -> bool {
-        self.kind == DeviceKind::Gpu
-    }
-
-    pub fn max_group_size(&self) -> usize {
-        (if self.is_gpu() { gpu::MAX_GROUP_SIZE } else { features::MAX_WORK_GROUP_SIZE }) as usize
-    }
-
-    pub fn max_local_size(&self) -> [usize; 3] {
-        if self.is_gpu() { gpu::MAX_LOCAL_SIZE.map(|size| size as usize) } else { [self.max_group_size(); 3] }
-    }
-
-    pub fn sub_group_size(&self) -> usize {
-        (if self.is_gpu() { gpu::WARP_SIZE } else { features::SUB_GROUP_SIZE }) as usize
+    pub fn has(&self, capability: Capability) -> bool {
+        self.capabilities.has(capability)
     }
 }
 
@@ -123,6 +119,17 @@ pub trait LoadedProgram: Send + Sync {
 
     /// Warnings from the making of machine code so far, which belong at the end of the build log.
     fn log(&self) -> String;
+
+    /// The program's variables, with their first values if no kernel has run. Only a device with
+    /// [`Capability::HostVariables`] is asked.
+    fn variables(&self) -> Result<Arc<dyn VariableBlock>, Failure> {
+        Err(Failure("the host cannot reach this device's variables".into()))
+    }
+}
+
+/// Keeps the block of a program's variables alive.
+pub trait VariableBlock: Send + Sync {
+    fn address(&self) -> usize;
 }
 
 /// The work-items of a launch, at least one. Unused dimensions have size 1 and offset 0.
@@ -149,14 +156,22 @@ pub struct LaunchRequest<'a> {
     pub local_size: Option<[u64; 3]>,
     /// Laid out as the kernel's signature says, and aligned to `abi::ALIGNMENT`.
     pub arguments: &'a [u8],
-    /// The addresses behind each buffer and image argument that is not null.
-    pub buffers: &'a [Range<usize>],
-    /// The kernel may reach shared virtual memory that `buffers` does not list.
-    pub reaches_svm: bool,
-    /// For each argument, if kernels are checked.
+    /// Each buffer, image and pointer that is not null, in the order of their slots.
+    pub pointers: &'a [Pointer],
+    /// For each slot, if kernels are checked.
     pub extents: &'a [Extent],
     /// Each image argument's index, channel order and channel type.
     pub image_formats: &'a [(u32, [u32; 2])],
+}
+
+/// Where one slot of a launch points.
+#[derive(Clone, Debug)]
+pub struct Pointer {
+    pub slot: u32,
+    /// The memory object or allocation that it points into. `None` for other memory of the host's.
+    pub memory: Option<Range<usize>>,
+    /// It is a memory object that the host cannot touch meanwhile, as it could one on SVM.
+    pub is_exclusive: bool,
 }
 
 /// The answer to a [`LaunchRequest`].

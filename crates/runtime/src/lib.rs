@@ -23,6 +23,7 @@ mod schedule;
 pub mod stream;
 pub mod threads;
 mod trace;
+mod variable;
 pub mod work;
 
 pub use command_buffer::CommandBuffer;

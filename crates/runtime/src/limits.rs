@@ -1,6 +1,7 @@
 //! Limits and abilities that all devices share.
 
-use bulkhead_protocol::features::{LANGUAGE_EXTENSIONS, LANGUAGE_FEATURES};
+use bulkhead_protocol::capabilities::Capabilities;
+use bulkhead_protocol::features::{language_extensions, language_features};
 
 /// The width of 1D images, and the width and height of 2D ones.
 pub const MAX_PLANE_EXTENT: usize = 16384;
@@ -9,9 +10,11 @@ pub const MAX_IMAGE_LAYERS: usize = 2048;
 /// The most pixels of an image made from a buffer. Even the widest pixels then lie within 2 GiB.
 pub const MAX_BUFFER_PIXELS: usize = 1 << 26;
 
-/// Whether OpenCL C offers the extension or feature with this macro.
+/// Whether every device offers the extension or feature with this macro.
 pub fn offers(name: &str) -> bool {
-    LANGUAGE_FEATURES.contains(&name) || LANGUAGE_EXTENSIONS.contains(&name)
+    language_features(Capabilities::COMMON)
+        .chain(language_extensions(Capabilities::COMMON))
+        .any(|known| known == name)
 }
 
 pub fn has_images() -> bool {

@@ -5,6 +5,7 @@ use std::iter;
 use std::sync::{Arc, OnceLock};
 
 use bulkhead_builder::Builder;
+use bulkhead_protocol::capabilities::Capability;
 use opencl_sys::*;
 
 use crate::device::{Description, Device, DeviceKind};
@@ -108,11 +109,6 @@ impl ComputeDevice {
         }
     }
 
-    pub fn max_allocation_bytes(&self) -> u64 {
-        // Each object has room on the host too.
-        self.description().memory_bytes / if self.description().is_gpu() { 4 } else { 2 }
-    }
-
     /// This device, then its parent, and so on.
     pub(crate) fn lineage(&self) -> impl Iterator<Item = &Self> {
         iter::successors(Some(self), |device| device.origin.as_ref().map(|origin| &*origin.parent))
@@ -121,7 +117,9 @@ impl ComputeDevice {
     /// 0 if the device cannot be divided.
     pub fn max_parts(&self) -> u32 {
         let description = self.description();
-        Some(description.compute_units).filter(|units| *units > 1 && !description.is_gpu()).unwrap_or(0)
+        Some(description.compute_units)
+            .filter(|units| *units > 1 && description.has(Capability::SubDevices))
+            .unwrap_or(0)
     }
 
     pub fn divide(self: &Arc<Self>, partition: &Partition) -> Result<Vec<Arc<Self>>> {

@@ -1,10 +1,12 @@
 //! Programs, and the state of their build for each device.
 
+use std::collections::HashMap;
 use std::ptr;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use bulkhead_builder::{Binary, Built, ErrorKind, Il, Source};
+use bulkhead_protocol::capabilities::Capabilities;
 use bulkhead_protocol::job::ModuleKind;
 use bulkhead_protocol::memory::{self, OutOfMemory};
 use opencl_sys::*;
@@ -152,12 +154,15 @@ impl Program {
         let (builder, slots) = (self.context.builder, self.slots(devices)?);
         match &self.content {
             Content::Source(text) => {
-                let build = once(|| builder.build(Source { text, headers: &[] }, options));
+                let build = self
+                    .once(|capabilities| builder.build(Source { text, headers: &[], capabilities }, options));
                 self.run(&slots, options, BUILD, build)
             }
             Content::Il(il) => {
-                let build =
-                    once(|| builder.build_il(Il { module: &il.bytes, constants: &il.constants() }, options));
+                let build = self.once(|capabilities| {
+                    builder
+                        .build_il(Il { module: &il.bytes, constants: &il.constants(), capabilities }, options)
+                });
                 self.run(&slots, options, BUILD, build)
             }
             Content::Binaries(binaries) => self.run(&slots, options, BUILD, |slot| {
@@ -187,12 +192,17 @@ impl Program {
                     &slots,
                     options,
                     COMPILE,
-                    once(|| builder.compile(Source { text, headers }, options)),
+                    self.once(|capabilities| {
+                        builder.compile(Source { text, headers, capabilities }, options)
+                    }),
                 )
             }
             Content::Il(il) => {
-                let compile = once(|| {
-                    builder.compile_il(Il { module: &il.bytes, constants: &il.constants() }, options)
+                let compile = self.once(|capabilities| {
+                    builder.compile_il(
+                        Il { module: &il.bytes, constants: &il.constants(), capabilities },
+                        options,
+                    )
                 });
                 self.run(&slots, options, COMPILE, compile)
             }
@@ -252,6 +262,18 @@ impl Program {
         }
     }
 
+    /// A module is portable, so one build serves all devices with the same capabilities.
+    fn once(
+        &self,
+        make: impl Fn(Capabilities) -> std::result::Result<Built, bulkhead_builder::Error>,
+    ) -> impl FnMut(usize) -> Outcome {
+        let mut made = HashMap::new();
+        move |slot| {
+            let capabilities = self.devices[slot].description().capabilities;
+            made.entry(capabilities).or_insert_with(|| make(capabilities).map(Arc::new)).clone()
+        }
+    }
+
     fn run(
         &self,
         slots: &[usize],
@@ -301,6 +323,11 @@ impl Program {
             return Ok(None);
         }
         let device = self.devices[slot].clone();
+        for kernel in &built.signature.kernels {
+            let refuse =
+                |why| bulkhead_builder::Error { kind: ErrorKind::Rejected, log: format!("error: {why}\n") };
+            kernel.sub_group_size(device.description().sub_group_sizes).map_err(refuse)?;
+        }
         match device.back_end.load(built) {
             Ok(loaded) => Ok(Some(Executable { device, built: built.clone(), loaded })),
             Err(Failure(log)) => Err(bulkhead_builder::Error { kind: ErrorKind::Internal, log }),
@@ -345,6 +372,12 @@ impl Program {
         Ok(Attachment { program: self.clone(), executables })
     }
 
+    pub(crate) fn executable_for(&self, device: &ComputeDevice) -> Result<Executable> {
+        self.state(device)?.executable.ok_or_else(|| {
+            Error::new(CL_INVALID_PROGRAM_EXECUTABLE, "the program has not been built for the device")
+        })
+    }
+
     /// Tells why a kernel cannot run, which is found long after the build.
     pub(crate) fn refuse(&self, device: &ComputeDevice, failure @ Failure(why): &Failure) -> Error {
         if let Ok(slot) = self.slot(device) {
@@ -366,14 +399,6 @@ impl Content {
             _ => None,
         }
     }
-}
-
-/// A module is portable, so one build serves every device.
-fn once(
-    make: impl Fn() -> std::result::Result<Built, bulkhead_builder::Error>,
-) -> impl FnMut(usize) -> Outcome {
-    let mut outcome = None;
-    move |_| outcome.get_or_insert_with(|| make().map(Arc::new)).clone()
 }
 
 /// A kernel's hold on its program.

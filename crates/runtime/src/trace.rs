@@ -25,9 +25,13 @@ fn describe(command_type: cl_command_type) -> Option<(&'static str, &'static str
         CL_COMMAND_COPY_BUFFER_TO_IMAGE => "copy buffer to image",
         CL_COMMAND_SVM_MEMCPY => "copy SVM",
         CL_COMMAND_SVM_MEMFILL => "fill SVM",
+        CL_COMMAND_MEMCPY_INTEL => "copy USM",
+        CL_COMMAND_MEMFILL_INTEL => "fill USM",
         CL_COMMAND_MAP_BUFFER | CL_COMMAND_MAP_IMAGE | CL_COMMAND_SVM_MAP => "map",
         CL_COMMAND_UNMAP_MEM_OBJECT | CL_COMMAND_SVM_UNMAP => "unmap",
-        CL_COMMAND_MIGRATE_MEM_OBJECTS | CL_COMMAND_SVM_MIGRATE_MEM => "migrate",
+        CL_COMMAND_MIGRATE_MEM_OBJECTS | CL_COMMAND_SVM_MIGRATE_MEM | CL_COMMAND_MIGRATEMEM_INTEL => {
+            "migrate"
+        }
         CL_COMMAND_NATIVE_KERNEL => return Some(("command", "native kernel")),
         CL_COMMAND_COMMAND_BUFFER_KHR => return Some(("command", "command buffer")),
         _ => return None,

@@ -46,6 +46,8 @@ pub enum Intrinsic {
     GroupScratch,
     IsLocal,
     IsPrivate,
+    /// The place in the sub-group, as a vector of constants. Only code that shuffles uses it.
+    Lane,
     Ballot,
     Shuffle,
     SubGroupBarrier,
@@ -77,6 +79,7 @@ impl Intrinsic {
             "group_scratch" => Self::GroupScratch,
             "is_local" => Self::IsLocal,
             "is_private" => Self::IsPrivate,
+            "sub_group_lane" => Self::Lane,
             "sub_group_ballot" => Self::Ballot,
             "sub_group_shuffle32" | "sub_group_shuffle64" => Self::Shuffle,
             "sub_group_barrier" => Self::SubGroupBarrier,

@@ -34,7 +34,9 @@ use steps::Steps;
 pub struct Job<'a> {
     /// With its own parameters, `local` variables as globals, and calls of the `__bh_*` intrinsics.
     pub kernel: Value,
+    /// Its arguments are the kernel's parameters, which include the fields of structs.
     pub signature: &'a KernelSignature,
+    pub sub_group_size: u32,
     pub isa: Isa,
     pub variant: &'a Variant,
     pub tuning: Tuning,

@@ -10,6 +10,8 @@ pub const BEFORE_INLINING: &str = "globaldce,function(lower-expect,sroa,simplify
 
 pub const INLINE: &str = "always-inline,globaldce,function(sroa,early-cse,simplifycfg)";
 
+/// Reads a struct that is never changed where it lies, and not from its private copy.
+pub const OPEN_STRUCTS: &str = "instcombine<no-verify-fixpoint>,sroa";
 pub const SIMPLIFY: &str = "instcombine<no-verify-fixpoint>,simplifycfg,\
     loop-mssa(loop-rotate,licm<allowspeculation>),loop(loop-unroll-full),sroa,early-cse<memssa>";
 

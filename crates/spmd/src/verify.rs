@@ -159,7 +159,7 @@ mod tests {
             layout: module.layout(),
             small_buffers: false,
             small_frames: true,
-            disjoint_buffers: false,
+            sub_group_size: 8,
             origin_multiple: [1; 3],
         };
         let cfg = Cfg::new(kernel);

@@ -9,7 +9,7 @@
 //! | 2 | Zero |
 //! | 8 | The module's length, little-endian |
 //! | any | The module, as LLVM bitcode |
-//! | any | Only in version 2: signatures and machine code, as [`precompiled`] describes |
+//! | any | From version 2 on: signatures and machine code, as [`precompiled`] describes |
 //! | 32 | The BLAKE3 hash of all that precedes it |
 //!
 //! A binary without machine code is written as version 1.
@@ -29,7 +29,7 @@ const MAGIC: &[u8; 8] = b"BULKHEAD";
 /// LLVM bitcode, bare and wrapped.
 const SPIR_MAGICS: [&[u8]; 2] = [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"];
 const PORTABLE_VERSION: u32 = 1;
-const PRECOMPILED_VERSION: u32 = 2;
+const PRECOMPILED_VERSION: u32 = 3;
 const HEADER_BYTES: usize = 24;
 const KINDS: [(u8, ModuleKind); 3] =
     [(1, ModuleKind::Object), (2, ModuleKind::Library), (3, ModuleKind::Executable)];

@@ -1,15 +1,17 @@
 //! The part of a program binary that lets it run where there is no compiler: signatures and machine code.
 //!
 //! It is a sequence of [named fields](crate::fields): `abi`, `globals-bytes`, a group that begins with `signature`
-//! for each kernel, and a group that begins with `code` for each object.
+//! for each kernel, and a group that begins with `code` for each object. Version 3 adds named variables, the fields
+//! of structs, sub-group requirements, and facts for each pointer.
 
 use std::str::FromStr;
 
 use bulkhead_protocol::abi;
 use bulkhead_protocol::code::{Isa, KernelCode, Schedule, Variant};
 use bulkhead_protocol::job::EntryPoint;
+use bulkhead_protocol::pointers::Slots;
 use bulkhead_protocol::signature::{
-    Access, Argument, ArgumentInfo, ArgumentKind, ImageKind, KernelSignature, ProgramSignature,
+    Access, Argument, ArgumentInfo, ArgumentKind, ImageKind, KernelSignature, NamedVariable, ProgramSignature,
 };
 
 use crate::fields::{Parsed, Reader, Writer};
@@ -44,6 +46,10 @@ impl Precompiled {
         let mut file = Writer::default();
         file.words("abi", [abi::REVISION]);
         file.words("globals-bytes", [self.signature.globals_bytes]);
+        for NamedVariable { name, offset, bytes } in &self.signature.variables {
+            file.words("variable", [offset, bytes]);
+            file.bytes("name", name);
+        }
         self.signature.kernels.iter().for_each(|kernel| write_signature(&mut file, kernel));
         self.objects.iter().for_each(|object| write_object(&mut file, object));
         file.0
@@ -57,12 +63,19 @@ impl Precompiled {
         }
         let mut whole = Self::default();
         [whole.signature.globals_bytes] = required(file, "globals-bytes")?;
+        while let Some([offset, bytes]) = file.words("variable")? {
+            whole.signature.variables.push(NamedVariable { name: file.text("name")?, offset, bytes });
+        }
         while let Some(name) = file.optional("signature") {
             whole.signature.kernels.push(read_signature(file, name)?);
         }
+        check_signature(&whole.signature).or(Err("argument"))?;
         while !file.0.is_empty() {
             whole.objects.push(read_object(file)?);
         }
+        // Version 2 promised all pointers at once, which also meant that the program has no variables.
+        let has_variables = whole.signature.globals_bytes > 0;
+        whole.objects.retain(|object| !has_variables || object.code.assumes.pointers.exclusive != Slots::ALL);
         Ok(Some(whole))
     }
 }
@@ -72,15 +85,37 @@ fn required<T: FromStr, const N: usize>(file: &mut Reader<'_>, name: &'static st
 }
 
 fn write_signature(file: &mut Writer, kernel: &KernelSignature) {
-    file.bytes("signature", &kernel.name);
-    file.bytes("attributes", &kernel.attributes);
-    file.words("argument-bytes", [kernel.argument_bytes]);
-    file.words("local-and-private-bytes", [kernel.local_bytes, kernel.private_bytes]);
-    file.words("uniform-groups", [kernel.uniform_groups]);
-    file.words("flushes-denormals", [kernel.flushes_denormals]);
-    kernel.required_local_size.iter().for_each(|size| file.words("required-local-size", size));
-    for Argument { kind, offset, bytes, info } in &kernel.arguments {
-        file.words("argument", [offset, bytes]);
+    // No `..`, so that a new member cannot be forgotten here.
+    let KernelSignature {
+        name,
+        arguments,
+        fields,
+        argument_bytes,
+        required_local_size,
+        required_sub_group_size,
+        required_sub_groups,
+        attributes,
+        local_bytes,
+        private_bytes,
+        uniform_groups,
+        flushes_denormals,
+    } = kernel;
+    file.bytes("signature", name);
+    file.bytes("attributes", attributes);
+    file.words("argument-bytes", [argument_bytes]);
+    file.words("local-and-private-bytes", [local_bytes, private_bytes]);
+    file.words("uniform-groups", [uniform_groups]);
+    file.words("flushes-denormals", [flushes_denormals]);
+    required_local_size.iter().for_each(|size| file.words("required-local-size", size));
+    required_sub_group_size.iter().for_each(|size| file.words("required-sub-group-size", [size]));
+    required_sub_groups.iter().for_each(|count| file.words("required-sub-groups", [count]));
+    write_slots(file, "argument", arguments);
+    write_slots(file, "field", fields);
+}
+
+fn write_slots(file: &mut Writer, name: &str, slots: &[Argument]) {
+    for Argument { kind, offset, bytes, info } in slots {
+        file.words(name, [offset, bytes]);
         file.words("kind", kinds().filter(|known| known.1 == *kind).map(|known| known.0));
         if let Some(info) = info {
             file.words("const-restrict-volatile", [info.is_const, info.is_restrict, info.is_volatile]);
@@ -91,24 +126,39 @@ fn write_signature(file: &mut Writer, kernel: &KernelSignature) {
 }
 
 fn read_signature(file: &mut Reader<'_>, name: &[u8]) -> Parsed<KernelSignature> {
-    let name = String::from_utf8_lossy(name).into_owned();
-    let mut kernel = KernelSignature { name, attributes: file.text("attributes")?, ..Default::default() };
-    [kernel.argument_bytes] = required(file, "argument-bytes")?;
-    [kernel.local_bytes, kernel.private_bytes] = required(file, "local-and-private-bytes")?;
-    [kernel.uniform_groups] = required(file, "uniform-groups")?;
-    [kernel.flushes_denormals] = required(file, "flushes-denormals")?;
-    kernel.required_local_size = file.words("required-local-size")?;
-    while let Some([offset, bytes]) = file.words("argument")? {
+    let attributes = file.text("attributes")?;
+    let [argument_bytes] = required(file, "argument-bytes")?;
+    let [local_bytes, private_bytes] = required(file, "local-and-private-bytes")?;
+    let [uniform_groups] = required(file, "uniform-groups")?;
+    let [flushes_denormals] = required(file, "flushes-denormals")?;
+    Ok(KernelSignature {
+        name: String::from_utf8_lossy(name).into_owned(),
+        required_local_size: file.words("required-local-size")?,
+        required_sub_group_size: file.words("required-sub-group-size")?.map(|[size]| size),
+        required_sub_groups: file.words("required-sub-groups")?.map(|[count]| count),
+        arguments: read_slots(file, "argument")?,
+        fields: read_slots(file, "field")?,
+        attributes,
+        argument_bytes,
+        local_bytes,
+        private_bytes,
+        uniform_groups,
+        flushes_denormals,
+    })
+}
+
+fn read_slots(file: &mut Reader<'_>, name: &'static str) -> Parsed<Vec<Argument>> {
+    let mut slots = Vec::new();
+    while let Some([offset, bytes]) = file.words(name)? {
         let kind = file.named("kind", |name| kinds().find(|known| known.0 == name))?.1;
         let mut info = None;
         if let Some([is_const, is_restrict, is_volatile]) = file.words("const-restrict-volatile")? {
             let (name, type_name) = (file.text("name")?, file.text("type")?);
             info = Some(ArgumentInfo { name, type_name, is_const, is_restrict, is_volatile });
         }
-        kernel.arguments.push(Argument { kind, offset, bytes, info });
+        slots.push(Argument { kind, offset, bytes, info });
     }
-    check_signature(&kernel).or(Err("argument"))?;
-    Ok(kernel)
+    Ok(slots)
 }
 
 /// Every kind of argument, with its name in the file.

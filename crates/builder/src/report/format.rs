@@ -1,11 +1,15 @@
-//! Version 1 of the report file. Users store these, so a change needs a new version beside this one.
+//! The report file. Users store these, so a change needs a new version.
+//!
+//! Version 2 adds a unit's `capabilities`, and gives facts for each pointer where version 1 has them for all.
 
 use std::sync::Arc;
 use std::time::Duration;
 
+use bulkhead_protocol::capabilities::Capabilities;
 use bulkhead_protocol::check::Level;
 use bulkhead_protocol::code::{Processor, Variant};
 use bulkhead_protocol::job::{EntryPoint, ModuleKind, SourceBounds};
+use bulkhead_protocol::pointers::{PointerFacts, Slots};
 use bulkhead_protocol::tuning::{Optimisations, Tuning};
 
 use super::{Report, Symptom};
@@ -16,7 +20,8 @@ use crate::settings::{BuildLimits, isa_name, parse_isa};
 use crate::{Binary, Error, ErrorKind};
 
 const TITLE: &str = "Bulkhead crash report, version ";
-const VERSION: &str = "1\n";
+/// The last is written.
+const VERSIONS: [&str; 2] = ["1\n", "2\n"];
 /// These stand among the promises, as the tuning does. A reader passes over the words there that it does not know.
 const CHECKED: &str = "checked";
 const CHECKED_FOR_ALL: &str = "checked-all";
@@ -39,7 +44,7 @@ fn value_of<T: Copy>(names: &[(&str, T)], name: &[u8]) -> Option<T> {
 
 impl Report {
     pub fn to_bytes(&self) -> Vec<u8> {
-        let mut file = Writer([TITLE, VERSION].concat().into());
+        let mut file = Writer([TITLE, VERSIONS[VERSIONS.len() - 1]].concat().into());
         file.bytes("summary", &self.symptom.summary);
         file.bytes("cause", &self.symptom.cause);
         file.bytes("stage", &self.symptom.stage);
@@ -65,8 +70,9 @@ impl Report {
         let invalid = |why: &str| Error::new(ErrorKind::Rejected, why);
         let rest =
             bytes.strip_prefix(TITLE.as_bytes()).ok_or_else(|| invalid("this is not a crash report"))?;
-        let rest = rest
-            .strip_prefix(VERSION.as_bytes())
+        let rest = VERSIONS
+            .iter()
+            .find_map(|version| rest.strip_prefix(version.as_bytes()))
             .ok_or_else(|| invalid("a later release made this report"))?;
         read_report(&mut Reader(rest))
             .map_err(|field| invalid(&format!("the report is damaged before the end of its field '{field}'")))
@@ -98,6 +104,7 @@ fn write_unit(file: &mut Writer, unit: &Unit) {
     file.bytes("unit", name_of(&FORMS, unit.form));
     file.bytes("options", &unit.options);
     file.bytes("directory", &unit.directory);
+    file.words("capabilities", unit.capabilities.names());
     write_constants(file, &unit.constants);
     file.bytes("content", &unit.bytes);
     let headers = unit.headers.iter().map(|(name, text)| ("header", name.as_bytes(), text));
@@ -111,9 +118,19 @@ fn write_unit(file: &mut Writer, unit: &Unit) {
 
 fn read_unit(file: &mut Reader<'_>, form: Form) -> Parsed<Unit> {
     let (options, directory) = (file.bytes("options")?, file.bytes("directory")?);
+    let names = String::from_utf8_lossy(file.optional("capabilities").unwrap_or_default());
+    let capabilities = Capabilities::from_names(&Vec::from_iter(names.split(' ')));
     let (constants, bytes) = (read_constants(file)?, file.bytes("content")?);
-    let mut unit =
-        Unit { form, options, directory, constants, bytes, disk: Some(Vec::new()), ..Unit::default() };
+    let mut unit = Unit {
+        form,
+        options,
+        directory,
+        constants,
+        capabilities,
+        bytes,
+        disk: Some(Vec::new()),
+        ..Unit::default()
+    };
     while let Some(name) = file.optional("header") {
         unit.headers.push((String::from_utf8_lossy(name).into_owned(), file.bytes("content")?));
     }
@@ -139,13 +156,8 @@ fn read_constants(file: &mut Reader<'_>) -> Parsed<Vec<(u32, Vec<u8>)>> {
 }
 
 /// The facts of a variant that are either promised or not, by name.
-fn promises(variant: &mut Variant) -> [(&'static str, &mut bool); 4] {
-    [
-        ("zero-offset", &mut variant.zero_offset),
-        ("narrow-ids", &mut variant.narrow_ids),
-        ("small-buffers", &mut variant.small_buffers),
-        ("disjoint-buffers", &mut variant.disjoint_buffers),
-    ]
+fn promises(variant: &mut Variant) -> [(&'static str, &mut bool); 2] {
+    [("zero-offset", &mut variant.zero_offset), ("narrow-ids", &mut variant.narrow_ids)]
 }
 
 fn write_target(file: &mut Writer, target: &Target) {
@@ -203,6 +215,9 @@ fn write_facts(file: &mut Writer, variant: &Variant, more: &[String]) {
             .filter_map(|(name, holds)| holds.then_some(name))
             .chain(more.iter().map(String::as_str)),
     );
+    for (name, slots) in variant.pointers.sets().into_iter().filter(|(_, slots)| !slots.is_empty()) {
+        file.words(name, [slots.0]);
+    }
     variant.local_size.iter().for_each(|size| file.words("local-size", size));
     variant.extents.iter().for_each(|extents| file.words("extents", extents));
     for (argument, [order, channel_type]) in variant.image_formats {
@@ -239,6 +254,14 @@ pub fn read_variant(file: &mut Reader<'_>) -> Parsed<Variant> {
     let promised = file.text("promises")?;
     for (name, holds) in promises(&mut variant) {
         *holds = promised.split(' ').any(|word| word == name);
+    }
+    // Version 1 of the report, and version 2 of the binary, promise these of all pointers at once.
+    let [small, apart] = ["small-buffers", "disjoint-buffers"]
+        .map(|name| if promised.split(' ').any(|word| word == name) { Slots::ALL } else { Slots::default() });
+    variant.pointers =
+        PointerFacts { known: Slots(small.0 | apart.0), small, apart, exclusive: Slots(small.0 | apart.0) };
+    for (name, slots) in variant.pointers.sets() {
+        *slots = file.words(name)?.map_or(*slots, |[bits]| Slots(bits));
     }
     (variant.local_size, variant.extents) = (file.words("local-size")?, file.words("extents")?);
     while let Some([argument, order, channel_type]) = file.words("image-format")? {

@@ -3,7 +3,7 @@
 use bulkhead_protocol::abi::ALIGNMENT;
 use bulkhead_protocol::code::{KernelCode, Variant};
 use bulkhead_protocol::job::{Module, Reply};
-use bulkhead_protocol::signature::{ArgumentKind, KernelSignature};
+use bulkhead_protocol::signature::{ArgumentKind, KernelSignature, ProgramSignature};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -37,7 +37,7 @@ impl Product for Module {
 
     fn check(&self, (): &()) -> Verdict {
         require(self.bitcode.0.starts_with(b"BC\xc0\xde"), "the module is not bitcode")?;
-        self.signature.kernels.iter().try_for_each(check_signature)
+        check_signature(&self.signature)
     }
 
     fn is_current(&self) -> bool {
@@ -71,8 +71,17 @@ impl Product for Vec<(u32, u32)> {
     }
 }
 
-pub fn check_signature(kernel: &KernelSignature) -> Verdict {
-    kernel.arguments.iter().try_for_each(|argument| {
+pub fn check_signature(program: &ProgramSignature) -> Verdict {
+    let ends = program.variables.iter().map(|variable| variable.offset.checked_add(variable.bytes));
+    require(
+        { ends }.all(|end| end.is_some_and(|end| end <= program.globals_bytes)),
+        "a variable lies outside its block",
+    )?;
+    program.kernels.iter().try_for_each(check_kernel)
+}
+
+fn check_kernel(kernel: &KernelSignature) -> Verdict {
+    kernel.slots().try_for_each(|argument| {
         let end = argument.offset.checked_add(argument.bytes);
         require(end.is_some_and(|end| end <= kernel.argument_bytes), "an argument lies outside its block")?;
         require(argument.kind == ArgumentKind::Value || argument.bytes == 8, "an address is not 8 bytes long")
@@ -83,13 +92,5 @@ fn code(code: &KernelCode, offered: &Variant) -> Verdict {
     require(code.object.starts_with(b"\x7fELF"), "the code is not an ELF object")?;
     require(!code.step.contains(&0), "the code has a step of 0")?;
     require(code.local_bytes.is_multiple_of(ALIGNMENT as u64), "local memory is not aligned")?;
-    let assumes = &code.assumes;
-    let is_offered = (assumes.local_size.is_none() || assumes.local_size == offered.local_size)
-        && assumes.zero_offset <= offered.zero_offset
-        && assumes.narrow_ids <= offered.narrow_ids
-        && assumes.small_buffers <= offered.small_buffers
-        && assumes.disjoint_buffers <= offered.disjoint_buffers
-        && assumes.constants.iter().all(|constant| offered.constants.contains(constant))
-        && assumes.image_formats.iter().all(|format| offered.image_formats.contains(format));
-    require(is_offered, "the code assumes what the launch does not promise")
+    require(offered.implies(&code.assumes), "the code assumes what the launch does not promise")
 }

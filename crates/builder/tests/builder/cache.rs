@@ -86,7 +86,8 @@ fn the_key_covers_every_input() {
     let kernels = |header: &str, options: &str| {
         let headers = [("own.h".to_owned(), header.into())];
         let text = b"#include <own.h>\n#include <outer.h>\nkernel void NAME(void) {}";
-        let built = builder.build(Source { text, headers: &headers }, options.as_bytes()).unwrap();
+        let built =
+            builder.build(Source { headers: &headers, ..Source::new(text) }, options.as_bytes()).unwrap();
         (
             built.signature.kernels.iter().map(|kernel| kernel.name.clone()).collect::<String>(),
             built.is_cached,

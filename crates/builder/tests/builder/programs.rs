@@ -11,9 +11,7 @@ fn objects_and_libraries_survive_export() {
     let home = Home::new();
     let builder = home.builder(&[]);
     let again = |binary: Binary| Binary::import(binary.export()).unwrap();
-    let compile = |text: &str| {
-        again(builder.compile(Source { text: text.as_bytes(), headers: &[] }, b"").unwrap().binary)
-    };
+    let compile = |text: &str| again(builder.compile(Source::new(text.as_bytes()), b"").unwrap().binary);
     let caller = compile("int f(void); kernel void k(global int *v) { *v = f(); }");
     let library =
         again(builder.link(&[&compile("int f(void) { return 4; }")], b"-create-library").unwrap().binary);
@@ -65,7 +63,7 @@ fn temporaries_hold_the_source_and_the_stages() {
     let headers = [("../../escape.h".to_owned(), Vec::new())];
     generate(
         &builder,
-        &builder.build(Source { text: AFFINE.as_bytes(), headers: &headers }, b"-DSCALE=3").unwrap(),
+        &builder.build(Source { headers: &headers, ..Source::new(AFFINE.as_bytes()) }, b"-DSCALE=3").unwrap(),
     )
     .unwrap();
     let kept = format!("{:?}", home.files("temps").iter().map(|job| files_in(job)).collect::<Vec<_>>());

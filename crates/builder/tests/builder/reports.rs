@@ -47,7 +47,7 @@ fn a_failure_in_a_linked_kernel_is_reported_with_every_source() {
     let headers = [("f.h".to_owned(), b"int f(void);".to_vec())];
     let sources = ["#include <f.h>\nkernel void k(global int *v) { *v = f(); }", "int f(void) { return 1; }"];
     let objects = sources.map(|text| {
-        builder.compile(Source { text: text.as_bytes(), headers: &headers }, b"").unwrap().binary
+        builder.compile(Source { headers: &headers, ..Source::new(text.as_bytes()) }, b"").unwrap().binary
     });
     generate(&builder, &builder.link(&objects.each_ref(), b"").unwrap()).unwrap();
     let report = only_report(&home, "reports");

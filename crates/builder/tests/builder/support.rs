@@ -62,7 +62,7 @@ pub fn files_in(directory: &Path) -> Vec<PathBuf> {
 }
 
 pub fn build(builder: &Builder, text: &str, options: &str) -> Result<Built, Error> {
-    builder.build(Source { text: text.as_bytes(), headers: &[] }, options.as_bytes())
+    builder.build(Source::new(text.as_bytes()), options.as_bytes())
 }
 
 pub fn build_affine(builder: &Builder, scale: u32) -> Built {

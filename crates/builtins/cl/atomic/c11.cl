@@ -20,6 +20,7 @@
 // The object as an integer, which is all that the vectoriser has to know of atomics.
 #define BITS_AT(T, space, p) ((space SIGNED(T, ) *)(p))
 #define BITS_OF(T, x) AS(SIGNED(T, ), x)
+#define FROM_BITS(T, bits) AS(T, (SIGNED(T, ))bits)
 
 #define COMPARE_EXCHANGE(T, space, other, name)                                                       \
     OVERLOAD bool name##_explicit(volatile space atomic_##T *p, other T *expected, T x,               \
@@ -46,10 +47,9 @@
     COMPARE_EXCHANGES(T, space, private)
 #define EXPECTED_IN_GENERIC(T, space) COMPARE_EXCHANGES(T, space, generic)
 
-#define ACCESSES(T, space, EXPECTED)                                                     \
-    OVERLOAD void atomic_init(volatile space atomic_##T *p, T x) { *(space T *)p = x; }  \
+#define MOVES(T, space)                                                                  \
     FORMS(T, atomic_load, (volatile space atomic_##T *p), (p)) {                         \
-        return AS(T, ORDERED(__atomic_load_n, BITS_AT(T, space, p)));                    \
+        return FROM_BITS(T, ORDERED(__atomic_load_n, BITS_AT(T, space, p)));               \
     }                                                                                    \
     FORMS(void, atomic_store, (volatile space atomic_##T *p, T x), (p, x)) {             \
         if (order == memory_order_release)                                               \
@@ -58,9 +58,11 @@
             ORDERED(__atomic_store_n, BITS_AT(T, space, p), BITS_OF(T, x));              \
     }                                                                                    \
     FORMS(T, atomic_exchange, (volatile space atomic_##T *p, T x), (p, x)) {             \
-        return AS(T, ORDERED(__atomic_exchange_n, BITS_AT(T, space, p), BITS_OF(T, x))); \
-    }                                                                                    \
-    EXPECTED(T, space)
+        return FROM_BITS(T, ORDERED(__atomic_exchange_n, BITS_AT(T, space, p), BITS_OF(T, x))); \
+    }
+#define ACCESSES(T, space, EXPECTED)                                                    \
+    OVERLOAD void atomic_init(volatile space atomic_##T *p, T x) { *(space T *)p = x; } \
+    MOVES(T, space) EXPECTED(T, space)
 
 #define FETCH(T, Operand, space, operation)                                                 \
     FORMS(T, atomic_fetch_##operation, (volatile space atomic_##T *p, Operand x), (p, x)) { \
@@ -70,6 +72,8 @@
     ACCESSES(T, space, EXPECTED)                                                                    \
     FETCH(T, T, space, add) FETCH(T, T, space, sub) FETCH(T, T, space, min) FETCH(T, T, space, max) \
     FETCH(T, T, space, and) FETCH(T, T, space, or) FETCH(T, T, space, xor)
+
+#define FLOAT(T, space) FETCH(T, T, space, add) FETCH(T, T, space, sub) FETCH(T, T, space, min) FETCH(T, T, space, max)
 
 #define FLAG(space)                                                                \
     FORMS(bool, atomic_flag_test_and_set, (volatile space atomic_flag *p), (p)) {  \
@@ -84,6 +88,7 @@
     INTEGER(long, space, EXPECTED) INTEGER(ulong, space, EXPECTED)          \
     ACCESSES(float, space, EXPECTED) ACCESSES(double, space, EXPECTED)      \
     FETCH(ulong, ptrdiff_t, space, add) FETCH(ulong, ptrdiff_t, space, sub) \
+    EACH_FLOAT(FLOAT, space) MOVES(half, space)                             \
     FLAG(space)
 
 IN_SPACE(global, EXPECTED_IN_NAMED)

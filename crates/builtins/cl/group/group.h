@@ -28,3 +28,17 @@ EACH_INTEGER(INTEGER_COMBINERS)
     COMBINER(T, min, INFINITY, __builtin_elementwise_minnum(a, b)) \
     COMBINER(T, max, -INFINITY, __builtin_elementwise_maxnum(a, b))
 EACH_FLOAT(FLOAT_COMBINERS)
+
+// The reductions and scans of truth values, from those of their bits.
+#define LOGICAL(group) LOGICAL_OF(group, and) LOGICAL_OF(group, or) LOGICAL_OF(group, xor)
+#define LOGICAL_OF(group, operation) \
+    LOGICAL_AS(group##_reduce, operation) LOGICAL_AS(group##_scan_inclusive, operation) \
+    LOGICAL_AS(group##_scan_exclusive, operation)
+#define LOGICAL_AS(name, operation)                                                           \
+    OVERLOAD int name##_##operation(int x);                                                   \
+    OVERLOAD int name##_logical_##operation(int x) { return name##_##operation(x != 0) & 1; }
+
+// Every reduction and scan of a group, for a macro that makes those of one type and operation.
+#define EACH_COMBINATION(M) EACH_TYPE(ARITHMETIC_COMBINATIONS, M) EACH_INTEGER(BITWISE_COMBINATIONS, M)
+#define ARITHMETIC_COMBINATIONS(T, M) M(T, add) M(T, mul) M(T, min) M(T, max)
+#define BITWISE_COMBINATIONS(T, M) M(T, and) M(T, or) M(T, xor)

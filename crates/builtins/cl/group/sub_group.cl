@@ -8,7 +8,9 @@ static uint enqueued_group_size(void) {
 OVERLOAD uint get_sub_group_local_id(void) { return lane(); }
 OVERLOAD uint get_sub_group_id(void) { return (uint)__bh_local_linear_id() / LANES; }
 OVERLOAD uint get_sub_group_size(void) { return min(LANES, group_size() - get_sub_group_id() * LANES); }
-OVERLOAD uint get_max_sub_group_size(void) { return min(LANES, enqueued_group_size()); }
+OVERLOAD uint get_max_sub_group_size(void) {
+    return __bh_required_sub_group_size() ? LANES : min(LANES, enqueued_group_size());
+}
 OVERLOAD uint get_num_sub_groups(void) { return (group_size() + LANES - 1) / LANES; }
 OVERLOAD uint get_enqueued_num_sub_groups(void) { return (enqueued_group_size() + LANES - 1) / LANES; }
 

@@ -2,20 +2,23 @@
 #include "sub_group.h"
 
 #define UNROLLED _Pragma("unroll")
+#define MOST_LANES 32
 
 // Every work-item takes part in these, so each step can build on the partial results of others.
 #define UNIFORM(T, operation)                                                                        \
     OVERLOAD T sub_group_scan_inclusive_##operation(T x) {                                           \
         CONVERGE();                                                                                  \
-        UNROLLED for (uint distance = 1; distance < LANES; distance *= 2) {                          \
+        UNROLLED for (uint distance = 1; distance < MOST_LANES; distance *= 2) {                     \
+            if (distance >= LANES)                                                                   \
+                continue;                                                                            \
             T both = combine_##operation##_##T(sub_group_shuffle_up(x, distance), x);                \
-            x = lane() >= distance ? both : x;                                                       \
+            x = SHUFFLE_LANE >= distance ? both : x;                                                 \
         }                                                                                            \
         return x;                                                                                    \
     }                                                                                                \
     OVERLOAD T sub_group_scan_exclusive_##operation(T x) {                                           \
         T before = sub_group_shuffle_up(sub_group_scan_inclusive_##operation(x), 1);                 \
-        return lane() == 0 ? identity_##operation##_##T() : before;                                  \
+        return SHUFFLE_LANE == 0 ? identity_##operation##_##T() : before;                            \
     }                                                                                                \
     OVERLOAD T sub_group_reduce_##operation(T x) {                                                   \
         return sub_group_shuffle(sub_group_scan_inclusive_##operation(x), get_sub_group_size() - 1); \
@@ -44,13 +47,8 @@ static uint cluster(uint size) { return lanes_below(min(size, LANES)) << (lane()
     OVERLOAD T sub_group_non_uniform_scan_exclusive_##name(T x) { return fold(value, lanes_below(lane())); } \
     OVERLOAD T sub_group_clustered_reduce_##name(T x, uint size) { return fold(value, cluster(size)); }
 
-#define ARITHMETIC(T)                               \
-    UNIFORM(T, add) UNIFORM(T, min) UNIFORM(T, max) \
-    NON_UNIFORM(T, add) NON_UNIFORM(T, mul) NON_UNIFORM(T, min) NON_UNIFORM(T, max)
-EACH_TYPE(ARITHMETIC)
-
-#define BITWISE(T) NON_UNIFORM(T, and) NON_UNIFORM(T, or) NON_UNIFORM(T, xor)
-EACH_INTEGER(BITWISE)
+EACH_COMBINATION(UNIFORM)
+EACH_COMBINATION(NON_UNIFORM)
 
 static int none_of(int predicate, uint lanes) { return (__bh_sub_group_ballot(predicate) & lanes) == 0; }
 static int some_of(int predicate, uint lanes) { return !none_of(predicate, lanes); }
@@ -61,3 +59,5 @@ static int parity_of(int predicate, uint lanes) {
 FOLDS(int, logical_and, none_of, !x)
 FOLDS(int, logical_or, some_of, x)
 FOLDS(int, logical_xor, parity_of, x)
+
+LOGICAL(sub_group)

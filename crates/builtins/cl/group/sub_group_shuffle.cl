@@ -14,9 +14,9 @@ static uint rotated(int delta) {
         bits = BITS(T) == 64 ? __bh_sub_group_shuffle64(bits, from) : __bh_sub_group_shuffle32(bits, from); \
         return AS(T, bits);                                                                                 \
     }                                                                                                       \
-    OVERLOAD T sub_group_shuffle_xor(T x, uint mask) { return sub_group_shuffle(x, lane() ^ mask); }        \
-    OVERLOAD T sub_group_shuffle_up(T x, uint delta) { return sub_group_shuffle(x, lane() - delta); }       \
-    OVERLOAD T sub_group_shuffle_down(T x, uint delta) { return sub_group_shuffle(x, lane() + delta); }     \
+    OVERLOAD T sub_group_shuffle_xor(T x, uint mask) { return sub_group_shuffle(x, SHUFFLE_LANE ^ mask); }  \
+    OVERLOAD T sub_group_shuffle_up(T x, uint by) { return sub_group_shuffle(x, SHUFFLE_LANE - by); }       \
+    OVERLOAD T sub_group_shuffle_down(T x, uint by) { return sub_group_shuffle(x, SHUFFLE_LANE + by); }     \
     OVERLOAD T sub_group_rotate(T x, int delta) { return sub_group_shuffle(x, rotated(delta)); }            \
     OVERLOAD T sub_group_clustered_rotate(T x, int delta, uint size) {                                      \
         return sub_group_shuffle(x, (lane() & -size) | ((lane() + delta) & (size - 1)));                    \

@@ -53,8 +53,10 @@
     SCAN(T, operation, inclusive, after)                                                             \
     SCAN(T, operation, exclusive, before)
 
-#define COLLECTIVES(T)                                                       \
-    COMBINE(T, add) COMBINE(T, min) COMBINE(T, max)                          \
+EACH_COMBINATION(COMBINE)
+LOGICAL(work_group)
+
+#define BROADCASTS(T)                                                        \
     OVERLOAD T work_group_broadcast(T value, size_t x) {                     \
         if (__bh_local_linear_id() == x)                                     \
             BROADCAST(T) = value;                                            \
@@ -69,11 +71,7 @@
     OVERLOAD T work_group_broadcast(T value, size_t x, size_t y, size_t z) { \
         return work_group_broadcast(value, x, z * __bh_local_size_y() + y);  \
     }
-COLLECTIVES(int)
-COLLECTIVES(uint)
-COLLECTIVES(long)
-COLLECTIVES(ulong)
-EACH_FLOAT(COLLECTIVES)
+EACH_TYPE(BROADCASTS)
 
 OVERLOAD int work_group_all(int predicate) { return work_group_reduce_min(predicate != 0); }
 OVERLOAD int work_group_any(int predicate) { return work_group_reduce_max(predicate != 0); }

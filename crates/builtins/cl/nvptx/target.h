@@ -5,6 +5,7 @@
 #include "overloads.h"
 
 #define LANES 32u
+#define SHUFFLE_LANE lane()
 // The threads of a warp part at a branch, and need not have met again.
 #define CONVERGE() __bh_sub_group_barrier()
 // An image's description is a parameter of the kernel.

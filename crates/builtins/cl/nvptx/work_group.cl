@@ -7,6 +7,7 @@
 #define TOTALS(T) ((local T *)(__bh_group_scratch() + 16))
 
 #define COMBINE(T, operation)                                                                           \
+    OVERLOAD T sub_group_scan_inclusive_##operation(T x);                                               \
     static T operation##_of_warps_##T(T scanned, uint warps) {                                          \
         if (lane() == get_sub_group_size() - 1)                                                         \
             TOTALS(T)[get_sub_group_id()] = scanned;                                                    \
@@ -30,9 +31,4 @@
         return lane() == 0 ? before : combine_##operation##_##T(before, left);                          \
     }
 
-#define COLLECTIVES(T) COMBINE(T, add) COMBINE(T, min) COMBINE(T, max)
-COLLECTIVES(int)
-COLLECTIVES(uint)
-COLLECTIVES(long)
-COLLECTIVES(ulong)
-EACH_FLOAT(COLLECTIVES)
+EACH_COMBINATION(COMBINE)

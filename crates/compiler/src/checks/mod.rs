@@ -47,7 +47,13 @@ pub fn instrument(
     let kernel = *kernel;
     flatten::flatten(module, machine, kernel, level)?;
 
-    let objects = Objects::of(module, kernel, signature, &parameters, job.variant.small_buffers);
+    let objects = Objects::of(
+        module,
+        kernel,
+        signature,
+        &parameters,
+        job.variant.pointers.small.and(job.variant.pointers.exclusive),
+    );
     let mut described = objects.describe();
     let markers = Markers::settle(module, kernel, &mut described);
     let mut faults = Faults::new(module, parameters.findings);

@@ -6,6 +6,7 @@ use bulkhead_llvm::{Builder, IntPredicate::*, Layout, Module, Opcode::*, Value};
 use bulkhead_protocol::abi::ALIGNMENT;
 use bulkhead_protocol::check::{self, ALL_MEMORY_BYTES, LOWEST_ADDRESS, Variable};
 use bulkhead_protocol::code::SMALL_BUFFER_BYTES;
+use bulkhead_protocol::pointers::Slots;
 use bulkhead_protocol::signature::{ArgumentKind, KernelSignature};
 
 use super::parameters::Parameters;
@@ -76,7 +77,7 @@ impl Objects {
         kernel: Value,
         signature: &KernelSignature,
         parameters: &Parameters,
-        small_buffers: bool,
+        small_buffers: Slots,
     ) -> Self {
         let (types, layout) = (module.types(), module.layout());
         let null = types.pointer(space::GLOBAL).zero();
@@ -89,7 +90,7 @@ impl Objects {
             let name = argument.info.as_ref().map_or_else(|| own_name(root), |info| info.name.clone());
             let about = check::Object::Argument { index: index as u32, name };
             if let Some(extent) = parameters.extents.get(&index) {
-                let is_small = small_buffers || extent.shadow.is_some();
+                let is_small = small_buffers.contains(index as u32) || extent.shadow.is_some();
                 all.push(Object {
                     root,
                     before: if is_small { types.i64(0) } else { extent.before },

@@ -4,7 +4,8 @@
 use std::collections::HashMap;
 use std::mem::offset_of;
 
-use bulkhead_llvm::{Builder, Linkage, Module, Place, Type, Value};
+use crate::generate::wrapper;
+use bulkhead_llvm::{Module, Place, Type, Value};
 use bulkhead_protocol::check::{Extent, Header};
 use bulkhead_protocol::signature::{Argument, ArgumentKind, KernelSignature};
 
@@ -77,7 +78,11 @@ impl Parameters {
             }
         }
 
-        let outer = wrap(module, inner, &list.types);
+        let outer = wrapper::around(module, inner, &list.types);
+        // Or else the optimiser would take a path that ends in a null pointer for one that is never run.
+        outer.add_attribute(Place::Function, "null_pointer_is_valid", 0);
+        (0..inner.parameters().count() as u32)
+            .for_each(|index| outer.remove_attribute(Place::Parameter(index), "noalias"));
         *kernel = outer;
         let parameter = |index| outer.parameter(index);
         let [findings, watcher, first_group, zero] = fields.map(parameter);
@@ -88,25 +93,4 @@ impl Parameters {
         });
         Self { findings, watcher, first_group, zero, extents: extents.collect() }
     }
-}
-
-fn wrap(module: &Module, inner: Value, parameters: &[Type]) -> Value {
-    let name = inner.name();
-    inner.set_name(&format!("{name}.cl"));
-    inner.set_linkage(Linkage::LLVMInternalLinkage);
-    let outer = module.add_function(&name, module.types().void().function(parameters));
-    inner.move_subprogram_to(outer);
-    let builder = Builder::at_end(outer.append_block(""));
-    let own: Vec<Value> = outer.parameters().take(inner.parameters().count()).collect();
-    own.iter().zip(inner.parameters()).for_each(|(own, named)| own.set_name(&named.name()));
-    let call = builder.call(inner, &own);
-    builder.ret(None);
-    for place in (0..own.len() as u32).map(Place::Parameter) {
-        if let Some(ty) = inner.attribute_type(place, "byval") {
-            [outer, call].iter().for_each(|site| site.add_type_attribute(place, "byval", ty));
-        }
-    }
-    // Or else the optimiser would take a path that ends in a null pointer for one that is never run.
-    outer.add_attribute(Place::Function, "null_pointer_is_valid", 0);
-    outer
 }

@@ -4,7 +4,7 @@ use std::ffi::{CString, OsStr};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
 
-use bulkhead_protocol::features::{LANGUAGE_EXTENSIONS, LANGUAGE_FEATURES};
+use bulkhead_protocol::features::{language_extensions, language_features};
 use bulkhead_protocol::job::Compile;
 
 use super::{files, prelude};
@@ -55,8 +55,10 @@ pub fn languages(job: &Compile) -> &'static [&'static [&'static str]] {
 
 pub fn command_line(job: &Compile, language: &[&str]) -> Result<Vec<CString>> {
     let given = |start: &str| job.arguments.iter().any(|argument| argument.starts_with(start.as_bytes()));
-    let extensions: String =
-        LANGUAGE_EXTENSIONS.iter().chain(LANGUAGE_FEATURES).flat_map(|name| [",+", name]).collect();
+    let extensions: String = language_extensions(job.capabilities)
+        .chain(language_features(job.capabilities))
+        .flat_map(|name| [",+", name])
+        .collect();
     let extensions = format!("-cl-ext=-all{extensions}");
     // The directory `.` holds the embedded headers, which come before all others.
     let mut words = vec!["-triple", portable::TRIPLE, &extensions, "-include", prelude::NAME, "-I."];

@@ -41,7 +41,8 @@ impl<'a> Files<'a> {
             used: Vec::new(),
             bounds: job.bounds,
         };
-        let own = [(SOURCE_NAME, &job.source[..]), (prelude::NAME, prelude::TEXT.as_bytes())];
+        let prelude = prelude::text(job.capabilities);
+        let own = [(SOURCE_NAME, &job.source[..]), (prelude::NAME, prelude.as_bytes())];
         // Of several headers with one name, the first counts.
         for (name, text) in
             own.into_iter().chain(job.headers.iter().map(|(name, text)| (&name[..], &text[..])))

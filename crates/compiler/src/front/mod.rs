@@ -44,11 +44,18 @@ fn parse<'a>(context: &Context, job: &Compile, mut files: Files<'a>) -> Result<(
     let (mut logs, mut is_cut) = (Vec::new(), false);
     loop {
         for language in arguments::languages(job) {
-            let (module, log);
-            (module, log, files) = clang::compile(context, &arguments::command_line(job, language)?, files);
-            match module {
-                Some(module) => return Ok((module, log, files)),
-                None => logs.push(log.replace("use -fbracket-depth=N", "set BULKHEAD_LIMIT_NESTING")),
+            let mut words = language.to_vec();
+            loop {
+                let (module, log);
+                (module, log, files) = clang::compile(context, &arguments::command_line(job, &words)?, files);
+                if let Some(module) = module {
+                    return Ok((module, log, files));
+                }
+                if words.len() > language.len() || !prelude::misses_further_built_ins(&log) {
+                    logs.push(log.replace("use -fbracket-depth=N", "set BULKHEAD_LIMIT_NESTING"));
+                    break;
+                }
+                words.push(prelude::FURTHER_BUILT_INS);
             }
         }
         match text::before_rubbish(&job.source).filter(|_| !is_cut) {

@@ -11,8 +11,10 @@ mod printf;
 mod target;
 mod unset;
 mod unspecified;
+pub mod wrapper;
 
 use bulkhead_llvm::{Context, Module, Output, TargetMachine, Value};
+use bulkhead_protocol::capabilities::sub_group_sizes;
 use bulkhead_protocol::code::{Isa, KernelCode, Processor, Rung};
 use bulkhead_protocol::job::{EntryPoint, Generate, Reply};
 
@@ -42,6 +44,9 @@ pub fn generate(context: &Context, job: &Generate, progress: &mut Progress) -> R
     library::link(&module, job.processor)?;
 
     progress.advance(&module, "normalise");
+    let sub_group_size = signature.sub_group_size(sub_group_sizes(job.processor)).map_err(Stop::rejected)?;
+    target::answer(&module, "__bh_sub_group_size", sub_group_size);
+    target::answer(&module, "__bh_required_sub_group_size", signature.required_sub_group_size.unwrap_or(0));
     shim::lower_opaque_types(&module);
     attributes::normalise(&module);
     library::lower_casts(&module);
@@ -60,6 +65,7 @@ pub fn generate(context: &Context, job: &Generate, progress: &mut Progress) -> R
 
     let mut kernel =
         module.function(load::KERNEL).ok_or_else(|| Stop::Failed("the kernel was lost".into()))?;
+    wrapper::add_fields(&module, &mut kernel, &mut signature);
     let mut legend = Default::default();
     if let EntryPoint::Checked(_, level) = job.entry {
         progress.advance(&module, "instrument");
@@ -68,8 +74,14 @@ pub fn generate(context: &Context, job: &Generate, progress: &mut Progress) -> R
     fast_math::settle(&module, &machine, isa.has_fma())?;
     unspecified::settle(&module, job.processor, &signature);
     let variant = &unspecified::usable_facts(&job.variant, &signature);
-    let work =
-        bulkhead_spmd::Job { kernel, signature: &signature, isa, variant, tuning: job.tuning.on(job.rung) };
+    let work = bulkhead_spmd::Job {
+        kernel,
+        signature: &signature,
+        sub_group_size,
+        isa,
+        variant,
+        tuning: job.tuning.on(job.rung),
+    };
     let code = bulkhead_spmd::compile(&module, &machine, &work, &mut |stage| {
         // Private memory is about to become a part of the arena, whose content LLVM does not know.
         if stage == "vectorise" {
@@ -77,7 +89,11 @@ pub fn generate(context: &Context, job: &Generate, progress: &mut Progress) -> R
         }
         progress.advance(&module, stage);
     });
-    let bulkhead_spmd::Compiled { code, remarks } = code.map_err(Stop::Failed)?;
+    let bulkhead_spmd::Compiled { mut code, remarks } = code.map_err(Stop::Failed)?;
+    if is_checked {
+        // The tests rely on these too.
+        code.assumes.pointers = job.variant.pointers;
+    }
     checks::connect(&module);
     unspecified::leave_to_processor(&module, job.processor);
     verify(&module)?;

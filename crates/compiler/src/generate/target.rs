@@ -25,15 +25,16 @@ pub fn adapt(module: &Module, machine: &TargetMachine, isa: Isa) {
     let is_avx512 = isa == Isa::Avx512;
     let answers =
         [("__bh_has_fma", isa.has_fma()), ("__bh_has_fine_rsqrt", is_avx512), ("__bh_has_ldexp", is_avx512)];
-    for (question, answer) in answers {
-        if let Some(function) = module.function(question) {
-            calls::to(function)
-                .into_iter()
-                .for_each(|call| call.replace_with(call.ty().constant(answer.into())));
-            function.delete_function();
-        }
-    }
+    answers.into_iter().for_each(|(question, holds)| answer(module, question, holds.into()));
     settle_multiply_adds(module, isa.has_fma());
+}
+
+/// Replaces the library's calls of a function by a constant.
+pub fn answer(module: &Module, question: &str, value: u32) {
+    if let Some(function) = module.function(question) {
+        calls::to(function).into_iter().for_each(|call| call.replace_with(call.ty().constant(value.into())));
+        function.delete_function();
+    }
 }
 
 pub fn settle_multiply_adds(module: &Module, has_fma: bool) {

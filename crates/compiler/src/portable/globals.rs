@@ -2,11 +2,15 @@
 
 use bulkhead_llvm::{Layout, Linkage, Module, Value};
 use bulkhead_protocol::abi::ALIGNMENT;
+use bulkhead_protocol::signature::NamedVariable;
 
 use super::space;
 
 /// The attachment of a constant that needs one address, and so lies in the block.
 const ESCAPES: &str = "bulkhead.escapes";
+
+/// The attachment that gives the name by which the host asks for a variable, if that is not its symbol's.
+pub const HOST_NAME: &str = "bulkhead.host_name";
 
 pub struct Block {
     /// Each variable with its offset.
@@ -26,6 +30,17 @@ impl Block {
             bytes = bytes.max(constructors(module).len() as u64);
         }
         Self { places, bytes }
+    }
+
+    pub fn named_variables(&self, layout: Layout) -> Vec<NamedVariable> {
+        let named = |(variable, offset): &(Value, u64)| {
+            let given = variable.attachment(HOST_NAME).and_then(|items| items.first()?.as_node_string());
+            let is_visible =
+                !matches!(variable.linkage(), Linkage::LLVMInternalLinkage | Linkage::LLVMPrivateLinkage);
+            let name = given.or_else(|| (is_visible && is_variable(*variable)).then(|| variable.name()))?;
+            Some(NamedVariable { name, offset: *offset, bytes: layout.size(variable.value_type()) })
+        };
+        self.places.iter().filter_map(named).filter(|at| at.offset.checked_add(at.bytes).is_some()).collect()
     }
 }
 

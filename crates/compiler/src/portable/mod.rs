@@ -9,6 +9,7 @@ pub mod c_math;
 pub mod calls;
 mod check;
 mod escapes;
+mod fields;
 pub mod globals;
 pub mod mangling;
 mod mend;
@@ -90,5 +91,10 @@ fn program_signature(module: &Module) -> Result<ProgramSignature> {
     escapes::escaping_constants(&references).into_iter().for_each(globals::move_to_block);
     let kernels =
         kernels.iter().map(|kernel| signature::of(module, *kernel, &references)).collect::<Result<_>>()?;
-    Ok(ProgramSignature { kernels, globals_bytes: globals::Block::of(module).bytes })
+    let block = globals::Block::of(module);
+    Ok(ProgramSignature {
+        kernels,
+        globals_bytes: block.bytes,
+        variables: block.named_variables(module.layout()),
+    })
 }

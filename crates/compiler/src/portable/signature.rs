@@ -14,6 +14,8 @@ const HANDLE_BYTES: u64 = 8;
 /// The nodes of a kernel that hold two of SPIR-V's execution modes.
 pub const SUB_GROUP_SIZE: &str = "reqd_sub_group_size";
 pub const SUB_GROUPS: &str = "reqd_num_sub_groups";
+/// What Clang makes of the attribute of this name.
+const INTEL_SUB_GROUP_SIZE: &str = "intel_reqd_sub_group_size";
 
 pub fn of(module: &Module, kernel: Value, references: &References) -> Result<KernelSignature> {
     let name = kernel.name();
@@ -30,10 +32,13 @@ pub fn of(module: &Module, kernel: Value, references: &References) -> Result<Ker
         }
     }
     Ok(KernelSignature {
+        fields: super::fields::of(kernel, &arguments, module.layout()),
         arguments,
         argument_bytes,
         required_local_size: size_attribute(kernel, "reqd_work_group_size"),
-        required_sub_group_size: size_attribute(kernel, SUB_GROUP_SIZE).map(|[size, ..]| size),
+        required_sub_group_size: size_attribute(kernel, SUB_GROUP_SIZE)
+            .or_else(|| size_attribute(kernel, INTEL_SUB_GROUP_SIZE))
+            .map(|[size, ..]| size),
         required_sub_groups: size_attribute(kernel, SUB_GROUPS).map(|[count, ..]| count),
         attributes: attributes(kernel),
         local_bytes,
@@ -137,7 +142,9 @@ fn attributes(kernel: Value) -> String {
     let sizes = ["reqd_work_group_size", "work_group_size_hint"]
         .into_iter()
         .filter_map(|name| size_attribute(kernel, name).map(|[x, y, z]| format!("{name}({x},{y},{z})")));
-    sizes.chain(type_hint(kernel)).collect::<Vec<_>>().join(" ")
+    let sub_group = size_attribute(kernel, INTEL_SUB_GROUP_SIZE)
+        .map(|[size, ..]| format!("{INTEL_SUB_GROUP_SIZE}({size})"));
+    sizes.chain(type_hint(kernel)).chain(sub_group).collect::<Vec<_>>().join(" ")
 }
 
 fn type_hint(kernel: Value) -> Option<String> {

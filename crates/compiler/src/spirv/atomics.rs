@@ -1,6 +1,7 @@
 //! Atomics, fences and barriers.
 
 use bulkhead_llvm::{AtomicOp, Ordering, Value};
+use bulkhead_protocol::capabilities::Capability;
 use spirv::{MemorySemantics, Op, Scope};
 
 use super::builtins::Sign;
@@ -23,6 +24,9 @@ fn update(op: Op) -> Option<AtomicOp> {
         Op::AtomicUMin => LLVMAtomicRMWBinOpUMin,
         Op::AtomicSMax => LLVMAtomicRMWBinOpMax,
         Op::AtomicUMax => LLVMAtomicRMWBinOpUMax,
+        Op::AtomicFAddEXT => LLVMAtomicRMWBinOpFAdd,
+        Op::AtomicFMinEXT => LLVMAtomicRMWBinOpFMin,
+        Op::AtomicFMaxEXT => LLVMAtomicRMWBinOpFMax,
         Op::AtomicAnd => LLVMAtomicRMWBinOpAnd,
         Op::AtomicOr => LLVMAtomicRMWBinOpOr,
         Op::AtomicXor => LLVMAtomicRMWBinOpXor,
@@ -39,6 +43,12 @@ impl Translator<'_> {
             self.ordering(words[2]).map(|ordering| access.set_ordering(ordering)).map(|()| access)
         };
         if let Some(update) = update(instruction.op) {
+            if matches!(instruction.op, Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT) {
+                self.require(Capability::FloatAtomics, instruction)?;
+                if ty()?.is_vector() {
+                    return instruction.unsupported("a vector");
+                }
+            }
             let is_flag = instruction.op == Op::AtomicFlagTestAndSet;
             let one = || Ok(if is_flag { types.i32(1) } else { ty()?.constant(1) });
             let value = if words.len() > 3 { operand(3) } else { one() }?;

@@ -1,5 +1,6 @@
 //! Types, constants and the module's variables.
 
+use crate::portable::globals::HOST_NAME;
 use bulkhead_llvm::{Linkage, Opcode, Type, Value};
 use bulkhead_protocol::abi::sampler;
 use spirv::{Decoration, LinkageType, Op, StorageClass};
@@ -57,7 +58,7 @@ impl Translator<'_> {
         Ok(match (definition.op, &definition.words[..]) {
             (Op::TypeVoid, _) => types.void(),
             (Op::TypeBool, _) => types.int(1),
-            (Op::TypeInt, [bits @ (8 | 16 | 32 | 64), ..]) => types.int(*bits),
+            (Op::TypeInt, [bits @ 2..=128, ..]) => types.int(*bits),
             (Op::TypeFloat, [16]) => types.half(),
             (Op::TypeFloat, [32]) => types.float(),
             (Op::TypeFloat, [64]) => types.double(),
@@ -117,6 +118,9 @@ impl Translator<'_> {
             Op::ConstantFalse | Op::SpecConstantFalse => {
                 ty.constant(given.is_some_and(|byte| byte != 0).into())
             }
+            Op::Constant if words.len() > 2 => {
+                return definition.unsupported("a number of more than 64 bits");
+            }
             Op::Constant | Op::SpecConstant => {
                 let bits = types.int(self.module.layout().bits(ty) as u32);
                 self.builder.bitcast(bits.constant(given.unwrap_or_else(|| literal(words))), ty)
@@ -168,6 +172,9 @@ impl Translator<'_> {
         // Its first value may be its own address.
         self.define(id, variable);
         variable.set_linkage(linkage);
+        if let Some((_, name)) = self.spirv.host_names.iter().find(|(named, _)| *named == id) {
+            variable.set_attachment(HOST_NAME, &[self.module.types().string_node(name)]);
+        }
         variable.set_read_only(space == space::CONSTANT);
         self.align(variable, ty, id)?;
         variable.set_initialiser(match definition.words.get(1) {

@@ -1,12 +1,13 @@
 //! Functions, calls and entry points.
 
+use super::words::kernels_reaching;
 use bulkhead_llvm::{Builder, Lines, Linkage, Place, Value};
 use spirv::{Decoration, ExecutionMode, ExecutionModel, FunctionParameterAttribute, Op, StorageClass};
 
 use super::reader::Instruction;
 use super::{Made, Translator};
 use crate::portable::{KERNEL_CONVENTION, signature};
-use crate::progress::Result;
+use crate::progress::{Result, Stop};
 
 impl Translator<'_> {
     pub(super) fn translate_module(&mut self) -> Result<()> {
@@ -15,7 +16,16 @@ impl Translator<'_> {
         let functions: Vec<&[Instruction]> = functions
             .filter_map(|part| Some(&part[part.iter().position(|start| start.op == Op::Function)?..]))
             .collect();
-        functions.iter().try_for_each(|function| self.declare(function))?;
+        let placed = |function: &[Instruction]| {
+            let id = function[0].id;
+            move |stop| match stop {
+                Stop::Rejected(log) => {
+                    Stop::Rejected(format!("{}{}\n", log.trim_end(), kernels_reaching(&spirv.words, id)))
+                }
+                other => other,
+            }
+        };
+        functions.iter().try_for_each(|function| self.declare(function).map_err(placed(function)))?;
         for variable in spirv.all(Op::Variable) {
             // Built-in variables are made where they are used. Early translators declare them as constants.
             let is_built_in = spirv.decoration(variable.id, Decoration::BuiltIn).is_some();
@@ -27,7 +37,9 @@ impl Translator<'_> {
         }
         let first_place = spirv.all(Op::Line).find_map(|line| spirv.place(line));
         let mut lines = first_place.map(|(file, _)| Lines::new(self.module, &file));
-        functions.iter().try_for_each(|function| self.body(function, lines.as_mut()))?;
+        functions
+            .iter()
+            .try_for_each(|function| self.body(function, lines.as_mut()).map_err(placed(function)))?;
         for entry in spirv.all(Op::EntryPoint) {
             functions
                 .iter()
@@ -107,8 +119,8 @@ impl Translator<'_> {
         );
         self.describe_handles(kernel, instructions)?;
         self.spirv
-            .all(Op::ExecutionMode)
-            .chain(self.spirv.all(Op::ExecutionModeId))
+            .declared(Op::ExecutionMode)
+            .chain(self.spirv.declared(Op::ExecutionModeId))
             .filter(|mode| mode.words[0] == entry.words[1])
             .try_for_each(|mode| self.apply_mode(kernel, mode))
     }

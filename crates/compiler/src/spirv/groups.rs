@@ -1,6 +1,7 @@
 //! What the work-items of a group or a sub-group do together. The first operand is always the scope.
 
-use bulkhead_llvm::Value;
+use bulkhead_llvm::{Type, Value};
+use bulkhead_protocol::capabilities::Capability;
 use spirv::{GroupOperation, Op, Scope};
 
 use super::builtins::{Argument, Sign};
@@ -25,13 +26,15 @@ fn combination(op: Op) -> Option<(&'static str, Sign)> {
         }
         Op::GroupUMin | Op::GroupNonUniformUMin => ("min", Sign::Unsigned),
         Op::GroupUMax | Op::GroupNonUniformUMax => ("max", Sign::Unsigned),
-        Op::GroupNonUniformIMul | Op::GroupNonUniformFMul => ("mul", Sign::Signed),
-        Op::GroupNonUniformBitwiseAnd => ("and", Sign::Signed),
-        Op::GroupNonUniformBitwiseOr => ("or", Sign::Signed),
-        Op::GroupNonUniformBitwiseXor => ("xor", Sign::Signed),
-        Op::GroupNonUniformLogicalAnd => ("logical_and", Sign::Signed),
-        Op::GroupNonUniformLogicalOr => ("logical_or", Sign::Signed),
-        Op::GroupNonUniformLogicalXor => ("logical_xor", Sign::Signed),
+        Op::GroupNonUniformIMul | Op::GroupNonUniformFMul | Op::GroupIMulKHR | Op::GroupFMulKHR => {
+            ("mul", Sign::Signed)
+        }
+        Op::GroupNonUniformBitwiseAnd | Op::GroupBitwiseAndKHR => ("and", Sign::Signed),
+        Op::GroupNonUniformBitwiseOr | Op::GroupBitwiseOrKHR => ("or", Sign::Signed),
+        Op::GroupNonUniformBitwiseXor | Op::GroupBitwiseXorKHR => ("xor", Sign::Signed),
+        Op::GroupNonUniformLogicalAnd | Op::GroupLogicalAndKHR => ("logical_and", Sign::Signed),
+        Op::GroupNonUniformLogicalOr | Op::GroupLogicalOrKHR => ("logical_or", Sign::Signed),
+        Op::GroupNonUniformLogicalXor | Op::GroupLogicalXorKHR => ("logical_xor", Sign::Signed),
         _ => return None,
     })
 }
@@ -67,8 +70,12 @@ impl Translator<'_> {
         let value = if let Some(name) = counterpart(instruction.op) {
             self.collective(instruction, name, &words[1..], Sign::Either)?
         } else if let Some((operation, sign)) = combination(instruction.op) {
-            let some =
-                if instruction.op as u32 >= Op::GroupNonUniformElect as u32 { "non_uniform_" } else { "" };
+            let number = instruction.op as u32;
+            if number >= Op::GroupIMulKHR as u32 {
+                self.require(Capability::UniformArithmetic, instruction)?;
+            }
+            let is_non_uniform = (Op::GroupNonUniformElect as u32..Op::GroupIMulKHR as u32).contains(&number);
+            let some = if is_non_uniform { "non_uniform_" } else { "" };
             let name = match GroupOperation::from_u32(words[1]) {
                 Some(GroupOperation::Reduce) => format!("{some}reduce_{operation}"),
                 Some(GroupOperation::InclusiveScan) => format!("{some}scan_inclusive_{operation}"),
@@ -114,9 +121,31 @@ impl Translator<'_> {
         let index = self.builder.types.int(if group == "work_group" { 64 } else { 32 });
         let places = operands.iter().skip(1).flat_map(|place| self.lanes(*place));
         let places = places.map(|place| Argument::unsigned(self.builder.resize(place, index, false)));
-        let arguments: Vec<Argument> =
-            operands.first().copied().map(Argument::Number).into_iter().chain(places).collect();
-        self.with_truth_values(&format!("{group}_{name}"), self.ty(instruction.ty)?, &arguments, sign)
+        let (places, result) = (Vec::from_iter(places), self.ty(instruction.ty)?);
+        let call = |value: Option<Value>, result: Type| {
+            let arguments: Vec<Argument> =
+                value.map(Argument::Number).into_iter().chain(places.clone()).collect();
+            self.with_truth_values(&format!("{group}_{name}"), result, &arguments, sign)
+        };
+        match operands.first() {
+            Some(value) if value.ty() == result && !name.contains("ballot") => {
+                self.by_component(&[*value], |component| call(Some(component[0]), result.scalar()))
+            }
+            value => call(value.copied(), result),
+        }
+    }
+
+    /// Applies a function of scalars to scalars, or to each component of vectors of one type.
+    pub(super) fn by_component(
+        &self,
+        values: &[Value],
+        apply: impl Fn(&[Value]) -> Result<Value>,
+    ) -> Result<Value> {
+        let ty = values[0].ty();
+        let lanes: Vec<Vec<Value>> = values.iter().map(|value| self.lanes(*value)).collect();
+        let each =
+            (0..ty.lanes() as usize).map(|index| apply(&Vec::from_iter(lanes.iter().map(|of| of[index]))));
+        Ok(self.assemble(ty, &each.collect::<Result<Vec<_>>>()?))
     }
 
     /// The built-in takes only scalars.
@@ -132,13 +161,7 @@ impl Translator<'_> {
             let arguments: Vec<Argument> = [Argument::Number(lane)].into_iter().chain(counts).collect();
             self.with_truth_values(&name, lane.ty(), &arguments, Sign::Either)
         };
-        let value = operands[0];
-        if !value.ty().is_vector() {
-            return rotate(value);
-        }
-        (0..).zip(self.lanes(value)).try_fold(value, |all, (index, lane)| {
-            Ok(builder.insert_lane(all, rotate(lane)?, builder.types.i32(index)))
-        })
+        self.by_component(&operands[..1], |component| rotate(component[0]))
     }
 
     fn copy_between_spaces(&self, instruction: &Instruction) -> Result<Value> {

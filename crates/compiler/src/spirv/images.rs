@@ -49,7 +49,7 @@ impl Image {
         ["read_only", "write_only", "read_write"][self.access]
     }
 
-    fn argument(&self, value: Value) -> Argument {
+    pub fn argument(&self, value: Value) -> Argument {
         Argument::named(value, &format!("ocl_{}_{}", self.name, ["ro", "wo", "rw"][self.access]))
     }
 }

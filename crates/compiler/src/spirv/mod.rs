@@ -1,4 +1,4 @@
-//! The front end for SPIR-V 1.0 to 1.4.
+//! The front end for SPIR-V 1.0 to 1.6.
 //!
 //! Khronos' validator goes first, so the translation relies on ids being defined and operands being there.
 //! Types, constants and variables are translated when they are first used. Whatever OpenCL C has a
@@ -13,15 +13,19 @@ mod declarations;
 mod extended;
 mod functions;
 mod groups;
+mod hints;
 mod images;
+mod intel_sub_groups;
 mod memory;
 mod reader;
 mod repair;
+mod words;
 
 use std::cell::RefCell;
 use std::collections::HashMap;
 
 use bulkhead_llvm::{Block, Builder, Context, Module, Opcode, Type, Value};
+use bulkhead_protocol::capabilities::Capability;
 use bulkhead_protocol::job::{self, IlOptions, ModuleKind};
 use spirv::{AddressingModel, Decoration, Op};
 
@@ -111,6 +115,7 @@ impl Translator<'_> {
             Self::memory,
             Self::atomic,
             Self::group,
+            Self::intel_sub_group,
             Self::image,
             Self::call,
         ];
@@ -122,6 +127,13 @@ impl Translator<'_> {
         instruction.unsupported("this instruction")
     }
 
+    fn require(&self, capability: Capability, instruction: &Instruction) -> Result<()> {
+        match self.options.capabilities.has(capability) {
+            true => Ok(()),
+            false => instruction.unsupported("on this device, this instruction"),
+        }
+    }
+
     fn operand(&self, instruction: &Instruction, index: usize) -> Result<Value> {
         self.value(instruction.words[index])
     }
@@ -129,6 +141,19 @@ impl Translator<'_> {
     fn operands(&self, ids: &[Id]) -> Result<Vec<Value>> {
         ids.iter().map(|id| self.value(*id)).collect()
     }
+}
+
+/// Whether the translation has a meaning for an instruction that is not in the core.
+fn knows_extension_instruction(op: Op) -> bool {
+    let is_between = |first: Op, last: Op| (first as u32..=last as u32).contains(&(op as u32));
+    is_between(Op::SDot, Op::SUDotAccSat)
+        || is_between(Op::SubgroupShuffleINTEL, Op::SubgroupImageBlockWriteINTEL)
+        || is_between(Op::GroupIMulKHR, Op::GroupLogicalXorKHR)
+        || is_between(Op::AssumeTrueKHR, Op::MemberDecorateString)
+        || matches!(
+            op,
+            Op::GroupNonUniformRotateKHR | Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT
+        )
 }
 
 /// What an instruction gave.

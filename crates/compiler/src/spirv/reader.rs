@@ -4,12 +4,16 @@ use std::collections::HashMap;
 use std::ffi::{CStr, c_char};
 use std::slice;
 
+use super::hints;
+use super::words::{self, Words};
 use spirv::{Decoration, Op};
 
 use super::repair::repair;
 use crate::progress::{Result, Stop};
 
 pub type Id = u32;
+
+const ARBITRARY_PRECISION_INTEGERS: u32 = 5844;
 
 #[derive(Clone)]
 pub struct Instruction {
@@ -43,6 +47,10 @@ pub fn text(words: &[u32]) -> String {
 #[derive(Default)]
 pub struct Spirv {
     pub instructions: Vec<Instruction>,
+    /// As they came, to find the kernel to which an error belongs.
+    pub words: Vec<u32>,
+    /// The names by which the host asks for variables.
+    pub host_names: Vec<(Id, String)>,
     definitions: HashMap<Id, usize>,
     /// Each is the decoration's number, then its operands.
     decorations: HashMap<Id, Vec<Vec<u32>>>,
@@ -59,7 +67,7 @@ struct Reader<'a> {
 
 unsafe extern "C" {
     #[expect(improper_ctypes, reason = "the shim only passes the module back")]
-    fn bh_read_spirv(words: *const u32, count: usize, reader: *mut Reader) -> bool;
+    fn bh_read_spirv(words: *const u32, count: usize, validates: bool, reader: *mut Reader) -> bool;
 }
 
 impl Spirv {
@@ -71,16 +79,26 @@ impl Spirv {
             words.first().is_some_and(|word| u32::from_be_bytes(*word) == spirv::MAGIC_NUMBER);
         let decode = if is_big_endian { u32::from_be_bytes } else { u32::from_le_bytes };
         let words: Vec<u32> = words.iter().copied().map(decode).collect();
-        Self::validate(&words).or_else(|why| Self::validate(&repair(&words)).map_err(|_| why))
+        let (words, host_names) =
+            hints::strip(&words).map_or((words, Vec::new()), |at| (at.words, at.host_names));
+        let module = Self::validate(&words).or_else(|why| Self::validate(&repair(&words)).map_err(|_| why));
+        let module = module.map_err(|why| foreign_instruction(&words).unwrap_or(why))?;
+        Ok(Self { words, host_names, ..module })
     }
 
     fn validate(words: &[u32]) -> Result<Self> {
         let mut module = Self::default();
+        // The validator knows no integers of other widths. LLVM's verifier still checks the translation.
+        let any_width = [2 << 16 | Op::Capability as u32, ARBITRARY_PRECISION_INTEGERS];
+        let mut capabilities =
+            words.get(5..).unwrap_or_default().chunks(2).take_while(|at| at[0] == any_width[0]);
+        let validates = !capabilities.any(|at| at == any_width);
         // SAFETY: the words are passed with their number, and the reader outlives the call.
         let valid = unsafe {
             bh_read_spirv(
                 words.as_ptr(),
                 words.len(),
+                validates,
                 &mut Reader { module: &mut module, instruction, complaint },
             )
         };
@@ -89,6 +107,12 @@ impl Spirv {
 
     pub fn definition(&self, id: Id) -> &Instruction {
         &self.instructions[self.definitions[&id]]
+    }
+
+    /// Of the instructions ahead of all functions.
+    pub fn declared(&self, op: Op) -> impl Iterator<Item = &Instruction> {
+        let preamble = self.instructions.iter().take_while(|instruction| instruction.op != Op::Function);
+        preamble.filter(move |instruction| instruction.op == op)
     }
 
     pub fn all(&self, op: Op) -> impl Iterator<Item = &Instruction> {
@@ -143,6 +167,21 @@ impl Spirv {
         self.definitions.insert(instruction.id, self.instructions.len());
         self.instructions.push(instruction);
     }
+}
+
+/// The validator stops at the capability of an extension that it does not know. The instruction says more.
+fn foreign_instruction(module: &[u32]) -> Option<Stop> {
+    const FIRST_OF_EXTENSIONS: u32 = 4096;
+    let is_foreign = |instruction: Words| {
+        let number = words::opcode(instruction);
+        number >= FIRST_OF_EXTENSIONS && !Op::from_u32(number).is_some_and(super::knows_extension_instruction)
+    };
+    let (function, instruction) =
+        words::in_functions(&words::split(module).1).find(|(_, at)| is_foreign(at))?;
+    let number = words::opcode(instruction);
+    let name = Op::from_u32(number).map_or(format!("opcode {number}"), |op| format!("Op{op:?}"));
+    let place = words::kernels_reaching(module, function);
+    Some(Stop::rejected(format!("SPIR-V: {name}: this instruction is not supported{place}")))
 }
 
 unsafe extern "C" fn instruction(module: &mut Spirv, words: *const u32, count: usize, ty: Id, id: Id) {

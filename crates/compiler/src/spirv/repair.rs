@@ -6,23 +6,16 @@
 //! The input is invalid, perhaps in other ways too. The result is validated again.
 
 use std::collections::HashMap;
-use std::iter::from_fn;
 
+use super::words::{Words, is, split};
 use spirv::{Op, OpenclStd100Op, StorageClass};
 
 use super::extended::is_debug_information;
 use super::reader::text;
 
-const HEADER_WORDS: usize = 5;
 /// The header's word that all ids are below.
 const BOUND_WORD: usize = 3;
 const VERSION_1_4: u32 = 0x0001_0400;
-
-type Words<'a> = &'a [u32];
-
-fn is(instruction: Words, op: Op) -> bool {
-    instruction[0] & 0xffff == op as u32
-}
 
 pub fn repair(words: &[u32]) -> Vec<u32> {
     let (header, instructions) = split(words);
@@ -57,11 +50,6 @@ pub fn repair(words: &[u32]) -> Vec<u32> {
         }
     }
     cast_formats(&repaired).unwrap_or(repaired)
-}
-
-fn split(words: &[u32]) -> (Words<'_>, Vec<Words<'_>>) {
-    let (header, mut rest) = words.split_at(HEADER_WORDS.min(words.len()));
-    (header, from_fn(|| rest.split_off(..(*rest.first()? as usize >> 16).clamp(1, rest.len()))).collect())
 }
 
 /// Gives each `printf` a pointer to the first character of its format.

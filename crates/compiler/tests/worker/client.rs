@@ -5,6 +5,7 @@ use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::process::{Child, Command, ExitStatus, Stdio};
 
+use bulkhead_protocol::capabilities::Capabilities;
 use bulkhead_protocol::code::{Isa, Rung, Variant};
 use bulkhead_protocol::job::*;
 use bulkhead_protocol::wire;
@@ -91,6 +92,7 @@ pub fn request(job: Job) -> Request {
 
 pub fn source(text: impl Into<Vec<u8>>, arguments: &str) -> Compile {
     Compile {
+        capabilities: Capabilities::CPU,
         source: text.into(),
         headers: Vec::new(),
         arguments: arguments.split_whitespace().map(Vec::from).collect(),

@@ -158,8 +158,16 @@ impl Wording<'_> {
     }
 
     fn argument(&self, index: usize, name: &str) -> Option<(String, Extent)> {
-        let (argument, extent) = (self.signature.arguments.get(index)?, *self.extents.get(index)?);
+        let (argument, extent) = (self.signature.slot(index as u32)?, *self.extents.get(index)?);
         let name = if name.is_empty() { index.to_string() } else { format!("'{name}'") };
+        let holder = self.signature.arguments.iter().position(|holder| holder.contains(argument));
+        let name = match holder.filter(|holder| *holder != index) {
+            Some(holder) => format!(
+                "{holder}, field at byte {}",
+                argument.offset - self.signature.arguments[holder].offset
+            ),
+            None => name,
+        };
         let space = match argument.kind {
             ArgumentKind::Image(..) => return Some((format!("image argument {name}"), extent)),
             ArgumentKind::Constant => "constant",

@@ -6,7 +6,9 @@ use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 
 use bulkhead_backend::printf;
-use bulkhead_protocol::code::Isa;
+use bulkhead_protocol::capabilities::{Capabilities, sub_group_sizes};
+use bulkhead_protocol::code::{Isa, Processor};
+use bulkhead_protocol::features::MAX_WORK_GROUP_SIZE;
 use bulkhead_runtime::device::{Description, DeviceKind};
 
 const LOCAL_MEMORY_BYTES: u64 = 256 << 10;
@@ -40,8 +42,10 @@ pub fn describe(isa: Isa, threads: Option<usize>) -> Description {
         |name: &str| facts.iter().find_map(|line| Some(line.strip_prefix(name)?.split_once(':')?.1.trim()));
     let peak_kilohertz = fs::read_to_string("/sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_max_freq");
     let peak_megahertz = peak_kilohertz.ok().and_then(|text| leading_number(&text)).map(|rate| rate / 1000);
+    let memory_bytes = limits::usable_memory();
     Description {
         kind: DeviceKind::Cpu,
+        capabilities: Capabilities::CPU,
         name: match isa {
             // Linux has no names for Arm's cores.
             Isa::Neon => "aarch64".into(),
@@ -56,11 +60,17 @@ pub fn describe(isa: Isa, threads: Option<usize>) -> Description {
         compute_units: threads.unwrap_or_else(limits::usable_cores).min(4096) as u32,
         clock_megahertz: peak_megahertz.or_else(|| leading_number(fact("cpu MHz")?)).unwrap_or(1000),
         vector_bytes: isa.vector_bytes(),
-        memory_bytes: limits::usable_memory(),
+        memory_bytes,
+        max_allocation_bytes: memory_bytes / 2,
         cache_bytes: u64::from(fact("cache size").and_then(leading_number).unwrap_or(1024)) << 10,
         cache_line_bytes: 64,
         local_memory_bytes: LOCAL_MEMORY_BYTES,
         printf_buffer_bytes: printf::BUFFER_BYTES as u64,
+        max_group_size: MAX_WORK_GROUP_SIZE as usize,
+        max_local_size: [MAX_WORK_GROUP_SIZE as usize; 3],
+        // The widest code has four registers of 32-bit lanes.
+        preferred_group_multiple: isa.vector_bytes() as usize,
+        sub_group_sizes: sub_group_sizes(Processor::Cpu(isa)),
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use bulkhead_runtime::memory::Usage;
 use bulkhead_runtime::work::Work;
 use bulkhead_runtime::{CommandBuffer, Error, Event, Kernel, Memory, Queue, Result, Submission, require};
 use opencl_sys::*;
@@ -111,16 +112,28 @@ impl Enqueue {
         blocking: bool,
         work: impl Work,
     ) -> Result<()> {
-        self.deliver(command_type, blocking, None, work)
+        self.submit_using(command_type, blocking, Usage::default(), work)
+    }
+
+    /// For a command that may touch unified shared memory.
+    pub fn submit_using(
+        &self,
+        command_type: cl_command_type,
+        blocking: bool,
+        usage: Usage,
+        work: impl Work,
+    ) -> Result<()> {
+        self.deliver(command_type, blocking, None, usage, work)
     }
 
     pub fn submit_launch(
         &self,
         command_type: cl_command_type,
         kernel: &Kernel,
+        usage: Usage,
         work: impl Work,
     ) -> Result<()> {
-        self.deliver(command_type, false, Some(&kernel.signature().name), work)
+        self.deliver(command_type, false, Some(&kernel.signature().name), usage, work)
     }
 
     #[inline]
@@ -129,22 +142,26 @@ impl Enqueue {
         command_type: cl_command_type,
         blocking: bool,
         kernel: Option<&str>,
+        usage: Usage,
         work: impl Work,
     ) -> Result<()> {
         if let Some((buffer, point)) = &self.recording {
             let work = self.queue.timed(command_type, kernel, Box::new(work));
-            return buffer.record(work).map(|number| point.set(number));
+            return buffer.record(work, &usage).map(|number| point.set(number));
         }
         let how = Submission {
             command_type,
             wait_list: &self.wait_list,
             blocking,
-            wants_event: self.event.is_some(),
+            wants_event: self.event.is_some() || !usage.is_empty(),
         };
         let event = match self.queue.trace().is_on() {
             true => self.queue.enqueue_traced(&how, kernel, Box::new(work))?,
             false => self.queue.enqueue(&how, work)?,
         };
+        if let Some(event) = event.as_ref().filter(|_| !usage.is_empty()) {
+            self.queue.context.note_use(event, usage);
+        }
         if let (Some(event), Some(place)) = (event, &self.event) {
             place.set(handle::give(event));
         }

@@ -34,7 +34,7 @@ pub fn function_address(name: &[u8]) -> Option<*mut c_void> {
         clCommandFillImageKHR: recorded(image_commands::fill),
         clCommandNDRangeKernelKHR: recorded(launch::nd_range),
         clCommandSVMMemcpyKHR: recorded(copy_svm),
-        clCommandSVMMemFillKHR: recorded(svm::fill),
+        clCommandSVMMemFillKHR: recorded(svm::fill::<CL_COMMAND_SVM_MEMFILL>),
     }
 }
 
@@ -94,11 +94,12 @@ fn enqueue(
     let queue = only_queue(count, queues)?.unwrap_or_else(|| buffer.queue.clone());
     let work = buffer.replay(&queue)?;
     // SAFETY: `event_count` is that of `events`.
-    unsafe { Enqueue::after(queue, event_count, events, event) }?.submit(CL_COMMAND_COMMAND_BUFFER_KHR, work)
+    let enqueue = unsafe { Enqueue::after(queue, event_count, events, event) }?;
+    enqueue.submit_using(CL_COMMAND_COMMAND_BUFFER_KHR, false, buffer.usage(), work)
 }
 
 fn copy_svm(enqueue: &Enqueue, to: ArrayMut<c_void>, from: Array<c_void>, bytes: usize) -> Result<()> {
-    svm::copy(enqueue, false, to, from, bytes)
+    svm::copy::<CL_COMMAND_SVM_MEMCPY>(enqueue, false, to, from, bytes)
 }
 
 fn info(buffer: Arc<CommandBuffer>, name: cl_command_buffer_info_khr) -> Result<Info> {

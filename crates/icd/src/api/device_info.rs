@@ -5,7 +5,8 @@
 use std::sync::Arc;
 
 use bulkhead_protocol::abi::ALIGNMENT;
-use bulkhead_protocol::features::{LANGUAGE_FEATURES, MAX_CONSTANT_BYTES, SPIRV_VERSIONS};
+use bulkhead_protocol::capabilities::Capability::*;
+use bulkhead_protocol::features::{MAX_CONSTANT_BYTES, SPIRV_VERSIONS, language_features};
 use bulkhead_runtime::device::Description;
 use bulkhead_runtime::limits::*;
 use bulkhead_runtime::{ComputeDevice, Error, QUEUE_MODES, Result, clock};
@@ -13,7 +14,7 @@ use opencl_sys::*;
 
 use super::device::spell;
 use super::platform::{self, PLATFORM, extensions, with_version};
-use super::{command_buffer, spirv_info};
+use super::{command_buffer, spirv_info, usm};
 use crate::abi::Info;
 
 const FP_BASICS: cl_device_fp_config = CL_FP_DENORM
@@ -23,10 +24,17 @@ const FP_BASICS: cl_device_fp_config = CL_FP_DENORM
     | CL_FP_ROUND_TO_INF
     | CL_FP_FMA;
 
+const CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT: cl_device_info = 0x4231;
+const CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT: cl_device_info = 0x4233;
+/// Loads and stores, sums, and minima and maxima, in global memory and then in local.
+const FP_ATOMICS: cl_bitfield = 0b111 | 0b111 << 16;
+
 pub fn info(device: Arc<ComputeDevice>, name: cl_device_info) -> Result<Info> {
     let groups = [identity, hardware, partitions, execution, numbers, language, images];
     let core = groups.iter().find_map(|group| group(&device, name));
-    core.or_else(|| spirv_info::device_info(name).or_else(|| command_buffer::device_info(name)))
+    core.or_else(|| spirv_info::device_info(device.description().capabilities, name))
+        .or_else(|| command_buffer::device_info(name))
+        .or_else(|| usm::device_info(device.description(), name))
         .ok_or_else(|| Error::unknown_query(name))
 }
 
@@ -35,13 +43,8 @@ fn with<T: Default>(feature: &str, value: T) -> T {
     if offers(feature) { value } else { T::default() }
 }
 
-/// A warp, or enough work-items to fill the CPU's widest code, which is four registers of 32-bit lanes.
-pub fn preferred_group_multiple(description: &Description) -> usize {
-    if description.is_gpu() { description.sub_group_size() } else { description.vector_bytes as usize }
-}
-
 pub fn max_sub_groups(description: &Description) -> usize {
-    with("__opencl_c_subgroups", description.max_group_size() / description.sub_group_size())
+    with("__opencl_c_subgroups", description.max_group_size / description.sub_group_sizes[0] as usize)
 }
 
 fn identity(device: &ComputeDevice, name: cl_device_info) -> Option<Info> {
@@ -64,8 +67,12 @@ fn identity(device: &ComputeDevice, name: cl_device_info) -> Option<Info> {
         CL_DEVICE_LUID_VALID => Info::flag(false),
         CL_DEVICE_LUID => Info::list([0u8; CL_LUID_SIZE as usize]),
         CL_DEVICE_NODE_MASK => Info::of::<cl_uint>(0),
-        CL_DEVICE_EXTENSIONS => Info::text(Vec::from_iter(extensions()).join(" ")),
-        CL_DEVICE_EXTENSIONS_WITH_VERSION => Info::versions(extensions().map(with_version)),
+        CL_DEVICE_EXTENSIONS => {
+            Info::text(Vec::from_iter(extensions(device.description().capabilities)).join(" "))
+        }
+        CL_DEVICE_EXTENSIONS_WITH_VERSION => {
+            Info::versions(extensions(device.description().capabilities).map(with_version))
+        }
         // The form is prescribed. No version has been submitted to Khronos.
         CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => Info::text("v0000-01-01-00"),
         CL_DEVICE_AVAILABLE | CL_DEVICE_COMPILER_AVAILABLE | CL_DEVICE_LINKER_AVAILABLE => Info::flag(true),
@@ -80,19 +87,21 @@ fn hardware(device: &ComputeDevice, name: cl_device_info) -> Option<Info> {
         CL_DEVICE_MAX_CLOCK_FREQUENCY => Info::of::<cl_uint>(description.clock_megahertz),
         CL_DEVICE_ADDRESS_BITS => Info::of::<cl_uint>(usize::BITS),
         CL_DEVICE_ENDIAN_LITTLE => Info::flag(true),
-        CL_DEVICE_HOST_UNIFIED_MEMORY => Info::flag(!description.is_gpu()),
+        CL_DEVICE_HOST_UNIFIED_MEMORY => Info::flag(description.has(HostMemory)),
         CL_DEVICE_ERROR_CORRECTION_SUPPORT => Info::flag(false),
         CL_DEVICE_GLOBAL_MEM_SIZE => Info::of::<cl_ulong>(description.memory_bytes),
-        CL_DEVICE_MAX_MEM_ALLOC_SIZE => Info::of::<cl_ulong>(device.max_allocation_bytes()),
+        CL_DEVICE_MAX_MEM_ALLOC_SIZE => Info::of::<cl_ulong>(description.max_allocation_bytes),
         CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => Info::of(CL_READ_WRITE_CACHE),
         CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => Info::of::<cl_ulong>(description.cache_bytes),
         CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE => Info::of::<cl_uint>(description.cache_line_bytes),
-        CL_DEVICE_LOCAL_MEM_TYPE => Info::of(if description.is_gpu() { CL_LOCAL } else { CL_GLOBAL }),
+        CL_DEVICE_LOCAL_MEM_TYPE => Info::of(if description.has(HostMemory) { CL_GLOBAL } else { CL_LOCAL }),
         CL_DEVICE_LOCAL_MEM_SIZE => Info::of::<cl_ulong>(description.local_memory_bytes),
         CL_DEVICE_MEM_BASE_ADDR_ALIGN => Info::of(8 * ALIGNMENT as cl_uint),
         CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE => Info::of(ALIGNMENT as cl_uint),
         CL_DEVICE_PROFILING_TIMER_RESOLUTION => Info::of(clock::resolution() as usize),
-        CL_DEVICE_SVM_CAPABILITIES if description.is_gpu() => Info::of(CL_DEVICE_SVM_COARSE_GRAIN_BUFFER),
+        CL_DEVICE_SVM_CAPABILITIES if !description.has(HostMemory) => {
+            Info::of(CL_DEVICE_SVM_COARSE_GRAIN_BUFFER)
+        }
         CL_DEVICE_SVM_CAPABILITIES => Info::of(
             CL_DEVICE_SVM_COARSE_GRAIN_BUFFER
                 | CL_DEVICE_SVM_FINE_GRAIN_BUFFER
@@ -125,16 +134,21 @@ fn partitions(device: &ComputeDevice, name: cl_device_info) -> Option<Info> {
 /// The limits on arguments and constants are promises of what works. Larger ones are not refused.
 fn execution(device: &ComputeDevice, name: cl_device_info) -> Option<Info> {
     Some(match name {
-        CL_DEVICE_EXECUTION_CAPABILITIES if device.description().is_gpu() => Info::of(CL_EXEC_KERNEL),
+        CL_DEVICE_EXECUTION_CAPABILITIES if !device.description().has(NativeKernels) => {
+            Info::of(CL_EXEC_KERNEL)
+        }
         CL_DEVICE_EXECUTION_CAPABILITIES => Info::of(CL_EXEC_KERNEL | CL_EXEC_NATIVE_KERNEL),
         CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => Info::of(QUEUE_MODES),
         CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => Info::of::<cl_uint>(3),
-        CL_DEVICE_MAX_WORK_ITEM_SIZES => Info::list(device.description().max_local_size()),
-        CL_DEVICE_MAX_WORK_GROUP_SIZE => Info::of(device.description().max_group_size()),
+        CL_DEVICE_MAX_WORK_ITEM_SIZES => Info::list(device.description().max_local_size),
+        CL_DEVICE_MAX_WORK_GROUP_SIZE => Info::of(device.description().max_group_size),
         CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => {
-            Info::of(preferred_group_multiple(device.description()))
+            Info::of(device.description().preferred_group_multiple)
         }
         CL_DEVICE_MAX_NUM_SUB_GROUPS => Info::of(max_sub_groups(device.description()) as cl_uint),
+        CL_DEVICE_SUB_GROUP_SIZES_INTEL if device.description().has(IntelSubGroups) => {
+            Info::list(device.description().sub_group_sizes.iter().map(|size| *size as usize))
+        }
         CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT | CL_DEVICE_PREFERRED_INTEROP_USER_SYNC => Info::flag(true),
         CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS | CL_DEVICE_PIPE_SUPPORT => Info::flag(false),
         CL_DEVICE_MAX_PARAMETER_SIZE => Info::of::<usize>(4096),
@@ -178,6 +192,11 @@ fn numbers(device: &ComputeDevice, name: cl_device_info) -> Option<Info> {
         CL_DEVICE_SINGLE_FP_CONFIG => Info::of(FP_BASICS | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
         CL_DEVICE_DOUBLE_FP_CONFIG => Info::of(with("cl_khr_fp64", FP_BASICS)),
         CL_DEVICE_HALF_FP_CONFIG => Info::of(with("cl_khr_fp16", FP_BASICS)),
+        CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT..=CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT
+            if device.description().has(FloatAtomics) =>
+        {
+            Info::of(FP_ATOMICS)
+        }
         CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES => Info::of(
             with("__opencl_c_integer_dot_product_input_4x8bit", CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT)
                 | with(
@@ -191,7 +210,7 @@ fn numbers(device: &ComputeDevice, name: cl_device_info) -> Option<Info> {
     })
 }
 
-fn language(_: &ComputeDevice, name: cl_device_info) -> Option<Info> {
+fn language(device: &ComputeDevice, name: cl_device_info) -> Option<Info> {
     let atomics = CL_DEVICE_ATOMIC_ORDER_RELAXED
         | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP
         | with("__opencl_c_atomic_order_acq_rel", CL_DEVICE_ATOMIC_ORDER_ACQ_REL)
@@ -205,9 +224,10 @@ fn language(_: &ComputeDevice, name: cl_device_info) -> Option<Info> {
             [(1, 0), (1, 1), (1, 2), (3, 0), (3, 1)]
                 .map(|(major, minor)| ("OpenCL C", make_version(major, minor, 0))),
         ),
-        CL_DEVICE_OPENCL_C_FEATURES => {
-            Info::versions(LANGUAGE_FEATURES.iter().map(|feature| (*feature, make_version(3, 0, 0))))
-        }
+        CL_DEVICE_OPENCL_C_FEATURES => Info::versions(
+            language_features(device.description().capabilities)
+                .map(|feature| (feature, make_version(3, 0, 0))),
+        ),
         CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => Info::of(make_version(1, 2, 0)),
         CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT if offers("cl_ext_cxx_for_opencl") => {
             Info::of(make_version(1, 0, 0))

@@ -3,6 +3,7 @@
 use std::ffi::c_void;
 use std::sync::Arc;
 
+use bulkhead_protocol::capabilities::Capability::{HostMemory, UnifiedSharedMemory};
 use bulkhead_protocol::signature::ArgumentKind;
 use bulkhead_runtime::{Error, Kernel, Program, Result, Sampler, require};
 use opencl_sys::*;
@@ -76,7 +77,7 @@ pub fn set_argument(kernel: Arc<Kernel>, index: cl_uint, bytes: usize, value: Ar
     }
 }
 
-pub fn set_svm_argument(kernel: Arc<Kernel>, index: cl_uint, pointer: Array<c_void>) -> Result<()> {
+pub fn set_pointer_argument(kernel: Arc<Kernel>, index: cl_uint, pointer: Array<c_void>) -> Result<()> {
     kernel.set_pointer(index, pointer.address())
 }
 
@@ -86,26 +87,28 @@ pub fn set_execution_info(
     bytes: usize,
     value: Array<c_void>,
 ) -> Result<()> {
+    let is_list_empty = || {
+        let is_list = bytes.is_multiple_of(size_of::<usize>()) && (bytes == 0 || !value.is_null());
+        require(is_list, CL_INVALID_VALUE, "the value is not a list of pointers").map(|()| bytes == 0)
+    };
+    let flag = || {
+        require(bytes == size_of::<cl_bool>(), CL_INVALID_VALUE, "the value is not a cl_bool")?;
+        let flag = value.cast::<cl_bool>().first().map(|flag| flag != CL_FALSE);
+        flag.ok_or_else(|| Error::new(CL_INVALID_VALUE, "the value is null"))
+    };
     match name {
-        CL_KERNEL_EXEC_INFO_SVM_PTRS => {
-            require(
-                bytes.is_multiple_of(size_of::<usize>()) && (bytes == 0 || !value.is_null()),
-                CL_INVALID_VALUE,
-                "the value is not a list of pointers",
-            )?;
-            kernel.set_lists_svm_pointers(bytes != 0);
-        }
+        // Kernels reach all SVM anyway, and the compiler sees for itself which follow pointers.
+        CL_KERNEL_EXEC_INFO_SVM_PTRS => _ = is_list_empty()?,
         CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => {
-            require(bytes == size_of::<cl_bool>(), CL_INVALID_VALUE, "the value is not a cl_bool")?;
-            let value: cl_bool =
-                value.cast().first().ok_or_else(|| Error::new(CL_INVALID_VALUE, "the value is null"))?;
-            let has_cpu = kernel.program().devices.iter().any(|device| !device.description().is_gpu());
-            require(
-                value == CL_FALSE || has_cpu,
-                CL_INVALID_OPERATION,
-                "no device of the program has system SVM",
-            )?;
-            kernel.set_uses_system_svm(value != CL_FALSE);
+            let is_able = kernel.program().devices.iter().any(|device| device.description().has(HostMemory));
+            require(!flag()? || is_able, CL_INVALID_OPERATION, "no device of the program has system SVM")?;
+            kernel.set_uses_system_svm(flag()?);
+        }
+        CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL..=CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL => {
+            let is_able = kernel.program().context.has(UnifiedSharedMemory);
+            require(is_able, CL_INVALID_OPERATION, "no device of the context has unified shared memory")?;
+            let is_on = if name == CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL { !is_list_empty()? } else { flag()? };
+            kernel.set_indirect_access(name, is_on);
         }
         _ => return Err(Error::new(CL_INVALID_VALUE, format_args!("the setting {name:#x} is unknown"))),
     }

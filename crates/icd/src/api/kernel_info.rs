@@ -3,11 +3,12 @@
 use std::ffi::c_void;
 use std::sync::Arc;
 
+use bulkhead_protocol::capabilities::Capability::IntelSubGroups;
 use bulkhead_protocol::signature::{Access, ArgumentKind};
 use bulkhead_runtime::{ComputeDevice, Error, Kernel, Result, require};
 use opencl_sys::*;
 
-use super::device_info::{max_sub_groups, preferred_group_multiple};
+use super::device_info::max_sub_groups;
 use crate::abi::{Array, ArrayMut, Info};
 
 pub fn info(kernel: Arc<Kernel>, name: cl_kernel_info) -> Result<Info> {
@@ -61,7 +62,7 @@ pub fn work_group_info(
         CL_KERNEL_WORK_GROUP_SIZE => {
             let required = signature.required_local_size.map(|size| size.map(|size| size as usize));
             let items = required.map_or(usize::MAX, |size| size.into_iter().fold(1, usize::saturating_mul));
-            Info::of(items.min(device.description().max_group_size()))
+            Info::of(items.min(device.description().max_group_size))
         }
         CL_KERNEL_COMPILE_WORK_GROUP_SIZE => {
             Info::list(signature.required_local_size.unwrap_or_default().map(|size| size as usize))
@@ -69,9 +70,11 @@ pub fn work_group_info(
         CL_KERNEL_LOCAL_MEM_SIZE => {
             Info::of(signature.local_bytes.saturating_add(kernel.local_argument_bytes()))
         }
+        // Spills are on the thread's stack, and counted nowhere.
+        CL_KERNEL_SPILL_MEM_SIZE_INTEL if device.description().has(IntelSubGroups) => Info::of::<cl_ulong>(0),
         CL_KERNEL_PRIVATE_MEM_SIZE => Info::of::<cl_ulong>(signature.private_bytes),
         CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => {
-            Info::of(preferred_group_multiple(device.description()))
+            Info::of(device.description().preferred_group_multiple)
         }
         _ => return Err(Error::unknown_query(name)),
     })
@@ -90,7 +93,9 @@ pub fn sub_group_info(
     let signature = kernel.signature_on(device.as_deref())?;
     let required = signature.required_local_size;
     let device = device.as_ref().unwrap_or(&kernel.program().devices[0]).description();
-    let width = device.sub_group_size();
+    let width = signature.sub_group_size(device.sub_group_sizes);
+    let width = width.map_err(|why| Error::new(CL_INVALID_KERNEL, why))? as usize;
+    let required_width = signature.required_sub_group_size.unwrap_or(0) as usize;
     require(max_sub_groups(device) != 0, CL_INVALID_OPERATION, "the device has no sub-groups")?;
     let dimensions = |bytes: usize| (1..=3).find(|count| count * size_of::<usize>() == bytes);
     let input = input.cast::<usize>();
@@ -98,7 +103,9 @@ pub fn sub_group_info(
     let input = dimensions(input_bytes).and_then(|count| unsafe { input.slice(count) });
     let product = |sizes: &[usize]| sizes.iter().copied().fold(1, usize::saturating_mul);
     let info = match (name, input) {
-        (CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, Some(local)) => Info::of(product(local).min(width)),
+        (CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, Some(local)) => {
+            Info::of(product(local).clamp(required_width, width))
+        }
         (CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, Some(local)) => Info::of(product(local).div_ceil(width)),
         (CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT, Some(&[count])) => {
             let dimensions = if value.is_null() { Some(3) } else { dimensions(capacity) };
@@ -107,10 +114,11 @@ pub fn sub_group_info(
             let items = count.saturating_mul(width);
             let local = required.map_or([items, 1, 1], |size| size.map(|size| size as usize));
             let is_possible =
-                (1..=device.max_group_size()).contains(&items) && product(&local[..dimensions]) == items;
+                (1..=device.max_group_size).contains(&items) && product(&local[..dimensions]) == items;
             Info::list(if is_possible { local } else { [0; 3] }.into_iter().take(dimensions))
         }
-        (CL_KERNEL_MAX_NUM_SUB_GROUPS, _) => Info::of(max_sub_groups(device)),
+        (CL_KERNEL_MAX_NUM_SUB_GROUPS, _) => Info::of(device.max_group_size / width),
+        (CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL, _) if device.has(IntelSubGroups) => Info::of(required_width),
         (CL_KERNEL_COMPILE_NUM_SUB_GROUPS, _) => {
             Info::of(signature.required_sub_groups.unwrap_or(0) as usize)
         }

@@ -5,6 +5,7 @@ use std::iter::zip;
 use std::ptr;
 use std::sync::Arc;
 
+use bulkhead_protocol::capabilities::Capability::NativeKernels;
 use bulkhead_protocol::memory;
 use bulkhead_runtime::memory::{Migration, Use};
 use bulkhead_runtime::work::{HostCall, Nothing};
@@ -15,7 +16,7 @@ use crate::abi::{Array, ArrayMut, Enqueue};
 
 fn submit(enqueue: &Enqueue, command_type: cl_command_type, kernel: &Kernel, shape: Shape) -> Result<()> {
     match kernel.launch(&enqueue.queue, shape)? {
-        Some(work) => enqueue.submit_launch(command_type, kernel, work),
+        Some((work, usage)) => enqueue.submit_launch(command_type, kernel, usage, work),
         None => enqueue.submit(command_type, Nothing),
     }
 }
@@ -83,9 +84,9 @@ pub fn native(
 ) -> Result<()> {
     let function = function.ok_or_else(|| Error::new(CL_INVALID_VALUE, "the function is null"))?;
     require(
-        !enqueue.queue.device.description().is_gpu(),
+        enqueue.queue.device.description().has(NativeKernels),
         CL_INVALID_OPERATION,
-        "a GPU runs no native kernels",
+        "the device runs no native kernels",
     )?;
     let (arguments, places) = (arguments.as_const(), places.as_const());
     require(

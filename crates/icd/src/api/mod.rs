@@ -21,6 +21,8 @@ pub mod queue;
 pub mod sampler;
 mod spirv_info;
 pub mod svm;
+mod usm;
+mod variable;
 
 use std::ffi::c_void;
 use std::sync::Arc;

@@ -8,12 +8,13 @@ use bulkhead_builder::Builder;
 use bulkhead_builder::log::Topic;
 use bulkhead_builder::settings::Settings;
 use bulkhead_cpu::Cpu;
-use bulkhead_protocol::features::{LANGUAGE_EXTENSIONS, SPIRV_VERSIONS};
+use bulkhead_protocol::capabilities::{Capabilities, Capability};
+use bulkhead_protocol::features::{SPIRV_VERSIONS, language_extensions};
 use bulkhead_runtime::device::Device;
 use bulkhead_runtime::{Error, Platform, Result, clock, require};
 use opencl_sys::*;
 
-use super::{command_buffer, enumerate, launch, program, queue};
+use super::{command_buffer, enumerate, kernel_info, launch, program, queue, usm, variable};
 use crate::abi::entry::{creation, look_up, plain, query};
 use crate::abi::{ArrayMut, Info, Text, handle};
 use crate::dispatch::DISPATCH;
@@ -23,8 +24,13 @@ pub const PROFILE: &str = "FULL_PROFILE";
 pub const VERSION: &str = concat!("OpenCL 3.1 Bulkhead ", env!("CARGO_PKG_VERSION"));
 pub const NUMERIC_VERSION: cl_version = make_version(3, 1, 0);
 
-/// Every device has the same ones, so they are the platform's too.
-pub fn extensions() -> impl Iterator<Item = &'static str> {
+const FURTHER_EXTENSIONS: &[(Capability, &[&str])] = &[
+    (Capability::HostVariables, &["cl_intel_global_variable_access"]),
+    (Capability::IntelSubGroups, &["cl_intel_spirv_subgroups"]),
+    (Capability::UnifiedSharedMemory, &["cl_intel_unified_shared_memory"]),
+];
+
+pub fn extensions(capabilities: Capabilities) -> impl Iterator<Item = &'static str> {
     let always = [
         command_buffer::EXTENSION,
         "cl_khr_create_command_queue",
@@ -37,7 +43,8 @@ pub fn extensions() -> impl Iterator<Item = &'static str> {
     always
         .into_iter()
         .chain(SPIRV_VERSIONS.first().map(|_| "cl_khr_il_program"))
-        .chain(LANGUAGE_EXTENSIONS.iter().copied())
+        .chain(language_extensions(capabilities))
+        .chain(capabilities.select(FURTHER_EXTENSIONS).copied())
 }
 
 /// It is never dropped, so work may still be running when the process exits.
@@ -74,8 +81,10 @@ pub fn info(_: Option<Arc<Platform>>, name: cl_platform_info) -> Result<Info> {
         CL_PLATFORM_VERSION => Info::text(VERSION),
         CL_PLATFORM_NUMERIC_VERSION => Info::of(NUMERIC_VERSION),
         CL_PLATFORM_NAME | CL_PLATFORM_VENDOR => Info::text(NAME),
-        CL_PLATFORM_EXTENSIONS => Info::text(Vec::from_iter(extensions()).join(" ")),
-        CL_PLATFORM_EXTENSIONS_WITH_VERSION => Info::versions(extensions().map(with_version)),
+        CL_PLATFORM_EXTENSIONS => Info::text(Vec::from_iter(extensions(Capabilities::COMMON)).join(" ")),
+        CL_PLATFORM_EXTENSIONS_WITH_VERSION => {
+            Info::versions(extensions(Capabilities::COMMON).map(with_version))
+        }
         CL_PLATFORM_HOST_TIMER_RESOLUTION => Info::of::<cl_ulong>(clock::resolution()),
         CL_PLATFORM_ICD_SUFFIX_KHR => Info::text("BULKHEAD"),
         _ => return Err(Error::unknown_query(name)),
@@ -89,9 +98,11 @@ pub fn function_address(name: Text) -> Result<*mut c_void> {
         clGetPlatformInfo: query(info),
         clCreateCommandQueueWithPropertiesKHR: creation(queue::create_with_properties),
         clCreateProgramWithILKHR: creation(program::create_with_il),
+        clGetKernelSubGroupInfoKHR: plain(kernel_info::sub_group_info),
         clGetKernelSuggestedLocalWorkSizeKHR: plain(launch::suggest_local_size),
     };
-    Ok(own.or_else(|| command_buffer::function_address(name)).unwrap_or_default())
+    let extensions = [command_buffer::function_address, usm::function_address, variable::function_address];
+    Ok(own.or_else(|| extensions.iter().find_map(|find| find(name))).unwrap_or_default())
 }
 
 pub fn function_address_for(_: Arc<Platform>, name: Text) -> Result<*mut c_void> {

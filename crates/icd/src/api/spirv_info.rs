@@ -2,6 +2,10 @@
 
 use std::ffi::CStr;
 
+use bulkhead_protocol::capabilities::Capabilities;
+use bulkhead_protocol::capabilities::Capability::{
+    self as Needs, FloatAtomics, IntelSubGroups, UniformArithmetic,
+};
 use opencl_sys::*;
 use spirv::Capability;
 
@@ -58,13 +62,47 @@ const CAPABILITIES: &[Capability] = {
     ]
 };
 
-pub fn device_info(name: cl_device_info) -> Option<Info> {
-    let addresses = |names: &[&'static CStr]| Info::list(names.iter().map(|name| name.as_ptr() as usize));
+const FURTHER_EXTENSIONS: &[(Needs, &[&CStr])] = &[
+    (
+        FloatAtomics,
+        &[
+            c"SPV_EXT_shader_atomic_float16_add",
+            c"SPV_EXT_shader_atomic_float_add",
+            c"SPV_EXT_shader_atomic_float_min_max",
+        ],
+    ),
+    (IntelSubGroups, &[c"SPV_INTEL_subgroups"]),
+    (UniformArithmetic, &[c"SPV_KHR_uniform_group_instructions"]),
+];
+const FURTHER_CAPABILITIES: &[(Needs, &[Capability])] = {
+    use Capability::*;
+    &[
+        (
+            FloatAtomics,
+            &[
+                AtomicFloat16AddEXT,
+                AtomicFloat16MinMaxEXT,
+                AtomicFloat32AddEXT,
+                AtomicFloat32MinMaxEXT,
+                AtomicFloat64AddEXT,
+                AtomicFloat64MinMaxEXT,
+            ],
+        ),
+        (IntelSubGroups, &[SubgroupBufferBlockIOINTEL, SubgroupImageBlockIOINTEL, SubgroupShuffleINTEL]),
+        (UniformArithmetic, &[GroupUniformArithmeticKHR]),
+    ]
+};
+
+pub fn device_info(device: Capabilities, name: cl_device_info) -> Option<Info> {
+    let address = |name: &&'static CStr| name.as_ptr() as usize;
     Some(match name {
-        CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS => addresses(INSTRUCTION_SETS),
-        CL_DEVICE_SPIRV_EXTENSIONS => addresses(EXTENSIONS),
+        CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS => Info::list(INSTRUCTION_SETS.iter().map(address)),
+        CL_DEVICE_SPIRV_EXTENSIONS => {
+            Info::list(EXTENSIONS.iter().chain(device.select(FURTHER_EXTENSIONS)).map(address))
+        }
         CL_DEVICE_SPIRV_CAPABILITIES => {
-            Info::list(CAPABILITIES.iter().map(|capability| *capability as cl_uint))
+            let all = CAPABILITIES.iter().chain(device.select(FURTHER_CAPABILITIES));
+            Info::list(all.map(|capability| *capability as cl_uint))
         }
         _ => return None,
     })

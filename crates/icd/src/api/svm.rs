@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::sync::Arc;
 
-use bulkhead_runtime::memory::{Rectangle, Transfer, View, check_map_flags};
+use bulkhead_runtime::memory::{Kind, Rectangle, Transfer, Usage, View, check_map_flags};
 use bulkhead_runtime::work::{HostCall, Nothing};
 use bulkhead_runtime::{Context, Error, Result, require};
 use opencl_sys::*;
@@ -62,47 +62,57 @@ pub fn enqueue_free(
 }
 
 /// A range that starts in an allocation has to end there. Any other is the host's own memory.
-fn check_range(enqueue: &Enqueue, address: usize, bytes: usize) -> Result<()> {
-    let allocation = enqueue.queue.context.svm_around(address);
+pub(super) fn check_range(enqueue: &Enqueue, address: usize, bytes: usize, usage: &mut Usage) -> Result<()> {
+    let allocation = enqueue.queue.context.allocation_around(address);
+    allocation.iter().for_each(|allocation| usage.add(allocation));
     require(
-        address != 0 && allocation.is_none_or(|allocation| bytes <= allocation.end - address),
+        address != 0 && allocation.is_none_or(|allocation| bytes <= allocation.addresses.end - address),
         CL_INVALID_VALUE,
         "a pointer is null, or its range passes the end of its allocation",
     )
 }
 
-fn view(enqueue: &Enqueue, pointer: Array<c_void>, bytes: usize) -> Result<View> {
-    check_range(enqueue, pointer.address(), bytes)?;
+pub(super) fn view(
+    enqueue: &Enqueue,
+    pointer: Array<c_void>,
+    bytes: usize,
+    usage: &mut Usage,
+) -> Result<View> {
+    check_range(enqueue, pointer.address(), bytes, usage)?;
     pointer.host()?.view(&Rectangle::line(0, bytes))
 }
 
-pub fn copy(
+/// `COMMAND` is the type of the event, which tells SVM's function from USM's.
+pub fn copy<const COMMAND: cl_command_type>(
     enqueue: &Enqueue,
     blocking: bool,
     to: ArrayMut<c_void>,
     from: Array<c_void>,
     bytes: usize,
 ) -> Result<()> {
-    let transfer =
-        Transfer::without_overlap(view(enqueue, from, bytes)?, view(enqueue, to.as_const(), bytes)?)?;
-    enqueue.submit_or_block(CL_COMMAND_SVM_MEMCPY, blocking, transfer)
+    let mut usage = Usage::default();
+    let from = view(enqueue, from, bytes, &mut usage)?;
+    let transfer = Transfer::without_overlap(from, view(enqueue, to.as_const(), bytes, &mut usage)?)?;
+    enqueue.submit_using(COMMAND, blocking, usage, transfer)
 }
 
-pub fn fill(
+pub fn fill<const COMMAND: cl_command_type>(
     enqueue: &Enqueue,
     to: ArrayMut<c_void>,
     pattern: Array<c_void>,
     pattern_bytes: usize,
     bytes: usize,
 ) -> Result<()> {
-    let to = view(enqueue, to.as_const(), bytes)?;
+    let mut usage = Usage::default();
+    let to = view(enqueue, to.as_const(), bytes, &mut usage)?;
     require(
         to.address().is_multiple_of(pattern_bytes),
         CL_INVALID_VALUE,
         "the pointer is not aligned to the pattern's size",
     )?;
     // SAFETY: `pattern_bytes` is the size of `pattern`.
-    enqueue.submit(CL_COMMAND_SVM_MEMFILL, unsafe { buffer_commands::repeat(to, pattern, pattern_bytes) }?)
+    enqueue
+        .submit_using(COMMAND, false, usage, unsafe { buffer_commands::repeat(to, pattern, pattern_bytes) }?)
 }
 
 pub fn map(
@@ -112,7 +122,7 @@ pub fn map(
     pointer: ArrayMut<c_void>,
     bytes: usize,
 ) -> Result<()> {
-    check_range(enqueue, pointer.as_const().address(), bytes)?;
+    check_range(enqueue, pointer.as_const().address(), bytes, &mut Usage::default())?;
     require(bytes != 0, CL_INVALID_VALUE, "the size is 0")?;
     check_map_flags(flags)?;
     enqueue.submit_or_block(CL_COMMAND_SVM_MAP, blocking, Nothing)
@@ -135,8 +145,9 @@ pub fn migrate(
     let (pointers, sizes) = unsafe { (pointers.required(count)?, sizes.slice(count as usize)) };
     for (index, pointer) in pointers.iter().enumerate() {
         let (address, bytes) = (*pointer as usize, sizes.map_or(0, |sizes| sizes[index]));
-        check_range(enqueue, address, bytes)?;
-        let is_allocated = bytes == 0 || enqueue.queue.context.svm_around(address).is_some();
+        check_range(enqueue, address, bytes, &mut Usage::default())?;
+        let allocation = enqueue.queue.context.allocation_around(address);
+        let is_allocated = bytes == 0 || allocation.is_some_and(|allocation| allocation.kind != Kind::Object);
         require(is_allocated, CL_INVALID_VALUE, "a range lies in no SVM allocation")?;
     }
     memory::check_migration_flags(flags)?;

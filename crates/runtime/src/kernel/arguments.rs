@@ -5,6 +5,8 @@ use std::sync::Weak;
 
 use bulkhead_protocol::abi::ALIGNMENT;
 use bulkhead_protocol::signature::{Argument, KernelSignature};
+use opencl_sys::cl_kernel_exec_info;
+use smallvec::SmallVec;
 
 use crate::Memory;
 
@@ -21,7 +23,8 @@ pub(super) enum Binding {
     LocalBytes(usize),
     /// A kernel does not keep its arguments alive.
     Memory(Weak<Memory>),
-    Svm,
+    /// An address that is not null.
+    Pointer,
 }
 
 /// Launches that have yet to run share this with the kernel, which copies it before a change.
@@ -34,7 +37,8 @@ pub(super) struct Arguments {
     pub local_bytes: u64,
     /// The same with each one aligned.
     pub padded_local_bytes: u64,
-    pub lists_svm_pointers: bool,
+    /// The settings of `clSetKernelExecInfo` by which it may reach any USM.
+    pub indirect_settings: SmallVec<[cl_kernel_exec_info; 4]>,
     pub uses_system_svm: bool,
 }
 
@@ -47,7 +51,7 @@ impl Arguments {
             bindings: vec![Binding::Unset; signature.arguments.len()],
             local_bytes: 0,
             padded_local_bytes: 0,
-            lists_svm_pointers: false,
+            indirect_settings: SmallVec::new(),
             uses_system_svm: false,
         }
     }

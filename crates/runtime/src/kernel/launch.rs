@@ -3,7 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
+use super::pointers::Reach;
 use bulkhead_builder::trace::{Detail, Details};
+use bulkhead_protocol::capabilities::Capability::HostMemory;
 use bulkhead_protocol::signature::KernelSignature;
 use opencl_sys::*;
 use smallvec::SmallVec;
@@ -12,7 +14,7 @@ use super::Kernel;
 use super::arguments::{Arguments, Binding};
 use super::relocation::{self, Relocated, Uses};
 use crate::device::{Description, Device, Failure, Launch, LaunchRequest, NdRange, Prepared};
-use crate::memory::Place;
+use crate::memory::{Place, Usage};
 use crate::object::lock;
 use crate::program::Executable;
 use crate::stream::Stream;
@@ -58,14 +60,9 @@ impl Shape<'_> {
         device: &Description,
     ) -> Result<Option<[u64; 3]>> {
         let required = signature.required_local_size.map(|size| size.map(u64::from));
-        let (width, sub_groups) =
-            (device.sub_group_size() as u64, signature.required_sub_groups.map(u64::from));
-        let has_its_width = signature.required_sub_group_size.is_none_or(|size| u64::from(size) == width);
-        require(
-            has_its_width,
-            CL_INVALID_WORK_GROUP_SIZE,
-            format_args!("the kernel requires another sub-group size than {width}"),
-        )?;
+        let width = signature.sub_group_size(device.sub_group_sizes);
+        let width = u64::from(width.map_err(|why| Error::new(CL_INVALID_WORK_GROUP_SIZE, why))?);
+        let sub_groups = signature.required_sub_groups.map(u64::from);
         let implied = required.or(sub_groups.map(|count| [count * width, 1, 1]));
         let Some(local) = self.local.map(|local| padded(local, 1)).or(implied) else { return Ok(None) };
         let items = local.into_iter().fold(1, u64::saturating_mul);
@@ -92,16 +89,16 @@ impl Shape<'_> {
                 range.size
             ),
         )?;
-        let fits = local.into_iter().zip(device.max_local_size()).all(|(size, most)| size <= most as u64);
+        let fits = local.into_iter().zip(device.max_local_size).all(|(size, most)| size <= most as u64);
         require(
             fits,
             CL_INVALID_WORK_ITEM_SIZE,
-            format_args!("the local size {local:?} passes the limits {:?}", device.max_local_size()),
+            format_args!("the local size {local:?} passes the limits {:?}", device.max_local_size),
         )?;
         require(
-            items <= device.max_group_size() as u64,
+            items <= device.max_group_size as u64,
             CL_INVALID_WORK_GROUP_SIZE,
-            format_args!("a group of {items} work-items passes the limit of {}", device.max_group_size()),
+            format_args!("a group of {items} work-items passes the limit of {}", device.max_group_size),
         )?;
         Ok(Some(local))
     }
@@ -185,52 +182,29 @@ impl Kernel {
     }
 
     /// Captures the arguments and gets the code, which may take a compile. An empty range gives no work.
-    pub fn launch(&self, queue: &Queue, shape: Shape) -> Result<Option<impl Work + use<>>> {
+    pub fn launch(&self, queue: &Queue, shape: Shape) -> Result<Option<(impl Work + use<>, Usage)>> {
         let (executable, kernel) = self.target_of(queue)?;
         let signature = &executable.built.signature.kernels[kernel];
         let arguments = lock(&self.arguments).clone();
 
-        let mut held = SmallVec::<[_; 8]>::new();
-        let mut image_formats = SmallVec::<[_; 4]>::new();
-        let mut reaches_svm = arguments.lists_svm_pointers || arguments.uses_system_svm;
-        for (index, binding) in (0..).zip(&arguments.bindings) {
-            match binding {
-                Binding::Unset => {
-                    return Err(Error::new(
-                        CL_INVALID_KERNEL_ARGS,
-                        format_args!("argument {index} has not been set"),
-                    ));
-                }
-                Binding::Plain | Binding::LocalBytes(_) => {}
-                Binding::Svm => reaches_svm = true,
-                Binding::Memory(memory) => {
-                    let memory = memory.upgrade().ok_or_else(|| {
-                        Error::new(
-                            CL_INVALID_KERNEL_ARGS,
-                            format_args!("the memory object of argument {index} has been released"),
-                        )
-                    })?;
-                    reaches_svm |= memory.uses_svm();
-                    if let Some(image) = &memory.image {
-                        image_formats.push((index, [image.format.order, image.format.channel_type]));
-                    }
-                    held.push(memory);
-                }
-            }
-        }
-
+        let mut reach = Reach::default();
+        reach.fill(queue, signature, &arguments)?;
         let Some(range) = shape.range()? else { return Ok(None) };
         let local_size = shape.local_size(signature, &range, queue.device.description())?;
         let refuse = |failure| self.program().refuse(&queue.device, &failure);
         check_local_memory(signature, &arguments, queue.device.description()).map_err(refuse)?;
-        let buffers: SmallVec<[_; 8]> = held.iter().map(|memory| memory.addresses()).collect();
+        require(
+            !arguments.uses_system_svm || queue.device.description().has(HostMemory),
+            CL_INVALID_OPERATION,
+            "the queue's device has no system SVM",
+        )?;
         let (mut uses, mut relocated) = Default::default();
         if queue.context.streams().next().is_some() {
-            uses = relocation::uses(signature, &arguments, &held);
+            uses = relocation::uses(signature, &arguments, &reach.objects);
         }
         if let Some(pipeline) = &queue.pipeline {
-            require(!arguments.uses_system_svm, CL_INVALID_OPERATION, "a GPU has no system SVM")?;
-            let relocate = |stream: &dyn Stream| relocation::relocate(stream, signature, &arguments, &held);
+            let relocate =
+                |stream: &dyn Stream| relocation::relocate(stream, signature, &arguments, &reach.objects);
             relocated = Some(pipeline.with_room(queue, relocate)?);
         }
         let request = LaunchRequest {
@@ -238,13 +212,15 @@ impl Kernel {
             range,
             local_size,
             arguments: arguments.block(),
-            buffers: &buffers,
-            reaches_svm,
+            pointers: &reach.pointers,
             extents: &super::extents::of(&queue.context, signature, &arguments),
-            image_formats: &image_formats,
+            image_formats: &reach.image_formats,
         };
         let prepared = executable.loaded.prepare(&request).map_err(refuse)?;
-        Ok(Some(KernelLaunch { prepared, range, arguments, memory: held, uses, relocated }))
+        Ok(Some((
+            KernelLaunch { prepared, range, arguments, memory: reach.objects, uses, relocated },
+            reach.usage,
+        )))
     }
 
     /// The local size that a launch of this shape would get.

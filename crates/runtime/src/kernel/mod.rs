@@ -3,6 +3,7 @@
 mod arguments;
 mod extents;
 mod launch;
+mod pointers;
 mod relocation;
 
 use std::ptr;
@@ -177,10 +178,10 @@ impl Kernel {
         self.bind(index, &sampler.bits.to_ne_bytes(), Binding::Plain)
     }
 
-    /// Sets a pointer to shared virtual memory, or to null.
+    /// Sets a pointer to SVM, USM or other memory of the host, or to null.
     pub fn set_pointer(&self, index: u32, address: usize) -> Result<()> {
         self.expect(index, |kind| matches!(kind, ArgumentKind::Global | ArgumentKind::Constant))?;
-        self.bind(index, &address.to_ne_bytes(), if address == 0 { Binding::Plain } else { Binding::Svm })
+        self.bind(index, &address.to_ne_bytes(), if address == 0 { Binding::Plain } else { Binding::Pointer })
     }
 
     pub fn set_memory(&self, index: u32, memory: &Arc<Memory>) -> Result<()> {
@@ -215,9 +216,12 @@ impl Kernel {
         self.bind(index, &address.to_ne_bytes(), Binding::Memory(Arc::downgrade(memory)))
     }
 
-    /// Says whether the kernel follows pointers to allocations that are not its arguments.
-    pub fn set_lists_svm_pointers(&self, value: bool) {
-        self.change(|arguments| arguments.lists_svm_pointers = value);
+    /// Says whether, by this setting, the kernel follows pointers to USM that is not among its arguments.
+    pub fn set_indirect_access(&self, setting: cl_kernel_exec_info, value: bool) {
+        self.change(|arguments| {
+            arguments.indirect_settings.retain(|other| *other != setting);
+            arguments.indirect_settings.extend(value.then_some(setting));
+        });
     }
 
     /// Says whether the kernel follows pointers to any of the host's memory.

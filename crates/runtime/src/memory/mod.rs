@@ -1,6 +1,7 @@
 //! Memory objects. Each is one range of the host's addresses, which the CPU and maps use in place.
 //! A card gets a copy when it first needs one.
 
+mod allocation;
 mod block;
 mod flags;
 mod format;
@@ -11,6 +12,7 @@ mod residence;
 mod svm;
 mod transfer;
 pub mod unset;
+mod usm;
 mod view;
 
 use std::ops::Range;
@@ -20,6 +22,9 @@ use bulkhead_protocol::abi::ALIGNMENT;
 use bulkhead_protocol::check::Level;
 use opencl_sys::*;
 
+pub(crate) use self::allocation::AddressMap;
+use self::allocation::Lease;
+pub use self::allocation::{Allocation, Kind};
 use self::block::Block;
 pub use self::flags::{check_flags, check_map_flags};
 pub use self::format::Format;
@@ -29,8 +34,9 @@ pub use self::migration::Migration;
 pub(crate) use self::residence::Place;
 use self::residence::Residence;
 pub use self::residence::Use;
-pub(crate) use self::svm::SvmHeap;
 pub use self::transfer::{Fill, Transfer};
+pub(crate) use self::usm::PendingUses;
+pub use self::usm::Usage;
 pub use self::view::{HostMemory, Rectangle, View};
 use crate::object::object;
 use crate::{Context, Destructors, Error, Header, Result, require};
@@ -57,7 +63,7 @@ pub struct Memory {
 object!(Memory, CL_INVALID_MEM_OBJECT);
 
 enum Storage {
-    Own { _block: Block },
+    Own { _lease: Lease },
     Host { is_svm: bool },
     Parent(Arc<Memory>),
 }
@@ -93,7 +99,10 @@ impl MemoryRequest {
                     format_args!("{bytes} bytes cannot be allocated"),
                 )
             })?;
-            return Ok((block.addresses(), Storage::Own { _block: block }));
+            return Ok((
+                block.addresses(),
+                Storage::Own { _lease: Lease::new(&self.context.allocations, block) },
+            ));
         };
         let end = host.address().checked_add(bytes).ok_or_else(|| {
             Error::new(CL_INVALID_HOST_PTR, "the host memory passes the end of the address space")
@@ -101,13 +110,14 @@ impl MemoryRequest {
         Ok((host.address()..end, Storage::Host { is_svm: self.check_svm(host, bytes)? }))
     }
 
-    /// Says whether host memory lies in an SVM allocation, whose end it must not pass.
+    /// Says whether host memory lies in an SVM or USM allocation, whose end it must not pass.
     fn check_svm(&self, host: HostMemory, bytes: usize) -> Result<bool> {
-        let room = self.context.svm_around(host.address()).map(|svm| svm.end - host.address());
+        let allocation = self.context.allocation_around(host.address()).filter(|at| at.kind != Kind::Object);
+        let room = allocation.map(|allocation| allocation.addresses.end - host.address());
         require(
             room.is_none_or(|room| bytes <= room),
             CL_INVALID_BUFFER_SIZE,
-            "the size passes the end of the SVM allocation",
+            "the size passes the end of the SVM or USM allocation",
         )?;
         Ok(room.is_some())
     }

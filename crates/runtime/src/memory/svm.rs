@@ -1,20 +1,12 @@
 //! Shared virtual memory. The CPU sees all of the host's memory, so every grain is an ordinary allocation.
 //! Cards reach it in place too, once it is pinned.
 
-use std::collections::BTreeMap;
-use std::ops::Range;
-use std::sync::Mutex;
-
 use opencl_sys::*;
 
+use super::allocation::Kind;
 use super::block::Block;
 use super::flags::KERNEL_ACCESS;
 use crate::Context;
-use crate::object::lock;
-
-/// A context's allocations, by address.
-#[derive(Default)]
-pub(crate) struct SvmHeap(Mutex<BTreeMap<usize, (Block, cl_svm_mem_flags)>>);
 
 impl Context {
     /// An `alignment` of 0 asks for the default.
@@ -30,26 +22,11 @@ impl Context {
             Some(stream) => Block::pinned(stream, bytes, alignment),
             None => Block::new(bytes, alignment),
         })??;
-        let address = block.addresses().start;
-        lock(&self.svm.0).insert(address, (block, flags));
-        Some(address)
+        Some(self.allocations.insert(block, Kind::Svm, flags, None))
     }
 
     /// Ignores an address that is not an allocation's.
     pub fn free_svm(&self, address: usize) {
-        // Freeing pinned memory waits for the card, so the lock goes first.
-        let block = lock(&self.svm.0).remove(&address);
-        drop(block);
-    }
-
-    /// Of the allocation that starts at an address.
-    pub(crate) fn svm_flags(&self, start: usize) -> cl_svm_mem_flags {
-        lock(&self.svm.0).get(&start).map_or(0, |(_, flags)| *flags)
-    }
-
-    /// The allocation that holds an address.
-    pub fn svm_around(&self, address: usize) -> Option<Range<usize>> {
-        let blocks = lock(&self.svm.0);
-        Some(blocks.range(..=address).next_back()?.1.0.addresses()).filter(|block| block.contains(&address))
+        self.allocations.free(address, |kind| kind == Kind::Svm);
     }
 }

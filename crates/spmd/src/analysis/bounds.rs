@@ -87,9 +87,12 @@ fn bound((test, holds): (Value, bool)) -> Option<Bound> {
     let ((is_global, dimension), limit) = (narrow_id(test.operand(side))?, test.operand(1 - side));
     let (is_signed, is_inclusive) = upper_limit(test.int_predicate(), side == 0, holds)?;
     let is_own = |at: &Value| {
-        use Intrinsic::{LocalLinearId, Private};
+        use Intrinsic::{Lane, LocalLinearId, Private};
         let kind = Intrinsic::of_call(*at);
-        matches!(kind, Some(Intrinsic::Query(Query::GlobalId | Query::LocalId, _) | LocalLinearId | Private))
+        matches!(
+            kind,
+            Some(Intrinsic::Query(Query::GlobalId | Query::LocalId, _) | LocalLinearId | Lane | Private)
+        )
     };
     let mut recipe = Vec::new();
     let is_common = collect(limit, &mut recipe, &mut FxHashSet::default()) && !recipe.iter().any(is_own);

@@ -9,6 +9,7 @@ pub mod guards;
 pub mod indexing;
 pub mod linear;
 pub mod objects;
+pub mod pointers;
 pub mod recurrence;
 pub mod shape;
 pub mod shapes;

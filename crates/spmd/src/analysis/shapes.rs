@@ -11,10 +11,11 @@ use super::shape::{Shape, Spread, Stride};
 #[derive(Clone, Copy)]
 pub struct Premises {
     pub layout: Layout,
+    /// All the global memory that the kernel reaches is small. Otherwise single pointers may still be.
     pub small_buffers: bool,
     /// A vector's private memory is a small object too.
     pub small_frames: bool,
-    pub disjoint_buffers: bool,
+    pub sub_group_size: u32,
     /// In each dimension, a number of which the global id of each group's (or the range's) first item is a multiple.
     pub origin_multiple: [u32; 3],
 }

@@ -1,7 +1,8 @@
 //! The shape of an instruction, from the shapes of its operands. [`super::strides`] has the rules for integers.
 
+use super::objects::object_behind;
+use super::pointers::Fact;
 use bulkhead_llvm::{Opcode, Opcode::*, Value};
-use bulkhead_protocol::features::SUB_GROUP_SIZE;
 
 use super::shape::{Certainty::*, Shape, Stride};
 use super::shapes::Shapes;
@@ -100,9 +101,10 @@ impl Shapes {
             }
             Intrinsic::Ballot | Intrinsic::Shuffle => {
                 let agreed = kind == Intrinsic::Ballot || self.of(call.operand(1)).is_uniform();
-                let uniform = agreed && spread.width == SUB_GROUP_SIZE;
+                let uniform = agreed && spread.width == self.premises.sub_group_size;
                 Shape { stride: uniform.then_some(Stride::UNIFORM), ..UNKNOWN }
             }
+            Intrinsic::Lane => Shape { per_part: false, ..UNKNOWN },
             Intrinsic::Least => Shape { stride: Some(Stride::UNIFORM), ..UNKNOWN },
             Intrinsic::IsOwnValue => UNKNOWN,
             Intrinsic::Barrier | Intrinsic::SubGroupBarrier => return Some(Shape::SAME),
@@ -180,8 +182,9 @@ impl Shapes {
         match pointer.ty().address_space() {
             space::LOCAL => true,
             space::PRIVATE => premises.small_frames,
-            space::GLOBAL | space::CONSTANT => premises.small_buffers,
-            _ => premises.small_buffers && premises.small_frames,
+            space::GLOBAL | space::CONSTANT if premises.small_buffers => true,
+            _ if premises.small_buffers && premises.small_frames => true,
+            _ => object_behind(pointer).is_some_and(|object| Fact::Small.holds_of(object)),
         }
     }
 

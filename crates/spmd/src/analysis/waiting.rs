@@ -31,7 +31,6 @@ pub enum Waiting {
 #[derive(Clone, Copy)]
 pub struct Waits<'a> {
     pub options: &'a Options,
-    pub disjoint_buffers: bool,
     /// Some function that stays a call has atomic or volatile accesses.
     pub calls_may_poll: bool,
 }
@@ -64,8 +63,9 @@ impl Waits<'_> {
             };
             // `while (!*flag) mem_fence(...)` is a data race, but OpenCL 1 had nothing better. Between barriers, the
             // same can watch shared virtual memory.
-            let memory = Memory::at(address, self.disjoint_buffers);
-            let is_read_afresh = has_fence || has_barrier && memory == Memory::Global(None);
+            let memory = Memory::at(address);
+            let is_read_afresh =
+                has_fence || has_barrier && memory != Memory::Any && memory.is_open_to_others();
             memory != Memory::Private
                 && (is_atomic_or_volatile(at) || is_read_afresh && !cfg.defines(around, address))
         };
@@ -77,7 +77,7 @@ impl Waits<'_> {
         let mut waiting: Vec<Value> =
             blocks.clone().filter(exiting).filter_map(|at| cfg.condition(at)).collect();
         let mut branches: Vec<Value> = blocks.clone().filter_map(|at| cfg.condition(at)).collect();
-        let written = |at: Value| Some((at, Memory::written_by(at, self.disjoint_buffers)?));
+        let written = |at: Value| Some((at, Memory::written_by(at)?));
         let mut writes: Vec<(Value, Memory)> = body().filter_map(written).collect();
         let always: FxHashSet<usize> = always_run(cfg, around).collect();
         if blocks.clone().filter(exiting).any(|block| !always.contains(&block)) {
@@ -89,7 +89,7 @@ impl Waits<'_> {
                 continue;
             }
             waiting.extend(value.operands());
-            let read = Memory::read_by(value, self.disjoint_buffers);
+            let read = Memory::read_by(value);
             let before = waiting.len();
             match read {
                 Some(_) if is_poll(value) => polls.push(value),

@@ -4,6 +4,7 @@
 //! |---|---|---|
 //! | `local-atomics` | The memory is local, and so reached by one thread | `atomic_inc(&bins[x])` |
 //! | `combined-atomics` | The lanes have one address, and each one's old value can be worked out or is unused | `atomic_add(sum, x)` |
+//! | | For floats they are applied in the lanes' order, under one compare-exchange | `atomic_fetch_add(sum, 1.5f)` |
 //! | `futile-atomics` | The update is relaxed, and a load shows that it would change nothing | `atomic_max(best, x)` |
 
 use bulkhead_llvm::{AtomicOp, AtomicOp::*, IntPredicate::LLVMIntEQ, Opcode::*, Ordering, Value};
@@ -30,6 +31,7 @@ impl Body<'_> {
         let may_combine =
             lanes_apart.is_none() && self.wide.width > 1 && self.options.allows(CombinedAtomics);
         let together = match instruction.opcode().filter(|_| may_combine) {
+            Some(LLVMAtomicRMW) if !instruction.ty().is_integer() => self.combined_floats(instruction, part),
             Some(LLVMAtomicRMW) => self.combined(instruction, part),
             Some(LLVMAtomicCmpXchg) => {
                 self.if_active(part, self.wide.ty(instruction.ty()), || Some(self.contend(instruction, part)))
@@ -126,6 +128,10 @@ impl Body<'_> {
             LLVMAtomicRMWBinOpXchg => value,
             LLVMAtomicRMWBinOpSub => wide.sub(old, value),
             LLVMAtomicRMWBinOpAdd => wide.add(old, value),
+            LLVMAtomicRMWBinOpFAdd => wide.binary(LLVMFAdd, old, value),
+            LLVMAtomicRMWBinOpFSub => wide.binary(LLVMFSub, old, value),
+            LLVMAtomicRMWBinOpFMin => wide.intrinsic("llvm.minnum", ty, &[old, value]),
+            LLVMAtomicRMWBinOpFMax => wide.intrinsic("llvm.maxnum", ty, &[old, value]),
             LLVMAtomicRMWBinOpAnd => wide.and(old, value),
             LLVMAtomicRMWBinOpOr => wide.or(old, value),
             LLVMAtomicRMWBinOpXor => wide.xor(old, value),
@@ -165,6 +171,53 @@ impl Body<'_> {
         old.set_ordering(instruction.ordering());
         let is_futile = wide.compare(LLVMIntEQ, self.updated(operation, old, value)?, old);
         wide.choose(is_futile, None, || Some(old), || Some(update()))
+    }
+
+    /// Sums of floats round, so the lanes' operands cannot be added up first.
+    fn combined_floats(&self, instruction: Value, part: Part) -> Option<Value> {
+        let (wide, ty, operation) = (self.wide, instruction.ty(), instruction.atomic_op());
+        let neutral = match operation {
+            LLVMAtomicRMWBinOpFAdd => -0.0,
+            LLVMAtomicRMWBinOpFSub => 0.0,
+            LLVMAtomicRMWBinOpFMin | LLVMAtomicRMWBinOpFMax => f64::NAN,
+            _ => return None,
+        };
+        let values = wide.blend(
+            part.mask,
+            self.vector(instruction.operand(1), part.index),
+            wide.broadcast(ty.real(neutral)),
+        );
+        let (address, bits) =
+            (self.base(instruction.operand(0), part.index), wide.types.int(self.layout.bits(ty) as u32));
+        // What each lane finds, and what the last leaves.
+        let apply = |mut current: Value| {
+            let mut found = Vec::new();
+            for lane in 0..wide.width.into() {
+                found.push(current);
+                current = self.updated(operation, current, wide.extract(values, wide.types.i32(lane)))?;
+            }
+            Some((wide.gather_lanes(&found), current))
+        };
+        self.if_active(part, wide.ty(ty), || {
+            if self.needs_no_lock(instruction) {
+                let (found, left) = apply(wide.load(ty, address))?;
+                wide.store(left, address);
+                return Some(found);
+            }
+            let first = wide.load(bits, address);
+            first.set_ordering(Ordering::LLVMAtomicOrderingMonotonic);
+            let (before, [after, attempt]) = (wide.block(), ["", "attempt"].map(|name| wide.new_block(name)));
+            wide.jump(attempt);
+            wide.go_to_end(attempt);
+            let expected = wide.phi(bits, &[(first, before)]);
+            let (found, left) = apply(wide.bitcast(expected, ty))?;
+            let seen =
+                wide.compare_exchange(address, expected, wide.bitcast(left, bits), instruction.ordering());
+            expected.add_incoming(seen, attempt);
+            wide.branch(wide.compare(LLVMIntEQ, seen, expected), after, attempt);
+            wide.go_to_end(after);
+            Some(found)
+        })
     }
 
     /// Does the work of all lanes, which have one address, in one operation. `None` if that cannot be done.

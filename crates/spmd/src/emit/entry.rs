@@ -2,6 +2,7 @@
 
 use std::mem::offset_of;
 
+use crate::analysis::pointers::Fact;
 use bulkhead_llvm::{Builder, Linkage, Module, Place, Type, Value};
 use bulkhead_protocol::abi::{ALIGNMENT, ENTRY_SYMBOL, Launch, Scratch, Tile};
 use bulkhead_protocol::code::{Schedule, Variant};
@@ -28,8 +29,8 @@ pub struct Kernel<'a> {
     pub schedule: Schedule,
     /// Position 0 counts linear local ids, and the others are unused.
     pub linear: bool,
-    /// No other thread or pointer reaches a buffer's memory.
-    pub owns_buffers: bool,
+    /// Other threads may write what it reads.
+    pub has_atomics: bool,
     pub regions: &'a [RegionPlan],
     pub carried: &'a [Type],
     /// Some items may return while others go on to a barrier.
@@ -104,7 +105,8 @@ pub fn emit(module: &Module, kernel: &Kernel) -> Result<Emitted, String> {
             _ => builder.load_aligned(ty, slot, 1),
         });
         let is_buffer = matches!(argument.kind, ArgumentKind::Global | ArgumentKind::Constant);
-        exclusive.push(ty.is_pointer() && (!is_buffer || kernel.owns_buffers));
+        exclusive
+            .push(ty.is_pointer() && (!is_buffer || Fact::Apart.holds_of(parameter) && !kernel.has_atomics));
     }
     exclusive.extend(places.iter().map(|_| true));
     values.extend(&places);

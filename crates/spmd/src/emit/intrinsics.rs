@@ -4,7 +4,6 @@ use std::mem::offset_of;
 
 use bulkhead_llvm::{IntPredicate::*, Opcode::*, Value};
 use bulkhead_protocol::abi::{Claim, Launch, Scratch};
-use bulkhead_protocol::features::SUB_GROUP_SIZE;
 
 use super::body::{Body, Lanes, Part};
 use super::wide::Wide;
@@ -32,7 +31,8 @@ impl Body<'_> {
             Intrinsic::IsPrivate => {
                 either(self.lies_in(argument(0), &[offset_of!(Scratch, private), offset_of!(Scratch, stack)]))
             }
-            Intrinsic::Ballot => Lanes::uniform(self.ballot(call, part)),
+            Intrinsic::Lane => Lanes::varying(self.lane_numbers(self.shapes.premises.sub_group_size - 1)),
+            Intrinsic::Ballot => either(self.ballot(call, part)),
             Intrinsic::Shuffle => either(self.sub_group_shuffle(call, part.index)),
             Intrinsic::Least => {
                 let values = self.vector(call.operand(0), part.index);
@@ -127,24 +127,6 @@ impl Body<'_> {
             |block: &usize| wide.compare(LLVMIntULT, wide.sub(address, field(*block)), field(block + 8));
         let any = wide.union(&blocks.iter().map(inside).collect::<Vec<_>>());
         wide.cast(LLVMZExt, any, wide.ty(wide.types.int(32)))
-    }
-
-    fn ballot(&self, call: Value, part: Part) -> Value {
-        let (wide, votes) = (self.wide, self.vector(call.operand(0), part.index));
-        let yes = wide.both(part.mask, wide.freeze(wide.compare(LLVMIntNE, votes, votes.ty().zero())));
-        wide.resize(wide.bits(yes), call.ty(), false)
-    }
-
-    fn sub_group_shuffle(&self, call: Value, part: usize) -> Value {
-        let wide = self.wide;
-        let values = wide.freeze(self.vector(call.operand(0), part));
-        let sources = wide.freeze(self.narrowest(call.operand(1), part));
-        match sources.ty().is_vector() {
-            true => wide.permute(values, sources),
-            false => {
-                wide.extract(values, wide.and(sources, sources.ty().constant(i64::from(SUB_GROUP_SIZE) - 1)))
-            }
-        }
     }
 
     /// Every width uses the same approximation, so that all rungs give the same results.

@@ -14,6 +14,7 @@ mod logic;
 mod memory;
 mod prefetch;
 mod serial;
+mod sub_groups;
 mod tables;
 mod tile;
 mod wide;

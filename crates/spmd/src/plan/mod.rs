@@ -7,6 +7,8 @@ pub mod cost;
 pub mod lowering;
 mod parts;
 
+use std::ops::Range;
+
 use bulkhead_llvm::{Opcode::*, Value};
 use bulkhead_protocol::tuning::Optimisation::{self, Bounds, Parts, Vectorise};
 
@@ -34,6 +36,8 @@ const MOST_BLOCKS: usize = 4000;
 const MOST_INSTRUCTIONS: usize = 40_000;
 /// The private memory of a box should stay in the first-level cache.
 const PRIVATE_BUDGET: u64 = 16 << 10;
+
+pub const ONE_SUB_GROUP: &str = "a vector is one sub-group";
 
 pub struct Version {
     pub cfg: Cfg,
@@ -91,6 +95,8 @@ pub struct Planner<'a> {
     /// How many items there are in each dimension, or at least are expected.
     pub extents: [u32; 3],
     pub extents_are_exact: bool,
+    /// If items vote or shuffle, a vector holds whole sub-groups of this size, along `x`.
+    pub sub_group_size: Option<u32>,
     /// The width and the reason for it, if there is no choice.
     pub fixed_width: Option<(u32, &'static str)>,
     /// The launch has work enough to repay bigger code.
@@ -106,8 +112,10 @@ impl Planner<'_> {
         if let Some((width, reason)) = self.fixed_width {
             return (Spread::single(width, 0), reason);
         }
-        if let Some(width) = self.options.tuning.width {
-            let longest = (0..3).rev().max_by_key(|dimension| self.extents[*dimension].min(width));
+        let least = self.sub_group_size.unwrap_or(1);
+        if let Some(width) = self.options.tuning.width.map(|width| width.max(least)) {
+            let longest =
+                self.lane_dimensions().rev().max_by_key(|dimension| self.extents[*dimension].min(width));
             return (Spread::single(width, longest.unwrap_or(0)), "BULKHEAD_WIDTH asks for this width");
         }
         let graphs: Vec<Cfg> = functions.iter().map(|region| Cfg::new(*region)).collect();
@@ -115,7 +123,10 @@ impl Planner<'_> {
         if total(|cfg| cfg.blocks.len()) > MOST_BLOCKS
             || total(|cfg| cfg.instructions().count()) > MOST_INSTRUCTIONS
         {
-            return (Spread::single(1, 0), "vector code for so big a kernel would take too long to build");
+            return (
+                Spread::single(least, 0),
+                "vector code for so big a kernel would take too long to build",
+            );
         }
         let lanes = self.choose_lanes(&graphs);
         (lanes, self.reason_for(lanes))
@@ -128,12 +139,18 @@ impl Planner<'_> {
         Plan { regions: functions.iter().map(|region| self.plan_region(*region, lanes)).collect(), reason }
     }
 
+    fn lane_dimensions(&self) -> Range<usize> {
+        0..if self.sub_group_size.is_some() { 1 } else { 3 }
+    }
+
     fn full_width(&self) -> u32 {
         (self.options.target.vector_bytes() / self.own_vector_bytes.unwrap_or(4)).max(1)
     }
 
     fn reason_for(&self, lanes: Spread) -> &'static str {
-        if lanes.width == self.full_width() && self.own_vector_bytes.is_some() {
+        if Some(lanes.width) == self.sub_group_size {
+            ONE_SUB_GROUP
+        } else if lanes.width == self.full_width() && self.own_vector_bytes.is_some() {
             "the kernel's own vectors are kept whole, and fill a register at this width"
         } else if lanes.width == self.full_width() {
             "this width fills a register"
@@ -164,6 +181,11 @@ impl Planner<'_> {
                 best = (cost, spread);
             }
         };
+        if let Some(size) = self.sub_group_size {
+            consider(Spread::single(size, 0), if size < register { HALF_WIDTH_MARGIN } else { 1.0 });
+            consider(Spread::single(size.max(register), 0), 1.0);
+            return best.1;
+        }
         for dimension in (0..3).filter(|dimension| self.extents[*dimension] > 1 && register > 1) {
             let width = register.min(self.extents[dimension].next_power_of_two());
             consider(Spread::single(width, dimension), if dimension == 0 { 1.0 } else { CROSSWISE_MARGIN });

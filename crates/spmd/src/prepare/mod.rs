@@ -1,6 +1,7 @@
 //! From a linked module to one clean scalar function.
 
 pub mod facts;
+pub mod fields;
 pub mod fission;
 pub mod inline;
 pub mod neighbours;

@@ -6,6 +6,7 @@
 //!
 //! `row-walks` unrolls a short loop such as `sum += a[id * n + k]`, so that four steps can be joined. It has no condition.
 
+use crate::analysis::pointers::Fact;
 use bulkhead_llvm::{Block, Builder, Opcode::*, Value};
 
 use crate::analysis::access::{Access, classify};
@@ -75,7 +76,7 @@ impl Site {
         }
     }
 
-    fn may_overlap(&self, other: &Self, disjoint_buffers: bool) -> bool {
+    fn may_overlap(&self, other: &Self) -> bool {
         if self.space().zip(other.space()).is_some_and(|(a, b)| a != b) {
             return false;
         }
@@ -86,13 +87,18 @@ impl Site {
             let distance = i64::from((b.constant - a.constant) as i32);
             return -b_bytes < distance && distance < *a_bytes;
         }
-        !(disjoint_buffers && a.root != b.root && a.root.is_argument() && b.root.is_argument())
+        let is_apart =
+            |one: Value, other: Value| one != other && Fact::Apart.holds_of(one) && other.is_argument();
+        let are_local = [a.root, b.root]
+            .iter()
+            .all(|root| root.is_argument() && root.ty().address_space() == space::LOCAL);
+        !(is_apart(a.root, b.root) || is_apart(b.root, a.root) || are_local && a.root != b.root)
     }
 }
 
 /// Returns whether anything was joined.
 pub fn join(cfg: &Cfg, shapes: &Shapes) -> bool {
-    let (layout, disjoint_buffers) = (shapes.premises.layout, shapes.premises.disjoint_buffers);
+    let layout = shapes.premises.layout;
     let site = |(time, instruction): (usize, Value)| {
         let address = instruction.address().filter(|_| !is_atomic_or_volatile(instruction));
         let address = address.filter(|address| shapes.is_into_small_object(*address));
@@ -111,9 +117,7 @@ pub fn join(cfg: &Cfg, shapes: &Shapes) -> bool {
             // Loads move up to the first, and stores down to the last.
             let when =
                 if sites[first].instruction.is(LLVMLoad) { run.iter().min() } else { run.iter().max() };
-            let Some(&when) =
-                when.filter(|when| run.len() > 1 && can_move(&sites, &run, **when, disjoint_buffers))
-            else {
+            let Some(&when) = when.filter(|when| run.len() > 1 && can_move(&sites, &run, **when)) else {
                 continue;
             };
             run.iter().for_each(|member| (sites[*member].is_candidate, sites[*member].time) = (false, when));
@@ -149,7 +153,7 @@ fn find_run(sites: &[Site], first: usize) -> Vec<usize> {
     run
 }
 
-fn can_move(sites: &[Site], run: &[usize], when: usize, disjoint_buffers: bool) -> bool {
+fn can_move(sites: &[Site], run: &[usize], when: usize) -> bool {
     let nearby = when.saturating_sub(2 * REACH)..sites.len().min(when + 2 * REACH);
     run.iter().all(|member| {
         let (moved, way) = (&sites[*member], when.min(*member)..=when.max(*member));
@@ -158,7 +162,7 @@ fn can_move(sites: &[Site], run: &[usize], when: usize, disjoint_buffers: bool) 
             .filter(|at| !run.contains(at) && way.contains(&sites[*at].time))
             .map(|at| &sites[at]);
         let either_writes = |other: &Site| moved.instruction.may_write() || other.instruction.may_write();
-        !crossed.any(|other| either_writes(other) && moved.may_overlap(other, disjoint_buffers))
+        !crossed.any(|other| either_writes(other) && moved.may_overlap(other))
     })
 }
 

@@ -1,9 +1,10 @@
-//! Tells LLVM which buffer or local variable each access reaches. Local variables are always apart, and buffers
-//! are under `disjoint-buffers`, whose condition is the launch's fact of that name.
+//! Tells LLVM which buffer or local variable each access reaches. Local variables are always apart. A buffer
+//! is under `disjoint-buffers`, whose condition is the launch's fact that it overlaps no other.
 //!
 //! `noalias` cannot say that in a kernel with barriers or atomics, since it would let accesses move across them.
 //! Type tags can: an untagged call or atomic still counts as touching everything.
 
+use crate::analysis::pointers::Fact;
 use bulkhead_llvm::Value;
 
 use super::inline::is_local_variable;
@@ -12,7 +13,7 @@ use crate::analysis::objects::object_behind;
 use crate::intrinsics::space;
 
 /// Only a kernel's own parameters are known to be different objects.
-pub fn tag_accesses(function: Value, is_kernel: bool, disjoint_buffers: bool) {
+pub fn tag_accesses(function: Value, is_kernel: bool) {
     let types = function.ty().types();
     let zero = types.i64(0);
     let child = |name: &str, parent: Value| types.node(&[types.string_node(name), parent, zero]);
@@ -21,18 +22,25 @@ pub fn tag_accesses(function: Value, is_kernel: bool, disjoint_buffers: bool) {
     for access in function.instructions().filter(|at| !is_atomic_or_volatile(*at)) {
         let Some(address) = access.address() else { continue };
         let object = object_behind(address);
-        let (family, members_are_apart) = match object.unwrap_or(address).ty().address_space() {
-            space::LOCAL => (local, true),
-            space::GLOBAL | space::CONSTANT => (global, disjoint_buffers),
-            _ => continue,
-        };
-        let name = object.filter(|_| members_are_apart).and_then(|object| {
+        let own_name = |object: Value| {
             let position = function.parameters().position(|at| is_kernel && at == object);
             position.map(|index| index.to_string()).or_else(|| {
                 let name = object.name();
                 (is_local_variable(object) && !name.is_empty()).then(|| format!("@{name}"))
             })
-        });
+        };
+        let (family, name) = match object.unwrap_or(address).ty().address_space() {
+            space::LOCAL => (local, object.and_then(own_name)),
+            space::GLOBAL | space::CONSTANT => match object {
+                Some(object) if Fact::Apart.holds_of(object) => (global, own_name(object)),
+                // These may overlap each other, but none that is apart.
+                Some(object) if is_kernel && object.is_argument() || object.is_global_variable() => {
+                    (global, Some("shared".into()))
+                }
+                _ => (global, None),
+            },
+            _ => continue,
+        };
         let kind = name.map_or(family, |name| child(&name, family));
         access.set_metadata("tbaa", Some(&[kind, kind, zero]));
     }

@@ -5,13 +5,17 @@
 
 use std::mem::offset_of;
 
+use crate::analysis::pointers::Fact;
 use bulkhead_llvm::{Builder, Layout, Opcode::*, Place, Type, TypeKind, Value};
 use bulkhead_protocol::abi::Image;
 use bulkhead_protocol::code::Variant;
 use bulkhead_protocol::signature::{ArgumentKind, KernelSignature};
 
+/// Marks a parameter that is the address of a struct in the argument block.
+pub const STRUCT: &str = "bulkhead-struct";
+
 /// Structs and image descriptors become private copies, which the optimiser then takes apart.
-/// Arguments that the variant fixes become constants, and are recorded in `assumes`.
+/// The formats that the variant fixes become constants, and are recorded in `assumes`.
 pub fn bind(
     kernel: Value,
     signature: &KernelSignature,
@@ -32,6 +36,7 @@ pub fn bind(
         }
         if let Some(ty) = by_value {
             copy_privately(&builder, kernel, index, ty, layout);
+            kernel.add_text_attribute(place, STRUCT, "");
         } else if let ArgumentKind::Image(..) = argument.kind {
             let descriptor = types.int(64).array(size_of::<Image>() as u64 / 8);
             let copy = copy_privately(&builder, kernel, index, descriptor, layout);
@@ -42,11 +47,20 @@ pub fn bind(
                 }
                 assumes.image_formats.push(*known);
             }
-        } else if let Some(known) = variant.constants.iter().find(|(known, _)| *known == index)
+        }
+    }
+}
+
+/// The parameters that the variant fixes become constants, and are recorded in `assumes`.
+pub fn bind_constants(kernel: Value, variant: &Variant, layout: Layout, assumes: &mut Variant) {
+    let builder = Builder::before(kernel.entry_block().first_non_phi());
+    for (index, parameter) in (0..).zip(kernel.parameters()).filter(|(_, parameter)| parameter.is_used()) {
+        if let Some(known) = variant.constants.iter().find(|(known, _)| *known == index)
+            && !parameter.is_parameter_with(STRUCT)
             && let Some(value) = constant(&builder, parameter.ty(), &known.1, layout)
         {
             parameter.replace_uses_with(value);
-            assumes.constants.push(known.clone());
+            assumes.constants.extend((!assumes.constants.contains(known)).then(|| known.clone()));
         }
     }
 }
@@ -94,12 +108,12 @@ fn constant(builder: &Builder, ty: Type, bytes: &[u8], layout: Layout) -> Option
 
 /// Says which pointers the optimiser may treat as the only way to their memory.
 /// With barriers or atomics none is, since other work-items change that memory meanwhile.
-pub fn set_aliasing(kernel: Value, signature: &KernelSignature, communicates: bool, disjoint_buffers: bool) {
+pub fn set_aliasing(kernel: Value, signature: &KernelSignature, communicates: bool) {
     for (index, argument) in (0..).zip(&signature.arguments) {
         let is_buffer = matches!(argument.kind, ArgumentKind::Global | ArgumentKind::Constant);
         if communicates && (is_buffer || argument.kind == ArgumentKind::Local) {
             kernel.remove_attribute(Place::Parameter(index), "noalias");
-        } else if is_buffer && disjoint_buffers {
+        } else if is_buffer && Fact::Apart.holds_of(kernel.parameter(index)) {
             kernel.add_attribute(Place::Parameter(index), "noalias", 0);
         }
     }

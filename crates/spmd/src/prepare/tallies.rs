@@ -1,24 +1,46 @@
 //! `tallies`: finds the buffers that a kernel only counts into, as with `atomic_inc(&bins[x])`.
 //!
-//! Condition: the buffer overlaps no other, and its only uses are relaxed additions to 32-bit words whose old value
-//! is ignored. Nobody sees the counts before the launch ends, so each thread may have its own, and needs no lock.
+//! Condition: the buffer overlaps no other, and its only uses are additions to words of one size, whose old value is
+//! ignored. Nobody sees the counts before the launch ends, so each thread may have its own, and needs no lock. Two
+//! things could tell the difference, and are ruled out:
+//!
+//! - An addition that is not relaxed orders other atomics. So then the kernel has none but those of its tallies.
+//! - The host may watch SVM or USM. So then the kernel has no fence or release that would promise it the counts.
 
+use crate::analysis::pointers::Fact;
+use crate::analysis::{is_atomic, is_atomic_or_volatile, is_unshared};
 use bulkhead_llvm::{AtomicOp::*, Builder, Module, Opcode::*, Ordering, Value};
+use bulkhead_protocol::code::Tally;
 
 use crate::intrinsics::{call_pure, space};
 
 /// Gives each update of such a buffer a second form, for launches that have the copies.
-/// Returns the indices of the arguments. No two buffers may overlap.
-pub fn split(module: &Module, kernel: Value) -> Vec<u32> {
-    let is_buffer = |at: Value| at.ty().is_pointer() && at.ty().address_space() == space::GLOBAL;
-    let mut tallies = Vec::new();
-    for (index, buffer) in (0..).zip(kernel.parameters()).filter(|(_, at)| is_buffer(*at)) {
-        if let Some(updates) = updates_through(buffer).filter(|updates| !updates.is_empty()) {
-            updates.into_iter().for_each(|update| add_unshared_form(module, update));
-            tallies.push(index);
-        }
-    }
-    tallies
+pub fn split(module: &Module, kernel: Value, has_hidden_atomics: bool) -> Vec<Tally> {
+    let is_buffer = |at: Value| Fact::Apart.holds_of(at) && at.ty().address_space() == space::GLOBAL;
+    let buffers = (0..).zip(kernel.parameters()).filter(|(_, at)| is_buffer(*at));
+    let mut counted: Vec<(u32, Vec<Value>)> =
+        buffers.filter_map(|(slot, at)| Some((slot, updates_through(at)?))).collect();
+    counted.retain(|(_, updates)| !updates.is_empty() && updates.iter().all(|at| at.ty() == updates[0].ty()));
+
+    let shared: Vec<Value> =
+        kernel.instructions().filter(|at| is_atomic_or_volatile(*at) && !is_unshared(*at)).collect();
+    let is_relaxed = |at: &Value| {
+        !at.is(LLVMFence)
+            && !at.is(LLVMAtomicCmpXchg)
+            && at.ordering() == Ordering::LLVMAtomicOrderingMonotonic
+    };
+    let orders_nothing = !has_hidden_atomics && shared.iter().filter(|at| is_atomic(**at)).all(is_relaxed);
+    counted.retain(|(slot, _)| orders_nothing || Fact::Exclusive.holds_of(kernel.parameter(*slot)));
+    let only_counts =
+        !has_hidden_atomics && shared.len() == counted.iter().map(|(_, updates)| updates.len()).sum();
+    counted.retain(|(_, updates)| only_counts || updates.iter().all(is_relaxed));
+
+    let tally = |(slot, updates): (u32, Vec<Value>)| {
+        let is_long = updates[0].ty().bits() == 64;
+        updates.into_iter().for_each(|update| add_unshared_form(module, update));
+        Tally { slot, is_long }
+    };
+    counted.into_iter().map(tally).collect()
 }
 
 /// `None` if the buffer is used in any other way.
@@ -38,8 +60,7 @@ fn updates_through(buffer: Value) -> Option<Vec<Value>> {
 
 fn only_counts(update: Value) -> bool {
     matches!(update.atomic_op(), LLVMAtomicRMWBinOpAdd | LLVMAtomicRMWBinOpSub)
-        && update.ty() == update.ty().types().int(32)
-        && update.ordering() == Ordering::LLVMAtomicOrderingMonotonic
+        && matches!(update.ty().bits(), 32 | 64)
         && !update.is_used()
 }
 

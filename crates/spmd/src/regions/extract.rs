@@ -1,5 +1,6 @@
 //! Copies one region of the kernel into a function of its own.
 
+use crate::analysis::pointers::Fact;
 use bulkhead_llvm::{Block, Builder, IntPredicate::*, Module, Opcode::*, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -30,6 +31,7 @@ pub fn region(
     let blocks =
         reverse_post_order(start, |from| from.successors().filter(|to| barrier_at(*to).is_none()).collect());
     let function = module.add_function("region", kernel.value_type());
+    Fact::pass_on(kernel, function);
     let mut extractor = Extractor {
         module,
         crossings,

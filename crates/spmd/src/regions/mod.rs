@@ -60,9 +60,8 @@ pub fn split(
 
     let mut cfg = Cfg::new(kernel);
     resumes.retain(|block| cfg.number.contains_key(block));
-    let analyse = |cfg: &Cfg, resumes: &[Block]| {
-        Shapes::of_group(cfg, premises, reads::changing(cfg, resumes, premises.disjoint_buffers))
-    };
+    let analyse =
+        |cfg: &Cfg, resumes: &[Block]| Shapes::of_group(cfg, premises, reads::changing(cfg, resumes));
     let mut shapes = analyse(&cfg, &resumes);
     let joins = crowded_joins(&cfg, &shapes, &resumes);
     if !joins.is_empty() && options.applies(CutJoins) {

@@ -19,29 +19,28 @@ struct Effects {
     synchronises: bool,
 }
 
-pub fn changing(cfg: &Cfg, resumes: &[Block], disjoint_buffers: bool) -> FxHashSet<Value> {
+pub fn changing(cfg: &Cfg, resumes: &[Block]) -> FxHashSet<Value> {
     let phases = phases(cfg, resumes);
     let placed = || {
         cfg.blocks.iter().zip(&phases).flat_map(|(block, phase)| block.instructions().map(|at| (at, *phase)))
     };
     let (mut effects, mut all_writes) = (FxHashMap::<usize, Effects>::default(), FxHashSet::default());
     for (instruction, phase) in placed() {
-        let (own, written) =
-            (effects.entry(phase).or_default(), Memory::written_by(instruction, disjoint_buffers));
+        let (own, written) = (effects.entry(phase).or_default(), Memory::written_by(instruction));
         own.synchronises |= is_atomic_or_volatile(instruction);
         own.writes.extend(written);
         all_writes.extend(written);
     }
     let may_change = |(instruction, phase): &(Value, usize)| {
         let (own, is_intrinsic) = (&effects[phase], Intrinsic::of_call(*instruction).is_some());
-        Memory::read_by(*instruction, disjoint_buffers).filter(|_| !is_intrinsic).is_some_and(|read| {
+        Memory::read_by(*instruction).filter(|_| !is_intrinsic).is_some_and(|read| {
             let is_in = |writes: &FxHashSet<Memory>| writes.iter().any(|written| written.may_overlap(read));
             match read {
                 // An item's own memory differs by its address already, and nobody writes a struct that is an argument.
                 Memory::Private => false,
-                // A buffer that has a name is no shared virtual memory, so only the kernel writes it.
-                Memory::Global(Some(_)) if own.synchronises => is_in(&all_writes),
-                Memory::Global(None) | Memory::Any if own.synchronises => true,
+                Memory::Global(_) | Memory::Any if own.synchronises => {
+                    read.is_open_to_others() || is_in(&all_writes)
+                }
                 _ => is_in(&own.writes),
             }
         })

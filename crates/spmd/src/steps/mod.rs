@@ -29,7 +29,7 @@ impl Steps<'_> {
         let used: Vec<Intrinsic> = intrinsics::calls(module).into_iter().map(|(kind, _)| kind).collect();
         let is_about_groups = |kind: &Intrinsic| match kind {
             Intrinsic::Query(query, _) => matches!(query, Query::LocalId | Query::GroupId | Query::LocalSize),
-            Intrinsic::LocalLinearId | Intrinsic::GroupScratch => true,
+            Intrinsic::LocalLinearId | Intrinsic::Lane | Intrinsic::GroupScratch => true,
             other => !other.is_pure(),
         };
         let has_local_memory =
@@ -61,11 +61,20 @@ pub struct Steps<'a> {
     options: Options,
     /// The facts that the code relies on.
     variant: Variant,
+    /// All the global memory that the kernel reaches is small.
+    small_buffers: bool,
 }
 
 impl<'a> Steps<'a> {
     pub fn new(module: &'a Module, machine: &'a TargetMachine, job: &'a Job<'a>) -> Self {
-        Self { module, machine, job, options: Options::new(job.isa, job.tuning), variant: Variant::default() }
+        Self {
+            module,
+            machine,
+            job,
+            options: Options::new(job.isa, job.tuning),
+            variant: Variant::default(),
+            small_buffers: false,
+        }
     }
 
     fn run(&self, function: Value, passes: &str) -> Result<(), String> {
@@ -91,10 +100,16 @@ impl<'a> Steps<'a> {
             .collect()
     }
 
+    /// Whether lanes have to follow the linear local id, since a sub-group may reach from one row into the next.
+    fn is_linear(&self, usage: &Usage) -> bool {
+        let has_whole_rows = |[x, y, z]: [u32; 3]| x % self.job.sub_group_size == 0 || y * z == 1;
+        usage.sub_groups && !self.variant.local_size.is_some_and(has_whole_rows)
+    }
+
     /// How many items there are in each dimension, and whether that is certain.
     fn extents(&self, usage: &Usage) -> ([u32; 3], bool) {
         match self.variant.local_size {
-            Some(size) if usage.sub_groups => ([size.iter().product(), 1, 1], true),
+            Some(size) if self.is_linear(usage) => ([size.iter().product(), 1, 1], true),
             Some(size) => (size, true),
             None => (self.variant.extents.unwrap_or([LONG_EXTENT, 1, 1]), false),
         }
@@ -109,10 +124,10 @@ impl<'a> Steps<'a> {
         };
         Premises {
             layout: self.module.layout(),
-            small_buffers: variant.small_buffers,
+            small_buffers: self.small_buffers,
             // Only the plan relies on this, and by then the size of the frame is known.
             small_frames: true,
-            disjoint_buffers: variant.disjoint_buffers,
+            sub_group_size: self.job.sub_group_size,
             origin_multiple,
         }
     }

@@ -3,22 +3,59 @@
 //! `simplify` and `forward-stores` are LLVM's own passes, which keep the meaning of one work-item. Their condition is
 //! that the function promises nothing that other items break: no `noalias` across a barrier or an atomic.
 
+use std::sync::LazyLock;
+
 use bulkhead_llvm::{Opcode::LLVMLoad, Place, Value};
 use bulkhead_protocol::code::{Schedule, Variant};
-use bulkhead_protocol::signature::ArgumentKind;
+use bulkhead_protocol::pointers::PointerFacts;
 use bulkhead_protocol::tuning::Optimisation::*;
 
 use super::{Steps, Usage};
 use crate::analysis::cfg::Cfg;
-use crate::analysis::objects::follows_unknown_pointers;
+use crate::analysis::pointers::{Fact, Reach};
 use crate::analysis::shape::Spread;
 use crate::analysis::shapes::Shapes;
-use crate::intrinsics::{self, Intrinsic};
+use crate::intrinsics::{self, Intrinsic, space};
 use crate::prepare::facts::Facts;
 use crate::prepare::inline::{VectorForms, is_outlined};
 use crate::{passes, pieces, prepare, verify};
 
-impl Steps<'_> {
+impl<'a> Steps<'a> {
+    fn offered_values(&self) -> &'a Variant {
+        static NONE: LazyLock<Variant> = LazyLock::new(Variant::default);
+        if self.options.allows(ConstantArguments) { self.job.variant } else { &NONE }
+    }
+
+    /// Passes bring more loads of fields to light, so this runs after several of them.
+    fn bind_values(&mut self) {
+        let (job, layout) = (self.job, self.module.layout());
+        if prepare::fields::has_structs(job.kernel) {
+            prepare::fields::forward(job.kernel, job.signature, layout);
+        }
+        prepare::parameters::bind_constants(job.kernel, self.offered_values(), layout, &mut self.variant);
+        if !self.variant.constants.is_empty() || !self.variant.image_formats.is_empty() {
+            self.options.note(ConstantArguments);
+        }
+    }
+
+    /// Traces pointers back to the kernel's parameters, through structs and the generic address space.
+    fn expose_pointers(&mut self) -> Result<(), String> {
+        let kernel = self.job.kernel;
+        self.bind_values();
+        if !self.options.allows(Simplify) {
+            return Ok(());
+        }
+        if prepare::fields::has_structs(kernel) {
+            self.optimise_with(kernel, passes::OPEN_STRUCTS)?;
+            self.bind_values();
+        }
+        let is_generic = |at: Value| at.ty().is_pointer() && at.ty().address_space() == space::GENERIC;
+        if kernel.instructions().any(is_generic) {
+            self.machine.infer_address_spaces(kernel, space::GENERIC);
+        }
+        Ok(())
+    }
+
     pub fn inline(&mut self) -> Result<(), String> {
         let (module, job) = (self.module, self.job);
         prepare::inline::internalise(module, job.kernel);
@@ -37,11 +74,14 @@ impl Steps<'_> {
             self.optimise_with(function, passes::PROMOTE)?;
         }
         self.machine.run_passes(module, passes::BEFORE_INLINING)?;
-        let offered = if self.options.allows(ConstantArguments) { job.variant } else { &Variant::default() };
-        prepare::parameters::bind(job.kernel, job.signature, offered, module.layout(), &mut self.variant);
-        if self.variant != Variant::default() {
-            self.options.note(ConstantArguments);
-        }
+        prepare::parameters::bind(
+            job.kernel,
+            job.signature,
+            self.offered_values(),
+            module.layout(),
+            &mut self.variant,
+        );
+        self.bind_values();
         let forms = if self.options.allows(VectorCalls) { VectorForms::All } else { VectorForms::Needed };
         let late = prepare::inline::choose(job.kernel, module.layout(), forms)?;
         self.machine.run_passes(module, passes::INLINE)?;
@@ -54,29 +94,42 @@ impl Steps<'_> {
         verify::calls(module, job.kernel)
     }
 
-    /// The facts of the launch that the code may rely on.
+    /// The facts about pointers that the code may rely on, which are stated on the kernel's parameters.
     ///
-    /// `small-buffers` and `disjoint-buffers` speak of the kernel's arguments. Their condition is that it reaches no
-    /// other global memory, which the device knows for the pointers that it is given, and only the code for the rest.
+    /// `small-buffers` has the condition that a pointer's memory is small. `disjoint-buffers` has the condition that it
+    /// overlaps no other that the kernel reaches, so the bounds of all those have to be known.
+    fn accept_pointer_facts(&mut self, usage: &Usage) -> PointerFacts {
+        let (options, offered, job) = (&self.options, self.job.variant.pointers, self.job);
+        let reach = Reach::of(job.kernel, job.signature, &self.module.functions(), self.module.layout());
+        let mut facts = PointerFacts::default();
+        if !offered.small.is_empty() && options.applies(SmallBuffers) {
+            facts.small = offered.small.and(reach.slots);
+            self.small_buffers = facts.small == reach.slots && !reach.is_open && !reach.has_large_variables;
+        }
+        let knows_all = !reach.is_open && offered.known.includes(reach.slots);
+        if knows_all && !offered.apart.and(reach.slots).is_empty() && options.applies(DisjointBuffers) {
+            (facts.known, facts.apart) = (reach.slots, offered.apart.and(reach.slots));
+            if usage.barriers || usage.atomics {
+                facts.exclusive = offered.exclusive.and(facts.apart);
+            }
+        }
+        Fact::Small.state(job.kernel, facts.small);
+        Fact::Apart.state(job.kernel, facts.apart);
+        Fact::Exclusive.state(job.kernel, facts.exclusive);
+        facts
+    }
+
+    /// The facts of the launch that the code may rely on.
     fn accepted_facts(&mut self, usage: &Usage) -> Variant {
-        let (options, offered, job) = (&self.options, self.job.variant, self.job);
-        let parameters = job.kernel.parameters().zip(&job.signature.arguments);
-        let images: Vec<Value> = parameters
-            .filter(|(_, at)| matches!(at.kind, ArgumentKind::Image(..)))
-            .map(|(at, _)| at)
-            .collect();
-        let sees_only_arguments = (offered.small_buffers || offered.disjoint_buffers)
-            && !follows_unknown_pointers(&self.module.functions(), &images);
+        let pointers = self.accept_pointer_facts(usage);
+        let (options, offered) = (&self.options, self.job.variant);
         Variant {
             local_size: offered
                 .local_size
                 .filter(|_| usage.schedule == Schedule::Groups && options.applies(KnownRange)),
             zero_offset: offered.zero_offset && options.applies(KnownRange),
             narrow_ids: offered.narrow_ids && options.applies(NarrowIds),
-            small_buffers: offered.small_buffers && sees_only_arguments && options.applies(SmallBuffers),
-            disjoint_buffers: offered.disjoint_buffers
-                && sees_only_arguments
-                && options.applies(DisjointBuffers),
+            pointers,
             is_large: offered.is_large,
             extents: offered.extents.filter(|_| usage.schedule == Schedule::Items),
             ..std::mem::take(&mut self.variant)
@@ -85,20 +138,20 @@ impl Steps<'_> {
 
     /// Returns the size of the kernel's own vectors, if they are kept whole.
     pub fn optimise(&mut self, usage: &Usage) -> Result<Option<u32>, String> {
+        let (module, job, kernel) = (self.module, self.job, self.job.kernel);
+        let set_aliasing =
+            || prepare::parameters::set_aliasing(kernel, job.signature, usage.barriers || usage.atomics);
+        // No pass may run while `restrict` still promises too much.
+        set_aliasing();
+        self.expose_pointers()?;
         self.variant = self.accepted_facts(usage);
-        let (module, job, kernel, options) = (self.module, self.job, self.job.kernel, &self.options);
-        Facts { module, variant: &self.variant, linear: usage.sub_groups }.apply();
-        prepare::parameters::set_aliasing(
-            kernel,
-            job.signature,
-            usage.barriers || usage.atomics,
-            self.variant.disjoint_buffers,
-        );
-        if !options.applies(Simplify) {
+        Facts { module, variant: &self.variant, linear: self.is_linear(usage) }.apply();
+        set_aliasing();
+        if !self.options.applies(Simplify) {
             return Ok(None);
         }
         for function in self.vectorised() {
-            prepare::objects::tag_accesses(function, function == kernel, self.variant.disjoint_buffers);
+            prepare::objects::tag_accesses(function, function == kernel);
         }
         // Unrolling a loop around a barrier would only multiply the regions.
         module
@@ -108,7 +161,8 @@ impl Steps<'_> {
         self.vectorised()
             .into_iter()
             .try_for_each(|function| self.optimise_with(function, passes::SIMPLIFY))?;
-        let mut own_vector_bytes = None;
+        self.bind_values();
+        let (options, mut own_vector_bytes) = (&self.options, None);
         if options.allows(WholeVectors)
             && kernel.instructions().any(|instruction| instruction.ty().is_vector())
         {

@@ -3,7 +3,6 @@
 use bulkhead_llvm::{Block, Value};
 use bulkhead_protocol::abi::ALIGNMENT;
 use bulkhead_protocol::code::{KernelCode, Schedule};
-use bulkhead_protocol::features::SUB_GROUP_SIZE;
 use bulkhead_protocol::tuning::Optimisation::*;
 use bulkhead_protocol::tuning::Optimisations;
 
@@ -12,7 +11,7 @@ use crate::analysis::cfg::Cfg;
 use crate::analysis::shape::Spread;
 use crate::analysis::shapes::{Premises, Shapes};
 use crate::analysis::waiting::{Waiting, Waits};
-use crate::plan::{Plan, Planner};
+use crate::plan::{ONE_SUB_GROUP, Plan, Planner};
 use crate::prepare::inline::is_local_variable;
 use crate::prepare::private::Frame;
 use crate::{Compiled, emit, masks, passes, pieces, prepare, regions, summary, verify};
@@ -37,9 +36,9 @@ impl Steps<'_> {
     ) -> Result<(Compiled, Written), String> {
         let (module, job, kernel) = (self.module, self.job, self.job.kernel);
         let (options, mut tallies) = (&self.options, Vec::new());
-        if usage.atomics && self.variant.disjoint_buffers {
+        if usage.atomics {
             options.attempt(Tallies, || {
-                tallies = prepare::tallies::split(module, kernel);
+                tallies = prepare::tallies::split(module, kernel, usage.hidden_atomics);
                 !tallies.is_empty()
             });
         }
@@ -47,11 +46,7 @@ impl Steps<'_> {
         for function in &scalar_functions {
             self.lower_private_memory(*function, &mut frame, own_vector_bytes.is_some())?;
         }
-        let waits = Waits {
-            options,
-            disjoint_buffers: self.variant.disjoint_buffers,
-            calls_may_poll: usage.hidden_atomics,
-        };
+        let waits = Waits { options, calls_may_poll: usage.hidden_atomics };
         let waiting = match (usage.hidden_atomics, usage.atomics) {
             (true, _) => Waiting::Alone,
             (false, true) => waits.in_function(&Cfg::new(kernel)),
@@ -80,6 +75,7 @@ impl Steps<'_> {
             },
             extents,
             extents_are_exact,
+            sub_group_size: usage.sub_groups.then_some(job.sub_group_size),
             fixed_width: self.fixed_width(usage, waiting, private_bytes),
             is_large: self.variant.is_large,
             own_vector_bytes,
@@ -92,8 +88,8 @@ impl Steps<'_> {
             options,
             variant: &self.variant,
             schedule: usage.schedule,
-            linear: usage.sub_groups,
-            owns_buffers: self.variant.disjoint_buffers && !usage.atomics,
+            linear: self.is_linear(usage),
+            has_atomics: usage.atomics,
             regions: &plan.regions,
             carried: &regions.carried,
             may_lose_items: regions.may_lose_items,
@@ -175,16 +171,16 @@ impl Steps<'_> {
         waiting: Waiting,
         private_bytes: u64,
     ) -> Option<(u32, &'static str)> {
-        if usage.sub_groups {
-            Some((SUB_GROUP_SIZE, "a vector is one sub-group"))
-        } else if !self.options.allows(Vectorise) {
-            Some((1, "vectorising is switched off, or this rung of the ladder does without it"))
+        let reason = if !self.options.allows(Vectorise) {
+            "vectorising is switched off, or this rung of the ladder does without it"
         } else if waiting == Waiting::Alone {
-            Some((1, "a loop waits on an atomic or volatile value, which could deadlock in a vector"))
+            "a loop waits on an atomic or volatile value, which could deadlock in a vector"
+        } else if private_bytes > MOST_VECTORISED_PRIVATE_BYTES {
+            "the private variables are too large"
         } else {
-            (private_bytes > MOST_VECTORISED_PRIVATE_BYTES)
-                .then_some((1, "the private variables are too large"))
-        }
+            return None;
+        };
+        Some(if usage.sub_groups { (self.job.sub_group_size, ONE_SUB_GROUP) } else { (1, reason) })
     }
 
     fn plan(&self, planner: &Planner, regions: &[Value], takes_turns: bool) -> Result<Plan, String> {

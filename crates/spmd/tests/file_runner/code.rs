@@ -8,6 +8,7 @@ use bulkhead_builder::settings::{Settings, parse_isa};
 use bulkhead_builder::{Builder, Generated, Source};
 use bulkhead_protocol::code::{LARGE_RANGE, LONG_EXTENT, Variant};
 use bulkhead_protocol::job::EntryPoint;
+use bulkhead_protocol::pointers::PointerFacts;
 use bulkhead_testkit::built_file;
 
 use crate::Result;
@@ -58,7 +59,7 @@ fn listing(made: &Generated, stage: &str) -> Result<String> {
 
 fn generate(file: &TestFile, more_options: &str) -> Result<Generated> {
     let (builder, options) = (builder(&file.settings)?, format!("{} {more_options}", file.options));
-    let source = Source { text: file.source.as_bytes(), headers: &[] };
+    let source = Source::new(file.source.as_bytes());
     let built = builder.build(source, options.as_bytes()).map_err(|error| error.to_string())?;
     let (entry, isa) =
         (EntryPoint::Kernel(file.kernel.clone()), parse_isa(file.target).expect("a known target"));
@@ -84,12 +85,18 @@ fn variant(run: &Run) -> Variant {
     let padded =
         |sizes: &[usize]| array::from_fn::<_, 3, _>(|axis| sizes.get(axis).map_or(1, |size| *size as u32));
     let is_uniform = run.global.iter().zip(&run.local).all(|(global, local)| global % local == 0);
+    let mut pointers = PointerFacts::ALL;
+    for (slot, (_, argument)) in (0..).zip(&run.arguments) {
+        let is_alias = |other: &Argument| matches!(other, Argument::Alias(of) if *of == slot as usize);
+        if matches!(argument, Argument::Alias(_)) || run.arguments.iter().any(|(_, other)| is_alias(other)) {
+            pointers.apart.remove(slot);
+        }
+    }
     Variant {
         local_size: (!run.local.is_empty() && is_uniform).then(|| padded(&run.local)),
         zero_offset: run.offset.iter().all(|offset| *offset == 0),
         narrow_ids: run.offset.iter().all(|offset| *offset < 1 << 30),
-        small_buffers: true,
-        disjoint_buffers: !run.arguments.iter().any(|(_, argument)| matches!(argument, Argument::Alias(_))),
+        pointers,
         extents: Some(padded(&run.global).map(|size| size.min(LONG_EXTENT).next_power_of_two())),
         is_large: run.global.iter().product::<usize>() as u64 >= LARGE_RANGE,
         ..Variant::default()

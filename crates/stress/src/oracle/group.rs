@@ -6,7 +6,7 @@ use super::item::{Item, State};
 use super::memory::Heap;
 use crate::case::Range;
 
-pub const SUB_GROUP_SIZE: usize = bulkhead_protocol::features::SUB_GROUP_SIZE as usize;
+pub const SUB_GROUP_SIZE: usize = bulkhead_protocol::features::DEFAULT_SUB_GROUP_SIZE as usize;
 
 /// A group's place along one dimension.
 pub struct Axis {

@@ -12,9 +12,11 @@ use std::ffi::CStr;
 
 use bulkhead_llvm::{Builder, Module, Opcode, Output, Place, TargetMachine, Value};
 use bulkhead_protocol::abi::ALIGNMENT;
+use bulkhead_protocol::abi::GLOBALS_SYMBOL;
 use bulkhead_protocol::code::{KernelCode, Rung, Schedule, Variant};
 use bulkhead_protocol::gpu::{MAX_GROUP_SIZE, MAX_ITEM_BLOCK, VARIABLES_SYMBOL, printed};
 use bulkhead_protocol::job::{Generate, Reply};
+use bulkhead_protocol::pointers::{PointerFacts, Slots};
 use bulkhead_protocol::signature::{ArgumentKind, KernelSignature};
 
 pub use self::relax::relax;
@@ -40,6 +42,8 @@ pub fn generate(
     let machine = TargetMachine::new("nvptx64-nvidia-cuda", &architecture, "+ptx81", job.rung != Rung::Plain);
     let machine = machine.map_err(Stop::Failed)?;
     let run = |passes| machine.run_passes(module, passes).map_err(Stop::Failed);
+    // A variable may hold the address that a buffer had in an earlier launch.
+    let reaches_variables = module.global(GLOBALS_SYMBOL).is_some();
     module.strip_debug_info();
     machine.claim(module);
     target::settle_multiply_adds(module, true);
@@ -73,10 +77,15 @@ pub fn generate(
     run(INLINE)?;
     shim::fold_null_casts(module);
     let schedule = ids::schedule(module);
+    let buffers = if reaches_variables {
+        Slots::default()
+    } else {
+        job.variant.pointers.apart.and(job.variant.pointers.exclusive)
+    };
     let assumes = Variant {
         local_size: job.variant.local_size.filter(|_| schedule == Schedule::Groups),
         narrow_ids: job.variant.narrow_ids,
-        disjoint_buffers: job.variant.disjoint_buffers,
+        pointers: PointerFacts { apart: buffers, exclusive: buffers, ..PointerFacts::default() },
         ..entry.assumes
     };
     ids::lower(module, entry.function, &assumes, schedule);
@@ -85,9 +94,7 @@ pub fn generate(
     progress.advance(module, "optimise");
     if job.rung == Rung::Full {
         run(FIND_READ_ONLY)?;
-        if assumes.disjoint_buffers {
-            keep_buffers_apart(entry.function, signature);
-        }
+        keep_buffers_apart(entry.function, signature, buffers);
         let _unrolling = [
             shim::Setting::new(c"unroll-threshold", unrolling_threshold(module)),
             shim::Setting::new(c"unroll-partial-threshold", c"200"),
@@ -209,10 +216,14 @@ fn keep_differences_wide(module: &Module) {
 }
 
 /// Lets loads pass stores, be joined, and go through the read-only cache.
-fn keep_buffers_apart(entry: Value, signature: &KernelSignature) {
-    let is_buffer = |kind| matches!(kind, ArgumentKind::Global | ArgumentKind::Constant);
-    for (index, _) in (1..).zip(&signature.arguments).filter(|(_, argument)| is_buffer(argument.kind)) {
+fn keep_buffers_apart(entry: Value, signature: &KernelSignature, buffers: Slots) {
+    let is_buffer =
+        |slot, kind| matches!(kind, ArgumentKind::Global | ArgumentKind::Constant) && buffers.contains(slot);
+    for (index, _) in
+        (1..).zip(&signature.arguments).filter(|(index, argument)| is_buffer(index - 1, argument.kind))
+    {
         let place = Place::Parameter(index);
+        // Unlike a pointer into SVM, it is the start of an object.
         entry.add_attribute(place, "align", ALIGNMENT as u64);
         // To LLVM this also means that nobody else writes the buffer, but past a barrier or a fence others may.
         if entry.has_attribute(place, "readonly") || entry.has_attribute(Place::Function, "nosync") {

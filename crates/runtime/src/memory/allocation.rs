@@ -1,0 +1,98 @@
+//! The one map of a context's allocations: those of buffers and images, SVM and USM.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
+
+use opencl_sys::cl_bitfield;
+
+use super::block::Block;
+use crate::ComputeDevice;
+use crate::object::lock;
+
+/// Which call made an allocation. On a CPU they are all the same memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// A buffer or an image owns it.
+    Object,
+    Svm,
+    Host,
+    Device,
+    Shared,
+}
+
+impl Kind {
+    pub fn is_usm(self) -> bool {
+        matches!(self, Self::Host | Self::Device | Self::Shared)
+    }
+}
+
+#[derive(Clone)]
+pub struct Allocation {
+    pub addresses: Range<usize>,
+    pub kind: Kind,
+    /// As the application gave them for SVM or USM.
+    pub flags: cl_bitfield,
+    /// The one that it was made for, if any.
+    pub device: Option<Arc<ComputeDevice>>,
+}
+
+#[derive(Default)]
+pub(crate) struct AddressMap(Mutex<BTreeMap<usize, (Allocation, Block)>>);
+
+impl AddressMap {
+    /// Returns the block's address.
+    pub(super) fn insert(
+        &self,
+        block: Block,
+        kind: Kind,
+        flags: cl_bitfield,
+        device: Option<Arc<ComputeDevice>>,
+    ) -> usize {
+        let addresses = block.addresses();
+        let start = addresses.start;
+        lock(&self.0).insert(start, (Allocation { addresses, kind, flags, device }, block));
+        start
+    }
+
+    /// Frees the allocation that starts at an address, if it is of the right kind. Returns its size.
+    pub(super) fn free(&self, start: usize, is_right: impl Fn(Kind) -> bool) -> Option<usize> {
+        let mut all = lock(&self.0);
+        let entry = all.extract_if(start..=start, |_, (allocation, _)| is_right(allocation.kind)).next();
+        // Freeing pinned memory waits for the card, so the lock goes first.
+        drop(all);
+        entry.map(|(_, (allocation, _))| allocation.addresses.len())
+    }
+
+    /// The allocation that holds an address, or ends at it, as an `end` pointer's does.
+    pub(crate) fn reached_by(&self, address: usize) -> Option<Allocation> {
+        let all = lock(&self.0);
+        let (_, (allocation, _)) = all.range(..=address).next_back()?;
+        (address <= allocation.addresses.end).then(|| allocation.clone())
+    }
+}
+
+/// A memory object's hold on its allocation.
+pub(super) struct Lease {
+    map: Arc<AddressMap>,
+    start: usize,
+}
+
+impl Lease {
+    pub fn new(map: &Arc<AddressMap>, block: Block) -> Self {
+        Self { start: map.insert(block, Kind::Object, 0, None), map: map.clone() }
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        self.map.free(self.start, |kind| kind == Kind::Object);
+    }
+}
+
+impl crate::Context {
+    /// The allocation that holds an address.
+    pub fn allocation_around(&self, address: usize) -> Option<Allocation> {
+        self.allocations.reached_by(address).filter(|allocation| allocation.addresses.contains(&address))
+    }
+}
