@@ -14,7 +14,7 @@ from .results import Row, SetupError
 # Each section's rounds, and its rounds with --quick.
 SECTIONS = {"kernels": (10, 3), "applications": (10, 3), "build": (5, 2), "latency": (5, 2)}
 # These take minutes, need programs that the others do not, or need a GPU to mean much, so `all` leaves them out.
-EXTRA_SECTIONS = {"growth": (3, 1), "clients": (3, 1), "pygpu": (1, 1), "transfers": (3, 1)}
+EXTRA_SECTIONS = {"growth": (3, 1), "clients": (3, 1), "pygpu": (1, 1), "sycl": (3, 1), "transfers": (3, 1)}
 
 
 def icd(text: str) -> tuple[str, Path]:
@@ -80,7 +80,7 @@ def make_parser() -> argparse.ArgumentParser:
         type=sections,
         default=["kernels"],
         metavar="LIST",
-        help="comma-separated: kernels (the default), applications, build, latency, growth, clients, pygpu; or all for the first four",
+        help="comma-separated: kernels (the default), applications, build, latency, growth, clients, pygpu, sycl; or all for the first four",
     )
     add("--only", type=pattern, default="", metavar="REGEX", help="only the rows whose name matches")
     add("--suite", type=Path, default=ROOT / "kernels", metavar="DIR", help="workloads of the kernels section")
@@ -137,6 +137,7 @@ def measure(options: argparse.Namespace, scratch: Path) -> int:
         "transfers": partial(latency.run, tests=latency.TRANSFERS),
         "clients": partial(clients.run, rows=clients.KERNELS),
         "pygpu": partial(clients.run, rows=clients.COLD_SUITE),
+        "sycl": clients.run_sycl,
     }
     for name in options.section:
         rounds = options.rounds or (SECTIONS | EXTRA_SECTIONS)[name][options.quick]

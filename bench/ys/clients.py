@@ -1,6 +1,7 @@
-"""The `clients` and `pygpu` sections: real libraries and programs, unmodified."""
+"""The `clients`, `pygpu` and `sycl` sections: real libraries and programs, unmodified."""
 
 import os
+import runpy
 import subprocess
 import sys
 import time
@@ -52,6 +53,22 @@ def pygpu(platform: Platform, _: dict[str, str], timeout: float) -> float:
     start = time.perf_counter()
     output_of([sys.executable, str(ROOT.parent / "tests/clients/run-pygpu")], platform.fresh_environment(), timeout)
     return time.perf_counter() - start
+
+
+def last_number(command: list[str], more: dict[str, str], _: Platform, env: dict[str, str], timeout: float) -> float:
+    return float(output_of(command, env | more, timeout)[-1])
+
+
+def run_sycl(platforms: list[Platform], options: Namespace, rounds: int, folder: Path) -> Iterator[Row]:
+    toolchain = runpy.run_path(str(ROOT.parent / "tests/clients/sycl/toolchain.py"))
+    toolchain["install"]()
+    # With a module for each kernel, a driver that lacks one instruction loses only one row.
+    commands = toolchain["programs"](folder, "sycl_", "-fsycl-device-code-split=per_kernel")
+    commands |= toolchain["array_operations"]("dpnp_")
+    rows: dict[str, tuple[str, Measure]] = {
+        name: ("ms", partial(last_number, command, toolchain["ENVIRONMENT"])) for name, command in commands.items()
+    }
+    return run(platforms, options, rounds, folder, rows)
 
 
 KERNELS: dict[str, tuple[str, Measure]] = {

@@ -22,6 +22,7 @@ const CLIENTS: &[(&str, &[&str])] = &[
     ("piglit", &["piglit"]),
     ("pygpu", &["python3-pygpu", "python3-pytest", "python3-scipy", "libclblast-dev", "ocl-icd-opencl-dev"]),
     ("pyopencl", &[]),
+    ("sycl", &[]),
 ];
 
 /// `words` are a client's name and its runner's options.

@@ -113,7 +113,7 @@ fn lint() -> Result {
     for check in [
         "ruff check .",
         "mypy --disallow-untyped-defs bench",
-        "mypy --disallow-untyped-defs --ignore-missing-imports examples packaging",
+        "mypy --disallow-untyped-defs --ignore-missing-imports examples packaging tests/clients/sycl",
     ] {
         run(Command::new(&tools).arg("-m").args(check.split(' ')).current_dir(shell::root()))?;
     }

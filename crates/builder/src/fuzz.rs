@@ -89,7 +89,10 @@ fn a_damaged_binary_is_refused() {
 
 #[test]
 fn stored_machine_code_survives_and_is_checked_like_a_reply() {
-    let sample = Binary::import(include_bytes!("../../cpu/tests/samples/version-2.bin")).unwrap();
+    let old = Binary::import(include_bytes!("../../cpu/tests/samples/version-2.bin")).unwrap();
+    let rewritten = old.with(old.flags(), old.precompiled().unwrap().clone()).unwrap();
+    assert_eq!(Binary::import(rewritten.export()).unwrap().precompiled(), old.precompiled());
+    let sample = Binary::import(include_bytes!("../../cpu/tests/samples/version-3.bin")).unwrap();
     let mut sound = sample.precompiled().unwrap().clone();
     assert_eq!(sample.with(sample.flags(), sound.clone()).unwrap().export(), sample.export());
     sound.objects.iter_mut().for_each(|object| object.code.object.truncate(8));

@@ -39,6 +39,8 @@ fn caller(number: usize, line: &str) -> Option<String> {
     let (parameters, arguments) = (parameters.join(", "), arguments.join(", "));
     // `printf` is the compiler's, and the front end's table lacks this one of the header's overloads.
     let is_ours = name != "printf" && !(name == "atomic_xchg" && signature.contains("__generic float"));
+    // The header also has a few block writes for images that are read-only.
+    let is_ours = is_ours && !(name.contains("block_write") && signature.contains("__read_only"));
     is_ours.then(|| format!("void call{number}({parameters}) {{ {name}({arguments}); }}\n"))
 }
 

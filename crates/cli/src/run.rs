@@ -17,6 +17,8 @@ use crate::trace::Recording;
 use crate::verdict::Verdict;
 use crate::{doctor, signals, vendors};
 
+const SYCL_ALLOW_LIST: &str = "SYCL_DEVICE_ALLOWLIST";
+
 #[derive(clap::Args)]
 pub struct Arguments {
     /// Report bad accesses, divergent barriers and races on local memory, and fail if there are any; with =all, which is slower, also races on global memory and unset values
@@ -44,6 +46,10 @@ pub fn run(arguments: &Arguments, settings: &Settings, as_json: bool) -> Result<
     at(&library, library.metadata())?;
     let mut command = Command::new(&arguments.command[0]);
     vendors::select(command.args(&arguments.command[1..]), &library, settings);
+    // Intel's SYCL runtime lists only Intel's drivers unless it is given a list of its own.
+    if std::env::var_os(SYCL_ALLOW_LIST).is_none() {
+        command.env(SYCL_ALLOW_LIST, "BackendName:opencl");
+    }
     let level = arguments.check.max(settings.check);
     command.envs(level.map(|level| ("BULKHEAD_CHECK", if level == Level::All { "all" } else { "1" })));
     let has_summary = level.is_some() || arguments.trace.is_some();

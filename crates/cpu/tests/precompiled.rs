@@ -2,7 +2,7 @@
 
 use std::env;
 
-use bulkhead_testkit::{Device, ImageShape, Local, in_child, output_of};
+use bulkhead_testkit::{Device, HostMemory, ImageShape, Local, in_child, output_of};
 
 const SAMPLE: &[u8] = include_bytes!("samples/version-2.bin");
 const NO_COMPILER: (&str, &str) = ("BULKHEAD_COMPILER", "/no/such/compiler");
@@ -61,4 +61,16 @@ fn source_without_a_compiler_is_an_error() {
         let error = Device::open().build("kernel void k() {}", "").unwrap_err();
         assert!(error.log.contains(&env::var("BULKHEAD_COMPILER").unwrap()), "{error}");
     });
+}
+
+#[test]
+fn a_binary_of_version_3_keeps_its_sub_group_size_and_the_pointer_in_its_struct() {
+    for variables in [&[][..], &[NO_COMPILER]] {
+        in_child(variables, || {
+            let (device, memory) = (Device::open(), HostMemory::new(4096));
+            let program = device.build_binary(include_bytes!("samples/version-3.bin"), "").unwrap();
+            program.launch("sums", &[20], &[20], &[&[memory.address(0), 3]]).unwrap();
+            assert_eq!(memory.read::<i32>(0, 20), [&[148; 16][..], &[112; 4]].concat());
+        });
+    }
 }

@@ -8,7 +8,7 @@ use bulkhead_protocol::capabilities::Capability;
 use opencl_sys::*;
 
 use crate::device::Failure;
-use crate::memory::{AddressMap, PendingUses};
+use crate::memory::{AddressMap, PendingUses, Spares};
 use crate::object::object;
 use crate::stream::Stream;
 use crate::{ComputeDevice, Destructors, Error, Header, Object, Platform, Result, callbacks, require};
@@ -27,6 +27,7 @@ pub struct Context {
     pub(crate) builder: &'static Builder,
     pub(crate) allocations: Arc<AddressMap>,
     pub(crate) pending_uses: PendingUses,
+    pub(crate) spares: Spares,
     listener: Option<Arc<Listener>>,
 }
 object!(Context, CL_INVALID_CONTEXT);
@@ -54,6 +55,7 @@ impl Context {
             builder: platform.builder,
             allocations: Arc::default(),
             pending_uses: PendingUses::default(),
+            spares: Spares::default(),
             listener: listener.map(Arc::new),
         }))
     }

@@ -50,7 +50,7 @@ fn describe_access(at: Value, version: &Version) -> Option<Finding> {
         }
         Lowering::Window(window, _) if window.is_dense() => (None, format!("reversed {verb}")),
         Lowering::Window(..) => (None, format!("strided {verb}: {}", why(anywhere))),
-        Lowering::CheckedWindow(..) | Lowering::CheckedScalar(_) => (
+        Lowering::CheckedWindow(..) | Lowering::CheckedScalar(_) | Lowering::CheckedSpacing(..) => (
             Some("checked strides"),
             "checked stride: the address probably follows the id, which is tested each time".into(),
         ),

@@ -151,6 +151,11 @@ impl Target {
             .then(|| format!("llvm.x86.avx512.pternlog.{element}.{}", element_bits * lanes))
     }
 
+    /// The intrinsic that makes the processor idle for some dozens of cycles, and its argument.
+    pub fn pause(self) -> (&'static str, Option<i64>) {
+        if self.actual == Isa::Neon { ("llvm.aarch64.isb", Some(15)) } else { ("llvm.x86.sse2.pause", None) }
+    }
+
     /// The instruction and its most lanes. Results depend on it, so it never follows the plan.
     pub fn rsqrt_estimate(self) -> (RsqrtEstimate, u32) {
         let instruction = match self.actual {

@@ -75,3 +75,9 @@ fn a_report_of_version_1_still_repeats() {
     assert_repeats(&report);
     assert_repeats(&report.with_parts(report.parts().into_iter().map(|part| part.text)));
 }
+
+#[test]
+fn a_report_of_version_2_still_repeats() {
+    // Its source builds only with the capabilities that it names.
+    assert_repeats(&Report::from_bytes(include_bytes!("../samples/version-2.report")).unwrap());
+}

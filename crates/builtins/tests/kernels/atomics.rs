@@ -107,3 +107,33 @@ fn a_flag_guards_a_plain_counter() {
         .unwrap();
     assert_eq!(counter.read(), [ITEMS as i32]);
 }
+
+#[test]
+fn floats_are_added_and_compared_atomically() {
+    let source = "kernel void k(global atomic_T *cells, global float *out) {
+        local atomic_T own[2];
+        uint i = get_global_id(0), l = get_local_id(0);
+        if (l < 2) atomic_store(own + l, (T)0);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        atomic_fetch_add(own + l % 2, (T)0.5f);
+        out[i] = atomic_fetch_add_explicit(cells, (T)1, memory_order_relaxed);
+        if (i % 3) atomic_fetch_sub(cells + 1, (T)2);
+        atomic_fetch_min(cells + 2, i == 5 ? (T)NAN : (T)(7.0f - i));
+        atomic_fetch_max(cells + 3 + i % 2, (T)i);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (l == 1) atomic_fetch_add(cells + 5, atomic_exchange(own + l, (T)0));
+    }
+    kernel void widen(global T *cells, global float *out) { out[get_global_id(0)] = cells[get_global_id(0)]; }";
+    let device = Device::open();
+    for name in ["half", "float", "double"].into_iter().filter(|_| !bulkhead_testkit::is_on_gpu()) {
+        let program =
+            device.build(source, &format!("-cl-std=CL3.0 -DT={name} -Datomic_T=atomic_{name}")).unwrap();
+        let (cells, out) = (device.buffer(&[0u64; 6]), device.buffer(&[0f32; 600]));
+        program.launch("k", &[600], &[20], &[&cells, &out]).unwrap();
+        let mut found = out.read();
+        found.sort_by(f32::total_cmp);
+        assert_eq!(found, Vec::from_iter((0..600).map(|n| n as f32)), "{name}");
+        program.launch("widen", &[6], &[], &[&cells, &out]).unwrap();
+        assert_eq!(out.read()[..6], [600.0, -800.0, -592.0, 598.0, 599.0, 150.0], "{name}");
+    }
+}

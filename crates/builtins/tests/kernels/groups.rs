@@ -1,15 +1,30 @@
 //! Collectives of work-groups and sub-groups.
 
+use std::cell::Cell;
 use std::fmt::Write;
 use std::ops::Range;
 
-use bulkhead_testkit::{Device, is_on_gpu};
+use bulkhead_testkit::{Device, ImageShape, is_on_gpu};
 
 use crate::number::Type::{self, Float, Signed, Unsigned};
 use crate::number::{Number, from_bytes, scramble, to_bytes};
 
+thread_local! {
+    /// The size that this thread's kernels ask for.
+    static REQUIRED: Cell<Option<usize>> = const { Cell::new(None) };
+}
+
 fn lanes() -> usize {
-    if is_on_gpu() { 32 } else { 8 }
+    REQUIRED.get().unwrap_or(if is_on_gpu() { 32 } else { 8 })
+}
+
+/// Nothing on a device that has none of Intel's extensions.
+fn for_each_required_size(test: impl Fn()) {
+    for size in [8, 16, 32].into_iter().filter(|_| !is_on_gpu()) {
+        REQUIRED.set(Some(size));
+        test();
+    }
+    REQUIRED.set(None);
 }
 
 /// It ends with a short sub-group.
@@ -67,9 +82,13 @@ fn number(of: Type, value: i128) -> Number {
 
 /// If `divergent`, the work-items whose value is a multiple of 4 take no part.
 fn check(of: Type, divergent: bool, cases: &[Case]) {
+    let required = REQUIRED
+        .get()
+        .map(|size| format!("__attribute__((intel_reqd_sub_group_size({size})))"))
+        .unwrap_or_default();
     let mut source = format!(
         "#pragma OPENCL EXTENSION cl_khr_fp16 : enable
-        kernel void collect(global {0} *in, global {0} *out) {{
+        {required} kernel void collect(global {0} *in, global {0} *out) {{
             size_t i = get_global_id(0);
             {0} x = in[i];
             if ({divergent} && ((int)x & 3) == 0) return;\n",
@@ -218,4 +237,94 @@ fn divergent_votes() {
         }),
     ];
     check(of, true, &cases);
+}
+
+#[test]
+fn every_size_that_a_kernel_may_require() {
+    for_each_required_size(|| {
+        whole_sub_groups();
+        divergent_arithmetic();
+        divergent_votes();
+    });
+}
+
+#[test]
+fn work_groups_multiply_and_combine_bits() {
+    for of in [Signed(32), Unsigned(64), Float(64)].into_iter().filter(|_| !is_on_gpu()) {
+        let mut cases =
+            reductions(of, "work_group", &["mul", "and", "or", "xor"][..if of.is_float() { 1 } else { 4 }]);
+        cases.push(case(of, "work_group_scan_exclusive_logical_and(i % 64 != 7 ? 6 : 0)", |view| {
+            Some((view.group.start..view.item).all(|item| item % 64 != 7).into())
+        }));
+        cases.push(case(of, "work_group_reduce_logical_xor(i)", |view| {
+            Some(view.group.clone().filter(|item| *item != 0).count() as i128 % 2)
+        }));
+        check(of, false, &cases);
+    }
+}
+
+#[test]
+fn intels_shuffles_reach_into_a_second_value() {
+    for_each_required_size(|| {
+        for of in [Signed(8), Unsigned(16), Signed(64), Float(32)] {
+            let cases = [
+                case(of, &format!("intel_sub_group_shuffle(({}4)x, 3 - i % 2).w", of.name()), |view| {
+                    view.at_lane(3 - view.item % 2)
+                }),
+                case(of, "intel_sub_group_shuffle_xor(x, 1)", |view| view.at_lane(view.lane() ^ 1)),
+                case(of, &format!("intel_sub_group_shuffle_down(x, ({})(x + 9), 3)", of.name()), |view| {
+                    Some(
+                        view.at_lane((view.lane() + 3) % lanes())?
+                            + if view.lane() + 3 < lanes() { 0 } else { 9 },
+                    )
+                }),
+                case(of, &format!("intel_sub_group_shuffle_up(({})(x + 9), x, 2)", of.name()), |view| {
+                    Some(
+                        view.at_lane((view.lane() + lanes() - 2) % lanes())?
+                            + if view.lane() < 2 { 9 } else { 0 },
+                    )
+                }),
+            ];
+            check(of, false, &cases);
+        }
+        check(Signed(16), false, &reductions(Signed(16), "intel_sub_group", &["add", "min", "max"]));
+    });
+}
+
+#[test]
+fn blocks_lie_across_the_sub_group_in_buffers_and_down_the_rows_in_images() {
+    const RED_WORDS: [u32; 2] = [0x10b0, 0x10dc];
+    for_each_required_size(|| {
+        let (device, size) = (Device::open(), lanes());
+        let source = format!(
+            "__attribute__((intel_reqd_sub_group_size({size})))
+            kernel void k(global uint *words, global uchar *bytes, read_only image2d_t from, write_only image2d_t to) {{
+                intel_sub_group_block_write2(words, intel_sub_group_block_read2(words).yx);
+                intel_sub_group_block_write_uc4(bytes, (uchar4)(0, 1, 2, 3));
+                intel_sub_group_block_write2(to, (int2)(4, 0), intel_sub_group_block_read2(from, (int2)(-8, 1)));
+            }}"
+        );
+        let numbers = Vec::from_iter(0..2 * size as u32);
+        let (words, bytes) = (device.buffer(&numbers), device.buffer(&vec![9u8; 4 * size]));
+        let [from, to] =
+            [(); 2].map(|()| device.image(ImageShape::Plane(size, 2), RED_WORDS, &numbers).unwrap());
+        device
+            .build(source, "")
+            .unwrap()
+            .launch("k", &[size], &[size], &[&words, &bytes, &from, &to])
+            .unwrap();
+        assert_eq!(words.read(), [&numbers[size..], &numbers[..size]].concat());
+        assert_eq!(bytes.read(), Vec::from_iter((0..4 * size).map(|at| (at / size) as u8)));
+        // Both rows come from the last one, moved three pixels to the right.
+        let pixel = |at: usize| if at % size == 0 { at } else { size + (at % size).saturating_sub(3) } as u32;
+        assert_eq!(to.read(), Vec::from_iter((0..2 * size).map(pixel)));
+    });
+}
+
+#[test]
+fn another_size_is_refused_by_the_build() {
+    let error = Device::open()
+        .build("__attribute__((intel_reqd_sub_group_size(4))) kernel void k() {}", "")
+        .unwrap_err();
+    assert!(error.log.contains("kernel 'k' requires sub-groups of 4, and the device has ["), "{error}");
 }

@@ -46,6 +46,6 @@ fn guard_one(division: Value, signed: bool) {
     division.set_operand(1, builder.select(builder.or(equals(0), negates), ty.constant(1), divisor));
     if division.is(Opcode::LLVMSDiv) {
         let quotient = builder.insert(division.duplicate());
-        division.replace_with(builder.select(negates, builder.sub(ty.zero(), division.operand(0)), quotient));
+        division.replace_with(builder.select(negates, builder.sub(ty.zero(), quotient), quotient));
     }
 }

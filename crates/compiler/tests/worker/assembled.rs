@@ -280,10 +280,11 @@ fn execution_modes_restrict_the_local_size() {
         ("OpExecutionMode %k SubgroupsPerWorkgroup 2", [false, true, true]),
         ("OpExecutionModeId %k SubgroupsPerWorkgroupId %n1", [true, false, true]),
         ("OpExecutionMode %k SubgroupSize 8", [true; 3]),
-        ("OpExecutionMode %k SubgroupSize 4", [false; 3]),
     ] {
         let program = device.build_il(&spirv(&format!("{mode} |"), ""), "").unwrap();
         let runs = [&[4][..], &[16], &[]].map(|local| program.launch("k", &[32], local, &[&out]).is_ok());
         assert_eq!(runs, allowed, "{mode}");
     }
+    let error = device.build_il(&spirv("OpExecutionMode %k SubgroupSize 4 |", ""), "").unwrap_err();
+    assert!(error.log.contains("requires sub-groups of 4"), "{error}");
 }

@@ -11,6 +11,7 @@ mod lenient;
 mod repeatable;
 mod senseless;
 mod server;
+mod sycl;
 mod unset;
 
 use std::io::Write;

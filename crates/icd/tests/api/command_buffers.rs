@@ -2,27 +2,24 @@ use bulkhead_testkit::{Buffer, Program};
 
 use crate::support::*;
 
-/// Calls a function of the extension, which has the type `$type`.
-macro_rules! khr {
-    ($name:literal as $type:ty, $($argument:expr),*) => {{
-        let address = cl!(clGetExtensionFunctionAddress($name.as_ptr()));
-        // SAFETY: the function has that type, and the tests pass valid memory.
-        unsafe { std::mem::transmute::<Raw, $type>(address).unwrap()($($argument),*) }
-    }};
-}
-
 fn command_buffer(device: &Device) -> Raw {
-    khr!(c"clCreateCommandBufferKHR" as clCreateCommandBufferKHR_t, 1, &device.queue(), null(), null_mut())
+    extension!(
+        c"clCreateCommandBufferKHR" as clCreateCommandBufferKHR_t,
+        1,
+        &device.queue(),
+        null(),
+        null_mut()
+    )
 }
 
 fn finalise(commands: Raw) -> cl_int {
-    khr!(c"clFinalizeCommandBufferKHR" as clFinalizeCommandBufferKHR_t, commands)
+    extension!(c"clFinalizeCommandBufferKHR" as clFinalizeCommandBufferKHR_t, commands)
 }
 
 fn replay(commands: Raw, queues: &mut [Raw], wait_list: &[Raw]) -> cl_int {
     let list = |handles: &[Raw]| if handles.is_empty() { null_mut() } else { handles.as_ptr().cast_mut() };
     let (count, events) = (queues.len() as u32, wait_list.len() as u32);
-    khr!(
+    extension!(
         c"clEnqueueCommandBufferKHR" as clEnqueueCommandBufferKHR_t,
         count,
         list(queues),
@@ -44,7 +41,7 @@ fn record(
     let (mut kernel, mut point) = (program.kernel("advance").unwrap(), 0);
     let kernel = kernel.set(&[values, &step]).unwrap().raw();
     let points = if after.is_empty() { null() } else { after.as_ptr() };
-    let status = khr!(
+    let status = extension!(
         c"clCommandNDRangeKernelKHR" as clCommandNDRangeKernelKHR_t,
         commands,
         null_mut(),
@@ -76,7 +73,7 @@ fn commands_are_replayed_in_order_with_the_arguments_that_they_were_recorded_wit
 
     let gate = user_event(&device);
     assert_eq!([replay(commands, &mut [], &[gate]), replay(commands, &mut [device.queue()], &[])], [0, 0]);
-    assert_eq!(khr!(c"clReleaseCommandBufferKHR" as clReleaseCommandBufferKHR_t, commands), CL_SUCCESS);
+    assert_eq!(extension!(c"clReleaseCommandBufferKHR" as clReleaseCommandBufferKHR_t, commands), CL_SUCCESS);
     ok!(clSetUserEventStatus(gate, CL_COMPLETE));
     assert_eq!(values.read(), [60, 76]);
 }

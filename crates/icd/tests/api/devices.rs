@@ -102,10 +102,15 @@ fn what_version_3_1_adds_is_there() {
 }
 
 #[test]
-fn the_platform_lists_the_extensions_of_its_devices() {
+fn the_platform_lists_the_extensions_that_every_device_has() {
     let device = Device::open();
     let platform = info!(Raw, clGetDeviceInfo(device.id(), CL_DEVICE_PLATFORM));
     let listed = text!(clGetPlatformInfo(platform, CL_PLATFORM_EXTENSIONS));
     assert!(listed.contains("cl_khr_fp64"));
-    assert_eq!(listed, device.text_info(CL_DEVICE_EXTENSIONS));
+    let own = device.text_info(CL_DEVICE_EXTENSIONS);
+    assert!(listed.split(' ').all(|extension| own.split(' ').any(|other| other == extension)));
+    // A card lacks it.
+    assert!(
+        own.contains("cl_intel_unified_shared_memory") && !listed.contains("cl_intel_unified_shared_memory")
+    );
 }

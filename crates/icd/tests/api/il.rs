@@ -49,7 +49,7 @@ fn a_specialisation_constant_takes_effect_at_the_next_build() {
 fn a_malformed_module_is_refused_at_once() {
     let device = Device::open();
     let changed = |index: usize, word: u32| [&MODULE[..index], &[word], &MODULE[index + 1..]].concat();
-    let (later_version, empty_instruction) = (changed(1, 0x0001_0600), changed(5, 0x11));
+    let (later_version, empty_instruction) = (changed(1, 0x0001_0700), changed(5, 0x11));
     let cut = [3, 5, 10, MODULE.len() - 4, MODULE.len() - 1].map(|length| &MODULE[..length]);
     for words in cut.into_iter().chain([&MODULE[1..], &later_version, &empty_instruction]) {
         assert_eq!(load(&device, words), Err(CL_INVALID_VALUE), "{words:x?}");

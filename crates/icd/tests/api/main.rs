@@ -20,3 +20,5 @@ mod manners;
 mod memory_limit;
 mod programs;
 mod svm;
+mod usm;
+mod variables;

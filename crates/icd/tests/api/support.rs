@@ -22,6 +22,15 @@ macro_rules! cl {
     }};
 }
 
+/// Calls a function of an extension, which has the type `$type`.
+macro_rules! extension {
+    ($name:literal as $type:ty, $($argument:expr),*) => {{
+        let address = cl!(clGetExtensionFunctionAddress($name.as_ptr()));
+        // SAFETY: the function has that type, and the tests pass valid memory.
+        unsafe { std::mem::transmute::<Raw, $type>(address).unwrap()($($argument),*) }
+    }};
+}
+
 /// Calls an entry point that has to succeed.
 macro_rules! ok {
     ($($call:tt)*) => { assert_eq!(cl!($($call)*), CL_SUCCESS) };

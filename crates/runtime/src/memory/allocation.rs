@@ -55,13 +55,12 @@ impl AddressMap {
         start
     }
 
-    /// Frees the allocation that starts at an address, if it is of the right kind. Returns its size.
-    pub(super) fn free(&self, start: usize, is_right: impl Fn(Kind) -> bool) -> Option<usize> {
+    /// Takes out the allocation that starts at an address, if it is of the right kind.
+    pub(super) fn remove(&self, start: usize, is_right: impl Fn(Kind) -> bool) -> Option<Block> {
         let mut all = lock(&self.0);
         let entry = all.extract_if(start..=start, |_, (allocation, _)| is_right(allocation.kind)).next();
-        // Freeing pinned memory waits for the card, so the lock goes first.
         drop(all);
-        entry.map(|(_, (allocation, _))| allocation.addresses.len())
+        entry.map(|(_, (_, block))| block)
     }
 
     /// The allocation that holds an address, or ends at it, as an `end` pointer's does.
@@ -86,7 +85,7 @@ impl Lease {
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        self.map.free(self.start, |kind| kind == Kind::Object);
+        self.map.remove(self.start, |kind| kind == Kind::Object);
     }
 }
 

@@ -27,6 +27,6 @@ impl Context {
 
     /// Ignores an address that is not an allocation's.
     pub fn free_svm(&self, address: usize) {
-        self.allocations.free(address, |kind| kind == Kind::Svm);
+        self.allocations.remove(address, |kind| kind == Kind::Svm);
     }
 }

@@ -10,7 +10,6 @@ use opencl_sys::*;
 use smallvec::SmallVec;
 
 use super::allocation::{Allocation, Kind};
-use super::block::Block;
 use crate::object::lock;
 use crate::{ComputeDevice, Context, Error, Event, Result, require, schedule};
 
@@ -86,7 +85,7 @@ impl Context {
             CL_INVALID_BUFFER_SIZE,
             format_args!("the size {bytes} is 0 or above CL_DEVICE_MAX_MEM_ALLOC_SIZE"),
         )?;
-        let block = Block::new(bytes, ALIGNMENT).ok_or_else(|| {
+        let block = self.spares.take_or_allocate(bytes).ok_or_else(|| {
             Error::new(CL_OUT_OF_HOST_MEMORY, format_args!("{bytes} bytes cannot be allocated"))
         })?;
         let address = self.allocations.insert(block, kind, flags, device);
@@ -111,7 +110,9 @@ impl Context {
             allocation.filter(|at| at.kind.is_usm() && at.addresses.start == address).ok_or_else(unknown)?;
             self.users_of(address).iter().for_each(schedule::wait);
         }
-        let bytes = self.allocations.free(address, Kind::is_usm).ok_or_else(unknown)?;
+        let block = self.allocations.remove(address, Kind::is_usm).ok_or_else(unknown)?;
+        let bytes = block.addresses().len();
+        self.spares.keep(block);
         self.trace_memory(started, "free USM", bytes);
         Ok(())
     }

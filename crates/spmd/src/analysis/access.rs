@@ -82,3 +82,14 @@ pub fn classify(instruction: Value, shapes: &Shapes) -> Access {
         Access::LikelyWindow(window)
     }
 }
+
+/// The window of an access if its lanes turn out to lie side by side.
+pub fn consecutive(access: Value, layout: Layout) -> Option<Window> {
+    let ty = carrier(access.accessed_type(), layout);
+    let components = ty.lanes() as i32;
+    (ty.lanes().is_power_of_two()).then(|| Window {
+        pitch: components,
+        components,
+        stride_bytes: layout.size(ty) as i64,
+    })
+}

@@ -94,3 +94,17 @@ pub fn is_progression(pointer: Value, shapes: &Shapes) -> bool {
     }
     shapes.is_into_small_object(pointer) && holds(pointer, shapes, 2 * DEEPEST)
 }
+
+/// Whether a value is a stride that the kernel reads from memory, as array libraries do. Most such strides are 1.
+pub fn is_loaded_stride(mut factor: Value, shapes: &Shapes) -> bool {
+    while factor.is(LLVMSExt) || factor.is(LLVMZExt) {
+        factor = factor.operand(0);
+    }
+    factor.is(LLVMLoad) && shapes.of(factor).is_uniform()
+}
+
+/// Whether the distance between the lanes of a progression is a multiple of such a stride.
+pub fn has_loaded_stride(value: Value, shapes: &Shapes) -> bool {
+    let is_product = value.is(LLVMMul) && value.operands().any(|factor| is_loaded_stride(factor, shapes));
+    !shapes.of(value).has_base() && (is_product || value.operands().any(|at| has_loaded_stride(at, shapes)))
+}

@@ -1,5 +1,6 @@
 //! The shape of an instruction, from the shapes of its operands. [`super::strides`] has the rules for integers.
 
+use super::linear::is_loaded_stride;
 use super::objects::object_behind;
 use super::pointers::Fact;
 use bulkhead_llvm::{Opcode, Opcode::*, Value};
@@ -161,7 +162,8 @@ impl Shapes {
         let stride = |index| self.of(instruction.operand(index)).stride;
         if let Some(operation) = operation(instruction) {
             let [a, b] = self.operands(instruction);
-            return self.rules().stride(operation, instruction.ty().bits(), a, b);
+            let proved = self.rules().stride(operation, instruction.ty().bits(), a, b);
+            return proved.or_else(|| self.guess_for_product(instruction));
         }
         match opcode {
             LLVMFreeze => stride(0),
@@ -174,6 +176,13 @@ impl Shapes {
             }
             _ => None,
         }
+    }
+
+    /// In `id % width * strides[0]`, the stride is taken to be 1.
+    fn guess_for_product(&self, product: Value) -> Option<Stride> {
+        let side =
+            (0..2).find(|side| product.is(LLVMMul) && is_loaded_stride(product.operand(*side), self))?;
+        self.of(product.operand(1 - side)).stride.filter(|stride| stride.certainty == Likely)
     }
 
     /// Whether all that a pointer can reach lies within an `int`'s range of the start of its object.

@@ -1,6 +1,6 @@
 //! The addresses of lanes that follow no stride.
 
-use bulkhead_llvm::{Opcode::LLVMPtrToInt, Value};
+use bulkhead_llvm::{Opcode::*, Value};
 use bulkhead_protocol::abi::Claim;
 use bulkhead_protocol::tuning::Optimisation::NarrowIndices;
 use rustc_hash::FxHashMap;
@@ -9,6 +9,8 @@ use super::body::{Body, Part};
 use crate::analysis::access::object_of;
 use crate::analysis::indexing::Indexing;
 use crate::analysis::linear::weighted_terms;
+
+const DEEPEST_NARROWED: u32 = 5;
 
 #[derive(Clone, Copy)]
 pub enum Addresses {
@@ -91,10 +93,21 @@ impl Body<'_> {
         let root = fixed.into_iter().fold(wide.offset_by(root, constant), add);
         let first = wide.add(wide.ramp(int, root_stride / scale), wide.ty(int).constant(wrapping / scale));
         let indices = moving.into_iter().fold(first, |sum, (index, factor)| {
-            let index = wide.resize(self.vector(index, part), wide.ty(int), true);
+            let index = self.low_words(index, part, DEEPEST_NARROWED);
             wide.add(sum, wide.mul(index, wide.ty(int).constant(factor / scale)))
         });
         Addresses::Indexed { root, indices, scale }
+    }
+
+    /// An integer's lanes as `int`s. Sums and products of `long`s are made again in 32 bits, where they cost far less.
+    fn low_words(&self, value: Value, part: usize, depth: u32) -> Value {
+        let (wide, narrow) = (self.wide, |index| self.low_words(value.operand(index), part, depth - 1));
+        let is_long = depth > 0 && value.ty().bits() == 64 && !self.shapes.of(value).is_uniform();
+        match value.opcode().filter(|_| is_long) {
+            Some(opcode @ (LLVMAdd | LLVMSub | LLVMMul)) => wide.binary(opcode, narrow(0), narrow(1)),
+            Some(LLVMSelect) => wide.select(self.narrowest(value.operand(0), part), narrow(1), narrow(2)),
+            _ => wide.resize(self.vector(value, part), wide.ty(wide.types.int(32)), true),
+        }
     }
 
     /// Like [`Self::address_of`], but by way of memory. AMD's cores mistake one address for the last,

@@ -7,12 +7,18 @@
 //! | | For floats they are applied in the lanes' order, under one compare-exchange | `atomic_fetch_add(sum, 1.5f)` |
 //! | `futile-atomics` | The update is relaxed, and a load shows that it would change nothing | `atomic_max(best, x)` |
 
+use super::tile::count;
+use std::ops::Range;
+
 use bulkhead_llvm::{AtomicOp, AtomicOp::*, IntPredicate::LLVMIntEQ, Opcode::*, Ordering, Value};
 use bulkhead_protocol::tuning::Optimisation::{CombinedAtomics, FutileAtomics, LocalAtomics, Prefetch};
 
 use super::body::{Body, Part};
 use crate::analysis::{is_atomic, is_unshared};
 use crate::intrinsics::space;
+
+/// How long a thread stands back after its first failed exchange of a float, and after many.
+const PAUSES: Range<i64> = 64..1024;
 
 impl Body<'_> {
     /// The form of an update for a thread's own tallies needs none either.
@@ -204,17 +210,28 @@ impl Body<'_> {
                 wide.store(left, address);
                 return Some(found);
             }
-            let first = wide.load(bits, address);
-            first.set_ordering(Ordering::LLVMAtomicOrderingMonotonic);
-            let (before, [after, attempt]) = (wide.block(), ["", "attempt"].map(|name| wide.new_block(name)));
+            let (before, [after, retry, attempt]) =
+                (wide.block(), ["", "retry", "attempt"].map(|name| wide.new_block(name)));
             wide.jump(attempt);
             wide.go_to_end(attempt);
-            let expected = wide.phi(bits, &[(first, before)]);
+            let pauses = wide.phi(wide.types.int(32), &[(wide.types.i32(PAUSES.start), before)]);
+            let expected = wide.load(bits, address);
+            expected.set_ordering(Ordering::LLVMAtomicOrderingMonotonic);
             let (found, left) = apply(wide.bitcast(expected, ty))?;
             let seen =
                 wide.compare_exchange(address, expected, wide.bitcast(left, bits), instruction.ordering());
-            expected.add_incoming(seen, attempt);
-            wide.branch(wide.compare(LLVMIntEQ, seen, expected), after, attempt);
+            wide.branch(wide.compare(LLVMIntEQ, seen, expected), after, retry).expect_branch(true);
+
+            // Threads that take the cache line in long turns get more done than those that fight for each update.
+            wide.go_to_end(retry);
+            let (pause, argument) = self.options.target.pause();
+            let argument = Vec::from_iter(argument.map(|number| wide.types.i32(number)));
+            count(&wide, pauses.ty().zero(), pauses, 1, |_| {
+                _ = wide.intrinsic(pause, wide.types.void(), &argument)
+            });
+            let longer = [wide.add(pauses, pauses), wide.types.i32(PAUSES.end)];
+            pauses.add_incoming(wide.intrinsic("llvm.umin", pauses.ty(), &longer), wide.block());
+            wide.jump(attempt);
             wide.go_to_end(after);
             Some(found)
         })

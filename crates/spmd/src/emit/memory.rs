@@ -6,7 +6,7 @@ use bulkhead_protocol::tuning::Optimisation::*;
 use super::addresses::Addresses;
 use super::body::{Body, Part};
 use crate::analysis::access::{Access, Window, carrier, classify};
-use crate::plan::lowering::{Lowering, Masking, Scattering, is_own_row};
+use crate::plan::lowering::{LARGEST_COPIED_BLOCK, Lowering, Masking, Scattering, is_own_row};
 
 /// One access in one part.
 #[derive(Clone, Copy)]
@@ -48,7 +48,10 @@ impl Body<'_> {
                 if let Access::Window(_) = classify(instruction, self.shapes) {
                     self.prefetch(instruction, pointer, part);
                 }
-                self.spaced(transfer(), pointer, otherwise)
+                self.spaced(transfer(), pointer, None, otherwise)
+            }
+            Lowering::CheckedSpacing(window, otherwise) => {
+                self.spaced(transfer(), pointer, Some(window), otherwise)
             }
             Lowering::Table(words, otherwise) => {
                 self.options.note(Tables);
@@ -198,30 +201,50 @@ impl Body<'_> {
         wide.choose(wide.all(agrees), None, || then(first), || self.seldom(transfer, || addresses, otherwise))
     }
 
-    /// The way out of a test that nearly always passes. A loop is shorter than an access for each lane.
+    /// The way out of a test that nearly always passes. A loop is shorter than an access for each lane, which
+    /// only a short kernel can afford.
     fn seldom(
         &self,
         transfer: Transfer,
         addresses: impl FnOnce() -> Addresses,
         how: Scattering,
     ) -> Option<Value> {
+        let is_short = self.wide.is_full(transfer.part.mask)
+            && self.cfg.instructions().nth(LARGEST_COPIED_BLOCK).is_none();
         match how {
-            Scattering::Instruction => self.scattered(transfer, addresses(), how),
-            Scattering::LaneByLane => self.slowly(transfer),
+            Scattering::LaneByLane if !is_short => self.slowly(transfer),
+            _ => self.scattered(transfer, addresses(), how),
         }
     }
 
     /// Scalar arithmetic finds evenly spaced addresses sooner than a gather takes them from a vector.
-    fn spaced(&self, transfer: Transfer, pointer: Value, otherwise: Scattering) -> Option<Value> {
+    fn spaced(
+        &self,
+        transfer: Transfer,
+        pointer: Value,
+        likely: Option<Window>,
+        otherwise: Scattering,
+    ) -> Option<Value> {
         let (wide, part) = (self.wide, transfer.part);
         let anywhere = || self.lane_addresses(pointer, part);
         let spaced = || {
             self.options.note(SpacedAccesses);
             let part = Part { mask: wide.full(), ..part };
-            self.scattered(
-                Transfer { part, ..transfer },
-                self.spaced_addresses(pointer, part),
-                Scattering::LaneByLane,
+            let (transfer, addresses) = (Transfer { part, ..transfer }, self.spaced_addresses(pointer, part));
+            let apart = || self.scattered(transfer, addresses, Scattering::LaneByLane);
+            let (Some(window), Addresses::Spaced { first, distance }) = (likely, addresses) else {
+                return apart();
+            };
+            self.options.note(CheckedStrides);
+            let is = |bytes: i64| wide.compare(LLVMIntEQ, distance, distance.ty().constant(bytes));
+            let once = || Some(wide.broadcast(wide.load_aligned(transfer.ty, first, 1)));
+            let otherwise =
+                || if transfer.stored.is_some() { apart() } else { wide.choose(is(0), None, once, apart) };
+            wide.choose(
+                is(window.stride_bytes),
+                None,
+                || self.window_access(transfer, first, window, part.mask),
+                otherwise,
             )
         };
         if wide.is_full(part.mask) {

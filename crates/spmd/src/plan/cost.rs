@@ -137,7 +137,9 @@ impl Model<'_> {
             Lowering::Window(window, _) => {
                 costs.shuffled_window * one * registers * f64::from(window.pitch.abs() / window.components)
             }
-            Lowering::CheckedWindow(..) | Lowering::CheckedScalar(_) => costs.stride_test + plain,
+            Lowering::CheckedWindow(..) | Lowering::CheckedScalar(_) | Lowering::CheckedSpacing(..) => {
+                costs.stride_test + plain
+            }
             Lowering::Spaced(_) => costs.spaced * self.lanes + registers,
             Lowering::Table(..) => costs.table * self.lanes,
             Lowering::Scattered(_) => one_of_many * self.lanes + registers,

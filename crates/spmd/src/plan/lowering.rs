@@ -4,6 +4,7 @@
 //! |---|---|---|
 //! | `windows` | The stride is proved, and at most four elements | `a[id]`, `a[n - 2 * id]` |
 //! | `checked-strides` | None: the code tests the stride, and otherwise gathers | `a[min(id + 1, n)]` |
+//! | The same | None: the code tests whether a spacing is 1 or 0 | `a[id * strides[0]]` |
 //! | `spaced-accesses` | All lanes are active, and a proved distance apart | `a[id * n]` |
 //! | `tables` | None: the code tests that all lanes read within a few registers | `sbox[x & 15]` |
 //! | `blended-stores` | No other thread reaches the memory, which has slack at both ends | `if (c) tile[lid] = x` |
@@ -13,10 +14,10 @@ use bulkhead_llvm::{Layout, Opcode::*, Type, Value};
 use bulkhead_protocol::tuning::Optimisation::*;
 use rustc_hash::FxHashMap;
 
-use crate::analysis::access::{Access, Window, carrier, classify, object_of};
+use crate::analysis::access::{Access, Window, carrier, classify, consecutive, object_of};
 use crate::analysis::cfg::Cfg;
 use crate::analysis::indexing::Indexing;
-use crate::analysis::linear::is_progression;
+use crate::analysis::linear::{has_loaded_stride, is_progression};
 use crate::analysis::shapes::Shapes;
 use crate::intrinsics::{Intrinsic, space};
 use crate::options::Options;
@@ -37,6 +38,8 @@ pub enum Lowering {
     CheckedScalar(Scattering),
     /// A scalar access for each lane, at evenly spaced addresses, whenever all lanes are active.
     Spaced(Scattering),
+    /// The same, unless a test finds that they are consecutive or, for a load, equal.
+    CheckedSpacing(Window, Scattering),
     /// Permutations of this many words, behind a test that all lanes lie there.
     Table(u32, Scattering),
     Scattered(Scattering),
@@ -140,7 +143,14 @@ impl Chooser<'_> {
             }
             Access::LikelyScalar if options.allows(CheckedStrides) => Lowering::CheckedScalar(scattering),
             _ if knows_full_masks && options.allows(SpacedAccesses) && is_spaced() => {
-                Lowering::Spaced(scattering)
+                match consecutive(instruction, self.layout) {
+                    Some(window)
+                        if options.allows(CheckedStrides) && has_loaded_stride(pointer, self.shapes) =>
+                    {
+                        Lowering::CheckedSpacing(window, scattering)
+                    }
+                    _ => Lowering::Spaced(scattering),
+                }
             }
             _ => match self.table_words(instruction, pointer) {
                 Some(words) => Lowering::Table(words, scattering),

@@ -113,3 +113,21 @@ pub fn return_instead_of_unreachable(function: Value) {
         end.erase();
     }
 }
+
+/// A phi that takes `select(c, a, b)` along an edge that only `c` leads to takes `a`. SYCL's loop over a rounded
+/// range is written that way, and the choice would hide the stride of its counter.
+pub fn settle_choices_on_edges(function: Value) {
+    for phi in function.blocks().flat_map(|block| block.phis()) {
+        for (index, (value, from)) in (0..).zip(Vec::from_iter(phi.incoming())) {
+            let is_branch = value.is(LLVMSelect)
+                && from.terminator().is(LLVMBr)
+                && from.terminator().condition() == Some(value.operand(0));
+            match Vec::from_iter(from.successors().filter(|_| is_branch))[..] {
+                [then, otherwise] if then != otherwise => {
+                    phi.set_operand(index, value.operand(if then == phi.block() { 1 } else { 2 }))
+                }
+                _ => {}
+            }
+        }
+    }
+}

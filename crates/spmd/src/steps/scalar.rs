@@ -179,6 +179,7 @@ impl<'a> Steps<'a> {
         for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
             self.optimise_with(function, passes::FINISH)?;
         }
+        prepare::settle_choices_on_edges(kernel);
         if options.allows(ForwardStores) && !pieces::FOR_SCALAR_PASSES.is_exceeded_by(kernel) {
             self.forward_stores()?;
         }

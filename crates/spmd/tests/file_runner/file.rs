@@ -37,6 +37,7 @@ pub struct TestFile {
     pub applies: Vec<Optimisation>,
     /// The only width that the kernel allows.
     pub fixed_width: Option<u32>,
+    pub least_width: u32,
     pub is_cpu_only: bool,
 }
 
@@ -71,6 +72,7 @@ impl TestFile {
             "run" => self.runs.push(Run::parse(value, *line)?),
             "options" => self.options = text,
             "cpu only" => self.is_cpu_only = true,
+            "least width" => self.least_width = number(value)?,
             "fixed width" => self.fixed_width = Some(number(value)?),
             "target" => {
                 self.target = ALL_ISAS.into_iter().find(|isa| isa == value).ok_or("unknown target")?

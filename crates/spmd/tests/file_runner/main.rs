@@ -134,7 +134,7 @@ fn check_widths(file: &TestFile, isa: &str) -> Result {
         for width in &run.widths {
             let forced = variables([("BULKHEAD_ISA", isa), ("BULKHEAD_WIDTH", &width.to_string())]);
             let log = runner::run_shared(&forced, file, index)?;
-            let expected = file.fixed_width.unwrap_or(*width);
+            let expected = file.fixed_width.unwrap_or(file.least_width.max(*width));
             if log.widths().is_empty() || log.widths().iter().any(|made| *made != expected) {
                 return Err(format!("with {forced:?}, the code does not have width {expected}:\n{log}"));
             }

@@ -2,7 +2,7 @@
 // run: global=16 local=16 x=int[16]:(i % 3 == 0) => x=(i < 8 ? 0x49 : 0x92)
 // options: -cl-std=CL3.0
 // cpu only: a GPU's sub-groups are longer
-// fixed width: 8
+// least width: 8
 // target: sse4.2
 // settings: BULKHEAD_RUNG=narrow
 // summary: width 8 (

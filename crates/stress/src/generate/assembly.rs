@@ -94,12 +94,17 @@ impl Generator {
         if !closing.is_empty() {
             closing = format!("t = 0;\n{closing}{LAST_STORE}");
         }
+        let has_sub_groups = self.choice.0.iter().any(|pattern| pattern.name().starts_with("sub-group"));
+        let required = match has_sub_groups && self.percent(50) {
+            true => crate::oracle::requirement(if self.percent(50) { 16 } else { 32 }),
+            false => String::new(),
+        };
         let names: Vec<_> = self.choice.0.iter().map(|pattern| pattern.name()).collect();
         let parameters: Vec<_> = all().flat_map(|sections| sections.parameters.clone()).collect();
         let build = self.build_line(&gather(|sections| &sections.options));
         let text = format!(
             "// patterns: {}\n// range: {}\n// build: {build}\n{}{PRAGMAS}{file}\
-             kernel void generated({}) {{\n{}{opening}{body}end:;\n{closing}}}\n",
+             {required}kernel void generated({}) {{\n{}{opening}{body}end:;\n{closing}}}\n",
             names.join(" "),
             self.range,
             gather(|sections| &sections.header),

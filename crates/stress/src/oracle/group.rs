@@ -6,8 +6,6 @@ use super::item::{Item, State};
 use super::memory::Heap;
 use crate::case::Range;
 
-pub const SUB_GROUP_SIZE: usize = bulkhead_protocol::features::DEFAULT_SUB_GROUP_SIZE as usize;
-
 /// A group's place along one dimension.
 pub struct Axis {
     pub global_size: usize,
@@ -28,16 +26,21 @@ pub struct Group {
     pub axes: Vec<Axis>,
     /// The launch has a local size. Otherwise each work-item runs alone.
     pub is_given: bool,
+    pub sub_group_size: usize,
 }
 
 impl Group {
-    fn first(range: &Range) -> Self {
+    fn first(range: &Range, sub_group_size: usize) -> Self {
         let axis = |dimension: usize| {
             let (global_size, offset) = (range.global[dimension], range.offset[dimension]);
             let full_size = range.local.get(dimension).copied().unwrap_or(1);
             Axis { global_size, offset, group: 0, full_size, size: full_size.min(global_size) }
         };
-        Self { axes: (0..range.global.len()).map(axis).collect(), is_given: !range.local.is_empty() }
+        Self {
+            axes: (0..range.global.len()).map(axis).collect(),
+            is_given: !range.local.is_empty(),
+            sub_group_size,
+        }
     }
 
     /// Becomes the next group, if there is one.
@@ -54,8 +57,14 @@ impl Group {
     }
 }
 
-pub fn launch(program: &Program, range: &Range, arguments: &[u64], heap: &mut Heap) -> Result<()> {
-    let mut group = Group::first(range);
+pub fn launch(
+    program: &Program,
+    range: &Range,
+    sub_group_size: usize,
+    arguments: &[u64],
+    heap: &mut Heap,
+) -> Result<()> {
+    let mut group = Group::first(range, sub_group_size);
     let mut initialiser = Item { registers: vec![0; program.registers], ..Item::default() };
     initialiser.run(program, &group, heap)?;
     let mut all_items = vec![initialiser; group.items()];
@@ -75,13 +84,13 @@ pub fn launch(program: &Program, range: &Range, arguments: &[u64], heap: &mut He
 }
 
 fn run_group(program: &Program, group: &Group, items: &mut [Item], heap: &mut Heap) -> Result<()> {
-    heap.clock.start_group(items.len());
+    heap.clock.start_group(items.len(), group.sub_group_size);
     loop {
         for item in items.iter_mut().filter(|item| matches!(item.state, State::Ready)) {
             item.run(program, group, heap)?;
         }
         let mut has_met = false;
-        for (index, sub_group) in items.chunks_mut(SUB_GROUP_SIZE).enumerate() {
+        for (index, sub_group) in items.chunks_mut(group.sub_group_size).enumerate() {
             let Some((step, meeting)) = earliest_meeting(sub_group, true) else { continue };
             meet(sub_group, step, meeting)?;
             has_met = true;

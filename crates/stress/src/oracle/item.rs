@@ -5,7 +5,7 @@
 
 use super::Result;
 use super::code::{Meeting, Program, Query, Step};
-use super::group::{Group, SUB_GROUP_SIZE};
+use super::group::Group;
 use super::memory::Heap;
 
 /// Far more than any generated kernel makes.
@@ -98,9 +98,11 @@ fn answer(query: Query, dimension: usize, group: &Group, id: usize) -> Result<us
         Query::GroupId => axis.group,
         Query::Groups => axis.groups(),
         Query::LocalLinearId => id,
-        Query::SubGroupLocalId => id % SUB_GROUP_SIZE,
-        Query::SubGroupId => id / SUB_GROUP_SIZE,
-        Query::SubGroupSize => SUB_GROUP_SIZE.min(group.items() - id / SUB_GROUP_SIZE * SUB_GROUP_SIZE),
-        Query::SubGroups => group.items().div_ceil(SUB_GROUP_SIZE),
+        Query::SubGroupLocalId => id % group.sub_group_size,
+        Query::SubGroupId => id / group.sub_group_size,
+        Query::SubGroupSize => {
+            group.sub_group_size.min(group.items() - id / group.sub_group_size * group.sub_group_size)
+        }
+        Query::SubGroups => group.items().div_ceil(group.sub_group_size),
     })
 }

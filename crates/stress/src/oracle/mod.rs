@@ -17,6 +17,7 @@ mod translate;
 mod types;
 
 use crate::case::{Argument, Case};
+use bulkhead_protocol::features::DEFAULT_SUB_GROUP_SIZE;
 use memory::{Heap, address};
 
 /// Why a kernel is no valid test.
@@ -24,7 +25,8 @@ type Result<T> = std::result::Result<T, String>;
 
 /// The content of each of the case's memories after the launch.
 pub fn expected(case: &Case, source: &str) -> Result<Vec<Vec<u8>>> {
-    let program = translate::program(source, case.memories.len())?;
+    let (source, sub_group_size) = without_sub_group_size(source);
+    let program = translate::program(&source, case.memories.len())?;
     if program.parameters.len() != case.arguments.len() {
         return Err("the arguments do not match the kernel's parameters".into());
     }
@@ -36,6 +38,19 @@ pub fn expected(case: &Case, source: &str) -> Result<Vec<Vec<u8>>> {
     };
     let arguments: Vec<u64> = case.arguments.iter().map(value).collect();
     let mut heap = Heap::new(case, &program.variables);
-    group::launch(&program, &case.range, &arguments, &mut heap)?;
+    group::launch(&program, &case.range, sub_group_size, &arguments, &mut heap)?;
     Ok(heap.into_contents(case.memories.len()))
+}
+
+/// The source without the one attribute that the generator writes, and the size that its kernel has.
+fn without_sub_group_size(source: &str) -> (String, usize) {
+    let required =
+        [8, 16, 32].into_iter().map(|size| (requirement(size), size)).find(|(text, _)| source.contains(text));
+    required.map_or((source.into(), DEFAULT_SUB_GROUP_SIZE as usize), |(text, size)| {
+        (source.replace(&text, ""), size)
+    })
+}
+
+pub fn requirement(sub_group_size: usize) -> String {
+    format!("__attribute__((intel_reqd_sub_group_size({sub_group_size})))\n")
 }

@@ -2,8 +2,6 @@
 //!
 //! Only barriers order accesses, whatever their fences, so what a lock protects has to be volatile.
 
-use super::group::SUB_GROUP_SIZE;
-
 /// Stands for several work-items that nothing orders.
 const SEVERAL: u32 = u32::MAX;
 
@@ -19,14 +17,16 @@ pub struct Clock {
     now: u32,
     group_start: u32,
     barrier: u32,
+    sub_group_size: usize,
     sub_group_barriers: Vec<u32>,
 }
 
 impl Clock {
-    pub fn start_group(&mut self, items: usize) {
+    pub fn start_group(&mut self, items: usize, sub_group_size: usize) {
+        self.sub_group_size = sub_group_size;
         self.pass_barrier();
         self.group_start = self.now;
-        self.sub_group_barriers.resize(items.div_ceil(SUB_GROUP_SIZE), 0);
+        self.sub_group_barriers.resize(items.div_ceil(self.sub_group_size), 0);
     }
 
     pub fn pass_barrier(&mut self) {
@@ -50,12 +50,12 @@ impl Clock {
     }
 
     fn is_before(&self, [other, time]: Touch, item: usize) -> bool {
-        let (other, sub_group) = (other as usize, item / SUB_GROUP_SIZE);
+        let (other, sub_group) = (other as usize, item / self.sub_group_size);
         time == 0
             || time >= self.group_start
                 && (other == item
                     || time < self.barrier
-                    || other / SUB_GROUP_SIZE == sub_group && time < self.sub_group_barriers[sub_group])
+                    || other / self.sub_group_size == sub_group && time < self.sub_group_barriers[sub_group])
     }
 
     /// Records an access by the work-item with this local id, and says whether it races with an earlier one.
