@@ -83,12 +83,22 @@
         atomic_store_explicit((volatile space atomic_int *)p, 0, order);           \
     }
 
+// Clang's table of built-ins, unlike its header, gives the value of these an atomic type.
+#define HALF_STORE(space, name, ...)                                                       \
+    OVERLOAD void name(volatile space atomic_half *p, atomic_half x, ##__VA_ARGS__) {      \
+        __atomic_store_n(BITS_AT(half, space, p), *(private short *)&x, __ATOMIC_SEQ_CST); \
+    }
+#define HALF_STORES(space)                                       \
+    HALF_STORE(space, atomic_store)                              \
+    HALF_STORE(space, atomic_store_explicit, memory_order order) \
+    HALF_STORE(space, atomic_store_explicit, memory_order order, memory_scope scope)
+
 #define IN_SPACE(space, EXPECTED)                                           \
     INTEGER(int, space, EXPECTED) INTEGER(uint, space, EXPECTED)            \
     INTEGER(long, space, EXPECTED) INTEGER(ulong, space, EXPECTED)          \
     ACCESSES(float, space, EXPECTED) ACCESSES(double, space, EXPECTED)      \
     FETCH(ulong, ptrdiff_t, space, add) FETCH(ulong, ptrdiff_t, space, sub) \
-    EACH_FLOAT(FLOAT, space) MOVES(half, space)                             \
+    EACH_FLOAT(FLOAT, space) MOVES(half, space) HALF_STORES(space)          \
     FLAG(space)
 
 IN_SPACE(global, EXPECTED_IN_NAMED)

@@ -251,8 +251,12 @@ fn every_size_that_a_kernel_may_require() {
 #[test]
 fn work_groups_multiply_and_combine_bits() {
     for of in [Signed(32), Unsigned(64), Float(64)].into_iter().filter(|_| !is_on_gpu()) {
-        let mut cases =
-            reductions(of, "work_group", &["mul", "and", "or", "xor"][..if of.is_float() { 1 } else { 4 }]);
+        // The references compute in integers, which have no negative zero.
+        let operations: &[_] = if of.is_float() { &[] } else { &["mul", "and", "or", "xor"] };
+        let mut cases = reductions(of, "work_group", operations);
+        cases.push(case(of, &format!("work_group_reduce_mul(({})(i % 16 ? 1 : -2))", of.name()), |view| {
+            Some(view.group.clone().filter(|item| item % 16 == 0).map(|_| -2).product())
+        }));
         cases.push(case(of, "work_group_scan_exclusive_logical_and(i % 64 != 7 ? 6 : 0)", |view| {
             Some((view.group.start..view.item).all(|item| item % 64 != 7).into())
         }));

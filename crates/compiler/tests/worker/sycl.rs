@@ -137,7 +137,8 @@ fn the_log_names_a_missing_instruction_and_its_kernel() {
         body: "%x = OpUCountLeadingZerosINTEL %int %number",
         ..Parts::default()
     };
-    let unknown = Parts { preamble: "OpCapability !6220", body: "!0x0002184d %own", ..Parts::default() };
+    let unknown =
+        Parts { preamble: "OpCapability !6220", body: "OpNop !0x0002184d %own", ..Parts::default() };
     for (parts, name) in [
         (shuffle, "OpSubgroupShuffleINTEL"),
         (media, "OpUCountLeadingZerosINTEL"),

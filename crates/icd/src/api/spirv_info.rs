@@ -58,6 +58,7 @@ const CAPABILITIES: &[Capability] = {
         Sampled1D,
         SampledBuffer,
         SubgroupDispatch,
+        UniformDecoration,
         Vector16,
     ]
 };

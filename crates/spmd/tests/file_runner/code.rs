@@ -40,7 +40,7 @@ pub fn check(file: &TestFile) -> Result {
             (!summary.contains(text)).then(|| format!("the summary lacks `{text}`"))
         }
         Expectation::Tallies(list) => {
-            let tallies = format!("{:?}", made.code.tallies);
+            let tallies = format!("{:?}", Vec::from_iter(made.code.tallies.iter().map(|tally| tally.slot)));
             (tallies != *list).then(|| format!("the tallies are {tallies}, not {list}"))
         }
         Expectation::Remark(line, text) => (!remarks.contains(&format!("program.cl:{line}: {text}")))

@@ -50,12 +50,12 @@ impl Clock {
     }
 
     fn is_before(&self, [other, time]: Touch, item: usize) -> bool {
-        let (other, sub_group) = (other as usize, item / self.sub_group_size);
+        let (other, sub_group) = (other as usize, |item: usize| item / self.sub_group_size);
         time == 0
             || time >= self.group_start
                 && (other == item
                     || time < self.barrier
-                    || other / self.sub_group_size == sub_group && time < self.sub_group_barriers[sub_group])
+                    || sub_group(other) == sub_group(item) && time < self.sub_group_barriers[sub_group(item)])
     }
 
     /// Records an access by the work-item with this local id, and says whether it races with an earlier one.
