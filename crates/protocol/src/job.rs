@@ -142,6 +142,7 @@ pub enum EntryPoint {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[expect(clippy::large_enum_variant, reason = "a reply is read and taken apart, never stored")]
 pub enum Reply {
     /// Names the stage that begins, so that the driver can say where a worker died.
     Stage(String),

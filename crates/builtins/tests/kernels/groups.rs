@@ -320,7 +320,7 @@ fn blocks_lie_across_the_sub_group_in_buffers_and_down_the_rows_in_images() {
         assert_eq!(words.read(), [&numbers[size..], &numbers[..size]].concat());
         assert_eq!(bytes.read(), Vec::from_iter((0..4 * size).map(|at| (at / size) as u8)));
         // Both rows come from the last one, moved three pixels to the right.
-        let pixel = |at: usize| if at % size == 0 { at } else { size + (at % size).saturating_sub(3) } as u32;
+        let pixel = |at: usize| if at.is_multiple_of(size) { at } else { size + (at % size).saturating_sub(3) } as u32;
         assert_eq!(to.read(), Vec::from_iter((0..2 * size).map(pixel)));
     });
 }

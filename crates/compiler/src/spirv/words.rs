@@ -58,7 +58,7 @@ pub fn kernels_reaching(words: &[u32], function: Id) -> String {
     match names.len() {
         0 => format!(", in the function %{function}"),
         1 => format!(", in kernel {}", names[0]),
-        ..=MOST_NAMED_KERNELS => format!(", in kernels {}", names.join(", ")),
+        2..=MOST_NAMED_KERNELS => format!(", in kernels {}", names.join(", ")),
         count => format!(
             ", in kernels {} and {} more",
             names[..MOST_NAMED_KERNELS].join(", "),

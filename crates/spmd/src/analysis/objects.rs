@@ -61,7 +61,7 @@ impl Memory {
     pub fn read_by(instruction: Value) -> Option<Self> {
         let address = instruction.address().or_else(|| is_copy(instruction).then(|| instruction.operand(1)));
         let reads = instruction.may_read() && !instruction.is(LLVMFence) && !instruction.is(LLVMStore);
-        reads.then(|| address.map_or(Self::Any, |address| Self::at(address)))
+        reads.then(|| address.map_or(Self::Any, Self::at))
     }
 
     pub fn written_by(instruction: Value) -> Option<Self> {
@@ -72,7 +72,7 @@ impl Memory {
             && !instruction.is(LLVMFence)
             && !instruction.is(LLVMLoad)
             && !is_intrinsic;
-        writes.then(|| address.map_or(Self::Any, |address| Self::at(address)))
+        writes.then(|| address.map_or(Self::Any, Self::at))
     }
 
     /// Whether the host or another launch may write it while the kernel runs.
