@@ -3,7 +3,7 @@
 use bulkhead_protocol::signature::{Argument, ArgumentKind, KernelSignature};
 
 /// Fewer launches than this say nothing about the next.
-const CONVINCING_LAUNCHES: u32 = 3;
+const CONVINCING_LAUNCHES: u32 = 2;
 
 #[derive(Default)]
 pub struct History {
@@ -53,7 +53,7 @@ mod tests {
             (0..).zip(kinds).map(|(offset, kind)| Argument { kind, offset, bytes: 1, info: None });
         let signature = KernelSignature { arguments: arguments.collect(), ..KernelSignature::default() };
         let mut history = History::default();
-        for step in [0, 1, 0] {
+        for step in [0, 1] {
             assert_eq!(history.stable(), None);
             history.note(&signature, &[step, 9, 9]);
         }

@@ -5,14 +5,13 @@
 //!   launches so far have in common, so that a stream of small, varied launches soon stops compiling.
 //! - A launch that repays a compile gets code for all its facts instead.
 //! - Code that has become hot is remade in the background for the launch at hand, with the integer
-//!   arguments that have not been changing as constants.
+//!   arguments that have not been changing as constants. The cache notes that, so a later process starts with it.
 //!
 //! A device says, as a [`Maker`], what repays a compile and what is hot.
 
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard};
-use std::time::{Duration, Instant};
 
 use bulkhead_protocol::code::{KernelCode, Schedule, Variant};
 use bulkhead_protocol::signature::KernelSignature;
@@ -26,8 +25,6 @@ use crate::history::History;
 const MOST_SPECIAL_VARIANTS: usize = 10;
 /// Past this many, the next is the generic one, which serves every launch.
 const MOST_VARIANTS: usize = 14;
-/// A compile counts as at least this long, even if the cache answered it.
-const SHORTEST_COMPILE: Duration = Duration::from_millis(10);
 
 /// One variant, ready to run.
 pub trait Loaded: Send + Sync + 'static {
@@ -43,12 +40,6 @@ pub trait Loaded: Send + Sync + 'static {
     fn forget_use(&self);
 }
 
-/// The variants of a kernel so far, and what another would cost.
-pub struct Made<'a, Code> {
-    pub variants: &'a [Arc<Code>],
-    pub compile_time: Duration,
-}
-
 /// A program on a device, which makes the code of its kernels.
 pub trait Maker: Send + Sync + 'static {
     type Code: Loaded;
@@ -56,10 +47,15 @@ pub trait Maker: Send + Sync + 'static {
     fn make(&self, signature: &KernelSignature, variant: Variant) -> Result<Self::Code, Failure>;
 
     /// Whether a launch should wait for code that is made for it. `has_other` says that some code is right for it.
-    fn repays_a_compile(&self, made: Made<'_, Self::Code>, range: &NdRange, has_other: bool) -> bool;
+    fn repays_a_compile(&self, made: &[Arc<Self::Code>], range: &NdRange, has_other: bool) -> bool;
 
     /// Told of each launch that is not brief. Whether the code has run for long enough to be remade.
-    fn is_hot(&self, made: Made<'_, Self::Code>, code: &Self::Code, range: &NdRange) -> bool;
+    fn is_hot(&self, made: &[Arc<Self::Code>], code: &Self::Code, range: &NdRange) -> bool;
+
+    /// The variants that have been made for this kernel once it was hot, by any process. The latest comes first.
+    fn hot_variants(&self, signature: &KernelSignature) -> Vec<Variant>;
+
+    fn note_hot_variant(&self, signature: &KernelSignature, variant: &Variant);
 }
 
 pub struct Kernel<M: Maker> {
@@ -68,7 +64,6 @@ pub struct Kernel<M: Maker> {
     variants: RwLock<Vec<Arc<M::Code>>>,
     /// Held while a launch waits for code, so that threads that want the same code make it once.
     compiling: Mutex<()>,
-    compile_nanoseconds: AtomicU64,
     history: Mutex<History>,
     /// A background compile is under way, or one has failed.
     is_being_improved: AtomicBool,
@@ -81,7 +76,6 @@ impl<M: Maker> Kernel<M> {
             maker: Arc::clone(maker),
             variants: RwLock::default(),
             compiling: Mutex::default(),
-            compile_nanoseconds: AtomicU64::default(),
             history: Mutex::default(),
             is_being_improved: AtomicBool::default(),
         })
@@ -112,14 +106,9 @@ impl<M: Maker> Kernel<M> {
         self.variants.read().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn made<'a>(&self, variants: &'a [Arc<M::Code>]) -> Made<'a, M::Code> {
-        let longest = Duration::from_nanos(self.compile_nanoseconds.load(Relaxed));
-        Made { variants, compile_time: longest.max(SHORTEST_COMPILE) }
-    }
-
     fn repays_a_compile(&self, variants: &[Arc<M::Code>], facts: &Facts, has_other: bool) -> bool {
         variants.len() < MOST_SPECIAL_VARIANTS
-            && self.maker.repays_a_compile(self.made(variants), &facts.request.range, has_other)
+            && self.maker.repays_a_compile(variants, &facts.request.range, has_other)
     }
 
     fn reusable(&self, facts: &Facts) -> Option<Arc<M::Code>> {
@@ -135,6 +124,8 @@ impl<M: Maker> Kernel<M> {
         let variants = self.variants();
         if variants.len() >= MOST_VARIANTS {
             Variant::default()
+        } else if let Some(hot) = self.remembered(&variants, facts) {
+            hot
         } else if self.repays_a_compile(&variants, facts, false) {
             facts.variant(&[])
         } else {
@@ -142,10 +133,14 @@ impl<M: Maker> Kernel<M> {
         }
     }
 
+    fn remembered(&self, variants: &[Arc<M::Code>], facts: &Facts) -> Option<Variant> {
+        let known =
+            (variants.len() < MOST_SPECIAL_VARIANTS).then(|| self.maker.hot_variants(&self.signature))?;
+        known.into_iter().find(|hot| facts.satisfy(hot) && facts.are_known_to(hot, true))
+    }
+
     fn compile(&self, variant: Variant) -> Result<Arc<M::Code>, Failure> {
-        let start = Instant::now();
         let code = Arc::new(self.maker.make(&self.signature, variant)?);
-        self.compile_nanoseconds.fetch_max(start.elapsed().as_nanos() as u64, Relaxed);
         self.variants.write().unwrap_or_else(PoisonError::into_inner).push(Arc::clone(&code));
         Ok(code)
     }
@@ -156,8 +151,7 @@ impl<M: Maker> Kernel<M> {
         history.note(&self.signature, facts.request.arguments);
         let is_hot = {
             let variants = self.variants();
-            variants.len() < MOST_SPECIAL_VARIANTS
-                && self.maker.is_hot(self.made(&variants), code, &facts.request.range)
+            variants.len() < MOST_SPECIAL_VARIANTS && self.maker.is_hot(&variants, code, &facts.request.range)
         };
         if !is_hot || self.is_being_improved.load(Acquire) {
             return;
@@ -172,7 +166,12 @@ impl<M: Maker> Kernel<M> {
         }
         self.is_being_improved.store(true, Relaxed);
         let kernel = Arc::clone(self);
-        let improve = move || kernel.is_being_improved.store(kernel.compile(variant).is_err(), Release);
+        let improve = move || {
+            if let Ok(code) = kernel.compile(variant) {
+                kernel.maker.note_hot_variant(&kernel.signature, code.requested());
+                kernel.is_being_improved.store(false, Release);
+            }
+        };
         // Without the thread, launches go on with the code that they have.
         _ = spawn_with("bulkhead-tune", |thread| thread.spawn(improve));
     }

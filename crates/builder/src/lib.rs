@@ -18,6 +18,7 @@ mod files;
 mod front;
 #[cfg(test)]
 mod fuzz;
+mod hot;
 mod input;
 mod jobs;
 mod ladder;
@@ -38,6 +39,7 @@ pub use binary::Binary;
 pub use builder::{Builder, Built, Il, Source};
 pub use control_group::ControlGroup;
 pub use error::{Error, ErrorKind};
+pub use hot::HotNotes;
 pub use ladder::Generated;
 pub use options::quote_option;
 pub use os::{allows_file_size, with_all_cores};

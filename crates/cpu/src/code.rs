@@ -36,6 +36,7 @@ type RunTile<'a> = &'a dyn Fn(&abi::Tile);
 pub struct LoadedCode {
     /// Without its object, which `image` has replaced.
     pub about: KernelCode,
+    pub object_bytes: usize,
     pub requested: Variant,
     pub flushes_denormals: bool,
     /// Present under `bulkhead run`, which names the kernel after a crash.
@@ -53,6 +54,7 @@ impl LoadedCode {
     /// `image` holds the code that `about` describes.
     pub fn new(about: KernelCode, requested: Variant, image: Image) -> Self {
         Self {
+            object_bytes: about.object.len(),
             about: KernelCode { object: Vec::new(), ..about },
             requested,
             flushes_denormals: false,

@@ -5,9 +5,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 use bulkhead_backend::facts::Facts;
 use bulkhead_backend::variants::Loaded;
 use bulkhead_backend::{local_size, printf};
+use bulkhead_builder::HotNotes;
 use bulkhead_builder::settings::Settings;
 use bulkhead_builder::{Binary, Built};
 use bulkhead_protocol::abi::{ALIGNMENT, GLOBALS_SYMBOL, PRINTF_SYMBOL, REFUTED_SYMBOL};
+use bulkhead_protocol::code::Processor;
 use bulkhead_protocol::code::Variant;
 use bulkhead_protocol::job::EntryPoint;
 use bulkhead_protocol::signature::KernelSignature;
@@ -129,6 +131,10 @@ impl Module {
         code.label = self.settings().board.map(|board| board.label(&signature.name));
         code.variables = Some(variables);
         Ok(code)
+    }
+
+    pub fn hot_notes(&self, signature: &KernelSignature) -> HotNotes<'static> {
+        self.cpu.builder.hot_notes(&self.binary, &signature.name, Processor::Cpu(self.cpu.isa))
     }
 
     fn variables(&self) -> Result<Arc<Variables>, Failure> {

@@ -1,8 +1,9 @@
-//! When a compile is worth it on a CPU, where both it and a launch can be timed.
+//! When a compile is worth it on a CPU, where a launch can be timed.
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use bulkhead_backend::variants::{self, Made, Maker};
+use bulkhead_backend::variants::{self, Maker};
 use bulkhead_protocol::code::Variant;
 use bulkhead_protocol::signature::KernelSignature;
 use bulkhead_runtime::device::{Failure, NdRange};
@@ -11,10 +12,12 @@ use crate::code::LoadedCode;
 use crate::program::Module;
 
 /// How many compiles' worth of time code has to run, for each variant so far, before it is remade.
-const HOT_FACTOR: u32 = 4;
+const HOT_FACTOR: u32 = 2;
 /// A guess for a kernel that has not been timed and whose loops have no bound.
 const LOOPING_ITEM_COST: u64 = 1000;
 const INSTRUCTIONS_PER_NANOSECOND: u64 = 8;
+const SHORTEST_COMPILE: Duration = Duration::from_millis(10);
+const COMPILE_TIME_PER_BYTE: Duration = Duration::from_micros(5);
 
 pub type Kernel = variants::Kernel<Module>;
 
@@ -25,17 +28,31 @@ impl Maker for Module {
         self.load_kernel(signature, variant)
     }
 
-    fn repays_a_compile(&self, made: Made<'_, LoadedCode>, range: &NdRange, _: bool) -> bool {
+    fn repays_a_compile(&self, made: &[Arc<LoadedCode>], range: &NdRange, _: bool) -> bool {
         let guess = || {
-            let cost = made.variants.last().and_then(|code| code.about.item_cost);
+            let cost = made.last().and_then(|code| code.about.item_cost);
             let instructions = cost.unwrap_or(LOOPING_ITEM_COST).saturating_mul(range.items());
             Duration::from_nanos(instructions / INSTRUCTIONS_PER_NANOSECOND)
         };
-        let measured = made.variants.iter().filter_map(|code| code.expected_time(range)).min();
-        measured.unwrap_or_else(guess) > made.compile_time
+        let measured = made.iter().filter_map(|code| code.expected_time(range)).min();
+        measured.unwrap_or_else(guess) > compile_time(made)
     }
 
-    fn is_hot(&self, made: Made<'_, LoadedCode>, code: &LoadedCode, _: &NdRange) -> bool {
-        code.time_taken() > made.compile_time * HOT_FACTOR * made.variants.len() as u32
+    fn hot_variants(&self, signature: &KernelSignature) -> Vec<Variant> {
+        self.hot_notes(signature).read()
     }
+
+    fn note_hot_variant(&self, signature: &KernelSignature, variant: &Variant) {
+        self.hot_notes(signature).add(variant);
+    }
+
+    fn is_hot(&self, made: &[Arc<LoadedCode>], code: &LoadedCode, _: &NdRange) -> bool {
+        code.time_taken() > compile_time(made) * HOT_FACTOR * made.len() as u32
+    }
+}
+
+/// An estimate, not a measurement: a process that finds its code in the cache has to decide as the one that made it did.
+fn compile_time(made: &[Arc<LoadedCode>]) -> Duration {
+    let bytes = made.iter().map(|code| code.object_bytes).max().unwrap_or(0);
+    SHORTEST_COMPILE + COMPILE_TIME_PER_BYTE * u32::try_from(bytes).unwrap_or(u32::MAX)
 }

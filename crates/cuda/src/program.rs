@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex, Once};
 
 use bulkhead_backend::facts::Facts;
+use bulkhead_builder::HotNotes;
 use bulkhead_builder::log::print_finding;
 use bulkhead_builder::{Binary, Built};
 use bulkhead_protocol::code::{Processor, Variant};
@@ -90,6 +91,10 @@ impl Source {
             self.load(&EntryPoint::Kernel(signature.name.clone()), variant, &signature.arguments, address)?;
         code.variables = variables;
         Ok(code)
+    }
+
+    pub fn hot_notes(&self, signature: &KernelSignature) -> HotNotes<'static> {
+        self.card.builder.hot_notes(&self.binary, &signature.name, Processor::Gpu(self.card.capability))
     }
 
     fn variables(&self) -> Result<Option<Arc<Variables>>, Failure> {

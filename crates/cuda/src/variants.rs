@@ -1,8 +1,9 @@
 //! When a compile is worth it on a card. Launches there are not timed, so their work-items are counted.
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use bulkhead_backend::variants::{self, Loaded, Made, Maker};
+use bulkhead_backend::variants::{self, Loaded, Maker};
 use bulkhead_protocol::code::{KernelCode, LARGE_RANGE, Variant};
 use bulkhead_protocol::signature::KernelSignature;
 use bulkhead_runtime::device::{Failure, NdRange};
@@ -41,13 +42,21 @@ impl Maker for Source {
     }
 
     /// Few launches last as long as a compile, so none waits for one that it can do without.
-    fn repays_a_compile(&self, _: Made<'_, LoadedCode>, range: &NdRange, has_other: bool) -> bool {
+    fn repays_a_compile(&self, _: &[Arc<LoadedCode>], range: &NdRange, has_other: bool) -> bool {
         !has_other && range.items() >= LARGE_RANGE
     }
 
-    fn is_hot(&self, made: Made<'_, LoadedCode>, code: &LoadedCode, range: &NdRange) -> bool {
+    fn hot_variants(&self, signature: &KernelSignature) -> Vec<Variant> {
+        self.hot_notes(signature).read()
+    }
+
+    fn note_hot_variant(&self, signature: &KernelSignature, variant: &Variant) {
+        self.hot_notes(signature).add(variant);
+    }
+
+    fn is_hot(&self, made: &[Arc<LoadedCode>], code: &LoadedCode, range: &NdRange) -> bool {
         let items = range.items().saturating_add(code.items.load(Relaxed));
         code.items.store(items, Relaxed);
-        items >= HOT_ITEMS << (2 * (made.variants.len() - 1))
+        items >= HOT_ITEMS << (2 * (made.len() - 1))
     }
 }

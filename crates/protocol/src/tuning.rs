@@ -36,6 +36,8 @@ optimisations! {
     VectorCalls = "vector-calls",
     /// A kernel that cannot tell its group runs along whole rows of the range.
     IgnoreGroups = "ignore-groups",
+    /// Groups of one work-item share a vector.
+    AcrossGroups = "across-groups",
     /// The local size and a zero offset become constants.
     KnownRange = "known-range",
     /// Ids are computed in 32 bits.
@@ -50,6 +52,8 @@ optimisations! {
     WholeVectors = "whole-vectors",
     /// What one iteration stores and the next loads stays in a register.
     ForwardStores = "forward-stores",
+    /// An addition of floats by compare-exchange becomes one atomic update.
+    FloatUpdates = "float-updates",
     /// A buffer that is only counted into has a copy for each thread.
     Tallies = "tallies",
     /// A short `memcpy` becomes a load and a store.
@@ -58,6 +62,8 @@ optimisations! {
     InterleavePrivate = "interleave-private",
     /// A loop that only retries a compare-exchange is no wait, and stays in vector code.
     RetryLoops = "retry-loops",
+    /// A loop that takes its work from a counter is no wait.
+    WorkCounters = "work-counters",
     /// Regions also end where many of them meet.
     CutJoins = "cut-joins",
     /// A counter around a barrier becomes an item's own start plus the group's sum.
@@ -66,6 +72,8 @@ optimisations! {
     Recompute = "recompute",
     /// A value that is the same for the group crosses a barrier in one place.
     KeepOnce = "keep-once",
+    /// The lanes of a loop that is clipped at a border keep their counters in step.
+    ClippedLoops = "clipped-loops",
     /// Several work-items run in the lanes of a vector.
     Vectorise = "vectorise",
     /// A loop with more sums than registers becomes several loops.
@@ -80,6 +88,8 @@ optimisations! {
     Guards = "guards",
     /// The loop over items ends where the rest have nothing to do.
     Bounds = "bounds",
+    /// A range that is read or written crosswise is run in blocks.
+    Blocks = "blocks",
     /// Lanes that lie close together are reached by one wide access.
     Windows = "windows",
     /// A stride that is only likely is tested when the code runs.
@@ -90,6 +100,8 @@ optimisations! {
     NarrowIndices = "narrow-indices",
     /// A short table is looked up by permuting registers.
     Tables = "tables",
+    /// Short vectors are taken apart and put together within blocks of 128 bits.
+    Transposes = "transposes",
     /// A masked store to local or private memory is a load, a blend and a plain store.
     BlendedStores = "blended-stores",
     /// A block has a second copy for full masks.
@@ -110,6 +122,8 @@ optimisations! {
     FloatDivision = "float-division",
     /// At width 1, LLVM vectorises the work-item's own loops.
     InnerLoops = "inner-loops",
+    /// At width 1, LLVM makes vectors of like operations on neighbouring fields.
+    InnerVectors = "inner-vectors",
     /// Masks go from block to block as integers.
     IntegerMasks = "integer-masks",
     /// Bitwise operations on three values become one instruction.

@@ -155,7 +155,13 @@ pub fn carried(module: &Module, builder: &Builder, slot: usize, is_written: bool
 }
 
 pub fn least(module: &Module, builder: &Builder, value: Value) -> Value {
-    builder.call(module.declare("__bh_sub_group_least", value.ty().function(&[value.ty()])), &[value])
+    builder.call(
+        module.declare(
+            &format!("__bh_sub_group_least.{}", value.ty().bits()),
+            value.ty().function(&[value.ty()]),
+        ),
+        &[value],
+    )
 }
 
 pub fn audit_own_value(module: &Module, builder: &Builder, holds: Value) {

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
+use crate::plan::Cause;
 use bulkhead_llvm::{Opcode::*, Value};
 
 use crate::emit::has_wide_form;
@@ -138,7 +139,10 @@ pub fn remarks(plan: &Plan, forms: &[Version], passages: &[(Value, Passage)]) ->
     let crossings = passages.iter().filter(|(value, _)| value.line() > 0).filter_map(crossing);
     let placed =
         found.map(|at| (at.at, at.remark)).chain(crossings).map(|(at, text)| (at.file(), at.line(), text));
-    let mut text = format!("{}\n", plan.reason);
+    let mut text = format!("{}\n", plan.reason.text);
+    let cause = plan.reason.cause.clone().filter(|cause| cause.line > 0);
+    let placed = placed
+        .chain(cause.map(|Cause { file, line }| (file, line, "width 1: this is its chief cause".into())));
     for (file, line, remark) in placed.collect::<BTreeSet<_>>() {
         _ = if line == 0 { writeln!(text, "{remark}") } else { writeln!(text, "{file}:{line}: {remark}") };
     }

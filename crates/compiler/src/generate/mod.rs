@@ -17,6 +17,7 @@ use bulkhead_llvm::{Context, Module, Output, TargetMachine, Value};
 use bulkhead_protocol::capabilities::sub_group_sizes;
 use bulkhead_protocol::code::{Isa, KernelCode, Processor, Rung};
 use bulkhead_protocol::job::{EntryPoint, Generate, Reply};
+use bulkhead_protocol::tuning::Optimisation;
 
 pub use self::attributes::distrust;
 use crate::portable::{c_math, calls};
@@ -74,14 +75,12 @@ pub fn generate(context: &Context, job: &Generate, progress: &mut Progress) -> R
     fast_math::settle(&module, &machine, isa.has_fma())?;
     unspecified::settle(&module, job.processor, &signature);
     let variant = &unspecified::usable_facts(&job.variant, &signature);
-    let work = bulkhead_spmd::Job {
-        kernel,
-        signature: &signature,
-        sub_group_size,
-        isa,
-        variant,
-        tuning: job.tuning.on(job.rung),
-    };
+    let mut tuning = job.tuning.on(job.rung);
+    if is_checked {
+        // The tests follow one group at a time.
+        tuning.disabled = tuning.disabled.with(Optimisation::AcrossGroups);
+    }
+    let work = bulkhead_spmd::Job { kernel, signature: &signature, sub_group_size, isa, variant, tuning };
     let code = bulkhead_spmd::compile(&module, &machine, &work, &mut |stage| {
         // Private memory is about to become a part of the arena, whose content LLVM does not know.
         if stage == "vectorise" {

@@ -28,10 +28,25 @@ impl Linear {
         sum
     }
 
+    /// A sum of integers with weights. Its root means nothing.
+    pub fn of_terms(weighted: &[(Value, i64)]) -> Self {
+        let mut sum = Self { root: weighted[0].0, terms: Vec::new(), constant: 0 };
+        weighted.iter().for_each(|(term, weight)| sum.add(*term, *weight, DEEPEST));
+        Self { constant: (sum.constant as i32).into(), ..sum }
+    }
+
+    /// Those that have not cancelled.
+    pub fn terms(&self) -> impl Iterator<Item = Value> {
+        self.terms.iter().filter(|term| term.1 != 0).map(|term| term.0)
+    }
+
     fn add(&mut self, value: Value, scale: i64, depth: u32) {
         let operand = |index| value.operand(index);
         if let Some(constant) = value.as_int() {
             self.constant = self.constant.wrapping_add(constant.wrapping_mul(scale));
+        } else if depth > 0 && value.is(LLVMXor) && is_word(value) && operand(1).as_int() == Some(-1) {
+            self.constant = self.constant.wrapping_sub(scale);
+            self.add(operand(0), scale.wrapping_neg(), depth - 1);
         } else if let Some(factors) = factors(value).filter(|_| depth > 0) {
             (0..)
                 .zip(factors)

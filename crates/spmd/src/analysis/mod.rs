@@ -5,6 +5,7 @@ pub mod bounds;
 pub mod cfg;
 pub mod conditions;
 pub mod control;
+pub mod counters;
 pub mod guards;
 pub mod indexing;
 pub mod linear;

@@ -48,7 +48,8 @@ pub enum Memory {
 impl Memory {
     pub fn at(address: Value) -> Self {
         let object = object_behind(address);
-        match object.unwrap_or(address).ty().address_space() {
+        let is_generic = address.ty().address_space() == space::GENERIC;
+        match object.filter(|_| is_generic).unwrap_or(address).ty().address_space() {
             space::PRIVATE => Self::Private,
             space::LOCAL => Self::Local(object.filter(|at| at.is_argument() || at.is_global_variable())),
             space::GLOBAL | space::CONSTANT => {

@@ -1,15 +1,19 @@
 //! Finds loops that may wait for another work-item or for the host.
 //!
 //! Under masks, the lane that holds a lock cannot go on to release it while its neighbours spin. So a loop counts as
-//! a wait unless it is proved not to be one, in either of two ways:
+//! a wait unless it is proved not to be one, in one of three ways:
 //!
 //! - Its end depends on no atomic or volatile read, whether through values, branches or memory.
 //! - `retry-loops`: it goes round only after a compare-exchange has failed that expected what was last read from
 //!   its address, as in `do old = *p; while (atomic_cmpxchg(p, old, old + x) != old)`. That fails only if another
 //!   has succeeded, so some item always gets through.
+//! - `work-counters`: it depends only on counters that hand out work, as in `while ((i = atomic_inc(next)) < n)`.
+//!   [`super::counters`] has the condition.
 
+use super::counters::hands_out_work;
 use bulkhead_llvm::{IntPredicate::*, Opcode::*, Value};
 use bulkhead_protocol::tuning::Optimisation::RetryLoops;
+use bulkhead_protocol::tuning::Optimisation::WorkCounters;
 use rustc_hash::FxHashSet;
 
 use super::cfg::{Cfg, Loop};
@@ -36,19 +40,29 @@ pub struct Waits<'a> {
 }
 
 impl Waits<'_> {
-    pub fn in_function(self, cfg: &Cfg) -> Waiting {
+    /// With the read on which the wait depends.
+    pub fn in_function(self, cfg: &Cfg) -> (Waiting, Option<Value>) {
         let kind = |around: &Loop| match always_run(cfg, around)
             .any(|block| cfg.blocks[block].instructions().any(is_barrier))
         {
             true => Waiting::AsGroup,
             false => Waiting::Alone,
         };
-        cfg.loops.iter().filter(|around| self.in_loop(cfg, around)).map(kind).max().unwrap_or(Waiting::Never)
+        let waits =
+            cfg.loops.iter().filter_map(|around| Some((kind(around), Some(self.in_loop(cfg, around)?))));
+        waits.max_by_key(|(kind, _)| *kind).unwrap_or((Waiting::Never, None))
     }
 
-    pub fn in_loop(self, cfg: &Cfg, around: &Loop) -> bool {
-        let polls = self.polls_that_end(cfg, around);
-        !polls.is_empty() && !self.options.attempt(RetryLoops, || only_retries(cfg, around, &polls))
+    /// A read for which the loop may wait.
+    pub fn in_loop(self, cfg: &Cfg, around: &Loop) -> Option<Value> {
+        let mut polls = self.polls_that_end(cfg, around);
+        polls.retain(|poll| {
+            self.calls_may_poll || !self.options.attempt(WorkCounters, || hands_out_work(cfg, *poll))
+        });
+        polls
+            .first()
+            .copied()
+            .filter(|_| !self.options.attempt(RetryLoops, || only_retries(cfg, around, &polls)))
     }
 
     /// The reads in a loop that may see another's write, and on which its end depends.
@@ -116,11 +130,17 @@ fn always_run(cfg: &Cfg, around: &Loop) -> impl Iterator<Item = usize> {
     std::iter::successors(Some(around.latch), |at| (*at > around.header).then(|| cfg.parent[*at]))
 }
 
-fn without_casts(mut value: Value) -> Value {
+pub fn without_casts(mut value: Value) -> Value {
     while matches!(value.opcode(), Some(LLVMBitCast | LLVMAddrSpaceCast | LLVMFreeze)) {
         value = value.operand(0);
     }
     value
+}
+
+/// Member 0 of an exchange's result is what it read, and member 1 whether it succeeded.
+pub fn is_member(value: Value, exchange: Value, member: u32) -> bool {
+    let value = without_casts(value);
+    value.is(LLVMExtractValue) && value.operand(0) == exchange && value.indices() == [member]
 }
 
 fn only_retries(cfg: &Cfg, around: &Loop, polls: &[Value]) -> bool {
@@ -142,10 +162,8 @@ struct Retry<'a> {
 impl Retry<'_> {
     const DEEPEST: u32 = 4;
 
-    /// Member 0 of the exchange's result is what it read, and member 1 whether it succeeded.
     fn is_member(&self, value: Value, member: u32) -> bool {
-        let value = without_casts(value);
-        value.is(LLVMExtractValue) && value.operand(0) == self.exchange && value.indices() == [member]
+        is_member(value, self.exchange, member)
     }
 
     /// Whether a condition can have this value only if the exchange has failed in this iteration.

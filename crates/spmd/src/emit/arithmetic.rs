@@ -130,7 +130,9 @@ impl Body<'_> {
                     .lshr(wide.bitcast(all, words), words.constant((component * ty.scalar().bits()).into()));
                 wide.resize(shifted, wide.ty(ty.scalar()), false)
             }
-            None => wide.pick(all, (0..wide.width).map(|lane| (lane * ty.lanes() + component) as i32)),
+            None => self.transposed_component(all, ty, component).unwrap_or_else(|| {
+                wide.pick(all, (0..wide.width).map(|lane| (lane * ty.lanes() + component) as i32))
+            }),
         }
     }
 
@@ -180,7 +182,8 @@ impl Body<'_> {
         }
         let order =
             (0..wide.width * ty.lanes()).map(|at| (at % ty.lanes() * wide.width + at / ty.lanes()) as i32);
-        Some(wide.pick(wide.concatenate(&components), order))
+        self.transposed_whole(&components, ty)
+            .or_else(|| Some(wide.pick(wide.concatenate(&components), order)))
     }
 
     fn shuffle(&self, shuffle: Value, part: usize) -> Value {

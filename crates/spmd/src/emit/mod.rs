@@ -17,6 +17,7 @@ mod serial;
 mod sub_groups;
 mod tables;
 mod tile;
+mod transposes;
 mod wide;
 
 use std::cell::RefCell;

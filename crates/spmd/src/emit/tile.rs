@@ -30,7 +30,9 @@ pub fn count(builder: &Builder, begin: Value, end: Value, step: u32, body: impl 
 /// Runs a region for every position from `begin` to the extent.
 pub fn run_region(tile: &TileContext, plan: &RegionPlan, begin: [Value; 3]) {
     let (builder, end) = (tile.builder, busy_extent(tile, plan, begin));
-    if plan.bounds.is_empty() {
+    if let Some(block) = plan.block.filter(|_| plan.bounds.is_empty() || !tile.is_audited()) {
+        return run_blocks(tile, plan, block, begin, end);
+    } else if plan.bounds.is_empty() {
         return run_boxes(tile, plan, begin, end, None);
     } else if tile.is_audited() {
         return run_boxes(tile, plan, begin, tile.extent, Some(end));
@@ -53,6 +55,24 @@ pub fn run_region(tile: &TileContext, plan: &RegionPlan, begin: [Value; 3]) {
     let after = builder.new_block("");
     builder.branch(builder.and(is_first, builder.compare(LLVMIntEQ, next, next.ty().zero())), pass, after);
     builder.go_to_end(after);
+}
+
+fn run_blocks(tile: &TileContext, plan: &RegionPlan, block: [u32; 2], begin: [Value; 3], end: [Value; 3]) {
+    let builder = tile.builder;
+    let [_, middle, inner] = loop_order(plan.spread());
+    let over = |dimension: usize, body: &mut dyn FnMut([Value; 2])| {
+        count(builder, begin[dimension], end[dimension], block[dimension], |first| {
+            let past = tile.advance(first, first.ty().constant(block[dimension].into()));
+            body([first, builder.intrinsic("llvm.smin", first.ty(), &[past, end[dimension]])]);
+        });
+    };
+    over(middle, &mut |rows| {
+        over(inner, &mut |columns| {
+            let (mut begin, mut end) = (begin, end);
+            ([begin[middle], end[middle]], [begin[inner], end[inner]]) = (rows, columns);
+            run_boxes(tile, plan, begin, end, None);
+        });
+    });
 }
 
 /// An audit goes on past `audited_end`, to see that nothing happens there.

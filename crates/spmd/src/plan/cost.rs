@@ -47,10 +47,15 @@ pub fn is_data(value: Value, shapes: &Shapes) -> bool {
 }
 
 pub fn per_item(cfg: &Cfg, shapes: &Shapes, options: &Options) -> f64 {
+    shares(cfg, shapes, options).into_iter().map(|(_, cost)| cost).sum()
+}
+
+/// What each instruction adds to that.
+pub fn shares(cfg: &Cfg, shapes: &Shapes, options: &Options) -> Vec<(Value, f64)> {
     let (spread, lowerings) = (shapes.spread, Lowerings::choose(cfg, shapes, options, true));
     let model = Model { cfg, shapes, lowerings, target: options.target, lanes: spread.width.into() };
     let idling: Vec<f64> = (0..cfg.loops.len()).map(|around| model.idling(around)).collect();
-    let mut total = 0.0;
+    let mut shares = Vec::new();
     for (number, block) in cfg.blocks.iter().enumerate() {
         let copies = |at: Value| if shapes.of(at).per_part { spread.parts.into() } else { 1.0 };
         let joined = |at: Value| match options.allows(RowWalks) && walks_a_row(at, cfg, shapes) {
@@ -58,12 +63,12 @@ pub fn per_item(cfg: &Cfg, shapes: &Shapes, options: &Options) -> f64 {
             false => 1.0,
         };
         let one = |at: Value| model.instruction(at) / joined(at) + model.stalls(at);
-        let work: f64 = block.instructions().map(|at| copies(at) * one(at)).sum();
-        total += work
-            * cfg.loops_around(number).map(|around| idling[around]).product::<f64>()
-            * frequency(cfg, number);
+        let weight = cfg.loops_around(number).map(|around| idling[around]).product::<f64>()
+            * frequency(cfg, number)
+            / f64::from(spread.width * spread.parts);
+        shares.extend(block.instructions().map(|at| (at, weight * copies(at) * one(at))));
     }
-    total / f64::from(spread.width * spread.parts)
+    shares
 }
 
 struct Model<'a> {

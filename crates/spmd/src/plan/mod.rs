@@ -9,7 +9,10 @@ mod parts;
 
 use std::ops::Range;
 
+use crate::analysis::access::{Access, classify};
+use bulkhead_llvm::Opcode::LLVMLoad;
 use bulkhead_llvm::{Opcode::*, Value};
+use bulkhead_protocol::code::LONG_EXTENT;
 use bulkhead_protocol::tuning::Optimisation::{self, Bounds, Parts, Vectorise};
 
 use self::lowering::Lowerings;
@@ -34,6 +37,8 @@ const COPY_BUDGET: usize = 1600;
 /// Past these, generating vector code takes a good part of a build's time limit.
 const MOST_BLOCKS: usize = 4000;
 const MOST_INSTRUCTIONS: usize = 40_000;
+/// So many operations hide each other's latency, whatever the width.
+const LONG_FORMULA: usize = 600;
 /// The private memory of a box should stay in the first-level cache.
 const PRIVATE_BUDGET: u64 = 16 << 10;
 
@@ -62,6 +67,8 @@ pub struct RegionPlan {
     pub guards: Option<(Guards, Version)>,
     /// Where the loops over items may end early.
     pub bounds: Vec<Vec<Bound>>,
+    /// The items along `x` and `y` that run before the next such block, if not whole rows.
+    pub block: Option<[u32; 2]>,
     /// The regions that may come next.
     pub successors: Vec<usize>,
     /// The slots of the values, kept once for the group, that it reads.
@@ -85,8 +92,34 @@ impl RegionPlan {
 
 pub struct Plan {
     pub regions: Vec<RegionPlan>,
-    /// Why the width is what it is.
-    pub reason: &'static str,
+    pub reason: Reason,
+}
+
+/// Why the width is what it is.
+#[derive(Clone)]
+pub struct Reason {
+    pub text: &'static str,
+    /// What forced a width of 1.
+    pub cause: Option<Cause>,
+}
+
+impl From<&'static str> for Reason {
+    fn from(text: &'static str) -> Self {
+        Self { text, cause: None }
+    }
+}
+
+/// A place in the source, which outlives its instruction.
+#[derive(Clone)]
+pub struct Cause {
+    pub file: String,
+    pub line: u32,
+}
+
+impl Cause {
+    pub fn at(instruction: Value) -> Self {
+        Self { file: instruction.file(), line: instruction.line() }
+    }
 }
 
 pub struct Planner<'a> {
@@ -98,7 +131,7 @@ pub struct Planner<'a> {
     /// If items vote or shuffle, a vector holds whole sub-groups of this size, along `x`.
     pub sub_group_size: Option<u32>,
     /// The width and the reason for it, if there is no choice.
-    pub fixed_width: Option<(u32, &'static str)>,
+    pub fixed_width: Option<(u32, Reason)>,
     /// The launch has work enough to repay bigger code.
     pub is_large: bool,
     /// The size of the kernel's own vectors, if they are kept whole.
@@ -108,15 +141,18 @@ pub struct Planner<'a> {
 
 impl Planner<'_> {
     /// The width and dimension of the lanes, and why.
-    pub fn lanes(&self, functions: &[Value]) -> (Spread, &'static str) {
-        if let Some((width, reason)) = self.fixed_width {
+    pub fn lanes(&self, functions: &[Value]) -> (Spread, Reason) {
+        if let Some((width, reason)) = self.fixed_width.clone() {
             return (Spread::single(width, 0), reason);
         }
         let least = self.sub_group_size.unwrap_or(1);
         if let Some(width) = self.options.tuning.width.map(|width| width.max(least)) {
             let longest =
                 self.lane_dimensions().rev().max_by_key(|dimension| self.extents[*dimension].min(width));
-            return (Spread::single(width, longest.unwrap_or(0)), "BULKHEAD_WIDTH asks for this width");
+            return (
+                Spread::single(width, longest.unwrap_or(0)),
+                "BULKHEAD_WIDTH asks for this width".into(),
+            );
         }
         let graphs: Vec<Cfg> = functions.iter().map(|region| Cfg::new(*region)).collect();
         let total = |size: fn(&Cfg) -> usize| graphs.iter().map(size).sum::<usize>();
@@ -125,14 +161,24 @@ impl Planner<'_> {
         {
             return (
                 Spread::single(least, 0),
-                "vector code for so big a kernel would take too long to build",
+                "vector code for so big a kernel would take too long to build".into(),
             );
         }
         let lanes = self.choose_lanes(&graphs);
-        (lanes, self.reason_for(lanes))
+        let is_by_cost = lanes.width == 1 && self.full_width() > 1 && self.extents[0] > 1;
+        let cause = is_by_cost.then(|| self.dearest_in_a_vector(&graphs)).flatten().map(Cause::at);
+        (lanes, Reason { text: self.reason_for(lanes, &graphs), cause })
     }
 
-    pub fn plan(&self, functions: &[Value], lanes: Spread, reason: &'static str) -> Plan {
+    fn dearest_in_a_vector(&self, graphs: &[Cfg]) -> Option<Value> {
+        let spread = Spread::single(self.full_width(), 0);
+        let each = graphs
+            .iter()
+            .flat_map(|cfg| cost::shares(cfg, &Shapes::of_box(cfg, spread, self.premises), self.options));
+        each.filter(|(at, _)| at.line() > 0).max_by(|a, b| a.1.total_cmp(&b.1)).map(|(at, _)| at)
+    }
+
+    pub fn plan(&self, functions: &[Value], lanes: Spread, reason: Reason) -> Plan {
         if lanes.width > 1 && self.fixed_width.is_none() {
             self.options.note(Vectorise);
         }
@@ -147,13 +193,15 @@ impl Planner<'_> {
         (self.options.target.vector_bytes() / self.own_vector_bytes.unwrap_or(4)).max(1)
     }
 
-    fn reason_for(&self, lanes: Spread) -> &'static str {
+    fn reason_for(&self, lanes: Spread, graphs: &[Cfg]) -> &'static str {
         if Some(lanes.width) == self.sub_group_size {
             ONE_SUB_GROUP
         } else if lanes.width == self.full_width() && self.own_vector_bytes.is_some() {
             "the kernel's own vectors are kept whole, and fill a register at this width"
         } else if lanes.width == self.full_width() {
             "this width fills a register"
+        } else if 2 * lanes.width == self.full_width() && is_long_and_of_doubles(graphs) {
+            "this width fills a register with doubles"
         } else if lanes.width >= self.extents[lanes.lane_dimension] {
             "the work-group or range is too short to fill a register"
         } else {
@@ -172,6 +220,12 @@ impl Planner<'_> {
 
     fn choose_lanes(&self, graphs: &[Cfg]) -> Spread {
         let register = self.full_width();
+        // Two registers for each value gain nothing in long code, and double its spills and its time to build.
+        let register = if is_long_and_of_doubles(graphs) && self.own_vector_bytes.is_none() {
+            register / 2
+        } else {
+            register
+        };
         let mut best = (f64::INFINITY, Spread::single(1, 0));
         let mut consider = |spread: Spread, handicap: f64| {
             let extent = self.extents[spread.lane_dimension];
@@ -205,6 +259,7 @@ impl Planner<'_> {
             Some(bounds::find(&cfg)).filter(|found| !found.is_empty() && self.options.applies(Bounds));
         let shapes = Shapes::of_box(&cfg, lanes, self.premises);
         let (spread, guards) = self.choose_parts(function, &cfg, &shapes, size);
+        let block = self.block(&cfg, spread);
         let single = |starts_full| Version::new(cfg, shapes, self.options, starts_full);
         let fits = self.extents_are_exact
             && self.extents.iter().zip(spread.step()).all(|(extent, step)| extent % step == 0);
@@ -213,6 +268,7 @@ impl Planner<'_> {
             edge: None,
             guards: None,
             bounds: bounds.unwrap_or_default(),
+            block,
             successors,
             carried_in,
         };
@@ -235,6 +291,34 @@ impl Planner<'_> {
             plan.edge = Some(single(false));
         }
         plan
+    }
+
+    /// `blocks`, which has no condition: in `b[y * n + x] = a[x * n + y]`, a row of items touches a line of `a` for each,
+    /// and the next rows need the same lines.
+    fn block(&self, cfg: &Cfg, spread: Spread) -> Option<[u32; 2]> {
+        if self.extents_are_exact
+            || self.fixed_width.is_some()
+            || self.extents[..2] != [LONG_EXTENT; 2]
+            || spread.lane_dimension == 2
+        {
+            return None;
+        }
+        let along = |dimension| Shapes::of_box(cfg, Spread::single(8, dimension), self.premises);
+        let (rows, columns) = (along(spread.lane_dimension), along(1 - spread.lane_dimension));
+        let is_crosswise = |at: Value| {
+            (at.is(LLVMLoad) || at.is(LLVMStore))
+                && matches!(
+                    (classify(at, &rows), classify(at, &columns)),
+                    (Access::Scattered, Access::Window(_))
+                )
+        };
+        let mut once = (0..cfg.blocks.len()).filter(|block| cfg.depth(*block) == 0);
+        let has_one = once.any(|block| cfg.blocks[block].instructions().any(is_crosswise));
+        let side = |dimension: usize| {
+            (std::env::var(["BX", "BY"][dimension]).map_or(16, |v| v.parse().unwrap()) as u32)
+                .max(spread.step()[dimension])
+        };
+        (has_one && self.options.applies(Optimisation::Blocks)).then(|| [side(0), side(1)])
     }
 
     /// Several vectors go through a loop together, to hide the latency of its chains and to share its loads.
@@ -301,6 +385,12 @@ impl Planner<'_> {
         ];
         1 << limits.into_iter().min().unwrap_or(1).max(1).ilog2()
     }
+}
+
+fn is_long_and_of_doubles(graphs: &[Cfg]) -> bool {
+    let types = || graphs.iter().flat_map(Cfg::instructions).map(|at| at.ty());
+    let doubles = types().filter(|ty| *ty == ty.types().double()).count();
+    doubles >= LONG_FORMULA && doubles > 4 * types().filter(|ty| *ty == ty.types().float()).count()
 }
 
 fn carried_in(cfg: &Cfg) -> Vec<usize> {

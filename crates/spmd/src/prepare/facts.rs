@@ -14,6 +14,8 @@ pub struct Facts<'a> {
     pub variant: &'a Variant,
     /// Lanes follow the linear local id, as sub-groups need, and the other ids derive from that.
     pub linear: bool,
+    /// Groups of one item run as a range, which knows no groups.
+    pub has_lone_items: bool,
 }
 
 impl Facts<'_> {
@@ -38,6 +40,11 @@ impl Facts<'_> {
             (Query::LocalSize | Query::EnqueuedLocalSize, Some(size)) => return types.i32(size as i64),
             (Query::LocalId, Some(1)) => return types.i32(0),
             (Query::GlobalOffset, _) if self.variant.zero_offset => return types.i32(0),
+            (Query::GroupId, _) if self.has_lone_items => {
+                let [id, offset] =
+                    [Query::GlobalId, Query::GlobalOffset].map(|at| self.query(builder, at, dimension));
+                return if offset.is_zero() { id } else { builder.sub(id, offset) };
+            }
             (Query::LocalId, _) if self.linear => return self.unpacked_local_id(builder, dimension),
             (Query::GlobalId, _) if self.linear => return self.composed_global_id(builder, dimension),
             (Query::LocalId, _) => Some(0..size.unwrap_or(largest)),

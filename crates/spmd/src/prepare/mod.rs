@@ -1,9 +1,12 @@
 //! From a linked module to one clean scalar function.
 
+pub mod clipped;
 pub mod facts;
 pub mod fields;
 pub mod fission;
+pub mod float_updates;
 pub mod inline;
+pub mod lone_items;
 pub mod neighbours;
 pub mod objects;
 pub mod parameters;

@@ -6,6 +6,7 @@ mod vector;
 use bulkhead_llvm::{Module, TargetMachine, Value};
 use bulkhead_protocol::code::{LONG_EXTENT, Schedule, Variant};
 use bulkhead_protocol::signature::ArgumentKind;
+use bulkhead_protocol::tuning::Optimisation::AcrossGroups;
 use bulkhead_protocol::tuning::Optimisation::IgnoreGroups;
 
 use crate::analysis::shapes::Premises;
@@ -16,6 +17,8 @@ use crate::{Job, analysis, passes, pieces, prepare};
 /// What a kernel does, once its calls are inlined.
 pub struct Usage {
     schedule: Schedule,
+    /// Each item is a group, which the kernel can tell.
+    has_lone_items: bool,
     sub_groups: bool,
     barriers: bool,
     atomics: bool,
@@ -26,26 +29,36 @@ pub struct Usage {
 impl Steps<'_> {
     pub fn usage(&self) -> Usage {
         let (module, job) = (self.module, self.job);
-        let used: Vec<Intrinsic> = intrinsics::calls(module).into_iter().map(|(kind, _)| kind).collect();
+        let mut used: Vec<Intrinsic> = intrinsics::calls(module).into_iter().map(|(kind, _)| kind).collect();
         let is_about_groups = |kind: &Intrinsic| match kind {
             Intrinsic::Query(query, _) => matches!(query, Query::LocalId | Query::GroupId | Query::LocalSize),
             Intrinsic::LocalLinearId | Intrinsic::Lane | Intrinsic::GroupScratch => true,
             other => !other.is_pure(),
         };
-        let has_local_memory =
-            job.signature.arguments.iter().any(|argument| argument.kind == ArgumentKind::Local)
-                || module
-                    .globals()
-                    .into_iter()
-                    .any(|global| prepare::inline::is_local_variable(global) && global.is_used());
+        let has_local_arguments =
+            job.signature.arguments.iter().any(|argument| argument.kind == ArgumentKind::Local);
+        let is_local = |global: Value| prepare::inline::is_local_variable(global) && global.is_used();
         // `ignore-groups` has the condition that nothing in the kernel can tell which group an item is in.
-        let groups =
-            has_local_memory || used.iter().any(is_about_groups) || !self.options.applies(IgnoreGroups);
+        let groups = has_local_arguments
+            || module.globals().into_iter().any(is_local)
+            || used.iter().any(is_about_groups)
+            || !self.options.applies(IgnoreGroups);
+        let has_lone_items = groups
+            && !has_local_arguments
+            && job.variant.local_size == Some([1; 3])
+            && job.variant.extents.is_some_and(|extents| extents != [1; 3])
+            && prepare::lone_items::may_share_a_vector(module, &used)
+            && self.options.applies(AcrossGroups);
+        if has_lone_items {
+            prepare::lone_items::replace_barriers(module);
+            used.retain(|kind| *kind != Intrinsic::Barrier);
+        }
         let has_atomics = |function: Value| function.instructions().any(analysis::is_atomic_or_volatile);
         let hidden_atomics =
             module.functions().into_iter().filter(|at| prepare::inline::is_outlined(*at)).any(has_atomics);
         Usage {
-            schedule: if groups { Schedule::Groups } else { Schedule::Items },
+            schedule: if groups && !has_lone_items { Schedule::Groups } else { Schedule::Items },
+            has_lone_items,
             sub_groups: used.iter().any(|kind| kind.needs_sub_groups()),
             barriers: used.iter().any(|kind| !kind.is_pure()),
             atomics: hidden_atomics || has_atomics(job.kernel),
@@ -110,8 +123,8 @@ impl<'a> Steps<'a> {
     fn extents(&self, usage: &Usage) -> ([u32; 3], bool) {
         match self.variant.local_size {
             Some(size) if self.is_linear(usage) => ([size.iter().product(), 1, 1], true),
-            Some(size) => (size, true),
-            None => (self.variant.extents.unwrap_or([LONG_EXTENT, 1, 1]), false),
+            Some(size) if !usage.has_lone_items => (size, true),
+            _ => (self.variant.extents.unwrap_or([LONG_EXTENT, 1, 1]), false),
         }
     }
 

@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 use bulkhead_llvm::{Opcode::LLVMLoad, Place, Value};
 use bulkhead_protocol::code::{Schedule, Variant};
 use bulkhead_protocol::pointers::PointerFacts;
+use bulkhead_protocol::tuning::Optimisation::FloatUpdates;
 use bulkhead_protocol::tuning::Optimisation::*;
 
 use super::{Steps, Usage};
@@ -124,9 +125,9 @@ impl<'a> Steps<'a> {
         let pointers = self.accept_pointer_facts(usage);
         let (options, offered) = (&self.options, self.job.variant);
         Variant {
-            local_size: offered
-                .local_size
-                .filter(|_| usage.schedule == Schedule::Groups && options.applies(KnownRange)),
+            local_size: offered.local_size.filter(|_| {
+                usage.has_lone_items || usage.schedule == Schedule::Groups && options.applies(KnownRange)
+            }),
             zero_offset: offered.zero_offset && options.applies(KnownRange),
             narrow_ids: offered.narrow_ids && options.applies(NarrowIds),
             pointers,
@@ -145,7 +146,13 @@ impl<'a> Steps<'a> {
         set_aliasing();
         self.expose_pointers()?;
         self.variant = self.accepted_facts(usage);
-        Facts { module, variant: &self.variant, linear: self.is_linear(usage) }.apply();
+        Facts {
+            module,
+            variant: &self.variant,
+            linear: self.is_linear(usage),
+            has_lone_items: usage.has_lone_items,
+        }
+        .apply();
         set_aliasing();
         if !self.options.applies(Simplify) {
             return Ok(None);
@@ -178,6 +185,11 @@ impl<'a> Steps<'a> {
         }
         for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
             self.optimise_with(function, passes::FINISH)?;
+        }
+        for function in self.vectorised().into_iter().filter(|_| usage.atomics) {
+            if options.attempt(FloatUpdates, || prepare::float_updates::fuse(function)) {
+                self.optimise_with(function, passes::FINISH)?;
+            }
         }
         prepare::settle_choices_on_edges(kernel);
         if options.allows(ForwardStores) && !pieces::FOR_SCALAR_PASSES.is_exceeded_by(kernel) {

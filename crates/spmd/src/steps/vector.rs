@@ -1,9 +1,12 @@
 //! The steps from the scalar function to the one that runs a tile.
 
+use crate::analysis::is_atomic_or_volatile;
+use crate::plan::{Cause, Reason};
 use bulkhead_llvm::{Block, Value};
 use bulkhead_protocol::abi::ALIGNMENT;
 use bulkhead_protocol::code::{KernelCode, Schedule};
 use bulkhead_protocol::tuning::Optimisation::*;
+use bulkhead_protocol::tuning::Optimisation::{self, ClippedLoops, InnerVectors};
 use bulkhead_protocol::tuning::Optimisations;
 
 use super::{Steps, Usage};
@@ -26,6 +29,7 @@ pub struct Written {
     functions: Vec<Value>,
     /// Items run one at a time, and have loops that might fill a vector by themselves.
     has_scalar_loops: bool,
+    is_scalar: bool,
 }
 
 impl Steps<'_> {
@@ -42,16 +46,26 @@ impl Steps<'_> {
                 !tallies.is_empty()
             });
         }
+        if usage.has_lone_items {
+            prepare::lone_items::make_variables_private(module, kernel);
+        }
         let (scalar_functions, mut frame) = (self.vectorised(), Frame::default());
         for function in &scalar_functions {
             self.lower_private_memory(*function, &mut frame, own_vector_bytes.is_some())?;
         }
         let waits = Waits { options, calls_may_poll: usage.hidden_atomics };
-        let waiting = match (usage.hidden_atomics, usage.atomics) {
-            (true, _) => Waiting::Alone,
+        let (waiting, poll) = match (usage.hidden_atomics, usage.atomics) {
+            (true, _) => {
+                let callees = scalar_functions.iter().filter(|function| **function != kernel);
+                (
+                    Waiting::Alone,
+                    callees.flat_map(|at| at.instructions()).find(|at| is_atomic_or_volatile(*at)),
+                )
+            }
             (false, true) => waits.in_function(&Cfg::new(kernel)),
-            (false, false) => Waiting::Never,
+            (false, false) => (Waiting::Never, None),
         };
+        let poll = poll.map(Cause::at);
         let regions = regions::split(module, kernel, self.premises(usage.schedule), options, &mut frame);
         let copies: Vec<Value> =
             regions.functions.iter().copied().filter(|region| *region != kernel).collect();
@@ -76,7 +90,7 @@ impl Steps<'_> {
             extents,
             extents_are_exact,
             sub_group_size: usage.sub_groups.then_some(job.sub_group_size),
-            fixed_width: self.fixed_width(usage, waiting, private_bytes),
+            fixed_width: self.fixed_width(usage, (waiting, poll), private_bytes),
             is_large: self.variant.is_large,
             own_vector_bytes,
             private_bytes,
@@ -131,7 +145,7 @@ impl Steps<'_> {
         run.set_name(&name);
         verify::emitted(module)?;
         callees.push(run);
-        Ok((compiled, Written { functions: callees, has_scalar_loops }))
+        Ok((compiled, Written { functions: callees, has_scalar_loops, is_scalar: spread.width == 1 }))
     }
 
     fn lower_private_memory(
@@ -153,7 +167,7 @@ impl Steps<'_> {
 
     fn take_turns(&self, region: Value, waits: Waits) -> Result<(), String> {
         let cfg = Cfg::new(region);
-        let waiting = cfg.loops.iter().filter(|around| waits.in_loop(&cfg, around));
+        let waiting = cfg.loops.iter().filter(|around| waits.in_loop(&cfg, around).is_some());
         let headers: Vec<Block> = waiting.map(|around| cfg.blocks[around.header]).collect();
         if headers.is_empty() {
             return Ok(());
@@ -168,22 +182,28 @@ impl Steps<'_> {
     fn fixed_width(
         &self,
         usage: &Usage,
-        waiting: Waiting,
+        (waiting, poll): (Waiting, Option<Cause>),
         private_bytes: u64,
-    ) -> Option<(u32, &'static str)> {
+    ) -> Option<(u32, Reason)> {
         let reason = if !self.options.allows(Vectorise) {
-            "vectorising is switched off, or this rung of the ladder does without it"
+            "vectorising is switched off, or this rung of the ladder does without it".into()
         } else if waiting == Waiting::Alone {
-            "a loop waits on an atomic or volatile value, which could deadlock in a vector"
+            Reason {
+                text: "a loop waits on an atomic or volatile value, which could deadlock in a vector",
+                cause: poll,
+            }
         } else if private_bytes > MOST_VECTORISED_PRIVATE_BYTES {
-            "the private variables are too large"
+            "the private variables are too large".into()
         } else {
             return None;
         };
-        Some(if usage.sub_groups { (self.job.sub_group_size, ONE_SUB_GROUP) } else { (1, reason) })
+        Some(if usage.sub_groups { (self.job.sub_group_size, ONE_SUB_GROUP.into()) } else { (1, reason) })
     }
 
     fn plan(&self, planner: &Planner, regions: &[Value], takes_turns: bool) -> Result<Plan, String> {
+        for region in regions.iter().filter(|_| planner.fixed_width.is_none()) {
+            self.align_loops(*region, planner.premises)?;
+        }
         let (lanes, reason) = planner.lanes(regions);
         // LLVM's passes know nothing of turns, and would reshape the loop that deals them out.
         for region in regions.iter().filter(|_| !takes_turns) {
@@ -201,6 +221,13 @@ impl Steps<'_> {
             region.whole.iter().chain(&region.edge).try_for_each(verify::version)?;
         }
         Ok(plan)
+    }
+
+    fn align_loops(&self, region: Value, premises: Premises) -> Result<(), String> {
+        let cfg = Cfg::new(region);
+        let shapes = || Shapes::of_box(&cfg, Spread::single(8, 0), premises);
+        let align = || !cfg.loops.is_empty() && prepare::clipped::align(self.module, &cfg, &shapes());
+        if self.options.attempt(ClippedLoops, align) { self.normal_form(region) } else { Ok(()) }
     }
 
     fn suit_to_lanes(&self, region: Value, lanes: Spread, premises: Premises) -> Result<(), String> {
@@ -245,8 +272,11 @@ impl Steps<'_> {
             let tidy =
                 if options.allows(Simplify) { passes::AFTER_EMISSION } else { passes::AFTER_PLAIN_EMISSION };
             self.run(function, tidy)?;
-            if written.has_scalar_loops && is_whole && options.allows(InnerLoops) {
-                self.vectorise_inner_loops(function)?;
+            if written.has_scalar_loops && is_whole {
+                self.vectorise_within_item(function, InnerLoops, passes::VECTORISE_LOOPS)?;
+            }
+            if written.is_scalar && is_whole {
+                self.vectorise_within_item(function, InnerVectors, passes::JOIN_COMPONENTS)?;
             }
             if !options.target.has_predication() {
                 options.attempt(IntegerMasks, || masks::carry_as_integers(function));
@@ -257,13 +287,13 @@ impl Steps<'_> {
         Ok(options.applied())
     }
 
-    /// `inner-loops` is LLVM's loop vectoriser, which proves or tests its own conditions.
-    fn vectorise_inner_loops(&self, function: Value) -> Result<(), String> {
+    /// `inner-loops` and `inner-vectors` are LLVM's vectorisers, which prove or test their own conditions.
+    fn vectorise_within_item(&self, function: Value, name: Optimisation, passes: &str) -> Result<(), String> {
         let vectors = || function.instructions().filter(|at| at.accessed_type().is_vector()).count();
-        if function.instructions().count() <= MOST_SEARCHED_FOR_LOOPS {
+        if self.options.allows(name) && function.instructions().count() <= MOST_SEARCHED_FOR_LOOPS {
             let before = vectors();
-            self.run(function, passes::VECTORISE_LOOPS)?;
-            self.options.attempt(InnerLoops, || vectors() > before);
+            self.run(function, passes)?;
+            self.options.attempt(name, || vectors() > before);
         }
         Ok(())
     }
