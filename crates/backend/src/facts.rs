@@ -1,5 +1,6 @@
 //! What is true of one launch, and how that compares with what code assumes.
 
+use bulkhead_protocol::code::MANY_GROUPS;
 use bulkhead_protocol::code::{LARGE_RANGE, LONG_EXTENT, NARROW_ID_LIMIT, SMALL_BUFFER_BYTES, Variant};
 use bulkhead_protocol::pointers::{PointerFacts, Slots};
 use bulkhead_protocol::signature::{ArgumentKind, KernelSignature};
@@ -33,6 +34,13 @@ impl<'a> Facts<'a> {
     /// Shortens the extents of a short range, so that the items that run in step leave some for every thread.
     /// A vector stays whole unless the application asked for smaller groups.
     pub fn shared_among(mut self, threads: u32) -> Self {
+        self.cheap.groups = self.cheap.local_size.map(|local| {
+            let mut groups = [0, 1, 2].map(|axis| self.request.range.size[axis] / u64::from(local[axis]));
+            let share = groups.into_iter().fold(1, u64::saturating_mul) / u64::from(threads);
+            groups.iter_mut().for_each(|length| *length = share.min(*length).min(MANY_GROUPS.into()));
+            // Rounding down leaves vectors along this dimension at least three quarters full.
+            groups.map(|length| 1 << (length as u32 * 4 / 3).max(1).ilog2())
+        });
         let count = |size: [u64; 3]| size.into_iter().fold(1, u64::saturating_mul);
         let least = self.request.local_size.map_or(WIDEST_VECTOR, count).min(WIDEST_VECTOR);
         let share = (count(self.request.range.size) / u64::from(threads))

@@ -178,5 +178,5 @@ impl<M: Maker> Kernel<M> {
 }
 
 fn is_made_for(code: &impl Loaded, facts: &Facts) -> bool {
-    facts.are_known_to(code.requested(), code.about().schedule == Schedule::Groups)
+    facts.are_known_to(code.requested(), code.about().schedule != Schedule::Items)
 }

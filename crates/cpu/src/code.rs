@@ -144,6 +144,7 @@ impl LoadedCode {
         });
         let (extent, cell) = match self.about.schedule {
             Schedule::Groups => (shared.0.num_groups, [1; 3]),
+            Schedule::AcrossGroups => (shared.0.num_groups, self.about.step.map(u64::from)),
             Schedule::Items => (range.size, self.cell_of_items(shared.get(), device.compute_units)),
         };
         // SAFETY: the entry of an object has this type.

@@ -12,7 +12,7 @@ use bulkhead_runtime::device::{Code, Failure, Launch, LaunchRequest};
 
 use crate::code::LoadedCode;
 
-/// Copies of this size cost any launch next to nothing. Bigger ones need a work-item for each byte.
+/// Copies of this size cost any launch next to nothing. Bigger ones need a work-item, or two nanoseconds, for each byte.
 const CHEAP_BYTES: usize = 16 << 10;
 const MOST_BYTES: usize = 4 << 20;
 /// Surrounds each copy, so that a count just outside the bins, a common slip, harms nothing.
@@ -58,8 +58,10 @@ impl TallyingCode {
 
     fn repays_copies(&self, launch: &Launch<'_>) -> bool {
         let bytes: usize = self.tallies.iter().map(|tally| tally.memory.len()).sum();
-        let items_per_thread = launch.range.items() / u64::from(launch.device.description().compute_units);
-        bytes <= (items_per_thread as usize).clamp(CHEAP_BYTES, MOST_BYTES)
+        let nanoseconds = self.code.expected_time(&launch.range).map_or(0, |time| time.as_nanos() as u64);
+        let work = launch.range.items().max(nanoseconds / 2);
+        let work_per_thread = work / u64::from(launch.device.description().compute_units);
+        bytes <= (work_per_thread as usize).clamp(CHEAP_BYTES, MOST_BYTES)
     }
 }
 

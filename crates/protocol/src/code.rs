@@ -12,6 +12,7 @@ pub const SMALL_BUFFER_BYTES: u64 = (1 << 31) - (1 << 24);
 pub const NARROW_ID_LIMIT: u64 = (1 << 31) - (1 << 16);
 /// Extents from this one up all get the same layout of lanes.
 pub const LONG_EXTENT: u32 = 64;
+pub const MANY_GROUPS: u32 = 16;
 pub const LARGE_RANGE: u64 = 1 << 17;
 
 /// A CPU's instruction set, in the order of the width of its vectors and of its ways to reach memory.
@@ -77,6 +78,8 @@ pub struct Variant {
     /// The global size, each rounded up to a power of two and capped at [`LONG_EXTENT`].
     /// It guides the layout of lanes; the code is right for any range.
     pub extents: Option<[u32; 3]>,
+    /// About how many groups there are for one thread, as powers of two up to [`MANY_GROUPS`].
+    pub groups: Option<[u32; 3]>,
     /// The range has [`LARGE_RANGE`] items or more, which repay bigger code. This too is only a guide.
     pub is_large: bool,
     /// Values and samplers, by [slot](crate::signature::KernelSignature::slots), that hold these bytes.
@@ -110,6 +113,7 @@ impl Variant {
         self.narrow_ids &= other.narrow_ids;
         self.pointers = self.pointers.meet(other.pointers);
         self.extents = self.extents.zip(other.extents).map(longer);
+        self.groups = self.groups.zip(other.groups).map(longer);
         self.constants.retain(|constant| other.constants.contains(constant));
         self.image_formats.retain(|format| other.image_formats.contains(format));
         self
@@ -131,6 +135,8 @@ pub enum Schedule {
     /// The kernel cannot tell which group a work-item is in, so tiles count work-items and ignore groups.
     /// A tile begins at a multiple of [`KernelCode::step`]; long runs of dimension 0 are fastest.
     Items,
+    /// Tiles count groups, and begin at a multiple of [`KernelCode::step`]. Each lane runs a whole group.
+    AcrossGroups,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

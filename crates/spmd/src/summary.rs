@@ -114,6 +114,9 @@ pub fn line(plan: &Plan, forms: &[Version], target: Target, own_vector_bytes: Op
     let (bits, register) = (8 * widest.width * own_vector_bytes.unwrap_or(4), 8 * target.vector_bytes());
     let mut text =
         format!("width {} ({bits} of {register} bits) along {}", widest.width, axis(widest.lane_dimension));
+    if plan.regions[0].main().shapes.premises.across_groups.is_some() {
+        text += " across groups";
+    }
     if widest.parts > 1 {
         _ = write!(text, ", {} in step along {}", widest.parts, axis(widest.part_dimension));
     }

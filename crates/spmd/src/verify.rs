@@ -161,6 +161,7 @@ mod tests {
             small_frames: true,
             sub_group_size: 8,
             origin_multiple: [1; 3],
+            across_groups: None,
         };
         let cfg = Cfg::new(kernel);
         let shapes = Shapes::of_box(&cfg, Spread::single(4, 0), premises);

@@ -194,6 +194,7 @@ fn write_object(file: &mut Writer, Object { isa, entry, code }: &Object) {
     write_entry(file, entry);
     write_variant(file, &code.assumes);
     file.words("tiles-count-items", [code.schedule == Schedule::Items]);
+    assert_ne!(code.schedule, Schedule::AcrossGroups, "stored code is made without a number of groups");
     file.words("step", code.step);
     file.words("local-bytes", [code.local_bytes]);
     file.words("thread-and-item-bytes", [code.private_bytes_per_thread, code.private_bytes_per_item]);

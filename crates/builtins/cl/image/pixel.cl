@@ -1,8 +1,8 @@
 // The formats of `IMAGE_FORMATS` in `crates/protocol/src/features.rs`.
 #include "pixel.h"
 
-#ifndef PIXEL_BYTES
-#define PIXEL_BYTES(image) (image)->pixel_bytes
+#ifndef LOAD_WORDS
+#define LOADS_PAIRS true
 #define LOAD_WORDS(N, p) vload##N(0, p)
 #define STORE_WORDS(N, x, p) vstore##N(x, 0, p)
 #define SHORTS_TO_FLOATS(x) CAST(float, 4, as_int4(x))
@@ -16,6 +16,13 @@ static uint channel_bits(Image image) {
     return bytes ? 8 : words ? 32 : 16;
 }
 
+// Unlike the descriptor's field, this is constant wherever the format is.
+static uint pixel_bytes(Image image) {
+    uint order = image->channel_order;
+    bool four = (order == CLK_RGBA) | (order == CLK_BGRA) | (order == CLK_ARGB) | (order == CLK_ABGR);
+    return (four ? 4 : order == CLK_RG || order == CLK_RA ? 2 : 1) * channel_bits(image) / 8;
+}
+
 // The first of the pixel's `count` units of type `T`. Within a slice their index fits an `int`, as
 // `Image::MOST_SLICE_UNITS` demands, which lets one instruction gather twice as many.
 #define UNITS(T, count)                                      \
@@ -23,7 +30,7 @@ static uint channel_bits(Image image) {
      (at.y * (int)(image->row_pitch / sizeof(T)) + at.x * count))
 
 static uint4 load_words(Image image, int3 at) {
-    uint bytes = PIXEL_BYTES(image);
+    uint bytes = pixel_bytes(image);
     if (bytes == 4)
         return (uint4)(*UNITS(uint, 1), 0, 0, 0);
     if (bytes == 16)
@@ -34,7 +41,7 @@ static uint4 load_words(Image image, int3 at) {
 }
 
 static void store_words(Image image, int3 at, uint4 words) {
-    uint bytes = PIXEL_BYTES(image);
+    uint bytes = pixel_bytes(image);
     if (bytes == 4)
         *UNITS(uint, 1) = words.x;
     else if (bytes == 16)
@@ -47,14 +54,17 @@ static void store_words(Image image, int3 at, uint4 words) {
         *UNITS(ushort, 1) = words.x;
 }
 
-uint4 __image_load_unsigned(Image image, int3 at, bool inside) {
+static uint4 unpack(Image image, uint4 words) {
     uint bits = channel_bits(image);
-    uint4 words = inside ? load_words(image, at) : 0;
     if (bits == 8)
         return words.xxxx >> (uint4)(0, 8, 16, 24) & 0xff;
     if (bits == 16)
         return words.xxyy >> (uint4)(0, 16, 0, 16) & 0xffff;
     return words;
+}
+
+uint4 __image_load_unsigned(Image image, int3 at, bool inside) {
+    return unpack(image, inside ? load_words(image, at) : 0);
 }
 
 static int4 extend_sign(Image image, uint4 channels) {
@@ -75,9 +85,8 @@ static float unit(uint type) {
     return type == CLK_SNORM_INT8 ? CHAR_MAX : SHRT_MAX;
 }
 
-float4 __image_load_float(Image image, int3 at, bool inside) {
+static float4 to_floats(Image image, uint4 channels) {
     uint type = image->channel_type;
-    uint4 channels = __image_load_unsigned(image, at, inside);
     // Each unit times its rounded reciprocal is exactly 1.
     if (is_unsigned_normalised(type))
         return SHORTS_TO_FLOATS(channels) * (1 / unit(type));
@@ -86,6 +95,23 @@ float4 __image_load_float(Image image, int3 at, bool inside) {
     if (type == CLK_HALF_FLOAT)
         return CAST(float, 4, as_half4(CAST(ushort, 4, channels)));
     return max(CAST(float, 4, extend_sign(image, channels)) * (1 / unit(type)), -1.0f);
+}
+
+float4 __image_load_float(Image image, int3 at, bool inside) {
+    return to_floats(image, __image_load_unsigned(image, at, inside));
+}
+
+bool __image_has_pairs(Image image) { return LOADS_PAIRS && pixel_bytes(image) == 4; }
+
+float8 __image_load_pair(Image image, int3 low, bool has_low, int high, bool has_high) {
+    int3 at = (int3)(max(min(low.x, image->width - 2), 0), low.yz);
+    uint2 pair = 0;
+    if (has_low | has_high)
+        pair = __builtin_expect(image->width > 1, true) ? vload2(0, UNITS(uint, 1)) : (uint2)*UNITS(uint, 1);
+    uint first = !has_low ? 0 : low.x == at.x ? pair.x : pair.y;
+    uint second = !has_high ? 0 : high == at.x ? pair.x : pair.y;
+    return (float8)(to_floats(image, unpack(image, (uint4)(first, 0, 0, 0))),
+                    to_floats(image, unpack(image, (uint4)(second, 0, 0, 0))));
 }
 
 uint4 __image_colour(Image image, uint4 channels, uint opaque) {

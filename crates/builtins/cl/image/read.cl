@@ -24,6 +24,10 @@ static float4 blend(float4 low, float4 high, float weight) {
 }
 
 static float4 along_row(Image image, Span x, Index y, Index z) {
+    if (!x.may_wrap && __image_has_pairs(image)) {
+        float8 pair = __image_load_pair(image, PLACE(x.low, y, z), x.high.at, x.high.inside & y.inside & z.inside);
+        return blend(pair.lo, pair.hi, x.weight);
+    }
     float4 low = __image_load_float(image, PLACE(x.low, y, z));
     return blend(low, __image_load_float(image, PLACE(x.high, y, z)), x.weight);
 }

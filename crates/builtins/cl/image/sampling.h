@@ -58,12 +58,14 @@ static OVERLOAD Index layer(Image image, float at) {
 typedef struct {
     Index low, high;
     float weight;
+    bool may_wrap;
 } Span;
 
 static Span span(uint sampler, float s, int size) {
     float u = in_pixels(sampler, s, size) - 0.5f, whole = __builtin_elementwise_floor(u);
     int at = to_index(whole, size);
-    return (Span){addressed(sampler, at, size), addressed(sampler, at + 1, size), u - whole};
+    return (Span){addressed(sampler, at, size), addressed(sampler, at + 1, size), u - whole,
+                  ADDRESSING(sampler) == CLK_ADDRESS_REPEAT};
 }
 
 // The place and `inside` that the functions of `pixel.h` take.

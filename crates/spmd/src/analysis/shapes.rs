@@ -18,6 +18,8 @@ pub struct Premises {
     pub sub_group_size: u32,
     /// In each dimension, a number of which the global id of each group's (or the range's) first item is a multiple.
     pub origin_multiple: [u32; 3],
+    /// Lanes and parts are different groups, of this size, at the same local id.
+    pub across_groups: Option<[u32; 3]>,
 }
 
 pub struct Shapes {

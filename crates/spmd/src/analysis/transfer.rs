@@ -91,6 +91,18 @@ impl Shapes {
             }
         };
         let shape = match kind {
+            Intrinsic::Query(query, dimension) if let Some(size) = self.premises.across_groups => {
+                let group = id(dimension, 0);
+                match query {
+                    Query::GroupId => group,
+                    Query::GlobalId => Shape {
+                        stride: group.stride.map(|at| at.times(size[dimension].into())),
+                        zeros: 0,
+                        ..group
+                    },
+                    _ => Shape::SAME,
+                }
+            }
             Intrinsic::Query(Query::GlobalId, dimension) => {
                 id(dimension, self.premises.origin_multiple[dimension])
             }

@@ -109,6 +109,7 @@ impl Body<'_> {
             local_variables: Vec::new(),
             carried: Vec::new(),
             spares: RefCell::default(),
+            item_in_groups: self.tile.item_in_groups.clone(),
             ..*self.tile
         };
         let (mut passed, mut position) = (function.parameters().skip(2), self.position);

@@ -180,6 +180,7 @@ fn run_tile(
         private_bytes: kernel.private_bytes,
         group_id: [long.zero(); 3],
         local_size: enqueued,
+        item_in_groups: [long.zero(); 3].into(),
         origin: offset,
         extent: end,
         spares: Default::default(),
@@ -187,7 +188,11 @@ fn run_tile(
     if tile.is_audited() {
         tile.audit_range(kernel.variant);
     }
-    if kernel.schedule == Schedule::Items {
+    let known = kernel.variant.local_size.map(|size| size.map(|size| long.constant(size.into())));
+    if kernel.schedule == Schedule::AcrossGroups {
+        (tile.local_size, tile.prefetches_groups) = (known.expect("the plan relies on it"), false);
+    }
+    if kernel.schedule != Schedule::Groups {
         let position =
             |value| builder.resize(value, types.int(if kernel.variant.narrow_ids { 32 } else { 64 }), false);
         tile.extent = end.map(position);
@@ -195,7 +200,6 @@ fn run_tile(
     }
 
     let global_size = triple(LAUNCH, offset_of!(Launch, global_size));
-    let known = kernel.variant.local_size.map(|size| size.map(|size| long.constant(size.into())));
     let mut run_group = |group_id: [Value; 3]| {
         for dimension in 0..3 {
             let size = known.unwrap_or(enqueued)[dimension];

@@ -67,7 +67,16 @@ impl Body<'_> {
         let (wide, tile, ty) = (self.wide, self.tile, call.ty());
         let field = |offset: usize| tile.launch_field(offset + 8 * dimension);
         let fitted = |value| wide.resize(value, ty, false);
+        let is_across = self.shapes.premises.across_groups.is_some();
         let first = fitted(match query {
+            Query::GroupId if is_across => self.position_of(dimension, part),
+            Query::LocalId if is_across => tile.item_in_groups.get()[dimension],
+            Query::GlobalId if is_across => {
+                let before =
+                    wide.mul(fitted(self.position_of(dimension, part)), fitted(tile.local_size[dimension]));
+                let own = tile.advance(before, fitted(tile.item_in_groups.get()[dimension]));
+                tile.advance(fitted(tile.origin[dimension]), own)
+            }
             Query::LocalId => self.position_of(dimension, part),
             Query::GlobalId => {
                 tile.advance(fitted(tile.origin[dimension]), fitted(self.position_of(dimension, part)))
@@ -79,10 +88,10 @@ impl Body<'_> {
             Query::GlobalOffset => field(offset_of!(Launch, global_offset)),
             Query::NumGroups => field(offset_of!(Launch, num_groups)),
         });
-        let is_uniform = self.shapes.of(call).is_uniform();
+        let stride = self.shapes.of(call).exact_stride().filter(|by| *by != 0);
         Lanes {
             base: Some(first),
-            vector: (!is_uniform).then(|| wide.add(wide.broadcast(first), wide.ramp(ty, 1))),
+            vector: stride.map(|by| wide.add(wide.broadcast(first), wide.ramp(ty, by))),
         }
     }
 

@@ -20,7 +20,7 @@ mod tile;
 mod transposes;
 mod wide;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use bulkhead_llvm::{Builder, Module, Type, Value};
 
@@ -54,6 +54,8 @@ pub struct TileContext<'a> {
     private_bytes: u64,
     group_id: [Value; 3],
     local_size: [Value; 3],
+    /// The local id that all lanes are at, if positions count groups.
+    item_in_groups: Cell<[Value; 3]>,
     /// The global id at position 0.
     origin: [Value; 3],
     /// Where positions end.

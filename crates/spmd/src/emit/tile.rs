@@ -97,7 +97,24 @@ fn run_boxes(
                     let [x, y, z] = [0, 1, 2].map(|at| builder.compare(LLVMIntSLT, position[at], end[at]));
                     builder.and(builder.and(x, y), z)
                 };
-                run_box(tile, plan, position, audited_end.map(is_before));
+                for_each_item(tile, plan, &|| run_box(tile, plan, position, audited_end.map(is_before)));
+            });
+        });
+    });
+}
+
+/// A box of groups runs once for each local id.
+fn for_each_item(tile: &TileContext, plan: &RegionPlan, run: &dyn Fn()) {
+    let Some(size) = plan.main().shapes.premises.across_groups else { return run() };
+    let types = tile.builder.types;
+    let over = |dimension: usize, body: &dyn Fn(Value)| {
+        count(tile.builder, types.i32(0), types.i32(size[dimension].into()), 1, body);
+    };
+    over(2, &|z| {
+        over(1, &|y| {
+            over(0, &|x| {
+                tile.item_in_groups.set([x, y, z]);
+                run();
             });
         });
     });

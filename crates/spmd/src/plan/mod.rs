@@ -30,6 +30,8 @@ const SCALAR_MARGIN: f64 = 1.3;
 /// The handicaps of lanes along `y` or `z`, which cross the rows of memory, and of half-filled registers.
 const CROSSWISE_MARGIN: f64 = 1.2;
 const HALF_WIDTH_MARGIN: f64 = 1.3;
+/// The application laid out its groups for its own data, which the model does not see.
+const ACROSS_GROUPS_MARGIN: f64 = 1.25;
 /// The share of the work that may be left, where parts are there only to save some.
 const PARTS_MARGIN: f64 = 0.85;
 /// The instructions that all the copies of a region may have together.
@@ -37,8 +39,10 @@ const COPY_BUDGET: usize = 1600;
 /// Past these, generating vector code takes a good part of a build's time limit.
 const MOST_BLOCKS: usize = 4000;
 const MOST_INSTRUCTIONS: usize = 40_000;
-/// So many operations hide each other's latency, whatever the width.
+/// So many operations, unless they are one chain, hide each other's latency at any width.
 const LONG_FORMULA: usize = 600;
+/// So many words fill a line of the cache.
+const BLOCK_SIDE: u32 = 16;
 /// The private memory of a box should stay in the first-level cache.
 const PRIVATE_BUDGET: u64 = 16 << 10;
 
@@ -122,6 +126,7 @@ impl Cause {
     }
 }
 
+#[derive(Clone)]
 pub struct Planner<'a> {
     pub options: &'a Options,
     pub premises: Premises,
@@ -140,6 +145,20 @@ pub struct Planner<'a> {
 }
 
 impl Planner<'_> {
+    /// The planner for lanes that are groups, if that is the better way. The caller sees to the condition.
+    pub fn across_groups(&self, kernel: Value, local_size: [u32; 3], groups: [u32; 3]) -> Option<Self> {
+        let premises = Premises { across_groups: Some(local_size), ..self.premises };
+        let across = Self { premises, extents: groups, extents_are_exact: false, ..self.clone() };
+        let graphs = [Cfg::new(kernel)];
+        let is_open =
+            self.fixed_width.is_none() && self.options.tuning.width.is_none() && !is_too_big(&graphs);
+        let is_better = || {
+            let (cost, lanes) = across.choose_lanes(&graphs);
+            lanes.width > 1 && cost * ACROSS_GROUPS_MARGIN < self.choose_lanes(&graphs).0
+        };
+        (is_open && is_better()).then_some(across)
+    }
+
     /// The width and dimension of the lanes, and why.
     pub fn lanes(&self, functions: &[Value]) -> (Spread, Reason) {
         if let Some((width, reason)) = self.fixed_width.clone() {
@@ -155,16 +174,13 @@ impl Planner<'_> {
             );
         }
         let graphs: Vec<Cfg> = functions.iter().map(|region| Cfg::new(*region)).collect();
-        let total = |size: fn(&Cfg) -> usize| graphs.iter().map(size).sum::<usize>();
-        if total(|cfg| cfg.blocks.len()) > MOST_BLOCKS
-            || total(|cfg| cfg.instructions().count()) > MOST_INSTRUCTIONS
-        {
+        if is_too_big(&graphs) {
             return (
                 Spread::single(least, 0),
                 "vector code for so big a kernel would take too long to build".into(),
             );
         }
-        let lanes = self.choose_lanes(&graphs);
+        let (_, lanes) = self.choose_lanes(&graphs);
         let is_by_cost = lanes.width == 1 && self.full_width() > 1 && self.extents[0] > 1;
         let cause = is_by_cost.then(|| self.dearest_in_a_vector(&graphs)).flatten().map(Cause::at);
         (lanes, Reason { text: self.reason_for(lanes, &graphs), cause })
@@ -218,7 +234,8 @@ impl Planner<'_> {
         cost::per_item(cfg, &Shapes::of_box(cfg, spread, self.premises), self.options)
     }
 
-    fn choose_lanes(&self, graphs: &[Cfg]) -> Spread {
+    /// With the cost of one item.
+    fn choose_lanes(&self, graphs: &[Cfg]) -> (f64, Spread) {
         let register = self.full_width();
         // Two registers for each value gain nothing in long code, and double its spills and its time to build.
         let register = if is_long_and_of_doubles(graphs) && self.own_vector_bytes.is_none() {
@@ -238,7 +255,7 @@ impl Planner<'_> {
         if let Some(size) = self.sub_group_size {
             consider(Spread::single(size, 0), if size < register { HALF_WIDTH_MARGIN } else { 1.0 });
             consider(Spread::single(size.max(register), 0), 1.0);
-            return best.1;
+            return best;
         }
         for dimension in (0..3).filter(|dimension| self.extents[*dimension] > 1 && register > 1) {
             let width = register.min(self.extents[dimension].next_power_of_two());
@@ -248,15 +265,16 @@ impl Planner<'_> {
             }
         }
         consider(Spread::single(1, 0), SCALAR_MARGIN);
-        best.1
+        best
     }
 
     fn plan_region(&self, function: Value, lanes: Spread) -> RegionPlan {
         let cfg = Cfg::new(function);
         let (successors, carried_in) = (successors(&cfg), carried_in(&cfg));
         let size = cfg.instructions().count();
-        let bounds =
-            Some(bounds::find(&cfg)).filter(|found| !found.is_empty() && self.options.applies(Bounds));
+        let bounds = Some(bounds::find(&cfg)).filter(|found| {
+            !found.is_empty() && self.premises.across_groups.is_none() && self.options.applies(Bounds)
+        });
         let shapes = Shapes::of_box(&cfg, lanes, self.premises);
         let (spread, guards) = self.choose_parts(function, &cfg, &shapes, size);
         let block = self.block(&cfg, spread);
@@ -314,10 +332,7 @@ impl Planner<'_> {
         };
         let mut once = (0..cfg.blocks.len()).filter(|block| cfg.depth(*block) == 0);
         let has_one = once.any(|block| cfg.blocks[block].instructions().any(is_crosswise));
-        let side = |dimension: usize| {
-            (std::env::var(["BX", "BY"][dimension]).map_or(16, |v| v.parse().unwrap()) as u32)
-                .max(spread.step()[dimension])
-        };
+        let side = |dimension: usize| BLOCK_SIDE.max(spread.step()[dimension]);
         (has_one && self.options.applies(Optimisation::Blocks)).then(|| [side(0), side(1)])
     }
 
@@ -387,10 +402,17 @@ impl Planner<'_> {
     }
 }
 
+fn is_too_big(graphs: &[Cfg]) -> bool {
+    let total = |size: fn(&Cfg) -> usize| graphs.iter().map(size).sum::<usize>();
+    total(|cfg| cfg.blocks.len()) > MOST_BLOCKS || total(|cfg| cfg.instructions().count()) > MOST_INSTRUCTIONS
+}
+
 fn is_long_and_of_doubles(graphs: &[Cfg]) -> bool {
     let types = || graphs.iter().flat_map(Cfg::instructions).map(|at| at.ty());
     let doubles = types().filter(|ty| *ty == ty.types().double()).count();
-    doubles >= LONG_FORMULA && doubles > 4 * types().filter(|ty| *ty == ty.types().float()).count()
+    doubles >= LONG_FORMULA
+        && doubles > 4 * types().filter(|ty| *ty == ty.types().float()).count()
+        && graphs.iter().map(|cfg| parts::longest_chain(cfg, |_| true) as usize).sum::<usize>() * 4 < doubles
 }
 
 fn carried_in(cfg: &Cfg) -> Vec<usize> {

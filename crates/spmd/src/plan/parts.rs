@@ -23,7 +23,8 @@ pub fn must_save_work(cfg: &Cfg, shapes: &Shapes) -> bool {
     };
     has(|access| matches!(access, Access::LikelyWindow(_)))
         || cfg.loops.is_empty()
-            && (longest_chain(cfg, shapes) < LONG_CHAIN || has(|access| matches!(access, Access::Scattered)))
+            && (longest_own_chain(cfg, shapes) < LONG_CHAIN
+                || has(|access| matches!(access, Access::Scattered)))
 }
 
 /// Only plain updates overlap with anything. Copies of other atomics just lengthen the build.
@@ -57,7 +58,7 @@ pub fn carried_registers(cfg: &Cfg, shapes: &Shapes, target: Target) -> f64 {
 
 /// A loop around one long chain, as in a hash, leaves the processor idle whatever its size.
 pub fn loops_around_one_chain(cfg: &Cfg, shapes: &Shapes) -> bool {
-    let chain = if cfg.loops.is_empty() { 0 } else { longest_chain(cfg, shapes) };
+    let chain = if cfg.loops.is_empty() { 0 } else { longest_own_chain(cfg, shapes) };
     chain >= 4 * LONG_CHAIN
         && 3 * chain as usize >= cfg.instructions().filter(|at| is_arithmetic(*at)).count()
 }
@@ -78,11 +79,15 @@ fn is_arithmetic(instruction: Value) -> bool {
     instruction.ty().is_vector() || instruction.ty().kind() == TypeKind::Float
 }
 
-/// The most operations on floats or vectors that each wait for the one before.
-fn longest_chain(cfg: &Cfg, shapes: &Shapes) -> u32 {
-    let mut lengths = FxHashMap::default();
+fn longest_own_chain(cfg: &Cfg, shapes: &Shapes) -> u32 {
     // At width 1 everything is uniform.
-    for instruction in cfg.instructions().filter(|at| shapes.spread.width == 1 || !shapes.of(*at).is_same()) {
+    longest_chain(cfg, |at| shapes.spread.width == 1 || !shapes.of(at).is_same())
+}
+
+/// The most operations on floats or vectors that each wait for the one before.
+pub fn longest_chain(cfg: &Cfg, counts: impl Fn(Value) -> bool) -> u32 {
+    let mut lengths = FxHashMap::default();
+    for instruction in cfg.instructions().filter(|at| counts(*at)) {
         let before =
             instruction.operands().filter_map(|operand| lengths.get(&operand).copied()).max().unwrap_or(0);
         lengths.insert(instruction, before + u32::from(is_arithmetic(instruction)));

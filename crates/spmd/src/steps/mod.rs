@@ -19,6 +19,8 @@ pub struct Usage {
     schedule: Schedule,
     /// Each item is a group, which the kernel can tell.
     has_lone_items: bool,
+    /// It runs group by group only because it asks for ids or sizes of groups.
+    has_independent_items: bool,
     sub_groups: bool,
     barriers: bool,
     atomics: bool,
@@ -39,10 +41,9 @@ impl Steps<'_> {
             job.signature.arguments.iter().any(|argument| argument.kind == ArgumentKind::Local);
         let is_local = |global: Value| prepare::inline::is_local_variable(global) && global.is_used();
         // `ignore-groups` has the condition that nothing in the kernel can tell which group an item is in.
-        let groups = has_local_arguments
-            || module.globals().into_iter().any(is_local)
-            || used.iter().any(is_about_groups)
-            || !self.options.applies(IgnoreGroups);
+        let has_local_memory = has_local_arguments || module.globals().into_iter().any(is_local);
+        let groups =
+            has_local_memory || used.iter().any(is_about_groups) || !self.options.applies(IgnoreGroups);
         let has_lone_items = groups
             && !has_local_arguments
             && job.variant.local_size == Some([1; 3])
@@ -56,12 +57,20 @@ impl Steps<'_> {
         let has_atomics = |function: Value| function.instructions().any(analysis::is_atomic_or_volatile);
         let hidden_atomics =
             module.functions().into_iter().filter(|at| prepare::inline::is_outlined(*at)).any(has_atomics);
+        let atomics = hidden_atomics || has_atomics(job.kernel);
+        let cooperates =
+            |kind: &Intrinsic| !kind.is_pure() || matches!(kind, Intrinsic::Lane | Intrinsic::GroupScratch);
         Usage {
+            has_independent_items: groups
+                && !has_lone_items
+                && !has_local_memory
+                && !atomics
+                && !used.iter().any(cooperates),
             schedule: if groups && !has_lone_items { Schedule::Groups } else { Schedule::Items },
             has_lone_items,
             sub_groups: used.iter().any(|kind| kind.needs_sub_groups()),
             barriers: used.iter().any(|kind| !kind.is_pure()),
-            atomics: hidden_atomics || has_atomics(job.kernel),
+            atomics,
             hidden_atomics,
         }
     }
@@ -133,7 +142,7 @@ impl<'a> Steps<'a> {
         let origin_multiple = match schedule {
             _ if !variant.zero_offset => [1; 3],
             Schedule::Items => [0; 3],
-            Schedule::Groups => variant.local_size.unwrap_or([1; 3]),
+            _ => variant.local_size.unwrap_or([1; 3]),
         };
         Premises {
             layout: self.module.layout(),
@@ -142,6 +151,7 @@ impl<'a> Steps<'a> {
             small_frames: true,
             sub_group_size: self.job.sub_group_size,
             origin_multiple,
+            across_groups: None,
         }
     }
 

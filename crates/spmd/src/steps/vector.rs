@@ -6,7 +6,7 @@ use bulkhead_llvm::{Block, Value};
 use bulkhead_protocol::abi::ALIGNMENT;
 use bulkhead_protocol::code::{KernelCode, Schedule};
 use bulkhead_protocol::tuning::Optimisation::*;
-use bulkhead_protocol::tuning::Optimisation::{self, ClippedLoops, InnerVectors};
+use bulkhead_protocol::tuning::Optimisation::{self, AcrossGroups, ClippedLoops, InnerVectors};
 use bulkhead_protocol::tuning::Optimisations;
 
 use super::{Steps, Usage};
@@ -23,6 +23,8 @@ use crate::{Compiled, emit, masks, passes, pieces, prepare, regions, summary, ve
 const MOST_VECTORISED_PRIVATE_BYTES: u64 = 16 << 20;
 /// LLVM's loop analyses are slow, so a function with more instructions than this is spared them.
 const MOST_SEARCHED_FOR_LOOPS: usize = 4000;
+
+const LONGEST_GROUP_IN_A_LANE: u32 = 256;
 
 /// What the emitter leaves to be polished.
 pub struct Written {
@@ -95,13 +97,15 @@ impl Steps<'_> {
             own_vector_bytes,
             private_bytes,
         };
-        let plan = self.plan(&planner, &regions.functions, takes_turns)?;
+        let across = self.across_groups(&planner, usage, scalar_functions.len());
+        let schedule = if across.is_some() { Schedule::AcrossGroups } else { usage.schedule };
+        let plan = self.plan(&across.unwrap_or(planner), &regions.functions, takes_turns)?;
         let work = emit::Kernel {
             function: kernel,
             signature: job.signature,
             options,
             variant: &self.variant,
-            schedule: usage.schedule,
+            schedule,
             linear: self.is_linear(usage),
             has_atomics: usage.atomics,
             regions: &plan.regions,
@@ -116,8 +120,8 @@ impl Steps<'_> {
         let code = KernelCode {
             object: Vec::new(),
             assumes: self.variant.clone(),
-            schedule: usage.schedule,
-            step: if usage.schedule == Schedule::Items { spread } else { spread.one_part() }.step(),
+            schedule,
+            step: if schedule == Schedule::Groups { spread.one_part() } else { spread }.step(),
             local_bytes,
             private_bytes_per_thread: if has_barriers {
                 0
@@ -146,6 +150,25 @@ impl Steps<'_> {
         verify::emitted(module)?;
         callees.push(run);
         Ok((compiled, Written { functions: callees, has_scalar_loops, is_scalar: spread.width == 1 }))
+    }
+
+    /// `across-groups` for larger groups has the condition that their items share nothing and wait for nobody.
+    fn across_groups<'p>(
+        &self,
+        planner: &Planner<'p>,
+        usage: &Usage,
+        functions: usize,
+    ) -> Option<Planner<'p>> {
+        let (size, groups) = (self.variant.local_size?, self.job.variant.groups?);
+        // The ids of idle lanes past the last group still have to fit an `int`.
+        let holds = usage.has_independent_items
+            && functions == 1
+            && self.variant.narrow_ids
+            && size.iter().all(|length| *length <= LONGEST_GROUP_IN_A_LANE)
+            && groups != [1; 3]
+            && self.options.allows(AcrossGroups);
+        let across = holds.then(|| planner.across_groups(self.job.kernel, size, groups))?;
+        across.inspect(|_| self.options.note(AcrossGroups))
     }
 
     fn lower_private_memory(

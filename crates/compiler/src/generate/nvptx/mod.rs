@@ -177,7 +177,7 @@ fn bound_blocks(entry: Value, signature: &KernelSignature, assumes: &Variant, sc
     let required = signature.required_local_size.map(|size| size.into_iter().fold(1, u32::saturating_mul));
     let most = match schedule {
         Schedule::Items => MAX_ITEM_BLOCK,
-        Schedule::Groups => required.unwrap_or(MAX_GROUP_SIZE).min(MAX_GROUP_SIZE),
+        Schedule::Groups | Schedule::AcrossGroups => required.unwrap_or(MAX_GROUP_SIZE).min(MAX_GROUP_SIZE),
     };
     entry.add_text_attribute(Place::Function, "nvvm.maxntid", &most.to_string());
     format!("blocks of up to {most}")
