@@ -11,8 +11,6 @@ use bulkhead_runtime::device::{Failure, NdRange};
 use crate::code::LoadedCode;
 use crate::program::Module;
 
-/// How many compiles' worth of time code has to run, for each variant so far, before it is remade.
-const HOT_FACTOR: u32 = 2;
 /// A guess for a kernel that has not been timed and whose loops have no bound.
 const LOOPING_ITEM_COST: u64 = 1000;
 const INSTRUCTIONS_PER_NANOSECOND: u64 = 8;
@@ -47,7 +45,7 @@ impl Maker for Module {
     }
 
     fn is_hot(&self, made: &[Arc<LoadedCode>], code: &LoadedCode, _: &NdRange) -> bool {
-        code.time_taken() > compile_time(made) * HOT_FACTOR * made.len() as u32
+        code.time_taken() > compile_time(made) * made.len() as u32
     }
 }
 

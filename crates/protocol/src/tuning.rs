@@ -100,6 +100,10 @@ optimisations! {
     NarrowIndices = "narrow-indices",
     /// A short table is looked up by permuting registers.
     Tables = "tables",
+    /// Lanes that read close together are served by permuting registers.
+    NearLoads = "near-loads",
+    /// Bytes and shorts are gathered within words.
+    WordGathers = "word-gathers",
     /// Short vectors are taken apart and put together within blocks of 128 bits.
     Transposes = "transposes",
     /// A masked store to local or private memory is a load, a blend and a plain store.

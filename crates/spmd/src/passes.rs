@@ -42,7 +42,7 @@ pub const UNROLL_MARKED: &str = "loop-unroll<no-partial;no-peeling;no-runtime;no
 pub const AFTER_EMISSION: &str = "mem2reg,simplifycfg,early-cse,instcombine<no-verify-fixpoint>,\
     loop-mssa(licm<allowspeculation>),early-cse<memssa>,simplifycfg";
 
-pub const VECTORISE_LOOPS: &str =
-    "loop(loop-rotate,indvars),loop-vectorize,instcombine<no-verify-fixpoint>,simplifycfg";
+pub const VECTORISE_LOOPS: &str = "simplifycfg<sink-common-insts>,instcombine<no-verify-fixpoint>,simplifycfg,\
+    loop-mssa(loop-rotate,simple-loop-unswitch<nontrivial>),loop(indvars),loop-vectorize,instcombine<no-verify-fixpoint>,simplifycfg";
 
 pub const AFTER_PLAIN_EMISSION: &str = "mem2reg,adce";

@@ -62,7 +62,12 @@ fn describe_access(at: Value, version: &Version) -> Option<Finding> {
             Some("table lookups"),
             format!("table lookup: registers are permuted if all read within {words} words"),
         ),
-        Lowering::Scattered(Scattering::Instruction) => (Some(counted), format!("{many}: {}", why(anywhere))),
+        Lowering::Near(_) => {
+            (Some("table lookups"), "near load: registers are permuted if all read close to the first".into())
+        }
+        Lowering::Scattered(Scattering::Instruction | Scattering::InWords) => {
+            (Some(counted), format!("{many}: {}", why(anywhere)))
+        }
         Lowering::Scattered(Scattering::LaneByLane) => {
             (Some(counted), format!("lane-by-lane {verb}: {}", why(anywhere)))
         }

@@ -12,6 +12,7 @@ pub mod linear;
 pub mod objects;
 pub mod pointers;
 pub mod recurrence;
+pub mod resampling;
 pub mod shape;
 pub mod shapes;
 pub mod strides;

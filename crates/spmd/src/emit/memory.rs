@@ -1,7 +1,9 @@
 //! Loads and stores, each as [`crate::plan::lowering`] has chosen. An idle lane never touches the application's memory.
 
+use crate::plan::lowering::NEAR_WORDS;
 use bulkhead_llvm::{IntPredicate::LLVMIntEQ, Opcode::*, Type, Value};
 use bulkhead_protocol::tuning::Optimisation::*;
+use bulkhead_protocol::tuning::Optimisation::{NearLoads, WordGathers};
 
 use super::addresses::Addresses;
 use super::body::{Body, Part};
@@ -28,7 +30,10 @@ impl Body<'_> {
             Transfer { instruction, part, ty, stored: value.map(|value| wide.bitcast(value, wide.ty(ty))) }
         };
         let loaded = match self.lowerings.of(instruction) {
-            Lowering::Scalar => return self.scalar_access(instruction, part),
+            Lowering::Scalar => {
+                self.prefetch_scalar(instruction, pointer, part);
+                return self.scalar_access(instruction, part);
+            }
             Lowering::Serial => return self.serially(instruction, part),
             Lowering::Window(window, masking) => {
                 self.options.note(Windows);
@@ -38,6 +43,7 @@ impl Body<'_> {
             Lowering::CheckedWindow(window, masking, otherwise) => {
                 let transfer = transfer();
                 self.if_strided(transfer, window.stride_bytes, otherwise, |first| {
+                    self.prefetch_checked(instruction, first, window);
                     self.through_window(transfer, first, window, masking)
                 })
             }
@@ -55,16 +61,31 @@ impl Body<'_> {
             }
             Lowering::Table(words, otherwise) => {
                 self.options.note(Tables);
-                let gather = |ty: Type, addresses| {
-                    // Narrow elements are fetched within their words, which every processor with tables can gather.
-                    let how = if ty == transfer().ty { otherwise } else { Scattering::Instruction };
-                    self.scattered(Transfer { ty, ..transfer() }, addresses, how)
-                };
-                self.look_up(ty, self.lane_addresses(pointer, part), words, part.mask, gather)
+                self.through_table(transfer(), self.lane_addresses(pointer, part), words, otherwise)
+            }
+            Lowering::Near(otherwise) => {
+                self.options.note(NearLoads);
+                let addresses = self.around_first_lane(self.lane_addresses(pointer, part), part.mask);
+                self.through_table(transfer(), addresses, NEAR_WORDS, otherwise)
             }
             Lowering::Scattered(how) => self.scattered(transfer(), self.lane_addresses(pointer, part), how),
         };
         loaded.map(|loaded| wide.bitcast(loaded, wide.ty(instruction.ty())))
+    }
+
+    fn through_table(
+        &self,
+        transfer: Transfer,
+        addresses: Addresses,
+        words: u32,
+        otherwise: Scattering,
+    ) -> Option<Value> {
+        let gather = |ty: Type, addresses| {
+            // Narrow elements are fetched within their words, which every processor with tables can gather.
+            let how = if ty == transfer.ty { otherwise } else { Scattering::Instruction };
+            self.scattered(Transfer { ty, ..transfer }, addresses, how)
+        };
+        self.look_up(transfer.ty, addresses, words, transfer.part.mask, gather)
     }
 
     fn scalar_access(&self, instruction: Value, part: Part) -> Option<Value> {
@@ -161,9 +182,7 @@ impl Body<'_> {
             }
             return None;
         }
-        let loaded = if is_whole
-            || wide.is_full(mask) && !self.options.target.masked_load(self.layout.size(element))
-        {
+        let loaded = if is_whole || wide.is_full(mask) && !self.options.target.has_predication() {
             let load = wide.load_aligned(element.vector((span - pitch + components) as u32), start, 1);
             load.set_volatile(transfer.instruction.is_volatile());
             load
@@ -258,7 +277,10 @@ impl Body<'_> {
 
     fn scattered(&self, transfer: Transfer, addresses: Addresses, how: Scattering) -> Option<Value> {
         let (wide, ty, mask) = (self.wide, transfer.ty, transfer.part.mask);
-        if how == Scattering::Instruction {
+        if how == Scattering::InWords {
+            self.options.note(WordGathers);
+            return Some(self.gather_in_words(ty, addresses, mask));
+        } else if how == Scattering::Instruction {
             let pointers = self.pointers(addresses);
             let Some(value) = transfer.stored else {
                 return Some(wide.intrinsic(

@@ -1,6 +1,8 @@
 //! `prefetch`, for what the processor does not follow by itself: loops that skip cache lines, and tiles.
 //! It has no condition, since a prefetch of any address is harmless.
 
+use crate::analysis::access::Window;
+use crate::analysis::linear::Linear;
 use bulkhead_llvm::{Opcode::*, Value};
 use bulkhead_protocol::tuning::Optimisation::Prefetch;
 
@@ -14,6 +16,7 @@ const ITEMS_AHEAD: i64 = 64;
 const GROUPS_AHEAD: i64 = 2;
 const LINE_BYTES: i64 = 64;
 const DEEPEST: u32 = 8;
+const FIELDS_SEARCHED: usize = 64;
 
 impl Body<'_> {
     /// For an access whose lanes lie close together.
@@ -29,6 +32,33 @@ impl Body<'_> {
             self.options.note(Prefetch);
             self.wide
                 .prefetch(self.wide.offset(self.base(pointer, part.index), distance), access.is(LLVMStore));
+        }
+    }
+
+    /// An item that runs alone in `for (i = id; ...; i += size)` skips as many lines as a vector would.
+    pub fn prefetch_scalar(&self, access: Value, pointer: Value, part: Part) {
+        let root = |at: Value| at.address().map(|address| Linear::of(address, self.layout).root);
+        let earlier = || std::iter::successors(access.previous_instruction(), |at| at.previous_instruction());
+        let is_in_a_loop = || self.cfg.place_of(access).is_some_and(|block| self.cfg.depth(block) > 0);
+        // One will do for the fields of a struct.
+        let is_first = || !earlier().take(FIELDS_SEARCHED).any(|at| root(at) == root(access));
+        if self.wide.width == 1 && access.is(LLVMLoad) && is_in_a_loop() && is_first() {
+            self.prefetch(access, pointer, part);
+        }
+    }
+
+    /// For a window whose address was tested. It probably follows the global id.
+    pub fn prefetch_checked(&self, access: Value, first: Value, window: Window) {
+        let [Some(columns), Some(rows), _] = self.tile.local_size.map(Value::as_int) else { return };
+        let is_once = self.cfg.place_of(access).is_some_and(|block| self.cfg.depth(block) == 0);
+        let is_in_a_tile = self.tile.prefetches_groups && rows > 1 && self.shapes.spread.lane_dimension == 0;
+        if is_once
+            && is_in_a_tile
+            && first.ty().address_space() == space::GLOBAL
+            && self.options.applies(Prefetch)
+        {
+            let ahead = self.wide.offset_by(first, window.stride_bytes * columns * GROUPS_AHEAD);
+            self.wide.prefetch(ahead, access.is(LLVMStore));
         }
     }
 

@@ -6,8 +6,58 @@ use super::addresses::Addresses;
 use super::body::Body;
 
 const PAGE_BYTES: i64 = 4096;
+/// How many elements before lane 0's the others may read.
+const LEAD: i64 = 2;
 
 impl Body<'_> {
+    /// The same addresses, counted from a little before lane 0's. They stay as they are if that lane is idle.
+    pub fn around_first_lane(&self, addresses: Addresses, mask: Value) -> Addresses {
+        let (wide, Addresses::Indexed { root, indices, scale }) = (self.wide, addresses) else {
+            unreachable!("near loads are indexed")
+        };
+        let first = wide.sub(wide.extract(wide.freeze(indices), wide.types.i32(0)), wide.types.i32(LEAD));
+        // Active lanes lie in one small object, so no difference of their indices wraps.
+        let first = wide.select(wide.extract(mask, wide.types.i32(0)), first, wide.types.i32(0));
+        Addresses::Indexed {
+            root: wide.index(self.bytes(scale), root, &[first]),
+            indices: wide.sub(indices, wide.broadcast(first)),
+            scale,
+        }
+    }
+
+    /// `word-gathers`: each element of up to three bytes comes within a word that starts at most three bytes before it.
+    /// That word lies in the aligned words that the element itself touches, so in its pages.
+    pub fn gather_in_words(&self, ty: Type, addresses: Addresses, mask: Value) -> Value {
+        let (wide, bytes) = (self.wide, self.layout.store_size(ty) as i32);
+        let (int, words) = (wide.types.int(32), wide.ty(wide.types.int(32)));
+        let lead = |low: Value| {
+            let spare = words.constant((4 - bytes).into());
+            wide.freeze(wide.intrinsic("llvm.umin", words, &[wide.and(low, words.constant(3)), spare]))
+        };
+        let (before, starts) = match addresses {
+            Addresses::Indexed { root, indices, scale } => {
+                let offsets = wide.mul(indices, words.constant(scale));
+                let before = lead(wide.add(wide.broadcast(wide.cast(LLVMPtrToInt, root, int)), offsets));
+                (before, wide.offset(root, wide.sub(offsets, before)))
+            }
+            _ => {
+                let pointers = self.pointers(addresses);
+                let before = lead(wide.cast(LLVMPtrToInt, pointers, words));
+                (before, wide.offset(pointers, wide.sub(words.zero(), before)))
+            }
+        };
+        let found = wide.freeze(wide.intrinsic("llvm.masked.gather", words, &[starts, mask, words.zero()]));
+        let shifted = wide.lshr(found, wide.shl(before, words.constant(3)));
+        let narrow = match bytes {
+            3 => {
+                let all = wide.bitcast(shifted, wide.types.int(8).vector(4 * wide.width));
+                wide.pick(all, (0..3 * wide.width as i32).map(|at| at / 3 * 4 + at % 3))
+            }
+            _ => wide.resize(shifted, wide.ty(wide.types.int(8 * bytes as u32)), false),
+        };
+        wide.bitcast(narrow, wide.ty(ty))
+    }
+
     /// Loads a value for each lane, from the first `words` if all lanes lie there, and otherwise by `gather`.
     pub fn look_up(
         &self,

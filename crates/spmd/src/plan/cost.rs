@@ -146,7 +146,7 @@ impl Model<'_> {
                 costs.stride_test + plain
             }
             Lowering::Spaced(_) => costs.spaced * self.lanes + registers,
-            Lowering::Table(..) => costs.table * self.lanes,
+            Lowering::Table(..) | Lowering::Near(_) => costs.table * self.lanes,
             Lowering::Scattered(_) => one_of_many * self.lanes + registers,
             Lowering::Serial => costs.serial * self.lanes,
         }

@@ -7,11 +7,15 @@
 //! | The same | None: the code tests whether a spacing is 1 or 0 | `a[id * strides[0]]` |
 //! | `spaced-accesses` | All lanes are active, and a proved distance apart | `a[id * n]` |
 //! | `tables` | None: the code tests that all lanes read within a few registers | `sbox[x & 15]` |
+//! | `near-loads` | The same, around lane 0's address | `a[id / 2]`, `a[(int)(id * scale)]` |
+//! | `word-gathers` | None: the words lie in the pages of their elements | `bytes[i]`, `vload3(i, bytes)` |
 //! | `blended-stores` | No other thread reaches the memory, which has slack at both ends | `if (c) tile[lid] = x` |
 //! | `unmasked-blocks` | None: the code tests that the mask is full | `if (id < n) a[id] = x` |
 
+use crate::analysis::resampling::is_resampled;
 use bulkhead_llvm::{Layout, Opcode::*, Type, Value};
 use bulkhead_protocol::tuning::Optimisation::*;
+use bulkhead_protocol::tuning::Optimisation::{NearLoads, WordGathers};
 use rustc_hash::FxHashMap;
 
 use crate::analysis::access::{Access, Window, carrier, classify, consecutive, object_of};
@@ -25,6 +29,7 @@ use crate::target::Support;
 
 /// A second copy of more instructions than this costs too much build time.
 pub const LARGEST_COPIED_BLOCK: usize = 96;
+pub const NEAR_WORDS: u32 = 16;
 
 #[derive(Clone, Copy)]
 pub enum Lowering {
@@ -42,6 +47,8 @@ pub enum Lowering {
     CheckedSpacing(Window, Scattering),
     /// Permutations of this many words, behind a test that all lanes lie there.
     Table(u32, Scattering),
+    /// The same for the words around lane 0's.
+    Near(Scattering),
     Scattered(Scattering),
     /// A loop over the active lanes.
     Serial,
@@ -65,6 +72,8 @@ pub enum Masking {
 pub enum Scattering {
     /// By the processor's gather or scatter.
     Instruction,
+    /// By a gather of the words that hold them.
+    InWords,
     /// By a scalar access for each lane. Idle ones go to a spare variable.
     LaneByLane,
 }
@@ -154,6 +163,7 @@ impl Chooser<'_> {
             }
             _ => match self.table_words(instruction, pointer) {
                 Some(words) => Lowering::Table(words, scattering),
+                None if self.is_near(instruction, pointer) => Lowering::Near(scattering),
                 None => Lowering::Scattered(scattering),
             },
         }
@@ -167,7 +177,34 @@ impl Chooser<'_> {
         let (ty, target) = (self.moved_type(access), self.options.target);
         let bytes = self.layout.size(ty);
         let is_offered = if access.is(LLVMLoad) { target.gather(bytes) } else { target.scatter(bytes) };
-        if is_offered && !ty.is_vector() { Scattering::Instruction } else { Scattering::LaneByLane }
+        let is_within_a_word =
+            matches!(self.layout.bits(ty), 8 | 16 | 24) && self.layout.bits(ty.scalar()) >= 8;
+        let is_plain_load = access.is(LLVMLoad) && !access.is_volatile();
+        if is_within_a_word
+            && is_plain_load
+            && target.gather(4)
+            && self.shapes.spread.width >= 8
+            && self.options.allows(WordGathers)
+        {
+            Scattering::InWords
+        } else if is_offered && !ty.is_vector() {
+            Scattering::Instruction
+        } else {
+            Scattering::LaneByLane
+        }
+    }
+
+    fn is_near(&self, load: Value, address: Value) -> bool {
+        let (options, bytes) = (self.options, self.layout.size(load.accessed_type()));
+        load.is(LLVMLoad)
+            && !load.is_volatile()
+            && !load.ty().is_vector()
+            && options.allows(NearLoads)
+            && options.allows(NarrowIndices)
+            && bytes == 4
+            && options.target.table_words(self.shapes.spread.width, bytes).is_some()
+            && Indexing::of(address, self.shapes).is_some_and(|indexing| indexing.scale == 4)
+            && is_resampled(address, self.shapes)
     }
 
     fn masking(&self, access: Value, window: Window) -> Masking {

@@ -29,7 +29,7 @@ fn is_sparse(access: Value, shapes: &Shapes) -> bool {
         && access.address().is_some_and(|address| shapes.is_into_small_object(address))
         && !access.accessed_type().is_vector()
         && match classify(access, shapes) {
-            Access::Window(window) => !window.is_dense(),
+            Access::Window(window) | Access::LikelyWindow(window) => !window.is_dense(),
             other => matches!(other, Access::Scattered),
         }
 }
