@@ -48,6 +48,8 @@ optimisations! {
     DisjointBuffers = "disjoint-buffers",
     /// LLVM's passes run before and after the vectoriser.
     Simplify = "simplify",
+    /// Short loops over a small private array are unrolled, which puts it in registers.
+    RegisterArrays = "register-arrays",
     /// The kernel's own short vectors stay whole, side by side in a register.
     WholeVectors = "whole-vectors",
     /// What one iteration stores and the next loads stays in a register.

@@ -55,6 +55,8 @@ impl Stride {
         match (a?.by, b?.by) {
             (0, 0) => None,
             (by, 0) | (0, by) => Some(Self::likely(by)),
+            // As at a mirrored border.
+            (by, other) if by == other.wrapping_neg() => Some(Self::likely(by.max(other))),
             (by, other) => (by == other).then_some(Self::likely(by)),
         }
     }

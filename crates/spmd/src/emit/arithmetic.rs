@@ -124,6 +124,15 @@ impl Body<'_> {
             return wide.broadcast(wide.extract(self.base(vector, part), wide.types.i32(component.into())));
         }
         let all = self.vector(vector, part);
+        let is_three_bytes = ty.lanes() == 3 && self.layout.bits(ty) == 24 && vector.is(LLVMLoad);
+        let padded = |at: i32| if at % 4 == 3 { 3 * wide.width as i32 } else { at / 4 * 3 + at % 4 };
+        let (all, ty) = match is_three_bytes {
+            true => (
+                wide.shuffle(all, all.ty().zero(), (0..4 * wide.width as i32).map(padded)),
+                ty.scalar().vector(4),
+            ),
+            false => (all, ty),
+        };
         match self.as_word(ty).filter(|_| vector.is(LLVMLoad)) {
             Some(words) => {
                 let shifted = wide

@@ -182,9 +182,15 @@ impl Body<'_> {
             }
             return None;
         }
-        let loaded = if is_whole || wide.is_full(mask) && !self.options.target.has_predication() {
-            let load = wide.load_aligned(element.vector((span - pitch + components) as u32), start, 1);
-            load.set_volatile(transfer.instruction.is_volatile());
+        let (length, is_volatile) = (span - pitch + components, transfer.instruction.is_volatile());
+        let is_unmasked = is_whole || wide.is_full(mask) && !self.options.target.has_predication();
+        if is_unmasked && !is_volatile && length.count_ones() > 1 {
+            let order = (0..width * components).map(|at| mirror(at / components) * pitch + at % components);
+            return Some(self.load_in_pieces(element, start, length, order));
+        }
+        let loaded = if is_unmasked {
+            let load = wide.load_aligned(element.vector(length as u32), start, 1);
+            load.set_volatile(is_volatile);
             load
         } else {
             let ty = element.vector(span as u32);
@@ -192,6 +198,25 @@ impl Body<'_> {
         };
         let order = (0..width * components).map(|at| mirror(at / components) * pitch + at % components);
         Some(if in_order { loaded } else { wide.pick(loaded, order) })
+    }
+
+    /// LLVM loads a vector of an odd length one element at a time. The last piece overlaps the one before it.
+    fn load_in_pieces(
+        &self,
+        element: Type,
+        start: Value,
+        length: i32,
+        order: impl Iterator<Item = i32>,
+    ) -> Value {
+        let (wide, bytes) = (self.wide, self.layout.size(element) as i32);
+        let each = (self.options.target.vector_bytes() as i32 / bytes).min(1 << length.ilog2());
+        let (count, last) = ((length + each - 1) / each, length - each);
+        let piece = |number: i32| {
+            let offset = (number * each).min(last) * bytes;
+            wide.load_aligned(element.vector(each as u32), wide.offset_by(start, offset.into()), 1)
+        };
+        let place = |at: i32| if at < (count - 1) * each { at } else { (count - 1) * each + at - last };
+        wide.pick(wide.concatenate(&Vec::from_iter((0..count).map(piece))), order.map(place))
     }
 
     /// Tests whether the active lanes' addresses have a stride, and if so gives `then` lane 0's.

@@ -16,7 +16,7 @@ const ITEMS_AHEAD: i64 = 64;
 const GROUPS_AHEAD: i64 = 2;
 const LINE_BYTES: i64 = 64;
 const DEEPEST: u32 = 8;
-const FIELDS_SEARCHED: usize = 64;
+const NEIGHBOURS_SEARCHED: usize = 64;
 
 impl Body<'_> {
     /// For an access whose lanes lie close together.
@@ -28,21 +28,30 @@ impl Body<'_> {
             Some(0) => self.to_a_later_group(pointer, part.index),
             _ => self.to_a_later_iteration(access, pointer, part.index),
         };
-        if let Some(distance) = distance {
+        if let Some(distance) = distance.filter(|_| !self.follows_a_neighbour(access)) {
             self.options.note(Prefetch);
             self.wide
                 .prefetch(self.wide.offset(self.base(pointer, part.index), distance), access.is(LLVMStore));
         }
     }
 
+    /// Whether an earlier access of the block lies so close that one prefetch does for both.
+    fn follows_a_neighbour(&self, access: Value) -> bool {
+        let place = |at: Value| at.address().map(|address| Linear::of(address, self.layout));
+        let (own, earlier) = (
+            place(access),
+            std::iter::successors(access.previous_instruction(), |at| at.previous_instruction()),
+        );
+        let mut places = earlier.take(NEIGHBOURS_SEARCHED).filter_map(place);
+        own.is_some_and(|own| {
+            places.any(|at| at.is_beside(&own) && (at.constant - own.constant).abs() < LINE_BYTES / 2)
+        })
+    }
+
     /// An item that runs alone in `for (i = id; ...; i += size)` skips as many lines as a vector would.
     pub fn prefetch_scalar(&self, access: Value, pointer: Value, part: Part) {
-        let root = |at: Value| at.address().map(|address| Linear::of(address, self.layout).root);
-        let earlier = || std::iter::successors(access.previous_instruction(), |at| at.previous_instruction());
         let is_in_a_loop = || self.cfg.place_of(access).is_some_and(|block| self.cfg.depth(block) > 0);
-        // One will do for the fields of a struct.
-        let is_first = || !earlier().take(FIELDS_SEARCHED).any(|at| root(at) == root(access));
-        if self.wide.width == 1 && access.is(LLVMLoad) && is_in_a_loop() && is_first() {
+        if self.wide.width == 1 && access.is(LLVMLoad) && is_in_a_loop() {
             self.prefetch(access, pointer, part);
         }
     }

@@ -14,6 +14,7 @@ use bulkhead_llvm::Opcode::LLVMLoad;
 use bulkhead_llvm::{Opcode::*, Value};
 use bulkhead_protocol::code::LONG_EXTENT;
 use bulkhead_protocol::tuning::Optimisation::{self, Bounds, Parts, Vectorise};
+use rustc_hash::FxHashSet;
 
 use self::lowering::Lowerings;
 use crate::analysis::bounds::{self, Bound};
@@ -214,6 +215,8 @@ impl Planner<'_> {
             ONE_SUB_GROUP
         } else if lanes.width == self.full_width() && self.own_vector_bytes.is_some() {
             "the kernel's own vectors are kept whole, and fill a register at this width"
+        } else if lanes.width > self.full_width() {
+            "most values are bytes or shorts, so more of them fit a register"
         } else if lanes.width == self.full_width() {
             "this width fills a register"
         } else if 2 * lanes.width == self.full_width() && is_long_and_of_doubles(graphs) {
@@ -260,7 +263,13 @@ impl Planner<'_> {
         for dimension in (0..3).filter(|dimension| self.extents[*dimension] > 1 && register > 1) {
             let width = register.min(self.extents[dimension].next_power_of_two());
             consider(Spread::single(width, dimension), if dimension == 0 { 1.0 } else { CROSSWISE_MARGIN });
-            if width > 8 {
+            if width == 8
+                && self.extents[dimension] >= 16
+                && self.own_vector_bytes.is_none()
+                && is_mostly_narrow(graphs)
+            {
+                consider(Spread::single(16, dimension), if dimension == 0 { 1.0 } else { CROSSWISE_MARGIN });
+            } else if width > 8 {
                 consider(Spread::single(width / 2, dimension), HALF_WIDTH_MARGIN);
             }
         }
@@ -405,6 +414,18 @@ impl Planner<'_> {
 fn is_too_big(graphs: &[Cfg]) -> bool {
     let total = |size: fn(&Cfg) -> usize| graphs.iter().map(size).sum::<usize>();
     total(|cfg| cfg.blocks.len()) > MOST_BLOCKS || total(|cfg| cfg.instructions().count()) > MOST_INSTRUCTIONS
+}
+
+/// Addresses are not counted, so this looks at what is computed from loaded values.
+fn is_mostly_narrow(graphs: &[Cfg]) -> bool {
+    let mut data = FxHashSet::default();
+    for at in graphs.iter().flat_map(Cfg::instructions) {
+        if at.is(LLVMLoad) || at.operands().any(|from| data.contains(&from)) && !at.ty().is_void() {
+            data.insert(at);
+        }
+    }
+    4 * data.iter().filter(|at| at.ty().is_integer() && matches!(at.ty().bits(), 8 | 16)).count()
+        > 3 * data.len()
 }
 
 fn is_long_and_of_doubles(graphs: &[Cfg]) -> bool {

@@ -1,5 +1,6 @@
 //! From a linked module to one clean scalar function.
 
+pub mod arrays;
 pub mod clipped;
 pub mod facts;
 pub mod fields;

@@ -5,10 +5,12 @@
 
 use std::sync::LazyLock;
 
+use bulkhead_llvm::Opcode::LLVMAlloca;
 use bulkhead_llvm::{Opcode::LLVMLoad, Place, Value};
 use bulkhead_protocol::code::{Schedule, Variant};
 use bulkhead_protocol::pointers::PointerFacts;
 use bulkhead_protocol::tuning::Optimisation::FloatUpdates;
+use bulkhead_protocol::tuning::Optimisation::RegisterArrays;
 use bulkhead_protocol::tuning::Optimisation::*;
 
 use super::{Steps, Usage};
@@ -168,6 +170,7 @@ impl<'a> Steps<'a> {
         self.vectorised()
             .into_iter()
             .try_for_each(|function| self.optimise_with(function, passes::SIMPLIFY))?;
+        self.unroll_over_arrays()?;
         self.bind_values();
         let (options, mut own_vector_bytes) = (&self.options, None);
         if options.allows(WholeVectors)
@@ -199,6 +202,29 @@ impl<'a> Steps<'a> {
             self.run(kernel, passes::JOIN_COMPONENTS)?;
         }
         Ok(own_vector_bytes)
+    }
+
+    fn unroll_over_arrays(&self) -> Result<(), String> {
+        const NESTED_LOOPS: usize = 3;
+        let kernel = self.job.kernel;
+        for _ in 0..NESTED_LOOPS {
+            let has_arrays = kernel.entry_block().instructions().any(|at| at.is(LLVMAlloca));
+            if !has_arrays
+                || !self.options.allows(RegisterArrays)
+                || pieces::FOR_SCALAR_PASSES.is_exceeded_by(kernel)
+            {
+                break;
+            }
+            self.normal_form(kernel)?;
+            if !self.options.attempt(RegisterArrays, || {
+                prepare::arrays::mark_loops(&Cfg::new(kernel), self.module.layout())
+            }) {
+                break;
+            }
+            self.run(kernel, passes::UNROLL_MARKED)?;
+            self.optimise_with(kernel, passes::SIMPLIFY)?;
+        }
+        Ok(())
     }
 
     fn forward_stores(&self) -> Result<(), String> {
