@@ -26,7 +26,15 @@ pub const FOR_SCALAR_PASSES: Measure = Measure { block: 1, instruction: 0, acces
 pub const FOR_MACHINE_CODE: Measure =
     Measure { block: 4, instruction: 1, access: 4, most: 16_000, piece: 3000 };
 
+/// The register allocator's time grows with the square of a block that has many values alive.
+pub const FOR_LONG_BLOCKS: Measure = Measure { block: 4, instruction: 1, access: 1, most: 3000, piece: 800 };
+
 impl Measure {
+    pub fn is_mostly_one_long_block(&self, function: Value) -> bool {
+        let sizes = || function.blocks().map(|block| self.of_block(block));
+        sizes().max().is_some_and(|longest| longest > self.most && 3 * longest > sizes().sum())
+    }
+
     fn of_instruction(&self, instruction: Value) -> usize {
         let touches_memory = self.access > 0 && (instruction.may_read() || instruction.may_write());
         if touches_memory { self.access } else { self.instruction }

@@ -6,6 +6,7 @@ pub mod cfg;
 pub mod conditions;
 pub mod control;
 pub mod counters;
+pub mod dependence;
 pub mod guards;
 pub mod indexing;
 pub mod linear;

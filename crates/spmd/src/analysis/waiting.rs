@@ -10,9 +10,8 @@
 //! - `work-counters`: it depends only on counters that hand out work, as in `while ((i = atomic_inc(next)) < n)`.
 //!   [`super::counters`] has the condition.
 
-use std::ops::Range;
-
 use super::counters::hands_out_work;
+use super::dependence::{Branch, branches_in};
 use bulkhead_llvm::{IntPredicate::*, Opcode::*, Value};
 use bulkhead_protocol::tuning::Optimisation::RetryLoops;
 use bulkhead_protocol::tuning::Optimisation::WorkCounters;
@@ -92,16 +91,25 @@ impl Waits<'_> {
         let exiting = |block: &usize| cfg.successors[*block].iter().any(|to| !around.contains(*to));
         let mut waiting: Vec<Value> =
             blocks.clone().filter(exiting).filter_map(|at| cfg.condition(at)).collect();
-        let mut branches = reaches(cfg, around);
-        let mut deciding = |block: usize, is_phi: bool| {
-            let decides = |(reach, _): &mut (Range<usize>, Value)| {
-                reach.contains(&block) || is_phi && reach.end == block
+        let mut branches = branches_in(cfg, around);
+        let mut deciding = |at: Value| {
+            let block = cfg.number[&at.block()];
+            let tells_apart = |branch: &Branch| {
+                let is_behind = |from| (branch.block..block).contains(&cfg.number[&from]);
+                let mut values = at.incoming().filter(|(_, from)| is_behind(*from)).map(|(value, _)| value);
+                values.next().is_some_and(|first| values.any(|value| value != first))
             };
-            Vec::from_iter(branches.extract_if(.., decides).map(|(_, condition)| condition))
+            let decides = |branch: &mut Branch| {
+                branch.reach.contains(&block)
+                    || at.is(LLVMPHI) && branch.reach.end == block && tells_apart(branch)
+            };
+            Vec::from_iter(branches.extract_if(.., decides).map(|branch| branch.condition))
         };
         let written = |at: Value| Some((at, Memory::written_by(at)?));
         let mut writes: Vec<(Value, Memory)> = body().filter_map(written).collect();
-        waiting.extend(blocks.clone().filter(exiting).flat_map(|block| deciding(block, false)));
+        waiting.extend(
+            blocks.clone().filter(exiting).flat_map(|block| deciding(cfg.blocks[block].terminator())),
+        );
         let (mut seen, mut polls) = (FxHashSet::default(), Vec::new());
         while let Some(value) = waiting.pop() {
             if !cfg.defines(around, value) || !seen.insert(value) {
@@ -119,40 +127,11 @@ impl Waits<'_> {
             // Branches decide whether it was stored, which edge it came along, or which lanes vote.
             let is_vote = Intrinsic::of_call(value).is_some_and(Intrinsic::needs_sub_groups);
             if value.may_write() || is_vote || value.is(LLVMPHI) {
-                waiting.extend(deciding(cfg.number[&value.block()], value.is(LLVMPHI)));
+                waiting.extend(deciding(value));
             }
         }
         polls
     }
-}
-
-/// The condition of each branch in a loop, with the blocks of which it may decide whether or how often they run.
-/// They end where its ways meet again.
-fn reaches(cfg: &Cfg, around: &Loop) -> Vec<(Range<usize>, Value)> {
-    let end = around.latch + 1;
-    let (mut joins, mut found) = (vec![end; end + 1], Vec::new());
-    for block in (around.header..end).rev() {
-        // A way back leads on to any of that loop's exits.
-        let onward =
-            cfg.successors[block].iter().flat_map(|to| match cfg.headed_by(*to).filter(|_| *to <= block) {
-                Some(again) => [&cfg.loops[again].exits[..], &[block + 1]].concat(),
-                None => vec![*to],
-            });
-        let meet = |mut a: usize, mut b: usize| {
-            while a != b {
-                (a, b) = if a < b { (joins[a], b) } else { (a, joins[b]) };
-            }
-            a
-        };
-        joins[block] =
-            onward.map(|to| if to > block { to.min(end) } else { end }).reduce(meet).unwrap_or(end);
-        let inner =
-            cfg.loops_around(block).map(|at| &cfg.loops[at]).take_while(|at| at.header > around.header);
-        let first =
-            inner.filter(|at| !at.contains(joins[block])).last().map_or(block + 1, |left| left.header);
-        found.extend(cfg.condition(block).map(|condition| (first..joins[block], condition)));
-    }
-    found
 }
 
 /// The blocks that every iteration runs on its way to the latch.

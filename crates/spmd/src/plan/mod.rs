@@ -41,7 +41,7 @@ const COPY_BUDGET: usize = 1600;
 const MOST_BLOCKS: usize = 4000;
 const MOST_INSTRUCTIONS: usize = 40_000;
 /// So many operations, unless they are one chain, hide each other's latency at any width.
-const LONG_FORMULA: usize = 600;
+const LONG_FORMULA: usize = 3000;
 /// So many words fill a line of the cache.
 const BLOCK_SIDE: u32 = 16;
 /// The private memory of a box should stay in the first-level cache.

@@ -286,7 +286,9 @@ impl Steps<'_> {
         for &function in &written.functions {
             // Most of what the emitter writes is never used.
             self.run(function, "adce")?;
-            if pieces::FOR_MACHINE_CODE.is_exceeded_by(function) {
+            if pieces::FOR_LONG_BLOCKS.is_mostly_one_long_block(function) {
+                functions.extend(pieces::FOR_LONG_BLOCKS.cut(function));
+            } else if pieces::FOR_MACHINE_CODE.is_exceeded_by(function) {
                 functions.extend(pieces::FOR_MACHINE_CODE.cut(function));
             }
         }
