@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use bulkhead_builder::settings::{Settings, parse_isa};
 use bulkhead_builder::{Binary, Builder, Built, Generated, Il, Listing, Source, quote_option};
 use bulkhead_protocol::capabilities::Capabilities;
-use bulkhead_protocol::code::{Isa, LONG_EXTENT, Variant};
+use bulkhead_protocol::code::{Isa, LONG_EXTENT, MANY_GROUPS, Variant};
 use bulkhead_protocol::features::MAX_WORK_GROUP_SIZE;
 use bulkhead_protocol::job::EntryPoint;
 use bulkhead_protocol::pointers::PointerFacts;
@@ -244,6 +244,8 @@ impl Arguments {
             narrow_ids: true,
             pointers: PointerFacts::ALL,
             extents: local_size.map(|[_, y, z]| [LONG_EXTENT, extent(y), extent(z)]),
+            groups: local_size
+                .map(|[_, y, z]| [LONG_EXTENT, extent(y), extent(z)].map(|length| length.min(MANY_GROUPS))),
             ..Variant::default()
         })
     }

@@ -194,7 +194,9 @@ fn write_object(file: &mut Writer, Object { isa, entry, code }: &Object) {
     write_entry(file, entry);
     write_variant(file, &code.assumes);
     file.words("tiles-count-items", [code.schedule == Schedule::Items]);
-    assert_ne!(code.schedule, Schedule::AcrossGroups, "stored code is made without a number of groups");
+    if code.schedule == Schedule::AcrossGroups {
+        file.words("lanes-are-groups", [true]);
+    }
     file.words("step", code.step);
     file.words("local-bytes", [code.local_bytes]);
     file.words("thread-and-item-bytes", [code.private_bytes_per_thread, code.private_bytes_per_item]);
@@ -208,6 +210,7 @@ fn read_object(file: &mut Reader<'_>) -> Parsed<Object> {
     let (isa, entry) = (file.named("code", parse_isa)?, read_entry(file).ok_or("kernel")?);
     let assumes = read_variant(file)?;
     let [counts_items] = required(file, "tiles-count-items")?;
+    let [lanes_are_groups] = file.words("lanes-are-groups")?.unwrap_or([false]);
     let step = required(file, "step")?;
     let [local_bytes] = required(file, "local-bytes")?;
     let [private_bytes_per_thread, private_bytes_per_item] = required(file, "thread-and-item-bytes")?;
@@ -216,7 +219,11 @@ fn read_object(file: &mut Reader<'_>) -> Parsed<Object> {
     let code = KernelCode {
         summary: file.text("summary")?,
         object: file.bytes("object")?,
-        schedule: if counts_items { Schedule::Items } else { Schedule::Groups },
+        schedule: match (counts_items, lanes_are_groups) {
+            (true, _) => Schedule::Items,
+            (false, true) => Schedule::AcrossGroups,
+            (false, false) => Schedule::Groups,
+        },
         assumes,
         step,
         local_bytes,

@@ -34,6 +34,7 @@ impl Body<'_> {
             Intrinsic::Lane => Lanes::varying(self.lane_numbers(self.shapes.premises.sub_group_size - 1)),
             Intrinsic::Ballot => either(self.ballot(call, part)),
             Intrinsic::Shuffle => either(self.sub_group_shuffle(call, part.index)),
+            Intrinsic::Least if wide.width == 1 => Lanes::uniform(argument(0)),
             Intrinsic::Least => {
                 let values = self.vector(call.operand(0), part.index);
                 let active = wide.blend(part.mask, values, values.ty().constant(-1));

@@ -63,9 +63,9 @@ pub fn shares(cfg: &Cfg, shapes: &Shapes, options: &Options) -> Vec<(Value, f64)
             false => 1.0,
         };
         let one = |at: Value| model.instruction(at) / joined(at) + model.stalls(at);
-        let weight = cfg.loops_around(number).map(|around| idling[around]).product::<f64>()
-            * frequency(cfg, number)
-            / f64::from(spread.width * spread.parts);
+        // The model takes inner loops for longer than most are, which already counts against a vector.
+        let waiting = cfg.loops_around(number).map(|around| idling[around]).fold(1.0, f64::max);
+        let weight = waiting * frequency(cfg, number) / f64::from(spread.width * spread.parts);
         shares.extend(block.instructions().map(|at| (at, weight * copies(at) * one(at))));
     }
     shares

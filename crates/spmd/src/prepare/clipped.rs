@@ -23,8 +23,9 @@ struct Clipped {
     latch: Block,
     counter: Value,
     step: i64,
-    /// The start of the items that are far from the border.
+    /// The start of the items that are far from the border is this, put through these sums from the last to the first.
     usual: Value,
+    sums: Vec<(Value, u32)>,
 }
 
 /// Returns whether any loop was changed.
@@ -45,7 +46,15 @@ fn find(cfg: &Cfg, around: &Loop, shapes: &Shapes) -> Option<Clipped> {
         let next =
             Some(from(counter, latch)).filter(|next| next.is(LLVMAdd) && next.operand(0) == counter)?;
         let step = next.operand(1).as_int().filter(|step| step.abs() == 1 && counter.ty().bits() >= 32)?;
-        Some(Clipped { before, latch, counter, step, usual: usual_start(from(counter, before), shapes)? })
+        // LLVM writes `max(-r, -x)` as `0 - min(r, x)`.
+        let (mut start, mut sums) = (from(counter, before), Vec::new());
+        while (start.is(LLVMAdd) || start.is(LLVMSub))
+            && let Some(side) = (0..2).find(|side| shapes.of(start.operand(1 - side)).is_uniform())
+        {
+            sums.push((start, side));
+            start = start.operand(side);
+        }
+        Some(Clipped { before, latch, counter, step, usual: usual_start(start, shapes)?, sums })
     })
 }
 
@@ -85,10 +94,14 @@ fn changes_over_where_they_meet(test: Value, fixed: Value, moving: Value, shapes
         && (meets(1) || meets(-1))
 }
 
-fn rewrite(module: &Module, &Clipped { before, latch, counter, step, usual }: &Clipped) {
+fn rewrite(module: &Module, &Clipped { before, latch, counter, step, usual, ref sums }: &Clipped) {
     let (header, ty) = (counter.block(), counter.ty());
     let builder = Builder::before(before.terminator());
     builder.locate_at(counter);
+    let usual = sums.iter().rev().fold(usual, |inner, &(sum, side)| {
+        let [a, b] = [0, 1].map(|index| if index == side { inner } else { sum.operand(index) });
+        if sum.is(LLVMAdd) { builder.add(a, b) } else { builder.sub(a, b) }
+    });
     // With its top bit flipped, the least as an unsigned number is the least as a signed one.
     let bias = ty.constant(-1 << (ty.bits() - 1));
     let lateness =

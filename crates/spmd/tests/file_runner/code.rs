@@ -6,7 +6,7 @@ use std::{array, env};
 
 use bulkhead_builder::settings::{Settings, parse_isa};
 use bulkhead_builder::{Builder, Generated, Source};
-use bulkhead_protocol::code::{LARGE_RANGE, LONG_EXTENT, Variant};
+use bulkhead_protocol::code::{LARGE_RANGE, LONG_EXTENT, MANY_GROUPS, Variant};
 use bulkhead_protocol::job::EntryPoint;
 use bulkhead_protocol::pointers::PointerFacts;
 use bulkhead_testkit::built_file;
@@ -98,6 +98,10 @@ fn variant(run: &Run) -> Variant {
         narrow_ids: run.offset.iter().all(|offset| *offset < 1 << 30),
         pointers,
         extents: Some(padded(&run.global).map(|size| size.min(LONG_EXTENT).next_power_of_two())),
+        groups: (!run.local.is_empty()).then(|| {
+            let [global, local] = [&run.global, &run.local].map(|size| padded(size));
+            [0, 1, 2].map(|axis| (global[axis] / local[axis]).min(MANY_GROUPS).next_power_of_two())
+        }),
         is_large: run.global.iter().product::<usize>() as u64 >= LARGE_RANGE,
         ..Variant::default()
     }

@@ -4,7 +4,7 @@
 // options: -cl-fp32-correctly-rounded-divide-sqrt
 // target: avx512
 // applies: join-neighbours
-// count 1: load <48 x float>
+// count 3: load <16 x float>
 // count 1: store <48 x float>
 // lacks: llvm.masked
 typedef struct { float x, y, z; } Point;

@@ -13,7 +13,9 @@ const AIMED_FILES: [&str; 5] = [
     include_str!("patterns/memory.txt"),
     include_str!("patterns/values.txt"),
 ];
-const FLAGS: [&str; 14] = [
+const FLAGS: [&str; 16] = [
+    "tiny-groups",
+    "plane",
     "anywhere",
     "together",
     "opening",

@@ -1,6 +1,6 @@
 //! Ranges and group sizes.
 
-use bulkhead_protocol::code::LARGE_RANGE;
+use bulkhead_protocol::code::{LARGE_RANGE, LONG_EXTENT};
 use fastrand::Rng;
 
 use super::pattern::Choice;
@@ -16,13 +16,25 @@ fn pick(rng: &mut Rng, choices: &[usize]) -> usize {
 }
 
 pub fn range(rng: &mut Rng, grouped: bool, choice: &Choice) -> Range {
-    let dimensions = if choice.has("line") { 1 } else { pick(rng, &[1, 1, 2, 2, 3]) };
+    let dimensions = if choice.has("line") {
+        1
+    } else if choice.has("plane") {
+        2
+    } else {
+        pick(rng, &[1, 1, 2, 2, 3])
+    };
+    let has_tiny_groups = choice.has("tiny-groups");
+    let sides: &[usize] = if has_tiny_groups { &[1, 1, 1, 2, 3] } else { &SIDES };
     let (items, most_doublings) = match choice.has("large") {
         true => (LARGE..LARGE * 9 / 8, 14),
-        false => (choice.limit("least").unwrap_or(1)..choice.limit("items").unwrap_or(1500), 3),
+        false => (
+            choice.limit("least").unwrap_or(1)..choice.limit("items").unwrap_or(1500),
+            if has_tiny_groups { 6 } else { 3 },
+        ),
     };
     // Few rows are too short for a vector.
     let least_row = match rng.u32(0..20) {
+        _ if has_tiny_groups => 1,
         _ if choice.has("roomy") => 16,
         0 => 1,
         1..4 => 4,
@@ -31,7 +43,7 @@ pub fn range(rng: &mut Rng, grouped: bool, choice: &Choice) -> Range {
     let least_groups = if choice.has("many-groups") { 5 } else { 1 };
     let short_groups = rng.u32(0..8) == 0;
     let (local, global) = loop {
-        let local: Vec<_> = (0..dimensions).map(|_| pick(rng, &SIDES)).collect();
+        let local: Vec<_> = (0..dimensions).map(|_| pick(rng, sides)).collect();
         let mut extent = |&side: &usize| {
             let most_groups = 1 << rng.u32(0..=most_doublings);
             side * rng.usize(1..=most_groups) + if short_groups { rng.usize(..side) } else { 0 }
@@ -39,7 +51,8 @@ pub fn range(rng: &mut Rng, grouped: bool, choice: &Choice) -> Range {
         let global: Vec<_> = local.iter().map(&mut extent).collect();
         let (group_items, all_items) = (local.iter().product::<usize>(), global.iter().product());
         let fits = local[0] >= least_row && group_items <= MOST_GROUP_ITEMS && items.contains(&all_items);
-        if fits && all_items >= least_groups * group_items {
+        let is_wide = !choice.has("plane") || global.iter().all(|side| *side > LONG_EXTENT as usize / 2);
+        if fits && is_wide && all_items >= least_groups * group_items {
             break (local, global);
         }
     };
