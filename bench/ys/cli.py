@@ -12,7 +12,7 @@ from .platforms import ROOT, Platform
 from .results import Row, SetupError
 
 # Each section's rounds, and its rounds with --quick.
-SECTIONS = {"kernels": (10, 3), "applications": (10, 3), "build": (5, 2), "latency": (5, 2)}
+SECTIONS = {"kernels": (10, 3), "algorithms": (10, 3), "build": (5, 2), "latency": (5, 2)}
 # These take minutes, need programs that the others do not, or need a GPU to mean much, so `all` leaves them out.
 EXTRA_SECTIONS = {"growth": (3, 1), "clients": (3, 1), "pygpu": (1, 1), "sycl": (3, 1), "transfers": (3, 1)}
 
@@ -80,7 +80,7 @@ def make_parser() -> argparse.ArgumentParser:
         type=sections,
         default=["kernels"],
         metavar="LIST",
-        help="comma-separated: kernels (the default), applications, build, latency, growth, clients, pygpu, sycl; or all for the first four",
+        help="comma-separated: kernels (the default), algorithms, build, latency, growth, clients, pygpu, sycl; or all for the first four",
     )
     add("--only", type=pattern, default="", metavar="REGEX", help="only the rows whose name matches")
     add("--suite", type=Path, default=ROOT / "kernels", metavar="DIR", help="workloads of the kernels section")
@@ -130,7 +130,7 @@ def measure(options: argparse.Namespace, scratch: Path) -> int:
     baselines = [Platform("cuda-api", scratch, "cuda", scratch)] if options.cuda else []
     runners: dict[str, Callable[..., Iterator[Row]]] = {
         "kernels": partial(kernels.run, suite=options.suite),
-        "applications": partial(kernels.run, suite=ROOT / "applications"),
+        "algorithms": partial(kernels.run, suite=ROOT / "algorithms"),
         "build": build.run,
         "growth": growth.run,
         "latency": latency.run,

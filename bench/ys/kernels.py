@@ -1,4 +1,4 @@
-"""The `kernels` and `applications` sections: how fast compiled kernels run."""
+"""The `kernels` and `algorithms` sections: how fast compiled kernels run."""
 
 import multiprocessing
 import pickle
