@@ -13,8 +13,15 @@ from .results import Row, SetupError
 
 # Each section's rounds, and its rounds with --quick.
 SECTIONS = {"kernels": (10, 3), "algorithms": (10, 3), "build": (5, 2), "latency": (5, 2)}
-# These take minutes, need programs that the others do not, or need a GPU to mean much, so `all` leaves them out.
-EXTRA_SECTIONS = {"growth": (3, 1), "clients": (3, 1), "pygpu": (1, 1), "sycl": (3, 1), "transfers": (3, 1)}
+# `all` leaves these out: they seek out weak spots, take minutes, need other programs, or need a GPU to mean much.
+EXTRA_SECTIONS = {
+    "kinds": (10, 3),
+    "growth": (3, 1),
+    "clients": (3, 1),
+    "pygpu": (1, 1),
+    "sycl": (3, 1),
+    "transfers": (3, 1),
+}
 
 
 def icd(text: str) -> tuple[str, Path]:
@@ -80,7 +87,7 @@ def make_parser() -> argparse.ArgumentParser:
         type=sections,
         default=["kernels"],
         metavar="LIST",
-        help="comma-separated: kernels (the default), algorithms, build, latency, growth, clients, pygpu, sycl; or all for the first four",
+        help=f"comma-separated: {', '.join(SECTIONS | EXTRA_SECTIONS)}; or all for the first four (default kernels)",
     )
     add("--only", type=pattern, default="", metavar="REGEX", help="only the rows whose name matches")
     add("--suite", type=Path, default=ROOT / "kernels", metavar="DIR", help="workloads of the kernels section")
@@ -131,6 +138,7 @@ def measure(options: argparse.Namespace, scratch: Path) -> int:
     runners: dict[str, Callable[..., Iterator[Row]]] = {
         "kernels": partial(kernels.run, suite=options.suite),
         "algorithms": partial(kernels.run, suite=ROOT / "algorithms"),
+        "kinds": partial(kernels.run, suite=ROOT / "kinds"),
         "build": build.run,
         "growth": growth.run,
         "latency": latency.run,

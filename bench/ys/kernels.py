@@ -1,4 +1,4 @@
-"""The `kernels` and `algorithms` sections: how fast compiled kernels run."""
+"""The `kernels`, `algorithms` and `kinds` sections: how fast compiled kernels run."""
 
 import multiprocessing
 import pickle
