@@ -39,4 +39,6 @@ def ell_double(size: Size, rng: Generator) -> list[Launch]:
 def register_tile(size: Size, rng: Generator) -> list[Launch]:
     n = size(384, power=3, step=32)
     a, b = rng.random((2, n, n))
-    return [Launch("register_tile", (n // 4, n // 4), (8, 1), In(a), In(b), Out(np.float64, a @ b, tol=1e-13), n, 1)] * 2
+    return [
+        Launch("register_tile", (n // 4, n // 4), (8, 1), In(a), In(b), Out(np.float64, a @ b, tol=1e-13), n, 1)
+    ] * 2

@@ -12,7 +12,7 @@ if TYPE_CHECKING:  # The driver has to be loaded before numpy.
 
 Call = Callable[..., Any]
 
-DEVICE_TYPES = {"cpu": 1 << 1, "gpu": 1 << 2}
+DEVICE_TYPES = {"cpu": 1 << 1, "gpu": 1 << 2, "any": 0xFFFFFFFF}
 PLATFORM_NAME, DEVICE_NAME, DRIVER_VERSION, PROGRAM_BUILD_LOG = 0x0902, 0x102B, 0x102D, 0x1183
 MEM_READ_WRITE, MEM_READ_ONLY, MEM_COPY_HOST_PTR = 1 << 0, 1 << 2, 1 << 5
 RGBA, IMAGE2D = 0x10B5, 0x10F1

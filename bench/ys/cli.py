@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from . import build, clients, growth, kernels, latency, report
+from . import applications, boost, build, clients, growth, kernels, latency, own_path, report
 from .platforms import ROOT, Platform
 from .results import Row, SetupError
 
@@ -16,12 +16,17 @@ SECTIONS = {"kernels": (10, 3), "algorithms": (10, 3), "build": (5, 2), "latency
 # `all` leaves these out: they seek out weak spots, take minutes, need other programs, or need a GPU to mean much.
 EXTRA_SECTIONS = {
     "kinds": (10, 3),
+    "applications": (1, 1),
+    "own-path": (1, 1),
+    "boost": (3, 1),
     "growth": (3, 1),
     "clients": (3, 1),
     "pygpu": (1, 1),
     "sycl": (3, 1),
     "transfers": (3, 1),
 }
+# The default limits in seconds: for one step, and for a whole run of an application.
+STEP_TIMEOUT, RUN_TIMEOUT = 60.0, 75.0
 
 
 def icd(text: str) -> tuple[str, Path]:
@@ -100,9 +105,8 @@ def make_parser() -> argparse.ArgumentParser:
     add(
         "--timeout",
         type=positive(float),
-        default=60.0,
         metavar="SECONDS",
-        help="a single step that takes longer counts as a hang (default 60)",
+        help=f"a step that takes longer counts as a hang (default {STEP_TIMEOUT:g}; {RUN_TIMEOUT:g} for an application)",
     )
     add("--json", type=Path, metavar="FILE", help="also write every sample to FILE")
     add("--chart", type=Path, metavar="FILE", help="also draw the ratios in FILE, as SVG")
@@ -112,6 +116,7 @@ def make_parser() -> argparse.ArgumentParser:
 def main() -> int:
     parser = make_parser()
     options = parser.parse_args()
+    options.timeout, options.run_timeout = options.timeout or STEP_TIMEOUT, options.timeout or RUN_TIMEOUT
     names = [name for name, _ in options.icd]
     if len(set(names)) != len(names):
         parser.error("each --icd needs its own name")
@@ -139,6 +144,9 @@ def measure(options: argparse.Namespace, scratch: Path) -> int:
         "kernels": partial(kernels.run, suite=options.suite),
         "algorithms": partial(kernels.run, suite=ROOT / "algorithms"),
         "kinds": partial(kernels.run, suite=ROOT / "kinds"),
+        "applications": applications.run,
+        "own-path": own_path.run,
+        "boost": boost.run,
         "build": build.run,
         "growth": growth.run,
         "latency": latency.run,

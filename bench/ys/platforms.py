@@ -42,6 +42,12 @@ class Platform:
             **self.variables,
         }
 
+    def own_cxx_library(self) -> Path | None:
+        """Intel's runtime ships a libstdc++, and cannot load once a process has an older one."""
+        drivers = [Path(entry.read_text().strip()) for entry in self.vendors.glob("*.icd")]
+        folders = [folder for driver in drivers if "intelocl" in driver.name for folder in driver.parents[:2]]
+        return next(filter(Path.exists, (folder / "libstdc++.so.6" for folder in folders)), None)
+
     def describe(self, timeout: float) -> str:
         worker = Worker(self, timeout)
         try:
@@ -55,11 +61,14 @@ class Platform:
 class Child:
     """A process in a group of its own, its output kept aside for failure reports."""
 
-    def __init__(self, command: list[str], env: dict[str, str], pass_fds: tuple[int, ...] = ()) -> None:
+    def __init__(
+        self, command: list[str], env: dict[str, str], pass_fds: tuple[int, ...] = (), folder: str | None = None
+    ) -> None:
         self.log = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as this object)
         self.process = subprocess.Popen(
             command,
             env=env,
+            cwd=folder,
             stdin=subprocess.DEVNULL,
             stdout=self.log,
             stderr=self.log,

@@ -1,4 +1,4 @@
-"""Compiles and runs probe.c, the host program of the `build` and `latency` sections."""
+"""Compiles and runs probe.c, the host program of the `build` and `latency` sections, and reads reports like its own."""
 
 import functools
 import os
@@ -28,9 +28,13 @@ def executable(scratch: Path) -> str:
 
 def run(scratch: Path, platform: Platform, env: dict[str, str], timeout: float, *args: object) -> dict[str, float]:
     """Run the probe in a new process and return the values it reports, by name."""
-    command = [executable(scratch), platform.device_type, *map(str, args)]
+    return collect([executable(scratch), platform.device_type, *map(str, args)], env, timeout)
+
+
+def collect(command: list[str], env: dict[str, str], timeout: float, folder: str | None = None) -> dict[str, float]:
+    """Run a program that prints `probe: NAME VALUE` lines, `done` being the last, and return those values."""
     started_ms = time.clock_gettime(time.CLOCK_MONOTONIC) * 1e3
-    child = Child(command, env)
+    child = Child(command, env, folder=folder)
     try:
         code = child.process.wait(timeout)
     except subprocess.TimeoutExpired:

@@ -46,14 +46,15 @@ class Report:
 
     def line(self, name: str, unit: str, cells: Iterable[str], ratio: str) -> None:
         width = max(10, *map(len, self.platforms)) + 2
-        print(f"{name:<25}{unit:>3}{''.join(cell.rjust(width) for cell in cells)}{ratio:>9}", flush=True)
+        print(f"{name.ljust(28 - len(unit))}{unit}{''.join(cell.rjust(width) for cell in cells)}{ratio:>9}", flush=True)
 
     def add_section(self, section: str, rounds: int, rows: Iterable[Row]) -> None:
         for row in rows:
-            if section not in self.sections:
+            title = f"{section}-{row.table}" if row.table else section
+            if title not in self.sections:
                 print()
-                self.line(f"{section} (min of {rounds})", "", row.results, "ratio")
-            self.sections.setdefault(section, []).append(row)
+                self.line(f"{title} (min of {rounds})", "", row.results, "ratio")
+            self.sections.setdefault(title, []).append(row)
             cells = [number(r.best) if r.ok else r.status.upper() for r in row.results.values()]
             self.line(row.name, row.unit, cells, number(row.ratio))
 

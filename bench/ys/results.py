@@ -45,10 +45,10 @@ class Result:
 
 
 class Row:
-    """One quantity, lower being better, on every platform."""
+    """One quantity, lower being better, on every platform. A `table` sets rows of a section apart, with their own mean."""
 
-    def __init__(self, name: str, unit: str, platforms: Sequence["Platform"]) -> None:
-        self.name, self.unit = name, unit
+    def __init__(self, name: str, unit: str, platforms: Sequence["Platform"], table: str = "") -> None:
+        self.name, self.unit, self.table = name, unit, table
         self.results = {platform.name: Result() for platform in platforms}
 
     @property

@@ -112,7 +112,7 @@ fn lint() -> Result {
     let tools = packages::python_environment("lint", &["ruff==0.17.8", "mypy==2.5.0", "numpy==2.4.6"])?;
     for check in [
         "ruff check .",
-        "mypy --disallow-untyped-defs bench",
+        "mypy --disallow-untyped-defs --ignore-missing-imports bench",
         "mypy --disallow-untyped-defs --ignore-missing-imports examples packaging tests/clients/sycl",
     ] {
         run(Command::new(&tools).arg("-m").args(check.split(' ')).current_dir(shell::root()))?;

@@ -1,0 +1,75 @@
+"""OpenMM: molecular dynamics of a 3 nm box of water with PME, against its Reference platform."""
+
+from pathlib import Path
+from typing import Any
+
+import openmm
+from openmm import app, unit
+
+from ys.harness import Error, Errors, largest_error, measure, timed
+
+STEPS = 20
+OPENCL = {"Precision": "single", "OpenCLPlatformIndex": "0", "DeviceIndex": "0"}
+
+
+class WaterBox:
+    def __init__(self) -> None:
+        structure = app.PDBFile(str(Path(app.__file__).parent / "data/tip3p.pdb"))
+        self.positions = structure.positions
+        self.system = app.ForceField("tip3p.xml").createSystem(
+            structure.topology, nonbondedMethod=app.PME, nonbondedCutoff=0.9, constraints=app.HBonds
+        )
+
+    def context(self, platform: str, **properties: str) -> Any:
+        integrator = openmm.VerletIntegrator(0.001)
+        context = openmm.Context(self.system, integrator, openmm.Platform.getPlatformByName(platform), properties)
+        context.setPositions(self.positions)
+        return context
+
+
+def plain(quantity: Any) -> Any:
+    return quantity.value_in_unit_system(unit.md_unit_system)
+
+
+def total_energy(state: Any) -> float:
+    return plain(state.getPotentialEnergy() + state.getKineticEnergy())
+
+
+def full_state(context: Any) -> Any:
+    return context.getState(getPositions=True, getForces=True, getEnergy=True)
+
+
+def check_state(state: Any, reference: Any, energy: float) -> Errors:
+    """Forces and potential must be the reference's at the same positions, and the total must stay at `energy`."""
+    reference.setPositions(state.getPositions())
+    expected = full_state(reference)
+    forces = [plain(each.getForces(asNumpy=True)) for each in (state, expected)]
+    potentials = [plain(each.getPotentialEnergy()) for each in (state, expected)]
+    return {
+        "forces": Error(largest_error(*forces), 5e-3),
+        "potential energy": Error(largest_error(*potentials), 1e-4),
+        "total energy": Error(largest_error(total_energy(state), energy), 2e-3),
+    }
+
+
+def main() -> None:
+    box = WaterBox()
+    reference = box.context("Reference")
+
+    def set_up() -> tuple[Any, float]:
+        context = box.context("OpenCL", **OPENCL)
+        context.applyConstraints(1e-6)
+        context.setVelocitiesToTemperature(300, 1)
+        return context, total_energy(context.getState(getEnergy=True))
+
+    setup_s, (context, first_energy) = timed(set_up)
+
+    def advance() -> Any:
+        context.getIntegrator().step(STEPS)
+        return full_state(context)
+
+    measure(advance, lambda state: check_state(state, reference, first_energy), repeats=4, setup_s=setup_s)
+
+
+if __name__ == "__main__":
+    main()
