@@ -33,9 +33,9 @@ def byte_median(size: Size, rng: Generator) -> list[Launch]:
 
 
 @workload()
-def upsample(size: Size, rng: Generator) -> list[Launch]:
+def enlarge(size: Size, rng: Generator) -> list[Launch]:
     height, x = size(2048, step=16), np.arange(PITCH)
     image = uniform(rng, (height // 2, PITCH))
     rows = 0.25 * image[:, x // 2 + 2 * (x % 2)] + 0.75 * image[:, x // 2]
     out = Out(np.float32, rows.repeat(2, axis=0), tol=1e-6)
-    return [Launch("upsample", (PITCH, height), (16, 16), In(image), out, 0)] * 6
+    return [Launch("enlarge", (PITCH, height), (16, 16), In(image), out, 0)] * 6

@@ -6,6 +6,7 @@
 //! - A launch that repays a compile gets code for all its facts instead.
 //! - Code that has become hot is remade in the background for the launch at hand, with the integer
 //!   arguments that have not been changing as constants. The cache notes that, so a later process starts with it.
+//! - Code that stays hot is challenged by another plan, if the compiler was in doubt.
 //!
 //! A device says, as a [`Maker`], what repays a compile and what is hot.
 
@@ -36,6 +37,10 @@ pub trait Loaded: Send + Sync + 'static {
     /// Whether the launch is so short that watching it would cost a noticeable share.
     fn is_brief(&self, range: &NdRange) -> bool;
 
+    fn awaits_a_challenge(&self) -> bool {
+        false
+    }
+
     /// Starts again from cold.
     fn forget_use(&self);
 }
@@ -56,6 +61,9 @@ pub trait Maker: Send + Sync + 'static {
     fn hot_variants(&self, signature: &KernelSignature) -> Vec<Variant>;
 
     fn note_hot_variant(&self, signature: &KernelSignature, variant: &Variant);
+
+    /// Called in the background, for hot code that has a rival and is as special as its launches allow.
+    fn challenge(&self, _signature: &KernelSignature, _code: &Self::Code) {}
 }
 
 pub struct Kernel<M: Maker> {
@@ -145,7 +153,7 @@ impl<M: Maker> Kernel<M> {
         Ok(code)
     }
 
-    fn improve_if_hot(self: &Arc<Self>, code: &M::Code, facts: &Facts) {
+    fn improve_if_hot(self: &Arc<Self>, code: &Arc<M::Code>, facts: &Facts) {
         // Another thread's launch tells as much as this one.
         let Ok(mut history) = self.history.try_lock() else { return };
         history.note(&self.signature, facts.request.arguments);
@@ -161,16 +169,20 @@ impl<M: Maker> Kernel<M> {
         *history = History::default();
         code.forget_use();
         let known = |constant| code.requested().constants.contains(constant);
-        if is_made_for(code, facts) && variant.constants.iter().all(known) {
+        let is_special = is_made_for(&**code, facts) && variant.constants.iter().all(known);
+        if is_special && !code.awaits_a_challenge() {
             return;
         }
         self.is_being_improved.store(true, Relaxed);
-        let kernel = Arc::clone(self);
+        let (kernel, code) = (Arc::clone(self), Arc::clone(code));
         let improve = move || {
-            if let Ok(code) = kernel.compile(variant) {
-                kernel.maker.note_hot_variant(&kernel.signature, code.requested());
-                kernel.is_being_improved.store(false, Release);
+            if is_special {
+                kernel.maker.challenge(&kernel.signature, &code);
+            } else {
+                let Ok(better) = kernel.compile(variant) else { return };
+                kernel.maker.note_hot_variant(&kernel.signature, better.requested());
             }
+            kernel.is_being_improved.store(false, Release);
         };
         // Without the thread, launches go on with the code that they have.
         _ = spawn_with("bulkhead-tune", |thread| thread.spawn(improve));

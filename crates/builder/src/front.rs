@@ -81,7 +81,7 @@ impl Builder {
         output: ModuleKind,
     ) -> Result<Built, Stop> {
         inputs.iter().try_for_each(|input| self.check_size(input.module().len()))?;
-        let facts = ("link", inputs.iter().map(|input| input.checksum()).collect::<Vec<_>>(), output);
+        let facts = link_facts(inputs, output);
         let job = || {
             let modules = inputs.iter().map(|input| memory::copy(input.module()).map(Bitcode));
             Ok(Job::Link { modules: modules.collect::<Result<_, _>>()?, output })
@@ -93,6 +93,15 @@ impl Builder {
         );
         Temps::new(&self.settings, "link", &facts).inspect(|temps| temps.keep_listings(&notes.listings));
         built(outcome?, output, inputs.iter().fold(flags, |flags, input| flags.union(input.flags())), notes)
+    }
+
+    /// An application that asks for a program's binary will build from it next time, which then needs no worker.
+    pub fn expect_binary_back(&self, built: &Built) {
+        let key = self.key(&link_facts(&[&built.binary], ModuleKind::Executable));
+        let Some((cache, key)) = self.cache.as_ref().zip(key).filter(|_| !built.is_cached) else { return };
+        let Ok(bitcode) = memory::copy(built.binary.module()).map(Bitcode) else { return };
+        let (signature, log, files) = (built.signature.clone(), String::new(), Vec::new());
+        cache.put(key, &Module { bitcode, signature, log, files, uses_clock: false, moves_constants: false });
     }
 
     pub(crate) fn inspect(&self, il: &[u8]) -> Result<Vec<(u32, u32)>, Stop> {
@@ -111,6 +120,10 @@ impl Builder {
         let message = format!("{bytes} bytes pass the source size limit of {limit} (BULKHEAD_LIMIT_SOURCE)");
         Err(Error::new(ErrorKind::Rejected, message))
     }
+}
+
+fn link_facts<'a>(inputs: &[&'a Binary], output: ModuleKind) -> (&'static str, Vec<&'a [u8]>, ModuleKind) {
+    ("link", inputs.iter().map(|input| input.checksum()).collect::<Vec<_>>(), output)
 }
 
 /// Serialises with one copy, where a plain slice goes byte by byte.

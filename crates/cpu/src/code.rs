@@ -1,12 +1,13 @@
 //! One variant of a kernel, in memory, and how a launch of it is shared out.
 
 use std::ops::Range;
-use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
 use std::{array, ptr, thread};
 
+use crate::contest::Contest;
 use bulkhead_backend::FloatState;
 use bulkhead_backend::printf::Sink;
 use bulkhead_backend::variants::Loaded;
@@ -46,6 +47,8 @@ pub struct LoadedCode {
     /// Processor time that launches have taken since [`Loaded::forget_use`].
     nanoseconds: AtomicU64,
     image: Image,
+    /// Set once a rival has been asked for, and empty if there is none to be had.
+    pub contest: OnceLock<Option<Box<Contest>>>,
     /// Kept alive for as long as the code can reach them.
     pub variables: Option<Arc<Variables>>,
 }
@@ -62,6 +65,7 @@ impl LoadedCode {
             picoseconds_per_item: UNMEASURED.into(),
             nanoseconds: 0.into(),
             image,
+            contest: OnceLock::new(),
             variables: None,
         }
     }
@@ -130,7 +134,19 @@ impl LoadedCode {
     /// As for [`Code::run`], and the calling thread's stack has room.
     unsafe fn run_from_here(&self, launch: &Launch<'_>, copies: Option<&Copies<'_>>) -> Result<(), Failure> {
         let (device, range) = (launch.device.description(), &launch.range);
-        let layout = self.layout(launch.local_size, launch.local_argument_bytes, device)?;
+        let layout_of = |code: &Self| code.layout(launch.local_size, launch.local_argument_bytes, device);
+        let own = (self, layout_of(self)?);
+        // A wider plan needs more private memory, which the device may not have.
+        let contest = self
+            .contest
+            .get()
+            .and_then(Option::as_deref)
+            .and_then(|at| Some((at, layout_of(&at.rival).ok()?)));
+        let (sides, contest) = match contest.map(|(contest, layout)| (contest, (&contest.rival, layout))) {
+            Some((contest, rival)) if contest.rival_has_won().is_none() => ([own, rival], Some(contest)),
+            Some((contest, rival)) if contest.rival_has_won() == Some(true) => ([rival; 2], None),
+            _ => ([own; 2], None),
+        };
         let sink = Sink::default();
         let shared = SharedLaunch(abi::Launch {
             work_dim: range.dimensions.into(),
@@ -145,11 +161,15 @@ impl LoadedCode {
         let (extent, cell) = match self.about.schedule {
             Schedule::Groups => (shared.0.num_groups, [1; 3]),
             Schedule::AcrossGroups => (shared.0.num_groups, self.about.step.map(u64::from)),
-            Schedule::Items => (range.size, self.cell_of_items(shared.get(), device.compute_units)),
+            Schedule::Items => {
+                // Steps are powers of two, so the longer is a multiple of both.
+                let [a, b] = sides.map(|(code, _)| code.cell_of_items(shared.get(), device.compute_units));
+                (range.size, array::from_fn(|axis| a[axis].max(b[axis])))
+            }
         };
-        // SAFETY: the entry of an object has this type.
-        let entry = unsafe { std::mem::transmute::<usize, abi::Entry>(self.image.entry) };
-        let run_parts = |tiles: &dyn Fn(RunTile<'_>)| {
+        let run_parts = |(code, layout): (&Self, Layout), tiles: &dyn Fn(RunTile<'_>)| {
+            // SAFETY: the entry of an object has this type.
+            let entry = unsafe { std::mem::transmute::<usize, abi::Entry>(code.image.entry) };
             let _state = FloatState::enter(self.flushes_denormals);
             let run = |launch: &abi::Launch, scratch: &abi::Scratch| {
                 // SAFETY: the caller answers for the launch, the scratch memory fits it, and tiles lie within it.
@@ -164,13 +184,29 @@ impl LoadedCode {
         };
 
         let succeeded = if self.is_brief(range) {
-            run_parts(&|call| call(&abi::Tile { begin: [0; 3], end: extent }))
+            run_parts(sides[0], &|call| call(&abi::Tile { begin: [0; 3], end: extent }))
         } else {
             let (parts, order) = self.plan(range, device.compute_units);
             let tiling =
                 Tiling::new(extent, cell, parts).ok_or_else(|| Failure("too many work-items".into()))?;
-            let work = |parts: Range<u32>| run_parts(&|call| tiling.for_each_tile(parts.clone(), call));
+            let run = |side: usize, parts: Range<u32>| {
+                run_parts(sides[side], &|call| tiling.for_each_tile(parts.clone(), call))
+            };
+            let (turn, nanoseconds) = (contest.map(Contest::turn), [0, 0].map(AtomicU64::new));
+            let timed = |side: usize, part: u32| {
+                let (start, succeeded) = (Instant::now(), run(side, part..part + 1));
+                nanoseconds[side].fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
+                succeeded
+            };
+            let work = |mut parts: Range<u32>| match turn {
+                Some(turn) => parts.all(|part| timed((part ^ turn) as usize % 2, part)),
+                None => run(0, parts),
+            };
             let time = pool::run(tiling.parts(), device.compute_units as usize, order, &work);
+            if let Some(contest) = contest {
+                contest
+                    .record(tiling.parts(), nanoseconds.map(|time| Duration::from_nanos(time.into_inner())));
+            }
             time.inspect(|time| self.record(range, *time)).is_some()
         };
         succeeded
@@ -207,6 +243,10 @@ impl Loaded for LoadedCode {
     fn is_brief(&self, range: &NdRange) -> bool {
         let bound = self.about.item_cost.map(|cost| cost.max(1).saturating_mul(range.items()));
         !self.about.waits && bound.is_some_and(|instructions| instructions <= BRIEF_INSTRUCTIONS)
+    }
+
+    fn awaits_a_challenge(&self) -> bool {
+        self.about.has_rival && self.contest.get().is_none()
     }
 
     fn forget_use(&self) {

@@ -5,6 +5,7 @@
 mod audit;
 mod checks;
 mod code;
+mod contest;
 mod host;
 mod loader;
 mod mapping;

@@ -130,6 +130,8 @@ impl Module {
         code.flushes_denormals = signature.flushes_denormals;
         code.label = self.settings().board.map(|board| board.label(&signature.name));
         code.variables = Some(variables);
+        // The checked mode's reports follow the legend of one piece of code.
+        code.about.has_rival &= self.settings().check.is_none();
         Ok(code)
     }
 

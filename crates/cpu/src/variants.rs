@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use crate::contest::Contest;
 use bulkhead_backend::variants::{self, Maker};
 use bulkhead_protocol::code::Variant;
 use bulkhead_protocol::signature::KernelSignature;
@@ -42,6 +43,18 @@ impl Maker for Module {
 
     fn note_hot_variant(&self, signature: &KernelSignature, variant: &Variant) {
         self.hot_notes(signature).add(variant);
+    }
+
+    fn challenge(&self, signature: &KernelSignature, code: &LoadedCode) {
+        let rival = self.load_kernel(signature, Variant { is_rival: true, ..code.requested.clone() });
+        let is_fit = |rival: &LoadedCode| {
+            // Another rung of the ladder may have made it.
+            (rival.about.schedule, &rival.about.tallies) == (code.about.schedule, &code.about.tallies)
+                && code.about.assumes.implies(&rival.about.assumes)
+        };
+        _ = code.contest.set(
+            rival.ok().filter(is_fit).map(|rival| Box::new(Contest::new(rival, self.hot_notes(signature)))),
+        );
     }
 
     fn is_hot(&self, made: &[Arc<LoadedCode>], code: &LoadedCode, _: &NdRange) -> bool {

@@ -1,6 +1,6 @@
 //! Which variants get compiled, and that a launch never runs on code whose assumptions it breaks.
 
-use bulkhead_testkit::{Device, Printed, output_of};
+use bulkhead_testkit::{Device, Printed, Program, output_of};
 
 const LOGGED: &[(&str, &str)] = &[("BULKHEAD_LOG", "compile"), ("BULKHEAD_CACHE", "0")];
 
@@ -81,6 +81,94 @@ fn a_hot_kernel_is_remade_and_its_constant_may_still_change() {
     output_of(&[LOGGED[0], ("BULKHEAD_CACHE", "1"), ("BULKHEAD_CACHE_DIR", &cache)], body, |printed| {
         std::fs::remove_dir_all(&cache).unwrap();
         assert_eq!(compiles(&printed), 2, "{}", printed.stderr);
+    });
+}
+
+/// Runs a body twice on one cache, and gives each run's log.
+fn cold_then_warm(name: &str, cold: impl FnOnce(), warm: impl FnOnce(), check: impl FnOnce(&str, &str)) {
+    let cache = format!("{}/{name}-{}", env!("CARGO_TARGET_TMPDIR"), std::process::id());
+    let variables =
+        [("BULKHEAD_LOG", "compile,worker"), ("BULKHEAD_CACHE", "1"), ("BULKHEAD_CACHE_DIR", &cache)];
+    let mut first = String::new();
+    output_of(&variables, cold, |printed| first = printed.stderr);
+    output_of(&variables, warm, |printed| {
+        std::fs::remove_dir_all(&cache).unwrap();
+        check(&first, &printed.stderr);
+    });
+}
+
+#[test]
+fn plans_that_compete_give_one_result_and_a_warm_run_starts_hot() {
+    let source = "kernel void k(global const uint *next, global uint *ends, uint stop) {
+        uint at = get_global_id(0), sum = 0;
+        for (uint n = 0; n < 300 && at % stop != 0; n++) sum += at = next[at];
+        ends[get_global_id(0)] = sum;
+    }";
+    const ITEMS: u32 = 20_011;
+    let next = Vec::from_iter((0..ITEMS).map(|at| (at * 7919 + 13) % ITEMS));
+    let walk = |start: u32| {
+        let visited = std::iter::successors(Some(start), |at| (at % 97 != 0).then(|| next[*at as usize]));
+        visited.skip(1).take(300).sum::<u32>()
+    };
+    let run = |entries_to_come: usize| {
+        let device = Device::open();
+        let (program, links) = (device.build(source, "").unwrap(), device.buffer(&next));
+        let expected = Vec::from_iter((0..ITEMS).map(walk));
+        let check = || {
+            let ends = device.buffer(&vec![0u32; next.len()]);
+            program.launch("k", &[next.len()], &[], &[&links, &ends, &97u32]).unwrap();
+            assert!(ends.read() == expected);
+        };
+        let entries = || files_under(std::env::var("BULKHEAD_CACHE_DIR").unwrap().as_ref());
+        check();
+        if entries_to_come > 0 {
+            let wanted = entries() + entries_to_come;
+            assert!((0..20_000).any(|_| {
+                check();
+                entries() >= wanted && !has_thread("bulkhead-tune")
+            }));
+            (0..20).for_each(|_| check());
+        }
+    };
+    // The variant with its constant, the note of it, and its rival.
+    cold_then_warm(
+        "rivals",
+        || run(3),
+        || run(0),
+        |cold, warm| {
+            let kernels = |log: &str| {
+                Vec::from_iter(
+                    log.lines().filter_map(|line| Some(line.split_once("kernel k: ")?.1.to_owned())),
+                )
+            };
+            let is_scalar = Vec::from_iter(kernels(cold).iter().map(|line| line.starts_with("width 1 ")));
+            assert!(matches!(is_scalar[..], [_, hot, rival] if hot != rival), "{cold}");
+            assert!(matches!(&kernels(warm)[..], [only] if only.ends_with("cached)")), "{warm}");
+            assert!(!warm.contains("started"), "{warm}");
+        },
+    );
+}
+
+#[test]
+fn a_binary_that_the_application_has_kept_builds_without_a_worker() {
+    let kept = || format!("{}/binary", std::env::var("BULKHEAD_CACHE_DIR").unwrap());
+    let launch = |device: &Device, program: Program| {
+        let values = device.buffer(&[0; 4]);
+        program.launch("k", &[4], &[], &[&values]).unwrap();
+        assert_eq!(values.read(), [3; 4]);
+    };
+    let cold = || {
+        let device = Device::open();
+        let program = device.build("kernel void k(global int *v) { v[get_global_id(0)] = 3; }", "").unwrap();
+        std::fs::write(kept(), program.binary()).unwrap();
+        launch(&device, program);
+    };
+    let warm = || {
+        let device = Device::open();
+        launch(&device, device.build_binary(&std::fs::read(kept()).unwrap(), "").unwrap());
+    };
+    cold_then_warm("binary", cold, warm, |cold, warm| {
+        assert!(cold.contains("started") && !warm.contains("started"), "{cold}{warm}");
     });
 }
 

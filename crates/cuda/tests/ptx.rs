@@ -99,7 +99,7 @@ fn build(builder: &Builder, text: &[u8], options: &str) -> Result<Built, String>
 #[test]
 fn the_kernels_of_the_benchmark_are_accepted() {
     let Some(builder) = builder("full", false) else { return };
-    check_files(&["bench/kernels", "bench/applications"].map(folder), "cl", |text| {
+    check_files(&["bench/kernels", "bench/algorithms", "bench/kinds"].map(folder), "cl", |text| {
         generate(&builder, &build(&builder, text, "")?, HOPPER, &usual_variant())
     });
 }

@@ -82,6 +82,8 @@ pub struct Variant {
     pub groups: Option<[u32; 3]>,
     /// The range has [`LARGE_RANGE`] items or more, which repay bigger code. This too is only a guide.
     pub is_large: bool,
+    /// Asks for the plan that the cost model doubts, and not the one that it chooses. See [`KernelCode::has_rival`].
+    pub is_rival: bool,
     /// Values and samplers, by [slot](crate::signature::KernelSignature::slots), that hold these bytes.
     pub constants: Vec<(u32, Vec<u8>)>,
     /// Image arguments, by index, that have this channel order and channel type.
@@ -109,6 +111,7 @@ impl Variant {
         let longer = |(one, other): ([u32; 3], [u32; 3])| [0, 1, 2].map(|axis| one[axis].max(other[axis]));
         self.local_size = self.local_size.filter(|size| other.local_size == Some(*size));
         self.is_large |= other.is_large;
+        self.is_rival &= other.is_rival;
         self.zero_offset &= other.zero_offset;
         self.narrow_ids &= other.narrow_ids;
         self.pointers = self.pointers.meet(other.pointers);
@@ -158,6 +161,8 @@ pub struct KernelCode {
     /// The kernel waits for other work-items or for the host, so groups have to be started in order.
     pub waits: bool,
     pub tallies: Vec<Tally>,
+    /// Another plan may be faster, depending on the data. It has the same tallies, and its tiles count the same things.
+    pub has_rival: bool,
     /// A line for `BULKHEAD_LOG=compile`, which starts with the width.
     pub summary: String,
     /// The optimisations that changed this code.

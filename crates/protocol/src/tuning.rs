@@ -76,6 +76,8 @@ optimisations! {
     KeepOnce = "keep-once",
     /// The lanes of a loop that is clipped at a border keep their counters in step.
     ClippedLoops = "clipped-loops",
+    /// A loop that is equally long for all items counts its rounds once for all.
+    EvenLoops = "even-loops",
     /// Several work-items run in the lanes of a vector.
     Vectorise = "vectorise",
     /// A loop with more sums than registers becomes several loops.
@@ -126,6 +128,8 @@ optimisations! {
     FutileAtomics = "futile-atomics",
     /// Integers are divided as floating-point numbers.
     FloatDivision = "float-division",
+    /// The high words of products come from the even lanes and the odd ones in turn.
+    HighProducts = "high-products",
     /// At width 1, LLVM vectorises the work-item's own loops.
     InnerLoops = "inner-loops",
     /// At width 1, LLVM makes vectors of like operations on neighbouring fields.

@@ -149,6 +149,16 @@ impl Program {
         lock(&self.states).iter().map(|state| state.binary.clone()).collect()
     }
 
+    /// Called as the application takes the binaries.
+    pub fn expect_binaries_back(&self) {
+        let executables = self.executables(&lock(&self.states)).unwrap_or_default();
+        if matches!(self.content, Content::Source(_) | Content::Il(_)) {
+            executables
+                .iter()
+                .for_each(|executable| self.context.builder.expect_binary_back(&executable.built));
+        }
+    }
+
     /// The outer error says that the build could not begin, the inner one how it ended.
     pub fn build(&self, devices: &[Arc<ComputeDevice>], options: &[u8]) -> Result<Result<()>> {
         let (builder, slots) = (self.context.builder, self.slots(devices)?);

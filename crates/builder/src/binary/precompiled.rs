@@ -230,6 +230,7 @@ fn read_object(file: &mut Reader<'_>) -> Parsed<Object> {
         private_bytes_per_thread,
         private_bytes_per_item,
         item_cost,
+        has_rival: false,
         waits,
         tallies: Vec::new(),
         applied: Default::default(),

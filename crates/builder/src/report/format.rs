@@ -220,6 +220,9 @@ fn write_facts(file: &mut Writer, variant: &Variant, more: &[String]) {
     }
     variant.local_size.iter().for_each(|size| file.words("local-size", size));
     variant.extents.iter().for_each(|extents| file.words("extents", extents));
+    if variant.is_rival {
+        file.words("rival", [true]);
+    }
     variant.groups.iter().for_each(|groups| file.words("groups", groups));
     for (argument, [order, channel_type]) in variant.image_formats {
         file.words("image-format", [argument, order, channel_type]);
@@ -265,6 +268,7 @@ pub fn read_variant(file: &mut Reader<'_>) -> Parsed<Variant> {
         *slots = file.words(name)?.map_or(*slots, |[bits]| Slots(bits));
     }
     (variant.local_size, variant.extents) = (file.words("local-size")?, file.words("extents")?);
+    [variant.is_rival] = file.words("rival")?.unwrap_or([false]);
     variant.groups = file.words("groups")?;
     while let Some([argument, order, channel_type]) = file.words("image-format")? {
         variant.image_formats.push((argument, [order, channel_type]));

@@ -219,6 +219,9 @@ pub fn info(
         "the value needs room for a pointer for each device",
     )?;
     size.set(bytes);
+    if !places.is_null() {
+        program.expect_binaries_back();
+    }
     // SAFETY: the capacity was checked above.
     for (place, binary) in zip(unsafe { places.slice(binaries.len()) }.unwrap_or_default(), &binaries) {
         if let (false, Some(binary)) = (place.is_null(), binary.as_ref().map(Binary::export)) {

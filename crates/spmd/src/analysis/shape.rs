@@ -50,6 +50,11 @@ impl Stride {
         Self { by: self.by.wrapping_mul(factor), ..self }
     }
 
+    /// Neighbours that choose among whole tables or buffers mostly choose the same.
+    pub fn guess_pointer(a: Option<Self>, b: Option<Self>) -> Option<Self> {
+        Self::guess_either(a, b).or((a?.by == 0 && b?.by == 0).then_some(Self::likely(0)))
+    }
+
     /// The best guess for a value of which each lane is one of two.
     pub fn guess_either(a: Option<Self>, b: Option<Self>) -> Option<Self> {
         match (a?.by, b?.by) {

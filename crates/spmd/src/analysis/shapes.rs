@@ -94,6 +94,9 @@ impl Shapes {
         let strides: Vec<_> = shapes.map(|shape| shape.stride).collect();
         let moving =
             strides.iter().copied().find(|stride| stride.is_none_or(|stride| stride.by != 0)).flatten();
+        if phi.ty().is_pointer() && strides.iter().all(|stride| stride.is_some_and(|stride| stride.by == 0)) {
+            return Shape { stride: Some(Stride::likely(0)), per_part: true, zeros: 0 };
+        }
         Shape { stride: strides.into_iter().fold(moving, Stride::guess_either), per_part: true, zeros: 0 }
     }
 

@@ -166,6 +166,7 @@ impl Shapes {
         let [condition, then, otherwise] = [0, 1, 2].map(|index| self.of(select.operand(index)));
         match condition.is_uniform() {
             true => then.join(otherwise).stride,
+            false if select.ty().is_pointer() => Stride::guess_pointer(then.stride, otherwise.stride),
             false => Stride::guess_either(then.stride, otherwise.stride),
         }
     }

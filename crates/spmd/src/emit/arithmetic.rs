@@ -60,6 +60,7 @@ impl Body<'_> {
             LLVMAdd | LLVMSub | LLVMMul | LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem | LLVMShl | LLVMLShr
             | LLVMAShr | LLVMAnd | LLVMOr | LLVMXor | LLVMFAdd | LLVMFSub | LLVMFMul | LLVMFDiv
             | LLVMFRem => wide.binary(opcode, operand(0), operand(1)),
+            LLVMTrunc if let Some(high) = self.high_product(instruction, part.index) => return Some(high),
             LLVMTrunc | LLVMZExt | LLVMSExt | LLVMFPToUI | LLVMFPToSI | LLVMUIToFP | LLVMSIToFP
             | LLVMFPTrunc | LLVMFPExt | LLVMPtrToInt | LLVMIntToPtr | LLVMAddrSpaceCast => {
                 wide.cast(opcode, operand(0), wide.ty(ty))
@@ -213,6 +214,7 @@ impl Body<'_> {
 
     fn call(&self, call: Value, part: Part) -> Option<Value> {
         let Some(callee) = call.callee().filter(|_| has_wide_form(call)) else {
+            self.prefetch_copies(call, part);
             return self.serially(call, part);
         };
         let mut arguments = Vec::new();

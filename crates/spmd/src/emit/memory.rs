@@ -30,10 +30,7 @@ impl Body<'_> {
             Transfer { instruction, part, ty, stored: value.map(|value| wide.bitcast(value, wide.ty(ty))) }
         };
         let loaded = match self.lowerings.of(instruction) {
-            Lowering::Scalar => {
-                self.prefetch_scalar(instruction, pointer, part);
-                return self.scalar_access(instruction, part);
-            }
+            Lowering::Scalar => return self.scalar_access(instruction, part),
             Lowering::Serial => return self.serially(instruction, part),
             Lowering::Window(window, masking) => {
                 self.options.note(Windows);

@@ -13,6 +13,7 @@ mod intrinsics;
 mod logic;
 mod memory;
 mod prefetch;
+mod products;
 mod serial;
 mod sub_groups;
 mod tables;

@@ -3,6 +3,7 @@
 
 use crate::analysis::access::Window;
 use crate::analysis::linear::Linear;
+use crate::intrinsics::calls_llvm;
 use bulkhead_llvm::{Opcode::*, Value};
 use bulkhead_protocol::tuning::Optimisation::Prefetch;
 
@@ -15,6 +16,7 @@ const ITERATIONS_AHEAD: i64 = 8;
 const ITEMS_AHEAD: i64 = 64;
 const GROUPS_AHEAD: i64 = 2;
 const LINE_BYTES: i64 = 64;
+const LONGEST_PREFETCHED_COPY: i64 = 256;
 const DEEPEST: u32 = 8;
 const NEIGHBOURS_SEARCHED: usize = 64;
 
@@ -48,11 +50,22 @@ impl Body<'_> {
         })
     }
 
-    /// An item that runs alone in `for (i = id; ...; i += size)` skips as many lines as a vector would.
-    pub fn prefetch_scalar(&self, access: Value, pointer: Value, part: Part) {
-        let is_in_a_loop = || self.cfg.place_of(access).is_some_and(|block| self.cfg.depth(block) > 0);
-        if self.wide.width == 1 && access.is(LLVMLoad) && is_in_a_loop() {
-            self.prefetch(access, pointer, part);
+    /// Lanes that each copy a struct from anywhere would wait for memory one after another.
+    pub fn prefetch_copies(&self, call: Value, part: Part) {
+        let bytes = calls_llvm(call, &["llvm.memcpy"]).then(|| call.operand(2).as_int()).flatten();
+        let Some(bytes) = bytes.filter(|bytes| *bytes <= LONGEST_PREFETCHED_COPY) else { return };
+        let is_far =
+            |at: &Value| at.ty().address_space() == space::GLOBAL && self.shapes.of(*at).stride.is_none();
+        for (pointer, is_written) in [(call.operand(1), false), (call.operand(0), true)] {
+            if is_far(&pointer) && self.options.applies(Prefetch) {
+                let addresses = self.lane_addresses(pointer, part);
+                for lane in 0..self.wide.width.into() {
+                    let first = self.wide.freeze(self.address_of(addresses, self.wide.types.i32(lane)));
+                    for offset in (0..bytes).step_by(LINE_BYTES as usize).chain([bytes - 1]) {
+                        self.wide.prefetch(self.wide.offset_by(first, offset), is_written);
+                    }
+                }
+            }
         }
     }
 

@@ -33,6 +33,8 @@ const CROSSWISE_MARGIN: f64 = 1.2;
 const HALF_WIDTH_MARGIN: f64 = 1.3;
 /// The application laid out its groups for its own data, which the model does not see.
 const ACROSS_GROUPS_MARGIN: f64 = 1.25;
+/// By how much the model may be wrong about code whose speed depends on its data.
+const DOUBT: f64 = 4.0;
 /// The share of the work that may be left, where parts are there only to save some.
 const PARTS_MARGIN: f64 = 0.85;
 /// The instructions that all the copies of a region may have together.
@@ -106,11 +108,13 @@ pub struct Reason {
     pub text: &'static str,
     /// What forced a width of 1.
     pub cause: Option<Cause>,
+    /// One item at a time and a vector are too close to call.
+    pub is_doubtful: bool,
 }
 
 impl From<&'static str> for Reason {
     fn from(text: &'static str) -> Self {
-        Self { text, cause: None }
+        Self { text, cause: None, is_doubtful: false }
     }
 }
 
@@ -140,6 +144,8 @@ pub struct Planner<'a> {
     pub fixed_width: Option<(u32, Reason)>,
     /// The launch has work enough to repay bigger code.
     pub is_large: bool,
+    /// Where the model is in doubt, it takes its second choice.
+    pub is_rival: bool,
     /// The size of the kernel's own vectors, if they are kept whole.
     pub own_vector_bytes: Option<u32>,
     pub private_bytes: u64,
@@ -154,8 +160,8 @@ impl Planner<'_> {
         let is_open =
             self.fixed_width.is_none() && self.options.tuning.width.is_none() && !is_too_big(&graphs);
         let is_better = || {
-            let (cost, lanes) = across.choose_lanes(&graphs);
-            lanes.width > 1 && cost * ACROSS_GROUPS_MARGIN < self.choose_lanes(&graphs).0
+            let [(cost, lanes), _] = across.choose_lanes(&graphs);
+            lanes.width > 1 && cost * ACROSS_GROUPS_MARGIN < self.choose_lanes(&graphs)[0].0
         };
         (is_open && is_better()).then_some(across)
     }
@@ -181,10 +187,27 @@ impl Planner<'_> {
                 "vector code for so big a kernel would take too long to build".into(),
             );
         }
-        let (_, lanes) = self.choose_lanes(&graphs);
+        let [best, second] = self.choose_lanes(&graphs);
+        let is_doubtful = second.0 < DOUBT * best.0 && self.depends_on_data(&graphs, [best.1, second.1]);
+        if is_doubtful && self.is_rival {
+            return (second.1, "this width is tried because the cost model cannot know the data".into());
+        }
+        let lanes = best.1;
         let is_by_cost = lanes.width == 1 && self.full_width() > 1 && self.extents[0] > 1;
         let cause = is_by_cost.then(|| self.dearest_in_a_vector(&graphs)).flatten().map(Cause::at);
-        (lanes, Reason { text: self.reason_for(lanes, &graphs), cause })
+        (lanes, Reason { text: self.reason_for(lanes, &graphs), cause, is_doubtful })
+    }
+
+    /// How well lanes stay together, and a processor predicts branches, shows only when the code runs.
+    fn depends_on_data(&self, graphs: &[Cfg], plans: [Spread; 2]) -> bool {
+        let vector = if plans[0].width > 1 { plans[0] } else { plans[1] };
+        graphs.iter().any(|cfg| {
+            let shapes = Shapes::of_box(cfg, vector, self.premises);
+            let is_scattered = |at: Value| {
+                (at.is(LLVMLoad) || at.is(LLVMStore)) && matches!(classify(at, &shapes), Access::Scattered)
+            };
+            shapes.control.divergent_loop.contains(&true) || cfg.instructions().any(is_scattered)
+        })
     }
 
     fn dearest_in_a_vector(&self, graphs: &[Cfg]) -> Option<Value> {
@@ -237,8 +260,8 @@ impl Planner<'_> {
         cost::per_item(cfg, &Shapes::of_box(cfg, spread, self.premises), self.options)
     }
 
-    /// With the cost of one item.
-    fn choose_lanes(&self, graphs: &[Cfg]) -> (f64, Spread) {
+    /// The best vector and one item at a time, the better first, each with the cost of one item.
+    fn choose_lanes(&self, graphs: &[Cfg]) -> [(f64, Spread); 2] {
         let register = self.full_width();
         // Two registers for each value gain nothing in long code, and double its spills and its time to build.
         let register = if is_long_and_of_doubles(graphs) && self.own_vector_bytes.is_none() {
@@ -258,7 +281,7 @@ impl Planner<'_> {
         if let Some(size) = self.sub_group_size {
             consider(Spread::single(size, 0), if size < register { HALF_WIDTH_MARGIN } else { 1.0 });
             consider(Spread::single(size.max(register), 0), 1.0);
-            return best;
+            return [best, (f64::INFINITY, best.1)];
         }
         for dimension in (0..3).filter(|dimension| self.extents[*dimension] > 1 && register > 1) {
             let width = register.min(self.extents[dimension].next_power_of_two());
@@ -273,8 +296,9 @@ impl Planner<'_> {
                 consider(Spread::single(width / 2, dimension), HALF_WIDTH_MARGIN);
             }
         }
-        consider(Spread::single(1, 0), SCALAR_MARGIN);
-        best
+        let one = Spread::single(1, 0);
+        let scalar = (SCALAR_MARGIN * graphs.iter().map(|cfg| self.cost(cfg, one)).sum::<f64>(), one);
+        if scalar.0 < best.0 { [scalar, best] } else { [best, scalar] }
     }
 
     fn plan_region(&self, function: Value, lanes: Spread) -> RegionPlan {

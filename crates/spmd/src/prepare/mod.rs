@@ -2,6 +2,7 @@
 
 pub mod arrays;
 pub mod clipped;
+pub mod even_loops;
 pub mod facts;
 pub mod fields;
 pub mod fission;

@@ -6,7 +6,7 @@ use bulkhead_llvm::{Block, Value};
 use bulkhead_protocol::abi::ALIGNMENT;
 use bulkhead_protocol::code::{KernelCode, Schedule};
 use bulkhead_protocol::tuning::Optimisation::*;
-use bulkhead_protocol::tuning::Optimisation::{self, AcrossGroups, ClippedLoops, InnerVectors};
+use bulkhead_protocol::tuning::Optimisation::{self, AcrossGroups, ClippedLoops, EvenLoops, InnerVectors};
 use bulkhead_protocol::tuning::Optimisations;
 
 use super::{Steps, Usage};
@@ -94,6 +94,7 @@ impl Steps<'_> {
             sub_group_size: usage.sub_groups.then_some(job.sub_group_size),
             fixed_width: self.fixed_width(usage, (waiting, poll), private_bytes),
             is_large: self.variant.is_large,
+            is_rival: job.variant.is_rival,
             own_vector_bytes,
             private_bytes,
         };
@@ -133,6 +134,7 @@ impl Steps<'_> {
             waits: waiting != Waiting::Never,
             summary: summary::line(&plan, &forms, options.target, own_vector_bytes),
             tallies,
+            has_rival: plan.reason.is_doubtful && waiting == Waiting::Never && schedule == usage.schedule,
             applied: Default::default(),
             legend: Default::default(),
         };
@@ -214,6 +216,7 @@ impl Steps<'_> {
             Reason {
                 text: "a loop waits on an atomic or volatile value, which could deadlock in a vector",
                 cause: poll,
+                is_doubtful: false,
             }
         } else if private_bytes > MOST_VECTORISED_PRIVATE_BYTES {
             "the private variables are too large".into()
@@ -250,7 +253,17 @@ impl Steps<'_> {
         let cfg = Cfg::new(region);
         let shapes = || Shapes::of_box(&cfg, Spread::single(8, 0), premises);
         let align = || !cfg.loops.is_empty() && prepare::clipped::align(self.module, &cfg, &shapes());
-        if self.options.attempt(ClippedLoops, align) { self.normal_form(region) } else { Ok(()) }
+        if self.options.attempt(ClippedLoops, align) {
+            self.normal_form(region)?;
+        }
+        let cfg = Cfg::new(region);
+        let shapes = || Shapes::of_group(&cfg, premises, Default::default());
+        if self.options.attempt(EvenLoops, || {
+            !cfg.loops.is_empty() && prepare::even_loops::count_rounds(&cfg, &shapes())
+        }) {
+            self.normal_form(region)?;
+        }
+        Ok(())
     }
 
     fn suit_to_lanes(&self, region: Value, lanes: Spread, premises: Premises) -> Result<(), String> {

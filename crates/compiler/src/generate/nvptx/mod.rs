@@ -128,6 +128,7 @@ pub fn generate(
         private_bytes_per_thread: 0,
         private_bytes_per_item: 0,
         item_cost: None,
+        has_rival: false,
         waits: false,
         tallies: Vec::new(),
         applied: Default::default(),
