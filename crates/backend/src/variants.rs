@@ -1,6 +1,6 @@
 //! Decides which variants of a kernel are worth compiling.
 //!
-//! - The first launch gets code made for all its facts.
+//! - The first launch gets code made for all its facts, or a stopgap while that is made.
 //! - A later launch takes the best code that is right for it. If there is none, it gets code for what all
 //!   launches so far have in common, so that a stream of small, varied launches soon stops compiling.
 //! - A launch that repays a compile gets code for all its facts instead.
@@ -62,6 +62,15 @@ pub trait Maker: Send + Sync + 'static {
 
     fn note_hot_variant(&self, signature: &KernelSignature, variant: &Variant);
 
+    /// Code for a kernel's first launch, which may be a stopgap while the variant is made elsewhere.
+    fn make_first(
+        self: &Arc<Self>,
+        signature: &KernelSignature,
+        variant: Variant,
+    ) -> Result<Self::Code, Failure> {
+        self.make(signature, variant)
+    }
+
     /// Called in the background, for hot code that has a rival and is as special as its launches allow.
     fn challenge(&self, _signature: &KernelSignature, _code: &Self::Code) {}
 }
@@ -72,6 +81,7 @@ pub struct Kernel<M: Maker> {
     variants: RwLock<Vec<Arc<M::Code>>>,
     /// Held while a launch waits for code, so that threads that want the same code make it once.
     compiling: Mutex<()>,
+    has_been_launched: AtomicBool,
     history: Mutex<History>,
     /// A background compile is under way, or one has failed.
     is_being_improved: AtomicBool,
@@ -84,6 +94,7 @@ impl<M: Maker> Kernel<M> {
             maker: Arc::clone(maker),
             variants: RwLock::default(),
             compiling: Mutex::default(),
+            has_been_launched: AtomicBool::default(),
             history: Mutex::default(),
             is_being_improved: AtomicBool::default(),
         })
@@ -100,6 +111,7 @@ impl<M: Maker> Kernel<M> {
                 let _alone = self.compiling.lock().unwrap_or_else(PoisonError::into_inner);
                 match self.reusable(facts) {
                     Some(code) => code,
+                    None if !self.has_been_launched.swap(true, Relaxed) => return self.first_code(facts),
                     None => self.compile(self.next_variant(facts))?,
                 }
             }
@@ -145,6 +157,21 @@ impl<M: Maker> Kernel<M> {
         let known =
             (variants.len() < MOST_SPECIAL_VARIANTS).then(|| self.maker.hot_variants(&self.signature))?;
         known.into_iter().find(|hot| facts.satisfy(hot) && facts.are_known_to(hot, true))
+    }
+
+    fn first_code(&self, facts: &Facts) -> Result<Arc<M::Code>, Failure> {
+        self.history
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .note(&self.signature, facts.request.arguments);
+        if let Some(hot) = self.remembered(&[], facts) {
+            return self.compile(hot);
+        }
+        let code = Arc::new(self.maker.make_first(&self.signature, facts.variant(&[]))?);
+        if !code.about().is_stopgap {
+            self.variants.write().unwrap_or_else(PoisonError::into_inner).push(Arc::clone(&code));
+        }
+        Ok(code)
     }
 
     fn compile(&self, variant: Variant) -> Result<Arc<M::Code>, Failure> {

@@ -133,6 +133,7 @@ fn a_reply_that_is_accepted_is_safe_to_use() {
         private_bytes_per_item: 4,
         item_cost: Some(9),
         has_rival: true,
+        is_stopgap: false,
         waits: false,
         summary: "width 8".into(),
         tallies: Vec::new(),

@@ -47,6 +47,7 @@ pub struct Generated {
     pub log: String,
     /// Empty unless the settings ask for them.
     pub listings: Vec<Listing>,
+    pub is_cached: bool,
 }
 
 /// One attempt at machine code.
@@ -79,6 +80,32 @@ impl Builder {
         self.generate_or_take_stored(executable, (entry, isa, variant), compile)
     }
 
+    pub fn has_cache(&self) -> bool {
+        self.cache.is_some()
+    }
+
+    /// Whether [`Self::generate`] would probably find a kernel's code in the cache.
+    pub fn has_code(&self, executable: &Binary, kernel: &str, isa: Isa, variant: &Variant) -> bool {
+        let target = Target {
+            entry: EntryPoint::Kernel(kernel.into()),
+            processor: Processor::Cpu(isa),
+            variant: variant.clone(),
+            rung: self.settings.first_rung,
+            tuning: self.settings.tuning,
+        };
+        let key = self.key(&self.code_facts(executable, &target));
+        self.cache.as_ref().zip(key).is_some_and(|(cache, key)| cache.has(key))
+    }
+
+    fn code_facts<'a>(&self, executable: &'a Binary, target: &'a Target) -> impl serde::Serialize + use<'a> {
+        let Target { entry, processor, variant, rung, tuning } = target;
+        let (assembler, release) = match processor {
+            Processor::Gpu(_) => (assembler::library(&self.settings), assembler::release()),
+            Processor::Cpu(_) => Default::default(),
+        };
+        ("generate", executable.checksum(), entry, processor, assembler, release, variant, rung, tuning)
+    }
+
     /// As [`Self::generate`], for any processor, and never with code that the binary holds.
     pub fn generate_afresh(
         &self,
@@ -105,7 +132,7 @@ impl Builder {
             self.settings.log.print(Topic::Error, format_args!("{log}"));
         }
         match outcome {
-            Ok((code, listings)) => Ok(Generated { code, log, listings }),
+            Ok(made) => Ok(Generated { log, ..made }),
             Err(kind) => Err(Error { kind, log }),
         }
     }
@@ -116,7 +143,7 @@ impl Builder {
         mut target: Target,
         rungs: &[Rung],
         log: &mut String,
-    ) -> Result<(KernelCode, Vec<Listing>), ErrorKind> {
+    ) -> Result<Generated, ErrorKind> {
         let started = Instant::now();
         let name = format!("kernel {}", entry_name(&target.entry));
         let cache = self.cache.as_ref();
@@ -155,7 +182,7 @@ impl Builder {
                     if !code.applied.is_empty() {
                         self.settings.log.print(Topic::Optimise, format_args!("{name}: {}", code.applied));
                     }
-                    return Ok((code, notes.listings));
+                    return Ok(Generated { code, log: String::new(), listings: notes.listings, is_cached });
                 }
                 Err(Stop::Refused(error)) => {
                     *log += &error.log;
@@ -196,17 +223,12 @@ impl Builder {
         target: &Target,
         notes: &mut Notes,
     ) -> Result<Obtained<KernelCode>, Stop> {
-        let Target { entry, processor, variant, rung, tuning } = target;
-        let (assembler, release) = match processor {
-            Processor::Gpu(_) => (assembler::library(&self.settings), assembler::release()),
-            Processor::Cpu(_) => Default::default(),
-        };
-        let facts =
-            ("generate", executable.checksum(), entry, processor, &assembler, release, variant, rung, tuning);
+        let (Target { entry, variant, .. }, facts) = (target, self.code_facts(executable, target));
         let job = || {
             let (module, debug) = (Bitcode(memory::copy(executable.module())?), executable.flags().debug);
             let Target { entry, processor, variant, rung, tuning } = target.clone();
-            let assembler = assembler.clone();
+            let is_gpu = matches!(processor, Processor::Gpu(_));
+            let assembler = if is_gpu { assembler::library(&self.settings) } else { Vec::new() };
             Ok(Job::Generate(Generate { module, entry, processor, assembler, variant, rung, tuning, debug }))
         };
         let task =

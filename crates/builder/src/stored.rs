@@ -84,7 +84,7 @@ impl Builder {
             self.settings
                 .log
                 .print(Topic::Compile, format_args!("kernel {name}: {summary} (from the binary)"));
-            Generated { code: code.clone(), log, listings: Vec::new() }
+            Generated { code: code.clone(), log, listings: Vec::new(), is_cached: true }
         }))
     }
 

@@ -38,6 +38,7 @@ pub struct LoadedCode {
     /// Without its object, which `image` has replaced.
     pub about: KernelCode,
     pub object_bytes: usize,
+    pub is_cached: bool,
     pub requested: Variant,
     pub flushes_denormals: bool,
     /// Present under `bulkhead run`, which names the kernel after a crash.
@@ -59,6 +60,7 @@ impl LoadedCode {
         Self {
             object_bytes: about.object.len(),
             about: KernelCode { object: Vec::new(), ..about },
+            is_cached: false,
             requested,
             flushes_denormals: false,
             label: None,

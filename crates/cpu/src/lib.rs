@@ -12,6 +12,7 @@ mod mapping;
 mod pool;
 mod program;
 mod scratch;
+mod stopgap;
 mod tallies;
 mod threads;
 mod tiling;

@@ -135,6 +135,28 @@ impl Module {
         Ok(code)
     }
 
+    pub fn cores(&self) -> u32 {
+        self.cpu.description.compute_units
+    }
+
+    pub fn may_use_stopgaps(&self) -> bool {
+        self.cpu.builder.has_cache() && self.settings().check.is_none()
+    }
+
+    pub fn has_in_cache(&self, signature: &KernelSignature, variant: &Variant) -> bool {
+        self.cpu.builder.has_code(&self.binary, &signature.name, self.cpu.isa, variant)
+    }
+
+    /// A failure is left for the launch that needs the code.
+    pub fn fill_cache(&self, signature: &KernelSignature, variant: &Variant) {
+        _ = self.cpu.builder.generate(
+            &self.binary,
+            &EntryPoint::Kernel(signature.name.clone()),
+            self.cpu.isa,
+            variant,
+        );
+    }
+
     pub fn hot_notes(&self, signature: &KernelSignature) -> HotNotes<'static> {
         self.cpu.builder.hot_notes(&self.binary, &signature.name, Processor::Cpu(self.cpu.isa))
     }
@@ -195,6 +217,8 @@ impl Module {
         };
         let image = Image::load(&made.code.object, &resolve, builder.settings().perf_map.then_some(name))
             .map_err(|error| Failure(format!("error: cannot load the code of {name}: {error}\n")))?;
-        Ok(LoadedCode::new(made.code, variant, image))
+        let mut code = LoadedCode::new(made.code, variant, image);
+        code.is_cached = made.is_cached;
+        Ok(code)
     }
 }

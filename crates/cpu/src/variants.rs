@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::contest::Contest;
+use crate::stopgap;
 use bulkhead_backend::variants::{self, Maker};
 use bulkhead_protocol::code::Variant;
 use bulkhead_protocol::signature::KernelSignature;
@@ -15,6 +16,8 @@ use crate::program::Module;
 /// A guess for a kernel that has not been timed and whose loops have no bound.
 const LOOPING_ITEM_COST: u64 = 1000;
 const INSTRUCTIONS_PER_NANOSECOND: u64 = 8;
+/// An earlier process has had its chance to improve such code, so a run like that one should compile nothing.
+const PATIENCE_WITH_CACHED_CODE: u32 = 16;
 const SHORTEST_COMPILE: Duration = Duration::from_millis(10);
 const COMPILE_TIME_PER_BYTE: Duration = Duration::from_micros(5);
 
@@ -45,6 +48,14 @@ impl Maker for Module {
         self.hot_notes(signature).add(variant);
     }
 
+    fn make_first(
+        self: &Arc<Self>,
+        signature: &KernelSignature,
+        variant: Variant,
+    ) -> Result<LoadedCode, Failure> {
+        stopgap::make(self, signature, variant)
+    }
+
     fn challenge(&self, signature: &KernelSignature, code: &LoadedCode) {
         let rival = self.load_kernel(signature, Variant { is_rival: true, ..code.requested.clone() });
         let is_fit = |rival: &LoadedCode| {
@@ -58,7 +69,8 @@ impl Maker for Module {
     }
 
     fn is_hot(&self, made: &[Arc<LoadedCode>], code: &LoadedCode, _: &NdRange) -> bool {
-        code.time_taken() > compile_time(made) * made.len() as u32
+        let patience = if code.is_cached { PATIENCE_WITH_CACHED_CODE } else { 1 };
+        code.time_taken() > patience * compile_time(made) * made.len() as u32
     }
 }
 

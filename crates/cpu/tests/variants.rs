@@ -87,8 +87,12 @@ fn a_hot_kernel_is_remade_and_its_constant_may_still_change() {
 /// Runs a body twice on one cache, and gives each run's log.
 fn cold_then_warm(name: &str, cold: impl FnOnce(), warm: impl FnOnce(), check: impl FnOnce(&str, &str)) {
     let cache = format!("{}/{name}-{}", env!("CARGO_TARGET_TMPDIR"), std::process::id());
-    let variables =
-        [("BULKHEAD_LOG", "compile,worker"), ("BULKHEAD_CACHE", "1"), ("BULKHEAD_CACHE_DIR", &cache)];
+    let variables = [
+        ("BULKHEAD_LOG", "compile,worker"),
+        ("BULKHEAD_THREADS", "2"),
+        ("BULKHEAD_CACHE", "1"),
+        ("BULKHEAD_CACHE_DIR", &cache),
+    ];
     let mut first = String::new();
     output_of(&variables, cold, |printed| first = printed.stderr);
     output_of(&variables, warm, |printed| {
@@ -147,6 +151,32 @@ fn plans_that_compete_give_one_result_and_a_warm_run_starts_hot() {
             assert!(!warm.contains("started"), "{warm}");
         },
     );
+}
+
+#[test]
+fn a_long_kernel_starts_on_a_stopgap_once() {
+    let steps = "x = (x ^ x >> 7) * 5 + y; y += x >> 3;".repeat(80);
+    let source = format!(
+        "kernel void k(global uint *v) {{ uint x = get_global_id(0), y = 1; {steps} v[get_global_id(0)] = x; }}"
+    );
+    let step = |(x, y): (u32, u32), _| {
+        let x = (x ^ x >> 7).wrapping_mul(5).wrapping_add(y);
+        (x, y.wrapping_add(x >> 3))
+    };
+    let run = || {
+        let device = Device::open();
+        let program = device.build(&source, "").unwrap();
+        for _ in 0..2 {
+            let values = device.buffer(&[0u32; 200]);
+            program.launch("k", &[200], &[], &[&values]).unwrap();
+            assert_eq!(values.read(), Vec::from_iter((0..200).map(|id| (0..80).fold((id, 1), step).0)));
+        }
+    };
+    cold_then_warm("stopgap", run, run, |cold, warm| {
+        let first = cold.lines().find(|line| line.contains("kernel k: ")).unwrap();
+        assert!(first.contains("stopgap") && cold.matches("stopgap").count() == 1, "{cold}");
+        assert!(!warm.contains("stopgap") && !warm.contains("started"), "{warm}");
+    });
 }
 
 #[test]

@@ -84,6 +84,8 @@ pub struct Variant {
     pub is_large: bool,
     /// Asks for the plan that the cost model doubts, and not the one that it chooses. See [`KernelCode::has_rival`].
     pub is_rival: bool,
+    /// A short launch is waiting, for which code that is quickly made would do. See [`KernelCode::is_stopgap`].
+    pub is_urgent: bool,
     /// Values and samplers, by [slot](crate::signature::KernelSignature::slots), that hold these bytes.
     pub constants: Vec<(u32, Vec<u8>)>,
     /// Image arguments, by index, that have this channel order and channel type.
@@ -112,6 +114,7 @@ impl Variant {
         self.local_size = self.local_size.filter(|size| other.local_size == Some(*size));
         self.is_large |= other.is_large;
         self.is_rival &= other.is_rival;
+        self.is_urgent &= other.is_urgent;
         self.zero_offset &= other.zero_offset;
         self.narrow_ids &= other.narrow_ids;
         self.pointers = self.pointers.meet(other.pointers);
@@ -163,6 +166,8 @@ pub struct KernelCode {
     pub tallies: Vec<Tally>,
     /// Another plan may be faster, depending on the data. It has the same tallies, and its tiles count the same things.
     pub has_rival: bool,
+    /// It was made quickly and runs slowly, so it should serve one launch only.
+    pub is_stopgap: bool,
     /// A line for `BULKHEAD_LOG=compile`, which starts with the width.
     pub summary: String,
     /// The optimisations that changed this code.

@@ -231,6 +231,7 @@ fn read_object(file: &mut Reader<'_>) -> Parsed<Object> {
         private_bytes_per_item,
         item_cost,
         has_rival: false,
+        is_stopgap: false,
         waits,
         tallies: Vec::new(),
         applied: Default::default(),

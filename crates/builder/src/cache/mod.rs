@@ -72,6 +72,10 @@ impl Cache {
         self.compiler.get() == Some(&identify(compiler))
     }
 
+    pub fn has(&self, key: Key) -> bool {
+        self.store.path(key).exists()
+    }
+
     pub fn load<T: DeserializeOwned>(&self, key: Key) -> Option<T> {
         let value = key.open(&self.store.read(key, true).ok()?);
         if value.is_none() {

@@ -223,6 +223,9 @@ fn write_facts(file: &mut Writer, variant: &Variant, more: &[String]) {
     if variant.is_rival {
         file.words("rival", [true]);
     }
+    if variant.is_urgent {
+        file.words("urgent", [true]);
+    }
     variant.groups.iter().for_each(|groups| file.words("groups", groups));
     for (argument, [order, channel_type]) in variant.image_formats {
         file.words("image-format", [argument, order, channel_type]);
@@ -269,6 +272,7 @@ pub fn read_variant(file: &mut Reader<'_>) -> Parsed<Variant> {
     }
     (variant.local_size, variant.extents) = (file.words("local-size")?, file.words("extents")?);
     [variant.is_rival] = file.words("rival")?.unwrap_or([false]);
+    [variant.is_urgent] = file.words("urgent")?.unwrap_or([false]);
     variant.groups = file.words("groups")?;
     while let Some([argument, order, channel_type]) = file.words("image-format")? {
         variant.image_formats.push((argument, [order, channel_type]));

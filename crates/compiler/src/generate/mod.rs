@@ -103,6 +103,7 @@ pub fn generate(context: &Context, job: &Generate, progress: &mut Progress) -> R
         progress.send(Reply::Listing(remarks));
     }
     progress.begin("emit");
+    let machine = if code.is_stopgap { target::machine(isa, Rung::Plain)? } else { machine };
     if isa == Isa::Neon {
         target::keep_selections(&module);
     }

@@ -14,6 +14,7 @@ pub mod objects;
 pub mod pointers;
 pub mod recurrence;
 pub mod resampling;
+pub mod rounds;
 pub mod shape;
 pub mod shapes;
 pub mod strides;

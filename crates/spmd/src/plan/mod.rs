@@ -28,6 +28,8 @@ use crate::regions::NEXT_REGION_SLOT;
 
 /// By how much one work-item at a time has to look better before vectors are given up.
 const SCALAR_MARGIN: f64 = 1.3;
+/// In larger groups most items have nothing to do between two barriers, and a vector gets past them sooner.
+const CROWD: f64 = 2048.0;
 /// The handicaps of lanes along `y` or `z`, which cross the rows of memory, and of half-filled registers.
 const CROSSWISE_MARGIN: f64 = 1.2;
 const HALF_WIDTH_MARGIN: f64 = 1.3;
@@ -297,7 +299,9 @@ impl Planner<'_> {
             }
         }
         let one = Spread::single(1, 0);
-        let scalar = (SCALAR_MARGIN * graphs.iter().map(|cfg| self.cost(cfg, one)).sum::<f64>(), one);
+        let items = if graphs.len() > 1 { self.extents.iter().product() } else { 0 };
+        let margin = SCALAR_MARGIN * (1.0 + f64::from(items) / CROWD);
+        let scalar = (margin * graphs.iter().map(|cfg| self.cost(cfg, one)).sum::<f64>(), one);
         if scalar.0 < best.0 { [scalar, best] } else { [best, scalar] }
     }
 

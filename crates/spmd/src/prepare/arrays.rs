@@ -7,35 +7,22 @@ use bulkhead_llvm::Opcode::*;
 use bulkhead_llvm::{Layout, Value};
 use rustc_hash::FxHashSet;
 
-use crate::analysis::cfg::{Cfg, Loop};
+use crate::analysis::cfg::Cfg;
 use crate::analysis::is_barrier;
 use crate::analysis::objects::object_behind;
+use crate::analysis::rounds::rounds;
 
 const MOST_BYTES: u64 = 256;
-const MOST_ROUNDS: i64 = 64;
+const MOST_ROUNDS: usize = 64;
 /// For a loop with those inside it, and for all loops together.
 const MOST_INSTRUCTIONS: [usize; 2] = [1200, 4000];
 const DEEPEST: u32 = 6;
 
-/// The counter of a loop that plainly runs a fixed number of times, and that number.
-fn rounds(cfg: &Cfg, around: &Loop) -> Option<(Value, usize)> {
-    let test = cfg.condition(around.latch).filter(|test| test.is(LLVMICmp) && around.exits.len() == 1)?;
-    let (tested, limit) = (test.operand(0), test.operand(1).as_int()?);
-    let counter = if tested.is(LLVMAdd) { tested.operand(0) } else { tested };
-    let is_counter = counter.is(LLVMPHI) && counter.block() == cfg.blocks[around.header];
-    let start = is_counter.then(|| counter.operands().find_map(Value::as_int))??;
-    let step = counter
-        .operands()
-        .find(|next| next.is(LLVMAdd) && next.operand(0) == counter)?
-        .operand(1)
-        .as_int()?;
-    let count = limit.checked_sub(start)?.checked_div(step)?.checked_add(i64::from(tested == counter))?;
-    (1..=MOST_ROUNDS).contains(&count).then_some((counter, count as usize))
-}
-
 /// Marks the innermost such loops for LLVM's unroller. Returns whether there are any.
 pub fn mark_loops(cfg: &Cfg, layout: Layout) -> bool {
-    let fixed = Vec::from_iter(cfg.loops.iter().map(|around| rounds(cfg, around)));
+    let fixed = Vec::from_iter(
+        cfg.loops.iter().map(|around| rounds(cfg, around).filter(|(_, count)| *count <= MOST_ROUNDS)),
+    );
     let counters: FxHashSet<Value> = fixed.iter().flatten().map(|(counter, _)| *counter).collect();
     let is_small = |at: &Value| at.is(LLVMAlloca) && layout.size(at.allocated_type()) <= MOST_BYTES;
     let array_of = |at: Value| at.address().and_then(object_behind).filter(is_small);

@@ -218,6 +218,12 @@ pub fn choose(kernel: Value, layout: Layout, forms: VectorForms) -> Result<Vec<S
             graph.outline(|node, size| size > limit && !node.takes_private_pointers);
         }
     }
+    // Past this size, the time to build and the processor's caches of instructions count for more than a struct in memory.
+    for limit in [2048, 512].into_iter().filter(|_| forms == VectorForms::All) {
+        if graph.size() > 3 * COMFORTABLE_SIZE {
+            graph.outline(|node, size| size > limit && node.function.users().len() > 1);
+        }
+    }
     let is_scalar = graph.reached_from_rare_paths();
     let mut size = graph.shrink(written + GROWTH_BUDGET);
     let is_crowded = size > written + GROWTH_BUDGET;

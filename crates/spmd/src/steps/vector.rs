@@ -1,6 +1,7 @@
 //! The steps from the scalar function to the one that runs a tile.
 
 use crate::analysis::is_atomic_or_volatile;
+use crate::analysis::rounds::instructions_run;
 use crate::plan::{Cause, Reason};
 use bulkhead_llvm::{Block, Value};
 use bulkhead_protocol::abi::ALIGNMENT;
@@ -8,6 +9,7 @@ use bulkhead_protocol::code::{KernelCode, Schedule};
 use bulkhead_protocol::tuning::Optimisation::*;
 use bulkhead_protocol::tuning::Optimisation::{self, AcrossGroups, ClippedLoops, EvenLoops, InnerVectors};
 use bulkhead_protocol::tuning::Optimisations;
+use bulkhead_protocol::tuning::Tuning;
 
 use super::{Steps, Usage};
 use crate::analysis::cfg::Cfg;
@@ -24,6 +26,8 @@ const MOST_VECTORISED_PRIVATE_BYTES: u64 = 16 << 20;
 /// LLVM's loop analyses are slow, so a function with more instructions than this is spared them.
 const MOST_SEARCHED_FOR_LOOPS: usize = 4000;
 
+/// Vector code for so many instructions takes some tens of milliseconds longer to make than a stopgap.
+const SLOW_TO_BUILD: usize = 250;
 const LONGEST_GROUP_IN_A_LANE: u32 = 256;
 
 /// What the emitter leaves to be polished.
@@ -68,6 +72,7 @@ impl Steps<'_> {
             (false, false) => (Waiting::Never, None),
         };
         let poll = poll.map(Cause::at);
+        let is_stopgap = self.is_worth_a_stopgap(usage, scalar_functions.len());
         let regions = regions::split(module, kernel, self.premises(usage.schedule), options, &mut frame);
         let copies: Vec<Value> =
             regions.functions.iter().copied().filter(|region| *region != kernel).collect();
@@ -92,7 +97,9 @@ impl Steps<'_> {
             extents,
             extents_are_exact,
             sub_group_size: usage.sub_groups.then_some(job.sub_group_size),
-            fixed_width: self.fixed_width(usage, (waiting, poll), private_bytes),
+            fixed_width: self
+                .fixed_width(usage, (waiting, poll), private_bytes)
+                .or(is_stopgap.then(|| (1, "this code serves only until better is ready".into()))),
             is_large: self.variant.is_large,
             is_rival: job.variant.is_rival,
             own_vector_bytes,
@@ -132,8 +139,10 @@ impl Steps<'_> {
             private_bytes_per_item: if has_barriers { private_bytes } else { 0 },
             item_cost: summary::item_cost(&plan),
             waits: waiting != Waiting::Never,
-            summary: summary::line(&plan, &forms, options.target, own_vector_bytes),
+            summary: summary::line(&plan, &forms, options.target, own_vector_bytes)
+                + if is_stopgap { ", stopgap" } else { "" },
             tallies,
+            is_stopgap,
             has_rival: plan.reason.is_doubtful && waiting == Waiting::Never && schedule == usage.schedule,
             applied: Default::default(),
             legend: Default::default(),
@@ -141,7 +150,8 @@ impl Steps<'_> {
         let compiled = Compiled { code, remarks: summary::remarks(&plan, &forms, &regions.passages) };
 
         let has_loops = plan.regions.iter().any(|region| !region.main().cfg.loops.is_empty());
-        let has_scalar_loops = spread.width == 1 && has_loops;
+        let is_scalar = spread.width == 1 && !is_stopgap;
+        let has_scalar_loops = is_scalar && has_loops;
 
         let name = kernel.name();
         kernel.move_subprogram_to(run);
@@ -151,7 +161,18 @@ impl Steps<'_> {
         run.set_name(&name);
         verify::emitted(module)?;
         callees.push(run);
-        Ok((compiled, Written { functions: callees, has_scalar_loops, is_scalar: spread.width == 1 }))
+        Ok((compiled, Written { functions: callees, has_scalar_loops, is_scalar }))
+    }
+
+    /// Whether the kernel takes long to build, and is sure not to run for long even as slow code.
+    fn is_worth_a_stopgap(&self, usage: &Usage, functions: usize) -> bool {
+        let (kernel, tuning) = (self.job.kernel, self.options.tuning);
+        let is_wanted =
+            self.job.variant.is_urgent && tuning == Tuning::default() && functions == 1 && !usage.sub_groups;
+        let size = kernel.instructions().count();
+        is_wanted
+            && size >= SLOW_TO_BUILD
+            && instructions_run(&Cfg::new(kernel)).is_some_and(|run| run <= 2 * size)
     }
 
     /// `across-groups` for larger groups has the condition that their items share nothing and wait for nobody.

@@ -129,6 +129,7 @@ pub fn generate(
         private_bytes_per_item: 0,
         item_cost: None,
         has_rival: false,
+        is_stopgap: false,
         waits: false,
         tallies: Vec::new(),
         applied: Default::default(),

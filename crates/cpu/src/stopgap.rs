@@ -1,0 +1,69 @@
+//! Starts a short first launch on code that is quickly made, while an idle core makes the real variant.
+//!
+//! The variant goes to the cache, where the next launch finds it or waits for it. No lock is held meanwhile, so a fork
+//! is harmless. The compiler makes a stopgap only of a long kernel whose loops have bounds.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+
+use bulkhead_protocol::code::Variant;
+use bulkhead_protocol::signature::KernelSignature;
+use bulkhead_runtime::device::Failure;
+
+use crate::code::LoadedCode;
+use crate::program::Module;
+use crate::threads::spawn_with;
+
+/// Each has a worker, whose memory is the limit on a big machine.
+const MOST_UNDER_WAY: u32 = 6;
+
+static UNDER_WAY: AtomicU32 = AtomicU32::new(0);
+
+/// A core that is reserved for one compile.
+struct Core;
+
+impl Core {
+    fn reserve(cores: u32) -> Option<Self> {
+        let take = |busy: u32| (busy + 1 < cores && busy < MOST_UNDER_WAY).then_some(busy + 1);
+        UNDER_WAY.fetch_update(Relaxed, Relaxed, take).ok().map(|_| Self)
+    }
+}
+
+impl Drop for Core {
+    fn drop(&mut self) {
+        UNDER_WAY.fetch_sub(1, Relaxed);
+    }
+}
+
+pub fn make(
+    module: &Arc<Module>,
+    signature: &KernelSignature,
+    variant: Variant,
+) -> Result<LoadedCode, Failure> {
+    let urgent = Variant { is_urgent: true, ..variant.clone() };
+    let is_short = !variant.is_large && module.may_use_stopgaps();
+    // An earlier process may have had no core to spare, or found that the kernel needs no stopgap.
+    if !is_short || module.has_in_cache(signature, &variant) {
+        return module.load_kernel(signature, variant);
+    }
+    let core = Core::reserve(module.cores());
+    if core.is_none() && !module.has_in_cache(signature, &urgent) {
+        return module.load_kernel(signature, variant);
+    }
+    let code = module.load_kernel(signature, urgent)?;
+    if !code.about.is_stopgap {
+        return Ok(code);
+    } else if code.is_cached {
+        // An application that builds its program anew for each launch must not get the stopgap for ever.
+        return module.load_kernel(signature, variant);
+    }
+    let (module, signature) = (Arc::clone(module), signature.clone());
+    let compile = move || {
+        let _reserved = core;
+        module.fill_cache(&signature, &variant);
+    };
+    // Without the thread, the next launch makes the variant itself.
+    _ = spawn_with("bulkhead-tune", |thread| thread.spawn(compile));
+    Ok(code)
+}
