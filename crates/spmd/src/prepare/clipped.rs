@@ -26,11 +26,20 @@ struct Clipped {
     /// The start of the items that are far from the border is this, put through these sums from the last to the first.
     usual: Value,
     sums: Vec<(Value, u32)>,
+    lines: [Value; 2],
 }
 
-/// Returns whether any loop was changed.
-pub fn align(module: &Module, cfg: &Cfg, shapes: &Shapes) -> bool {
-    let found = Vec::from_iter(cfg.loops.iter().filter_map(|around| find(cfg, around, shapes)));
+/// Returns whether any loop was changed. `along` gives the shapes for lanes along a dimension.
+pub fn align(module: &Module, cfg: &Cfg, along: impl Fn(usize) -> Shapes) -> bool {
+    let shapes = along(0);
+    let mut found = Vec::from_iter(cfg.loops.iter().filter_map(|around| find(cfg, around, &shapes)));
+    // The lanes' dimension is yet to be chosen, and along none may the lines part quickly.
+    for dimension in 1..if found.is_empty() { 1 } else { 3 } {
+        let shapes = along(dimension);
+        let is_gentle =
+            |line: &Value| shapes.of(*line).exact_stride().is_some_and(|by| by.unsigned_abs() <= 1);
+        found.retain(|clipped| clipped.lines.iter().all(is_gentle));
+    }
     // Inner loops first, whose `usual` may be an outer loop's phi.
     found.iter().rev().for_each(|clipped| rewrite(module, clipped));
     !found.is_empty()
@@ -54,20 +63,25 @@ fn find(cfg: &Cfg, around: &Loop, shapes: &Shapes) -> Option<Clipped> {
             sums.push((start, side));
             start = start.operand(side);
         }
-        Some(Clipped { before, latch, counter, step, usual: usual_start(start, shapes)?, sums })
+        let usual = usual_start(start, shapes)?;
+        Some(Clipped { before, latch, counter, step, usual, sums, lines: lines_of(start)? })
     })
 }
 
+/// The two values between which a start chooses.
+fn lines_of(start: Value) -> Option<[Value; 2]> {
+    match calls_llvm(start, &["llvm.smin", "llvm.smax"]) {
+        true => Some([start.operand(0), start.operand(1)]),
+        false => start.is(LLVMSelect).then(|| [start.operand(1), start.operand(2)]),
+    }
+}
+
 fn usual_start(start: Value, shapes: &Shapes) -> Option<Value> {
-    let is_extreme = calls_llvm(start, &["llvm.smin", "llvm.smax"]);
-    let arms = match is_extreme {
-        true => [start.operand(0), start.operand(1)],
-        false => start.is(LLVMSelect).then(|| [start.operand(1), start.operand(2)])?,
-    };
+    let arms = lines_of(start)?;
     let [fixed, moving] = if shapes.of(arms[0]).is_uniform() { arms } else { [arms[1], arms[0]] };
     let slope =
         shapes.of(moving).exact_stride().filter(|by| by.abs() == 1 && shapes.of(fixed).is_uniform())?;
-    if !is_extreme {
+    if start.is(LLVMSelect) {
         // An arm that a lane does not choose may be poison, unless it is a constant.
         return (changes_over_where_they_meet(start.operand(0), fixed, moving, shapes)
             && fixed.is_constant())
@@ -94,7 +108,7 @@ fn changes_over_where_they_meet(test: Value, fixed: Value, moving: Value, shapes
         && (meets(1) || meets(-1))
 }
 
-fn rewrite(module: &Module, &Clipped { before, latch, counter, step, usual, ref sums }: &Clipped) {
+fn rewrite(module: &Module, &Clipped { before, latch, counter, step, usual, ref sums, .. }: &Clipped) {
     let (header, ty) = (counter.block(), counter.ty());
     let builder = Builder::before(before.terminator());
     builder.locate_at(counter);

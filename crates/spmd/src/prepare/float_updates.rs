@@ -53,8 +53,7 @@ impl Update {
                     derived.push(*at);
                 }
             }
-            let is_alone = addend != read
-                && !derived.contains(&addend)
+            let is_alone = [addend, write.operand(0)].iter().all(|at| *at != read && !derived.contains(at))
                 && derived.iter().all(|at| at.is_speculatable() && !at.may_read());
             (is_alone && is_one_update(read, write, &between)).then_some(Self {
                 read,

@@ -272,8 +272,8 @@ impl Steps<'_> {
 
     fn align_loops(&self, region: Value, premises: Premises) -> Result<(), String> {
         let cfg = Cfg::new(region);
-        let shapes = || Shapes::of_box(&cfg, Spread::single(8, 0), premises);
-        let align = || !cfg.loops.is_empty() && prepare::clipped::align(self.module, &cfg, &shapes());
+        let along = |dimension| Shapes::of_box(&cfg, Spread::single(8, dimension), premises);
+        let align = || !cfg.loops.is_empty() && prepare::clipped::align(self.module, &cfg, along);
         if self.options.attempt(ClippedLoops, align) {
             self.normal_form(region)?;
         }
