@@ -53,6 +53,10 @@ impl Capabilities {
         self.0 & 1 << capability as u32 != 0
     }
 
+    pub fn shared_with(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+
     /// The entries of a table that come with these capabilities.
     pub fn select<T>(self, table: &[(Capability, &'static [T])]) -> impl Iterator<Item = &'static T> {
         table.iter().filter(move |(needed, _)| self.has(*needed)).flat_map(|(_, entries)| *entries)

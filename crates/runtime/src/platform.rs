@@ -5,7 +5,7 @@ use std::iter;
 use std::sync::{Arc, OnceLock};
 
 use bulkhead_builder::Builder;
-use bulkhead_protocol::capabilities::Capability;
+use bulkhead_protocol::capabilities::{Capabilities, Capability};
 use opencl_sys::*;
 
 use crate::device::{Description, Device, DeviceKind};
@@ -41,6 +41,13 @@ impl Platform {
     fn gpus(&self) -> &[Arc<ComputeDevice>] {
         let adopt = |back_end| ComputeDevice::new(&self.header, back_end, None);
         self.gpus.get_or_init(|| (self.find_gpus)().into_iter().map(adopt).collect())
+    }
+
+    /// What all the devices found so far have. The loader asks in every process, so this looks for no GPU.
+    pub fn capabilities(&self) -> Capabilities {
+        let found = self.devices.iter().chain(self.gpus.get().into_iter().flatten());
+        let each = found.map(|device| device.description().capabilities);
+        each.reduce(Capabilities::shared_with).unwrap_or_default()
     }
 
     /// The devices of these types, at least one.

@@ -81,9 +81,9 @@ pub fn info(_: Option<Arc<Platform>>, name: cl_platform_info) -> Result<Info> {
         CL_PLATFORM_VERSION => Info::text(VERSION),
         CL_PLATFORM_NUMERIC_VERSION => Info::of(NUMERIC_VERSION),
         CL_PLATFORM_NAME | CL_PLATFORM_VENDOR => Info::text(NAME),
-        CL_PLATFORM_EXTENSIONS => Info::text(Vec::from_iter(extensions(Capabilities::COMMON)).join(" ")),
+        CL_PLATFORM_EXTENSIONS => Info::text(Vec::from_iter(extensions(PLATFORM.capabilities())).join(" ")),
         CL_PLATFORM_EXTENSIONS_WITH_VERSION => {
-            Info::versions(extensions(Capabilities::COMMON).map(with_version))
+            Info::versions(extensions(PLATFORM.capabilities()).map(with_version))
         }
         CL_PLATFORM_HOST_TIMER_RESOLUTION => Info::of::<cl_ulong>(clock::resolution()),
         CL_PLATFORM_ICD_SUFFIX_KHR => Info::text("BULKHEAD"),

@@ -108,9 +108,5 @@ fn the_platform_lists_the_extensions_that_every_device_has() {
     let listed = text!(clGetPlatformInfo(platform, CL_PLATFORM_EXTENSIONS));
     assert!(listed.contains("cl_khr_fp64"));
     let own = device.text_info(CL_DEVICE_EXTENSIONS);
-    assert!(listed.split(' ').all(|extension| own.split(' ').any(|other| other == extension)));
-    // A card lacks it.
-    assert!(
-        own.contains("cl_intel_unified_shared_memory") && !listed.contains("cl_intel_unified_shared_memory")
-    );
+    assert_eq!(listed, own);
 }
