@@ -121,7 +121,15 @@ fn the_programs_of_the_other_tests_are_accepted() {
     let Some(builder) = builder("full", false) else { return };
     check_files(&[kept.into()], "bin", |bytes| {
         let built = Binary::import(bytes).and_then(|binary| builder.build_binary(&binary, b""));
-        generate(&builder, &built.map_err(|error| error.log)?, HOPPER, &Variant::default())
+        let built = built.map_err(|error| error.log)?;
+        let made = generate(&builder, &built, HOPPER, &Variant::default());
+        let mut required = built.signature.kernels.iter().filter_map(|kernel| kernel.required_sub_group_size);
+        match (required.any(|size| size != 32), made) {
+            (false, made) => made,
+            (true, Err(log)) if log.contains("requires sub-groups of") => Ok(Vec::new()),
+            (true, Err(log)) => Err(log),
+            (true, Ok(_)) => Err("a sub-group size other than a warp's was accepted".to_owned()),
+        }
     });
 }
 

@@ -1,0 +1,3 @@
+#include "target.h"
+
+#include "group/intel_sub_group.cl"
