@@ -7,7 +7,9 @@ use super::shapes::Shapes;
 use crate::intrinsics::calls_llvm;
 
 const DEEPEST: u32 = 10;
-const KEEP_NEIGHBOURS_NEAR: [&str; 9] = [
+const KEEP_NEIGHBOURS_NEAR: [&str; 11] = [
+    "llvm.fptosi.sat",
+    "llvm.fptoui.sat",
     "llvm.smin",
     "llvm.smax",
     "llvm.umin",

@@ -16,6 +16,8 @@ const COMFORTABLE_SIZE: u64 = 6000;
 const GROWTH_BUDGET: u64 = 120_000;
 /// The same for a kernel that keeps calls anyway. NVIDIA's assembler takes half a minute over 2,000 of them.
 const CROWDED_BUDGET: u64 = 8000;
+/// Inlining makes a deep tree of calls more than so many times as big.
+const DEEP_TREE_GROWTH: u64 = 100;
 const OUTLINED_PREFIX: &str = "outlined.";
 /// The library's name for a pure step that several functions have in common, as `sin` and `cos` do.
 /// It is inlined last, once calls with equal arguments have been merged.
@@ -219,7 +221,9 @@ pub fn choose(kernel: Value, layout: Layout, forms: VectorForms) -> Result<Vec<S
         }
     }
     // Past this size, the time to build and the processor's caches of instructions count for more than a struct in memory.
-    for limit in [2048, 512].into_iter().filter(|_| forms == VectorForms::All) {
+    // In a deep tree of calls, each function that stays one would itself be many copies of those below it.
+    let first = if graph.size() > written.saturating_mul(DEEP_TREE_GROWTH) { 512 } else { 2048 };
+    for limit in [first, 512].into_iter().filter(|_| forms == VectorForms::All) {
         if graph.size() > 3 * COMFORTABLE_SIZE {
             graph.outline(|node, size| size > limit && node.function.users().len() > 1);
         }
