@@ -12,17 +12,18 @@ fn llvm_directory(option: &str) -> String {
 
 fn main() {
     println!("cargo::rerun-if-changed=shim");
+    println!("cargo::rerun-if-changed=../llvm/include");
     let mut shim = cc::Build::new();
     shim.cpp(true).cpp_link_stdlib(None).std("c++17").opt_level(1).debug(false).define("NDEBUG", None);
     // The shim skips megabytes of stack, which probes would touch.
     shim.flags([
         "-fno-exceptions",
         "-fno-stack-clash-protection",
+        "-I../llvm/include",
         "-isystem",
         &llvm_directory("--includedir"),
     ]);
-    shim.files(["shim/clang.cpp", "shim/modules.cpp", "shim/nvptx.cpp", "shim/spirv.cpp"])
-        .compile("bulkhead_compiler_shim");
+    shim.files(["shim/clang.cpp", "shim/modules.cpp", "shim/spirv.cpp"]).compile("bulkhead_compiler_shim");
 
     let libraries = llvm_directory("--libdir");
     println!("cargo::rustc-env=CLANG_BASE_HEADER={libraries}/clang/22/include/opencl-c-base.h");

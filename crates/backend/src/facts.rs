@@ -56,8 +56,7 @@ impl<'a> Facts<'a> {
 
     /// Leaves out the facts that only guide the vectoriser, so that they do not multiply a GPU's variants.
     pub fn without_vector_facts(self) -> Self {
-        let pointers =
-            PointerFacts { known: Slots::default(), small: Slots::default(), ..self.cheap.pointers };
+        let pointers = PointerFacts { small: Slots::default(), ..self.cheap.pointers };
         let cheap = Variant { zero_offset: false, pointers, extents: None, is_large: false, ..self.cheap };
         Self { cheap, ..self }
     }

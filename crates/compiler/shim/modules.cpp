@@ -2,7 +2,6 @@
 
 #include "retype.h"
 
-#include "llvm/Demangle/Demangle.h"
 #include "llvm/Linker/Linker.h"
 
 using namespace llvm;
@@ -54,9 +53,4 @@ extern "C" void bh_lower_opaque_types(LLVMModuleRef wrapped) {
 extern "C" void bh_erase_named_nodes(LLVMModuleRef module, const char *name, size_t bytes) {
     if (NamedMDNode *nodes = unwrap(module)->getNamedMetadata(StringRef(name, bytes)))
         nodes->eraseFromParent();
-}
-
-// Writes at most `room` bytes, and returns how many.
-extern "C" size_t bh_demangle(const char *name, size_t bytes, char *readable, size_t room) {
-    return demangle(std::string_view(name, bytes)).copy(readable, room);
 }

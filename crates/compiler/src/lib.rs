@@ -3,7 +3,6 @@
 //! Every front end gives a portable spir64 module (`portable`), from which `generate` makes machine code
 //! for one kernel at a time. Nothing is kept from one job to the next.
 
-mod checks;
 mod front;
 mod generate;
 mod link;

@@ -9,7 +9,6 @@ unsafe extern "C" {
     fn bh_link_needed(into: LLVMModuleRef, from: LLVMModuleRef) -> bool;
     fn bh_lower_opaque_types(module: LLVMModuleRef);
     fn bh_erase_named_nodes(module: LLVMModuleRef, name: *const u8, bytes: usize);
-    fn bh_demangle(name: *const u8, bytes: usize, readable: *mut u8, room: usize) -> usize;
 }
 
 /// Gives `into` the definitions that it lacks, and all that they refer to. `from` may be lazy.
@@ -28,12 +27,4 @@ pub fn lower_opaque_types(module: &Module) {
 pub fn erase_named_nodes(module: &Module, name: &str) {
     // SAFETY: the module is alive, and the name is passed with its length.
     unsafe { bh_erase_named_nodes(module.raw(), name.as_ptr(), name.len()) }
-}
-
-/// A name that is not mangled comes back as it is.
-pub fn demangle(name: &str) -> String {
-    let mut readable = [0; 512];
-    // SAFETY: both buffers are passed with their lengths.
-    let bytes = unsafe { bh_demangle(name.as_ptr(), name.len(), readable.as_mut_ptr(), readable.len()) };
-    String::from_utf8_lossy(&readable[..bytes]).into_owned()
 }

@@ -71,7 +71,7 @@ impl LoadedCode {
         card: &'static Card,
         about: KernelCode,
         requested: Variant,
-        arguments: &[Argument],
+        arguments: Vec<Argument>,
         variables: usize,
     ) -> Result<Self, Failure> {
         let (current, name) = (card.enter()?, CString::new(ENTRY_SYMBOL).unwrap_or_default());
@@ -96,7 +96,7 @@ impl LoadedCode {
             requested,
             items: 0.into(),
             variables: None,
-            arguments: arguments.to_vec(),
+            arguments,
             function,
             printed: module
                 .variable(&current, printed::SYMBOL)

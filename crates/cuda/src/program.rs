@@ -87,8 +87,12 @@ impl Source {
     pub fn load_kernel(&self, signature: &KernelSignature, variant: Variant) -> Result<LoadedCode, Failure> {
         let variables = self.variables()?;
         let address = variables.as_ref().map_or(0, |variables| variables.block.address());
-        let mut code =
-            self.load(&EntryPoint::Kernel(signature.name.clone()), variant, &signature.arguments, address)?;
+        let mut code = self.load(
+            &EntryPoint::Kernel(signature.name.clone()),
+            variant,
+            signature.slots().cloned().collect(),
+            address,
+        )?;
         code.variables = variables;
         Ok(code)
     }
@@ -103,7 +107,8 @@ impl Source {
             return Ok(variables.clone());
         }
         let block = DeviceMemory::new(self.card, self.globals_bytes as usize)?;
-        let initialiser = self.load(&EntryPoint::Initialiser, Variant::default(), &[], block.address())?;
+        let initialiser =
+            self.load(&EntryPoint::Initialiser, Variant::default(), Vec::new(), block.address())?;
         let device = &Gpu(CardStream::shared(self.card));
         let range = NdRange { dimensions: 1, size: [1; 3], offset: [0; 3] };
         let launch = Launch { device, range, local_size: [1; 3], arguments: &[], local_argument_bytes: 0 };
@@ -117,7 +122,7 @@ impl Source {
         &self,
         entry: &EntryPoint,
         variant: Variant,
-        arguments: &[Argument],
+        arguments: Vec<Argument>,
         variables: usize,
     ) -> Result<LoadedCode, Failure> {
         let made = self.card.builder.generate_afresh(

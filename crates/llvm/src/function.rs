@@ -108,6 +108,11 @@ impl Value {
         Some(llvm!(LLVMGetIntrinsicID(self.raw()))).filter(|id| *id != 0)
     }
 
+    /// Whether this is an intrinsic that only one kind of processor has.
+    pub fn is_target_intrinsic(self) -> bool {
+        self.intrinsic_id().is_some() && llvm!(shim::bh_is_target_intrinsic(self.raw()))
+    }
+
     /// Whether this is an intrinsic that does the same to each lane of vectors.
     pub fn is_elementwise(self) -> bool {
         self.intrinsic_id().is_some_and(|id| llvm!(shim::bh_is_elementwise(id)))

@@ -62,5 +62,6 @@ pub use llvm_sys::{
 };
 pub use machine::{Output, TargetMachine, set_llvm_options};
 pub use module::{Context, Module};
+pub use text::demangle;
 pub use types::{Layout, Type, TypeKind, Types};
 pub use value::Value;

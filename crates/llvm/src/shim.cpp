@@ -4,6 +4,7 @@
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Analysis/VectorUtils.h>
+#include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/ReplaceConstant.h>
@@ -15,6 +16,13 @@
 using namespace llvm;
 
 extern "C" {
+
+// Writes at most `room` bytes, and returns how many.
+size_t bh_demangle(const char *name, size_t bytes, char *readable, size_t room) {
+    return demangle(std::string_view(name, bytes)).copy(readable, room);
+}
+
+bool bh_is_target_intrinsic(LLVMValueRef function) { return unwrap<Function>(function)->isTargetIntrinsic(); }
 
 void bh_copy_flags(LLVMValueRef from, LLVMValueRef to) { unwrap<Instruction>(to)->copyIRFlags(unwrap(from)); }
 

@@ -3,6 +3,8 @@
 use llvm_sys::prelude::*;
 
 unsafe extern "C" {
+    pub fn bh_demangle(name: *const u8, bytes: usize, readable: *mut u8, room: usize) -> usize;
+    pub fn bh_is_target_intrinsic(function: LLVMValueRef) -> bool;
     pub fn bh_copy_flags(from: LLVMValueRef, to: LLVMValueRef);
     pub fn bh_erase(instruction: LLVMValueRef);
     pub fn bh_drop_poison_flags(instruction: LLVMValueRef);

@@ -28,3 +28,11 @@ pub fn copy(text: *const c_char, length: usize) -> String {
     }
     String::from_utf8_lossy(llvm!(std::slice::from_raw_parts(text.cast(), length))).into_owned()
 }
+
+/// A name that is not mangled comes back as it is.
+pub fn demangle(name: &str) -> String {
+    let mut readable = [0; 512];
+    let bytes =
+        llvm!(crate::shim::bh_demangle(name.as_ptr(), name.len(), readable.as_mut_ptr(), readable.len()));
+    String::from_utf8_lossy(&readable[..bytes]).into_owned()
+}

@@ -1,6 +1,6 @@
 //! How the GPU device launches compiled code, and what that code leaves for it.
 //!
-//! The entry, [`crate::abi::ENTRY_SYMBOL`], takes a [`Grid`] and then one parameter for each argument of the
+//! The entry, [`crate::abi::ENTRY_SYMBOL`], takes a [`Grid`] and then one parameter for each slot of the
 //! kernel. An image is passed as its [`crate::abi::Image`], and any other as in the argument block.
 
 pub const MAX_GROUP_SIZE: u32 = 1024;

@@ -8,7 +8,6 @@
 
 mod analysis;
 mod emit;
-mod intrinsics;
 mod masks;
 mod options;
 mod passes;
@@ -26,9 +25,6 @@ use bulkhead_protocol::code::{Isa, KernelCode, Variant};
 use bulkhead_protocol::signature::KernelSignature;
 use bulkhead_protocol::tuning::Tuning;
 
-// A GPU needs no vectors, but the same inlining, and a meaning for the work-item functions.
-pub use intrinsics::{Intrinsic, Query, calls as intrinsic_calls, calls_llvm};
-pub use prepare::inline::{VectorForms, choose as choose_what_to_inline, mark as mark_for_inlining};
 use steps::Steps;
 
 pub struct Job<'a> {

@@ -3,15 +3,9 @@
 //! None widens induction variables or duplicates code along branches before vectorisation:
 //! the one makes vectors twice as long, and the other hides that values are uniform.
 
-/// What [`BEFORE_INLINING`] does to each function.
+/// What [`bulkhead_kernel_ir::inline::BEFORE`] does to each function.
 pub const PROMOTE: &str = "lower-expect,sroa,simplifycfg";
 
-pub const BEFORE_INLINING: &str = "globaldce,function(lower-expect,sroa,simplifycfg)";
-
-pub const INLINE: &str = "always-inline,globaldce,function(sroa,early-cse,simplifycfg)";
-
-/// Reads a struct that is never changed where it lies, and not from its private copy.
-pub const OPEN_STRUCTS: &str = "instcombine<no-verify-fixpoint>,sroa";
 pub const SIMPLIFY: &str = "instcombine<no-verify-fixpoint>,simplifycfg,\
     loop-mssa(loop-rotate,licm<allowspeculation>),loop(loop-unroll-full),sroa,early-cse<memssa>";
 

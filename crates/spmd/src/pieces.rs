@@ -5,10 +5,9 @@
 //! entry, and becomes a function. The scalar passes get pieces that are put back afterwards, so the analyses still see
 //! the whole kernel. Emitted code stays in pieces, at the price of a call for some thousands of instructions.
 
+use bulkhead_kernel_ir::graph::reverse_post_order;
 use bulkhead_llvm::{Block, Opcode::*, Place, Value};
 use rustc_hash::FxHashMap;
-
-use crate::analysis::cfg::reverse_post_order;
 
 /// How a function's size is counted, and when it is cut.
 pub struct Measure {

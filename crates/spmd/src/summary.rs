@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use crate::plan::Cause;
+use bulkhead_kernel_ir::inline::outlined_callee;
+use bulkhead_kernel_ir::intrinsics::Intrinsic;
 use bulkhead_llvm::{Opcode::*, Value};
 
 use crate::emit::has_wide_form;
-use crate::intrinsics::Intrinsic;
 use crate::plan::lowering::{Lowering, Scattering};
 use crate::plan::{Plan, RegionPlan, Version};
-use crate::prepare::inline::outlined_callee;
 use crate::regions::Passage;
 use crate::target::Target;
 

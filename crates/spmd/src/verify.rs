@@ -19,14 +19,14 @@
 //!
 //! After emission ([`emitted`]): no intrinsic of this crate is left, and LLVM's verifier passes.
 
+use bulkhead_kernel_ir::inline::is_outlined;
+use bulkhead_kernel_ir::intrinsics::{self, Intrinsic, calls_llvm};
 use bulkhead_llvm::{Module, Opcode::*, Value};
 
 use crate::analysis::cfg::Cfg;
-use crate::intrinsics::{self, Intrinsic, calls_llvm};
 use crate::plan::Version;
 use crate::plan::lowering::Lowering;
 use crate::prepare::HINTS;
-use crate::prepare::inline::is_outlined;
 
 type Verdict = Result<(), String>;
 

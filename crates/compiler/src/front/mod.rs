@@ -6,11 +6,12 @@ mod files;
 mod prelude;
 mod text;
 
+use bulkhead_kernel_ir::space;
 use bulkhead_llvm::{Context, Linkage, Module};
 use bulkhead_protocol::features::MAX_CONSTANT_BYTES;
 use bulkhead_protocol::job::{self, Compile, ModuleKind, Reply};
 
-use crate::portable::{self, space};
+use crate::portable::{self};
 use crate::progress::{Progress, Result, Stop};
 use files::Files;
 

@@ -1,14 +1,12 @@
 //! Removes the promises that do not hold for real kernels on a CPU.
 
+use bulkhead_kernel_ir::calls::sites;
+use bulkhead_kernel_ir::{aliasing, space};
 use bulkhead_llvm::{Module, Place, Value};
-
-use crate::portable::references::closure;
-use crate::portable::{calls, space};
 
 const C_CONVENTION: u32 = 0;
 /// The most that is assumed of an address in a buffer, whose memory may be the application's own.
 const BUFFER_ALIGNMENT: u32 = 8;
-const BARRIERS: [&str; 2] = ["__bh_barrier", "__bh_sub_group_barrier"];
 
 /// Functions that differ in these are not inlined into each other. Flags on instructions say the same, and
 /// the device sets the processor's treatment of denormals.
@@ -24,13 +22,6 @@ const MODES: &[&str] = &[
     "target-features",
     "unsafe-fp-math",
 ];
-
-/// A function, then its calls, each with the places of its parameters.
-fn sites(function: Value) -> impl Iterator<Item = (Value, Vec<Place>)> {
-    let places = |count: usize| (0..count as u32).map(Place::Parameter).collect();
-    let calls = calls::to(function).into_iter().map(move |call| (call, places(call.arguments().count())));
-    [(function, places(function.parameters().count()))].into_iter().chain(calls)
-}
 
 /// For the program's own code, before the library is linked. Kernels pass uninitialised values around, call
 /// functions `const` that are not, and ask for no inlining on behalf of other compilers.
@@ -69,28 +60,10 @@ pub fn normalise(module: &Module) {
             }
         }
     }
-    share_memory_across_barriers(module);
+    aliasing::share_across_barriers(module);
 }
 
 fn may_be_in_buffer(address: Value) -> bool {
     address.ty().is_pointer()
         && matches!(address.ty().address_space(), space::GLOBAL | space::CONSTANT | space::GENERIC)
-}
-
-/// To LLVM, `restrict` also means that no call touches the memory, but at a barrier other work-items do.
-fn share_memory_across_barriers(module: &Module) {
-    let barriers: Vec<Value> = BARRIERS.iter().filter_map(|name| module.function(name)).collect();
-    let callers = |function| calls::to(function).into_iter().map(|call| call.block().function()).collect();
-    for function in closure(&barriers, callers) {
-        let shared: Vec<bool> = function
-            .parameters()
-            .map(|parameter| parameter.ty().is_pointer() && parameter.ty().address_space() != space::PRIVATE)
-            .collect();
-        for (site, parameters) in sites(function) {
-            site.add_attribute(Place::Function, "convergent", 0);
-            for (place, _) in parameters.into_iter().zip(&shared).filter(|(_, shared)| **shared) {
-                site.remove_attribute(place, "noalias");
-            }
-        }
-    }
 }

@@ -7,9 +7,8 @@
 
 use std::collections::HashMap;
 
+use bulkhead_kernel_ir::space;
 use bulkhead_llvm::{Block, Builder, IntPredicate, Layout, Module, Opcode::*, TypeKind, Value};
-
-use crate::portable::space;
 
 /// For the program's own code, before the library is linked.
 pub fn narrow_stores(module: &Module) {
@@ -85,7 +84,7 @@ fn is_assembled(vector: Value) -> bool {
         Some(LLVMSelect) => value.operands().skip(1).collect(),
         _ => Vec::new(),
     };
-    let all = crate::portable::references::closure(&[vector], sources);
+    let all = bulkhead_kernel_ir::graph::closure(&[vector], sources);
     all.into_iter().any(|value| value.is(LLVMInsertElement) || value.is(LLVMShuffleVector))
 }
 

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use bulkhead_builtins::{Chunk, find, find_for_gpu};
+use bulkhead_kernel_ir::calls;
 use bulkhead_llvm::{Builder, Module, Value};
 use bulkhead_protocol::code::Processor;
 
-use crate::portable::{MAKE_SAMPLER, calls};
+use crate::portable::MAKE_SAMPLER;
 use crate::progress::{Result, Stop};
 use crate::shim;
 

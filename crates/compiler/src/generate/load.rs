@@ -1,5 +1,6 @@
 //! Takes from the portable module what one entry point reaches, and reads no other function's body.
 
+use bulkhead_kernel_ir::{KERNEL, calls, space};
 use bulkhead_llvm::{Builder, Context, Linkage, Module, Value};
 use bulkhead_protocol::abi::{ALIGNMENT, GLOBALS_SYMBOL};
 use bulkhead_protocol::job::{EntryPoint, Generate};
@@ -7,18 +8,9 @@ use bulkhead_protocol::signature::KernelSignature;
 
 use crate::portable::globals::{self, Block};
 use crate::portable::references::References;
-use crate::portable::{KERNEL_CONVENTION, signature, space};
+use crate::portable::{KERNEL_CONVENTION, signature};
 use crate::progress::{Result, Stop};
-use crate::{checks, shim};
-
-/// The name of the entry point in the loaded module.
-pub const KERNEL: &str = "__bh_kernel";
-
-/// Whether a definition comes from the program, and not from the library.
-pub fn is_own(symbol: Value) -> bool {
-    let name = symbol.name();
-    !symbol.is_declaration() && (name == KERNEL || name.ends_with(".cl"))
-}
+use crate::shim;
 
 /// All other definitions become internal, under names that cannot clash with the library's or with those
 /// that mean something to LLVM, such as `memcpy`.
@@ -67,10 +59,10 @@ fn place_variables(program: &Module, block: &Block, is_checked: bool) -> Value {
     let constants = Builder::new(program.types());
     for (variable, offset) in &block.places {
         let address = match is_checked {
-            true => checks::variables::stand_in(program, *variable, *offset),
+            true => bulkhead_checks::variables::stand_in(program, *variable, *offset),
             false => constants.offset_by(base, *offset as i64),
         };
-        variable.replace_uses_with(crate::portable::calls::cast(&constants, address, variable.ty()));
+        variable.replace_uses_with(calls::cast(&constants, address, variable.ty()));
     }
     base
 }

@@ -3,16 +3,14 @@
 mod attributes;
 mod components;
 mod division;
-mod fast_math;
+mod gpu;
 mod library;
 mod load;
-mod nvptx;
 mod printf;
 mod target;
-mod unset;
-mod unspecified;
-pub mod wrapper;
 
+use bulkhead_checks as checks;
+use bulkhead_kernel_ir::{KERNEL, calls, fast_math, unset, unspecified, wrapper};
 use bulkhead_llvm::{Context, Module, Output, TargetMachine, Value};
 use bulkhead_protocol::capabilities::sub_group_sizes;
 use bulkhead_protocol::code::{Isa, KernelCode, Processor, Rung};
@@ -20,9 +18,9 @@ use bulkhead_protocol::job::{EntryPoint, Generate, Reply};
 use bulkhead_protocol::tuning::Optimisation;
 
 pub use self::attributes::distrust;
-use crate::portable::{c_math, calls};
+use crate::portable::{c_math, mismatches};
 use crate::progress::{Progress, Result, Stop, verify};
-use crate::{checks, shim};
+use crate::shim;
 
 pub fn generate(context: &Context, job: &Generate, progress: &mut Progress) -> Result<KernelCode> {
     progress.begin("load");
@@ -34,7 +32,7 @@ pub fn generate(context: &Context, job: &Generate, progress: &mut Progress) -> R
     // What concerns only the program's own code comes before the library joins it.
     c_math::lower(&module);
     if matches!(job.processor, Processor::Gpu(_)) {
-        nvptx::relax(&module);
+        bulkhead_nvptx::relax(&module);
     }
     distrust(&module);
     components::narrow_stores(&module);
@@ -46,33 +44,36 @@ pub fn generate(context: &Context, job: &Generate, progress: &mut Progress) -> R
 
     progress.advance(&module, "normalise");
     let sub_group_size = signature.sub_group_size(sub_group_sizes(job.processor)).map_err(Stop::rejected)?;
-    target::answer(&module, "__bh_sub_group_size", sub_group_size);
-    target::answer(&module, "__bh_required_sub_group_size", signature.required_sub_group_size.unwrap_or(0));
+    calls::answer(&module, "__bh_sub_group_size", sub_group_size);
+    calls::answer(&module, "__bh_required_sub_group_size", signature.required_sub_group_size.unwrap_or(0));
     shim::lower_opaque_types(&module);
     attributes::normalise(&module);
     library::lower_casts(&module);
-    calls::reconcile(&module)?;
+    mismatches::reconcile(&module)?;
     // The checked mode has to see what is unset, and gives it a value itself.
     if !is_checked {
         unset::define(&module);
     }
+    let mut kernel = module.function(KERNEL).ok_or_else(|| Stop::Failed("the kernel was lost".into()))?;
+    wrapper::add_fields(&module, &mut kernel, &mut signature);
     let isa = match job.processor {
         Processor::Cpu(isa) => isa,
-        Processor::Gpu(capability) => return nvptx::generate(&module, &signature, job, capability, progress),
+        Processor::Gpu(capability) => {
+            return gpu::generate(&module, kernel, &signature, job, capability, progress);
+        }
     };
     let machine = target::machine(isa, job.rung)?;
     target::adapt(&module, &machine, isa);
     verify(&module)?;
 
-    let mut kernel =
-        module.function(load::KERNEL).ok_or_else(|| Stop::Failed("the kernel was lost".into()))?;
-    wrapper::add_fields(&module, &mut kernel, &mut signature);
     let mut legend = Default::default();
     if let EntryPoint::Checked(_, level) = job.entry {
         progress.advance(&module, "instrument");
-        legend = checks::instrument(&module, &machine, job, level, &mut kernel, &mut signature)?;
+        legend = checks::instrument(&module, &machine, job, level, &mut kernel, &mut signature)
+            .map_err(Stop::Failed)?;
+        verify(&module)?;
     }
-    fast_math::settle(&module, &machine, isa.has_fma())?;
+    fast_math::settle(&module, &machine, isa.has_fma()).map_err(Stop::Failed)?;
     unspecified::settle(&module, job.processor, &signature);
     let variant = &unspecified::usable_facts(&job.variant, &signature);
     let mut tuning = job.tuning.on(job.rung);

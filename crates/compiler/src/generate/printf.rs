@@ -2,10 +2,11 @@
 
 use std::mem::offset_of;
 
+use bulkhead_kernel_ir::{calls, space};
 use bulkhead_llvm::{Builder, Module, Place, TypeKind, Value};
 use bulkhead_protocol::abi::{PRINTF_SYMBOL, PrintfArgument};
 
-use crate::portable::{PRINTF, calls, space};
+use crate::portable::PRINTF;
 use crate::progress::{Result, Stop};
 
 pub fn lower(module: &Module) -> Result<()> {

@@ -1,9 +1,9 @@
 //! What depends on the processor.
 
+use bulkhead_kernel_ir::{calls, multiply_adds};
 use bulkhead_llvm::{Builder, Module, Opcode, Place, TargetMachine, Value};
 use bulkhead_protocol::code::{Isa, Rung};
 
-use crate::portable::calls;
 use crate::progress::{Result, Stop};
 
 pub fn machine(isa: Isa, rung: Rung) -> Result<TargetMachine> {
@@ -25,38 +25,8 @@ pub fn adapt(module: &Module, machine: &TargetMachine, isa: Isa) {
     let is_avx512 = isa == Isa::Avx512;
     let answers =
         [("__bh_has_fma", isa.has_fma()), ("__bh_has_fine_rsqrt", is_avx512), ("__bh_has_ldexp", is_avx512)];
-    answers.into_iter().for_each(|(question, holds)| answer(module, question, holds.into()));
-    settle_multiply_adds(module, isa.has_fma());
-}
-
-/// Replaces the library's calls of a function by a constant.
-pub fn answer(module: &Module, question: &str, value: u32) {
-    if let Some(function) = module.function(question) {
-        calls::to(function).into_iter().for_each(|call| call.replace_with(call.ty().constant(value.into())));
-        function.delete_function();
-    }
-}
-
-pub fn settle_multiply_adds(module: &Module, has_fma: bool) {
-    for function in
-        module.functions().into_iter().filter(|function| function.name().starts_with("llvm.fmuladd."))
-    {
-        // No instruction of a CPU fuses halves: LLVM would call a library function for each lane.
-        let fuse = has_fma && !function.name().ends_with("f16");
-        calls::to(function).into_iter().for_each(|call| settle_multiply_add(call, fuse));
-        function.delete_function();
-    }
-}
-
-fn settle_multiply_add(call: Value, fuse: bool) {
-    let builder = Builder::before(call);
-    let [a, b, c] = [0, 1, 2].map(|index| call.operand(index));
-    let result = if fuse {
-        builder.intrinsic("llvm.fma", call.ty(), &[a, b, c])
-    } else {
-        builder.binary(Opcode::LLVMFAdd, builder.binary(Opcode::LLVMFMul, a, b).with_flags_of(call), c)
-    };
-    call.replace_with(result.with_flags_of(call));
+    answers.into_iter().for_each(|(question, holds)| calls::answer(module, question, holds.into()));
+    multiply_adds::settle(module, isa.has_fma());
 }
 
 /// For aarch64, LLVM would make `x > 0 ? x : 0` one `fmaxnm`, which gives NaN if `x` is a signalling NaN.

@@ -3,9 +3,9 @@
 //! Some arrive as `llvm.tanh.f32`, for which LLVM would call the C library, and others as a call of `cbrtf`. A GPU
 //! has no C library, and a CPU's is scalar, so each becomes the built-in of the same meaning.
 
+use bulkhead_kernel_ir::calls;
 use bulkhead_llvm::{Builder, Module, Opcode::*, RealPredicate, Type, TypeKind, Value};
 
-use super::calls;
 use super::mangling::{CType, mangle};
 
 /// The intrinsics that no processor has an instruction for.

@@ -2,13 +2,15 @@
 
 use std::collections::HashSet;
 
+use bulkhead_kernel_ir::graph::closure;
+use bulkhead_kernel_ir::space;
 use bulkhead_llvm::{Layout, Linkage, Value};
 use bulkhead_protocol::features::MAX_CONSTANT_BYTES;
 
-use super::references::{References, closure};
-use super::{MAKE_SAMPLER, PRINTF, c_math, calls, space};
+use super::mismatches;
+use super::references::References;
+use super::{MAKE_SAMPLER, PRINTF, c_math};
 use crate::progress::{Result, Stop};
-use crate::shim;
 
 const MOST_ERRORS: usize = 20;
 
@@ -36,7 +38,7 @@ pub fn executable(references: &References, layout: Layout) -> Result<()> {
         for call in &symbol.calls {
             let fault = match call.callee() {
                 None => "calls through a pointer or uses inline assembly".to_owned(),
-                Some(callee) if callee.is_declaration() || calls::fits(*call, callee) => continue,
+                Some(callee) if callee.is_declaration() || mismatches::fits(*call, callee) => continue,
                 Some(callee) => {
                     format!("calls '{}' with types that differ from its definition's", readable(callee))
                 }
@@ -106,7 +108,7 @@ fn place(instruction: Value) -> String {
 
 /// Clang moves the body of a kernel into a function with this prefix.
 fn readable(value: Value) -> String {
-    shim::demangle(value.name().trim_start_matches("__clang_ocl_kern_imp_"))
+    bulkhead_llvm::demangle(value.name().trim_start_matches("__clang_ocl_kern_imp_"))
 }
 
 #[derive(Default)]

@@ -9,10 +9,12 @@
 
 use std::collections::HashSet;
 
+use bulkhead_kernel_ir::graph::closure;
+use bulkhead_kernel_ir::{calls, space};
 use bulkhead_llvm::{Opcode::*, Place, Type, TypeKind, Value};
 
-use super::references::{References, closure};
-use super::{KERNEL_CONVENTION, calls, globals, space};
+use super::references::References;
+use super::{KERNEL_CONVENTION, globals};
 
 /// The most loads through which an address is followed. A linked list would have no end.
 const DEEPEST: u32 = 6;

@@ -1,9 +1,8 @@
 //! The pointers and integers within a kernel's struct arguments. SYCL passes nearly everything that way.
 
+use bulkhead_kernel_ir::space;
 use bulkhead_llvm::{Layout, Place, Type, TypeKind, Value};
 use bulkhead_protocol::signature::{Argument, ArgumentKind};
-
-use super::space;
 
 /// Each costs every launch a little. Further fields work too, but nothing is known of them.
 const MOST_POINTERS: usize = 48;

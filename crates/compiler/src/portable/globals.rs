@@ -1,10 +1,9 @@
 //! The one block that holds a program's variables, which all its kernels share.
 
+use bulkhead_kernel_ir::space;
 use bulkhead_llvm::{Layout, Linkage, Module, Value};
 use bulkhead_protocol::abi::ALIGNMENT;
 use bulkhead_protocol::signature::NamedVariable;
-
-use super::space;
 
 /// The attachment of a constant that needs one address, and so lies in the block.
 const ESCAPES: &str = "bulkhead.escapes";

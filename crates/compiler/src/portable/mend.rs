@@ -3,11 +3,12 @@
 //! Other drivers check a program after optimising it, so kernels are written that call an undefined function in a
 //! branch that is never taken, or themselves as their last act. Valid programs pass through unchanged.
 
+use bulkhead_kernel_ir::calls;
 use bulkhead_llvm::{Builder, Linkage, Module, Ordering, Value};
 
+use super::check;
 use super::globals::is_reserved;
 use super::references::References;
-use super::{calls, check};
 use crate::generate::{distrust, keep_defined, some_machine};
 use crate::progress::{Result, Stop};
 

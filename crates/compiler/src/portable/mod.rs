@@ -6,13 +6,13 @@
 //! An image, sampler or event may have a `target` type, or be a pointer or an integer.
 
 pub mod c_math;
-pub mod calls;
 mod check;
 mod escapes;
 mod fields;
 pub mod globals;
 pub mod mangling;
 mod mend;
+pub mod mismatches;
 pub mod references;
 pub mod signature;
 
@@ -31,14 +31,6 @@ pub const KERNEL_CONVENTION: u32 = 76;
 pub const PRINTF: &str = "printf";
 /// Clang calls this for a sampler that the program defines.
 pub const MAKE_SAMPLER: &str = "__translate_sampler_initializer";
-
-pub mod space {
-    pub const PRIVATE: u32 = 0;
-    pub const GLOBAL: u32 = 1;
-    pub const CONSTANT: u32 = 2;
-    pub const LOCAL: u32 = 3;
-    pub const GENERIC: u32 = 4;
-}
 
 /// Ends a front end's last stage: checks its module, and packs it for the driver.
 pub fn finish(module: &Module, output: ModuleKind, progress: &mut Progress) -> Result<job::Module> {

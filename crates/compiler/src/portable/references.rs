@@ -1,7 +1,8 @@
 //! Which functions and variables the kernels reach, and by which way.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
+use bulkhead_kernel_ir::graph::closure;
 use bulkhead_llvm::{Layout, Module, Opcode, Value};
 
 #[derive(Default)]
@@ -37,18 +38,6 @@ impl References {
     pub fn reached_from(&self, root: Value) -> Vec<Value> {
         closure(&[root], |value| self.of(value).mentions.clone())
     }
-}
-
-/// The roots and all that follows from them, each once.
-pub fn closure(roots: &[Value], mut next: impl FnMut(Value) -> Vec<Value>) -> Vec<Value> {
-    let mut seen = HashSet::new();
-    let mut found: Vec<Value> = roots.iter().copied().filter(|root| seen.insert(*root)).collect();
-    let mut done = 0;
-    while let Some(value) = found.get(done).copied() {
-        found.extend(next(value).into_iter().filter(|value| seen.insert(*value)));
-        done += 1;
-    }
-    found
 }
 
 fn is_symbol(value: Value) -> bool {

@@ -1,13 +1,14 @@
 //! Reads a kernel's signature from its parameters and metadata.
 
+use bulkhead_kernel_ir::space;
 use bulkhead_llvm::{Layout, Module, Place, Type, TypeKind, Value};
 use bulkhead_protocol::abi::ALIGNMENT;
 use bulkhead_protocol::signature::{
     Access, Argument, ArgumentInfo, ArgumentKind, ImageKind, KernelSignature,
 };
 
+use super::globals;
 use super::references::References;
-use super::{globals, space};
 use crate::progress::{Result, Stop};
 
 const HANDLE_BYTES: u64 = 8;

@@ -2,9 +2,9 @@
 //!
 //! It may turn a pointer into an integer, since distances and alignments survive the cut.
 
+use bulkhead_kernel_ir::space;
 use bulkhead_llvm::{Module, Opcode, Place, Type, TypeKind, Value};
 
-use crate::portable::space;
 use crate::progress::{Result, Stop};
 
 pub fn check(module: &Module) -> Result<()> {

@@ -1,6 +1,7 @@
 //! Types, constants and the module's variables.
 
 use crate::portable::globals::HOST_NAME;
+use bulkhead_kernel_ir::space;
 use bulkhead_llvm::{Linkage, Opcode, Type, Value};
 use bulkhead_protocol::abi::sampler;
 use spirv::{Decoration, LinkageType, Op, StorageClass};
@@ -8,7 +9,6 @@ use spirv::{Decoration, LinkageType, Op, StorageClass};
 use super::Translator;
 use super::builtins::shaped;
 use super::reader::{self, Id, Instruction};
-use crate::portable::space;
 use crate::progress::Result;
 
 /// In the order of SPIR-V's `SamplerAddressingMode`.

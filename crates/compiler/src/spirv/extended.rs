@@ -1,12 +1,13 @@
 //! The instructions of `OpenCL.std`, nearly all of which are the built-in of the same name.
 
+use bulkhead_kernel_ir::space;
 use bulkhead_llvm::Value;
 use spirv::OpenclStd100Op;
 
 use super::builtins::{Argument, Sign, lanes_suffix, rounding_suffix};
 use super::reader::Instruction;
 use super::{Made, Translator};
-use crate::portable::{PRINTF, space};
+use crate::portable::PRINTF;
 use crate::progress::Result;
 
 pub fn is_debug_information(set: &str) -> bool {
@@ -34,7 +35,7 @@ impl Translator<'_> {
                 .declare(PRINTF, types.int(32).variadic_function(&[types.pointer(space::CONSTANT)]));
             let mut arguments = self.operands(ids)?;
             arguments[0] =
-                crate::portable::calls::cast(&self.builder, arguments[0], types.pointer(space::CONSTANT));
+                bulkhead_kernel_ir::calls::cast(&self.builder, arguments[0], types.pointer(space::CONSTANT));
             return Ok(self.builder.call(printf, &arguments));
         }
         let (name, sign) = match name {

@@ -1,11 +1,11 @@
 //! Variables, loads and stores, and what can be done with a pointer.
 
+use bulkhead_kernel_ir::{calls, space};
 use bulkhead_llvm::{IntPredicate, Opcode, Type, TypeKind, Value};
 use spirv::{Decoration, MemoryAccess, MemorySemantics, Op};
 
 use super::reader::{Id, Instruction};
 use super::{Made, Translator};
-use crate::portable::{calls, space};
 use crate::progress::Result;
 
 /// A member of a packed struct is often accessed with no alignment given. Up to this much, it does no harm.

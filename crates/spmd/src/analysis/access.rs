@@ -1,8 +1,8 @@
 //! How the lanes of a load or store lie in memory.
 
+use bulkhead_kernel_ir::is_atomic;
 use bulkhead_llvm::{Layout, Opcode::*, Type, Value};
 
-use super::is_atomic;
 use super::shape::Certainty;
 use super::shapes::Shapes;
 

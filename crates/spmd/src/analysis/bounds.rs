@@ -4,13 +4,14 @@
 //! Condition: an item that fails the test writes nothing but what is carried for the whole group. The test itself
 //! stays. The first box always runs and leaves those values, unless its items have returned: see `emit::tile`.
 
+use bulkhead_kernel_ir::graph::reverse_post_order;
+use bulkhead_kernel_ir::intrinsics::{Intrinsic, Query};
 use bulkhead_llvm::{Block, IntPredicate, IntPredicate::*, Opcode::*, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::cfg::{Cfg, reverse_post_order};
+use super::cfg::Cfg;
 use super::conditions::conjuncts;
 use super::guards::collect;
-use crate::intrinsics::{Intrinsic, Query};
 
 /// Such tests come early, and each costs a walk through the region.
 const BLOCKS_SEARCHED: usize = 8;

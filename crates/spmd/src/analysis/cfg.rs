@@ -3,6 +3,7 @@
 //! The function must be reducible, and its loops simple: a preheader, one latch, and exits of their own.
 //! The order is topological but for back edges, and both loops and dominated regions are ranges of it.
 
+use bulkhead_kernel_ir::graph::reverse_post_order;
 use bulkhead_llvm::{Block, Value};
 use rustc_hash::FxHashMap;
 
@@ -33,24 +34,6 @@ pub struct Cfg {
     pub loops: Vec<Loop>,
     /// The innermost loop around each block.
     pub loop_of: Vec<Option<usize>>,
-}
-
-/// The blocks that `entry` reaches along the given edges, in reverse post-order.
-pub fn reverse_post_order(entry: Block, edges: impl Fn(Block) -> Vec<Block>) -> Vec<Block> {
-    let mut seen = rustc_hash::FxHashSet::from_iter([entry]);
-    let (mut order, mut stack) = (Vec::new(), vec![(entry, edges(entry))]);
-    while let Some((block, waiting)) = stack.last_mut() {
-        match waiting.pop() {
-            Some(next) if seen.insert(next) => stack.push((next, edges(next))),
-            Some(_) => {}
-            None => {
-                order.push(*block);
-                stack.pop();
-            }
-        }
-    }
-    order.reverse();
-    order
 }
 
 impl Cfg {

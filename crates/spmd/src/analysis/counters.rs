@@ -3,13 +3,13 @@
 //! Condition: the read moves its word by a constant, and every write that may reach the word while the loop runs moves
 //! it the same way. All that a lane could wait for is then more such steps, and it takes those itself.
 
+use bulkhead_kernel_ir::objects::Memory;
 use bulkhead_llvm::AtomicOp::{LLVMAtomicRMWBinOpAdd, LLVMAtomicRMWBinOpSub};
 use bulkhead_llvm::Opcode::LLVMAtomicRMW;
 use bulkhead_llvm::Value;
 
 use super::cfg::Cfg;
 use super::is_barrier;
-use super::objects::Memory;
 
 /// 1 or -1, for an atomic that moves its word by a constant.
 fn direction(update: Value) -> Option<i64> {

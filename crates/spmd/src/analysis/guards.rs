@@ -3,12 +3,12 @@
 //! Condition: the branch depends on ids and arguments alone, by instructions that cannot trap. It can then be tested
 //! for a whole box before that starts, and a box that passes runs code without it.
 
+use bulkhead_kernel_ir::intrinsics::{Intrinsic, Query};
 use bulkhead_llvm::{Block, IntPredicate, Opcode::*, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cfg::Cfg;
 use super::shapes::Shapes;
-use crate::intrinsics::{Intrinsic, Query};
 
 const MOST_INSTRUCTIONS: usize = 64;
 

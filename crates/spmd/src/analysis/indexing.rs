@@ -4,11 +4,11 @@
 //! The difference of any two of those pointers then fits, but a sum that skips a step need not. In
 //! `text + start[id] - back + skip[id]`, `start[id] + skip[id]` may overflow, so `back` has to join them.
 
+use bulkhead_kernel_ir::intrinsics::Intrinsic;
 use bulkhead_llvm::{Opcode::*, Value};
 
 use super::shapes::Shapes;
 use super::strides::SLACK_BYTES;
-use crate::intrinsics::Intrinsic;
 
 /// An index, and the bytes by which it is scaled.
 pub type Term = (Value, i64);

@@ -10,8 +10,6 @@ pub mod dependence;
 pub mod guards;
 pub mod indexing;
 pub mod linear;
-pub mod objects;
-pub mod pointers;
 pub mod recurrence;
 pub mod resampling;
 pub mod rounds;
@@ -21,17 +19,9 @@ pub mod strides;
 pub mod transfer;
 pub mod waiting;
 
-use bulkhead_llvm::{Opcode::*, Ordering, Value};
-
-use crate::intrinsics::{Intrinsic, space};
-
-pub fn is_atomic(instruction: Value) -> bool {
-    match instruction.opcode() {
-        Some(LLVMAtomicRMW | LLVMAtomicCmpXchg | LLVMFence) => true,
-        Some(LLVMLoad | LLVMStore) => instruction.ordering() != Ordering::LLVMAtomicOrderingNotAtomic,
-        _ => false,
-    }
-}
+use bulkhead_kernel_ir::intrinsics::Intrinsic;
+use bulkhead_kernel_ir::space;
+use bulkhead_llvm::{Opcode::*, Value};
 
 pub fn is_barrier(instruction: Value) -> bool {
     Intrinsic::of_call(instruction) == Some(Intrinsic::Barrier)
@@ -41,9 +31,4 @@ pub fn is_barrier(instruction: Value) -> bool {
 pub fn is_unshared(atomic: Value) -> bool {
     atomic.address().is_some_and(|address| address.ty().address_space() == space::LOCAL)
         || atomic.is(LLVMAtomicRMW) && atomic.is_single_threaded()
-}
-
-/// Whether the instruction may be talking to another work-item.
-pub fn is_atomic_or_volatile(instruction: Value) -> bool {
-    is_atomic(instruction) || instruction.address().is_some() && instruction.is_volatile()
 }

@@ -1,10 +1,10 @@
 //! Guesses which gathers read close together, as those do that enlarge a row: `a[x >> 1]`, `a[(int)(x * scale)]`.
 
+use bulkhead_kernel_ir::intrinsics::calls_llvm;
 use bulkhead_llvm::Opcode::*;
 use bulkhead_llvm::Value;
 
 use super::shapes::Shapes;
-use crate::intrinsics::calls_llvm;
 
 const DEEPEST: u32 = 10;
 const KEEP_NEIGHBOURS_NEAR: [&str; 11] = [

@@ -1,17 +1,17 @@
 //! The shape of an instruction, from the shapes of its operands. [`super::strides`] has the rules for integers.
 
 use super::linear::is_loaded_stride;
-use super::objects::object_behind;
-use super::pointers::Fact;
+use bulkhead_kernel_ir::inline::outlined_callee;
+use bulkhead_kernel_ir::intrinsics::{Intrinsic, NO_STRIDE, Query, calls_llvm};
+use bulkhead_kernel_ir::objects::object_behind;
+use bulkhead_kernel_ir::pointers::Fact;
+use bulkhead_kernel_ir::space;
+use bulkhead_kernel_ir::{is_atomic, is_atomic_or_volatile};
 use bulkhead_llvm::{Opcode, Opcode::*, Value};
 
 use super::shape::{Certainty::*, Shape, Stride};
 use super::shapes::Shapes;
 use super::strides::{Operand, Operation, Rules};
-use super::{is_atomic, is_atomic_or_volatile};
-use crate::intrinsics::{Intrinsic, NO_STRIDE, Query, calls_llvm, space};
-
-use crate::prepare::inline::outlined_callee;
 
 const UNKNOWN: Shape = Shape { stride: None, per_part: true, zeros: 0 };
 

@@ -12,6 +12,10 @@
 
 use super::counters::hands_out_work;
 use super::dependence::{Branch, branches_in};
+use bulkhead_kernel_ir::inline::outlined_callee;
+use bulkhead_kernel_ir::intrinsics::Intrinsic;
+use bulkhead_kernel_ir::is_atomic_or_volatile;
+use bulkhead_kernel_ir::objects::Memory;
 use bulkhead_llvm::{IntPredicate::*, Opcode::*, Value};
 use bulkhead_protocol::tuning::Optimisation::RetryLoops;
 use bulkhead_protocol::tuning::Optimisation::WorkCounters;
@@ -19,11 +23,8 @@ use rustc_hash::FxHashSet;
 
 use super::cfg::{Cfg, Loop};
 use super::conditions::conjuncts;
-use super::objects::Memory;
-use super::{is_atomic_or_volatile, is_barrier};
-use crate::intrinsics::Intrinsic;
+use super::is_barrier;
 use crate::options::Options;
-use crate::prepare::inline::outlined_callee;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Waiting {

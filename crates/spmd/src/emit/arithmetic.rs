@@ -1,11 +1,11 @@
 //! Instructions that do not touch memory: their base, and their wide form.
 
+use bulkhead_kernel_ir::intrinsics::calls_llvm;
 use bulkhead_llvm::{IntPredicate, Opcode::*, Type, Value};
 
 use super::body::{Body, Part};
 use crate::analysis::strides::Base;
 use crate::analysis::transfer::operation;
-use crate::intrinsics::calls_llvm;
 
 impl Body<'_> {
     /// Lane 0 may be idle, so no flag of the instruction holds for its base. See [`crate::analysis::strides`].

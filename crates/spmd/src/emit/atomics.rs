@@ -10,12 +10,13 @@
 use super::tile::count;
 use std::ops::Range;
 
+use bulkhead_kernel_ir::is_atomic;
+use bulkhead_kernel_ir::space;
 use bulkhead_llvm::{AtomicOp, AtomicOp::*, IntPredicate::LLVMIntEQ, Opcode::*, Ordering, Value};
 use bulkhead_protocol::tuning::Optimisation::{CombinedAtomics, FutileAtomics, LocalAtomics, Prefetch};
 
 use super::body::{Body, Part};
-use crate::analysis::{is_atomic, is_unshared};
-use crate::intrinsics::space;
+use crate::analysis::is_unshared;
 
 /// How long a thread stands back after its first failed exchange of a float, and after many.
 const PAUSES: Range<i64> = 64..1024;

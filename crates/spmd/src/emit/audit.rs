@@ -6,6 +6,7 @@
 
 use std::mem::offset_of;
 
+use bulkhead_kernel_ir::intrinsics::Intrinsic;
 use bulkhead_llvm::{IntPredicate::*, Opcode::*, Value};
 use bulkhead_protocol::abi::{Claim, Launch, REFUTED_SYMBOL};
 use bulkhead_protocol::code::{NARROW_ID_LIMIT, Variant};
@@ -15,7 +16,6 @@ use super::body::{Body, Part};
 use super::wide::Wide;
 use crate::analysis::access::object_of;
 use crate::analysis::transfer::operation;
-use crate::intrinsics::Intrinsic;
 
 impl TileContext<'_> {
     pub fn is_audited(&self) -> bool {

@@ -1,19 +1,19 @@
 //! The state of emitting one region for one box of work-items.
 
+use bulkhead_kernel_ir::inline::outlined_callee;
+use bulkhead_kernel_ir::intrinsics::Intrinsic;
+use bulkhead_kernel_ir::is_atomic;
 use bulkhead_llvm::{Layout, Opcode::*, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::TileContext;
 use super::wide::Wide;
 use crate::analysis::cfg::Cfg;
-use crate::analysis::is_atomic;
 use crate::analysis::shape::Shape;
 use crate::analysis::shapes::Shapes;
-use crate::intrinsics::Intrinsic;
 use crate::options::Options;
 use crate::plan::Version;
 use crate::plan::lowering::Lowerings;
-use crate::prepare::inline::outlined_callee;
 
 /// One value in one part. It has a base if its shape says so, and a vector unless it is uniform.
 /// The base of an integer that moves exactly may be kept as a `long`.

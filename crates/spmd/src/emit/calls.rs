@@ -2,6 +2,8 @@
 
 use std::cell::RefCell;
 
+use bulkhead_kernel_ir::inline::is_outlined;
+use bulkhead_kernel_ir::intrinsics::{self, Intrinsic};
 use bulkhead_llvm::{Builder, Linkage, Module, Type, Value};
 
 use super::body::{Body, Lanes, Part};
@@ -9,9 +11,7 @@ use super::{TileContext, flow};
 use crate::analysis::cfg::Cfg;
 use crate::analysis::shape::{Certainty, Shape};
 use crate::analysis::shapes::Shapes;
-use crate::intrinsics::{self, Intrinsic};
 use crate::plan::Version;
-use crate::prepare::inline::is_outlined;
 
 /// Past this many forms of one function, the next takes any arguments.
 const MOST_FORMS: usize = 3;

@@ -2,7 +2,10 @@
 
 use std::mem::offset_of;
 
-use crate::analysis::pointers::Fact;
+use bulkhead_kernel_ir::intrinsics::{self, Intrinsic};
+use bulkhead_kernel_ir::is_local_variable;
+use bulkhead_kernel_ir::pointers::Fact;
+use bulkhead_kernel_ir::space;
 use bulkhead_llvm::{Builder, Linkage, Module, Place, Type, Value};
 use bulkhead_protocol::abi::{ALIGNMENT, ENTRY_SYMBOL, Launch, Scratch, Tile};
 use bulkhead_protocol::code::{Schedule, Variant};
@@ -12,11 +15,9 @@ use bulkhead_protocol::signature::{ArgumentKind, KernelSignature};
 use super::TileContext;
 use super::calls::Forms;
 use super::tile::{count, run_region};
-use crate::intrinsics::{self, Intrinsic, space};
 use crate::options::Options;
 use crate::plan::lowering::blends_local_memory;
 use crate::plan::{RegionPlan, Version};
-use crate::prepare::inline::is_local_variable;
 use crate::prepare::private::Frame;
 use crate::regions::NEXT_REGION_SLOT;
 use crate::verify;

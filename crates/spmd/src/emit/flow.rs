@@ -10,11 +10,11 @@
 
 use std::collections::BTreeMap;
 
+use bulkhead_kernel_ir::intrinsics::Intrinsic;
 use bulkhead_llvm::{Block, Opcode::*, Type, Value};
 use bulkhead_protocol::tuning::Optimisation::{IdleBlocks, UnmaskedBlocks, UnmaskedLoops};
 
 use super::body::{Body, Lanes};
-use crate::intrinsics::Intrinsic;
 use crate::plan::lowering::LARGEST_COPIED_BLOCK;
 
 /// A test and a jump cost about as much as this many vector instructions.

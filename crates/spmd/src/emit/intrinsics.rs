@@ -2,12 +2,12 @@
 
 use std::mem::offset_of;
 
+use bulkhead_kernel_ir::intrinsics::{Intrinsic, Query};
 use bulkhead_llvm::{IntPredicate::*, Opcode::*, Value};
 use bulkhead_protocol::abi::{Claim, Launch, Scratch};
 
 use super::body::{Body, Lanes, Part};
 use super::wide::Wide;
-use crate::intrinsics::{Intrinsic, Query};
 use crate::target::RsqrtEstimate;
 
 impl Body<'_> {

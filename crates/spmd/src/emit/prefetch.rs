@@ -3,14 +3,15 @@
 
 use crate::analysis::access::Window;
 use crate::analysis::linear::Linear;
-use crate::intrinsics::calls_llvm;
+use bulkhead_kernel_ir::intrinsics::calls_llvm;
+use bulkhead_kernel_ir::intrinsics::{Intrinsic, Query};
+use bulkhead_kernel_ir::space;
 use bulkhead_llvm::{Opcode::*, Value};
 use bulkhead_protocol::tuning::Optimisation::Prefetch;
 
 use super::body::{Body, Part};
 use crate::analysis::linear::weighted_terms;
 use crate::analysis::recurrence;
-use crate::intrinsics::{Intrinsic, Query, space};
 
 const ITERATIONS_AHEAD: i64 = 8;
 const ITEMS_AHEAD: i64 = 64;

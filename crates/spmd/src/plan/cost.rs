@@ -1,15 +1,16 @@
 //! A rough count of cycles, good only for comparing ways to run the same code. The prices are the target's.
 
+use bulkhead_kernel_ir::intrinsics::Intrinsic;
+use bulkhead_kernel_ir::is_atomic;
 use bulkhead_llvm::{Opcode::*, Type, Value};
 use bulkhead_protocol::tuning::Optimisation::RowWalks;
 
 use super::lowering::{Lowering, Lowerings};
 use crate::analysis::cfg::Cfg;
+use crate::analysis::is_unshared;
 use crate::analysis::recurrence::{chases_itself, keeps_a_line_per_lane};
 use crate::analysis::shapes::Shapes;
-use crate::analysis::{is_atomic, is_unshared};
 use crate::emit::has_wide_form;
-use crate::intrinsics::Intrinsic;
 use crate::options::Options;
 use crate::prepare::neighbours::{ROW_STEPS, walks_a_row};
 use crate::target::Target;

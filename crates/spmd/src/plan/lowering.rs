@@ -13,6 +13,8 @@
 //! | `unmasked-blocks` | None: the code tests that the mask is full | `if (id < n) a[id] = x` |
 
 use crate::analysis::resampling::is_resampled;
+use bulkhead_kernel_ir::intrinsics::Intrinsic;
+use bulkhead_kernel_ir::space;
 use bulkhead_llvm::{Layout, Opcode::*, Type, Value};
 use bulkhead_protocol::tuning::Optimisation::*;
 use bulkhead_protocol::tuning::Optimisation::{NearLoads, WordGathers};
@@ -23,7 +25,6 @@ use crate::analysis::cfg::Cfg;
 use crate::analysis::indexing::Indexing;
 use crate::analysis::linear::{has_loaded_stride, is_progression};
 use crate::analysis::shapes::Shapes;
-use crate::intrinsics::{Intrinsic, space};
 use crate::options::Options;
 use crate::target::Support;
 

@@ -10,6 +10,7 @@ mod parts;
 use std::ops::Range;
 
 use crate::analysis::access::{Access, classify};
+use bulkhead_kernel_ir::intrinsics::Intrinsic;
 use bulkhead_llvm::Opcode::LLVMLoad;
 use bulkhead_llvm::{Opcode::*, Value};
 use bulkhead_protocol::code::LONG_EXTENT;
@@ -22,7 +23,6 @@ use crate::analysis::cfg::Cfg;
 use crate::analysis::guards::{self, Guards};
 use crate::analysis::shape::Spread;
 use crate::analysis::shapes::{Premises, Shapes};
-use crate::intrinsics::Intrinsic;
 use crate::options::Options;
 use crate::regions::NEXT_REGION_SLOT;
 

@@ -1,14 +1,15 @@
 //! What speaks for and against running several vectors of a region in step.
 
+use bulkhead_kernel_ir::is_atomic;
 use bulkhead_llvm::{Opcode::*, TypeKind, Value};
 use rustc_hash::FxHashMap;
 
 use super::cost;
 use crate::analysis::access::{Access, classify};
 use crate::analysis::cfg::Cfg;
+use crate::analysis::is_unshared;
 use crate::analysis::recurrence::keeps_a_line_per_lane;
 use crate::analysis::shapes::Shapes;
-use crate::analysis::{is_atomic, is_unshared};
 use crate::target::Target;
 
 /// So many dependent operations fill the processor's scheduler.

@@ -3,13 +3,13 @@
 //!
 //! An example is `for (i = 0; i < 16; i++) sum.counts[i] += other.counts[i]`.
 
+use bulkhead_kernel_ir::objects::object_behind;
 use bulkhead_llvm::Opcode::*;
 use bulkhead_llvm::{Layout, Value};
 use rustc_hash::FxHashSet;
 
 use crate::analysis::cfg::Cfg;
 use crate::analysis::is_barrier;
-use crate::analysis::objects::object_behind;
 use crate::analysis::rounds::rounds;
 
 const MOST_BYTES: u64 = 256;

@@ -6,6 +6,7 @@
 //! Condition: the step is 1 or -1, so the count meets every start. That few rounds are sat out follows from the start
 //! being one of two lines, of slope 0 and 1, which changes over where they meet.
 
+use bulkhead_kernel_ir::intrinsics::{self, Intrinsic, Query, calls_llvm};
 use bulkhead_llvm::IntPredicate::*;
 use bulkhead_llvm::Opcode::*;
 use bulkhead_llvm::{Block, Builder, Module, Value};
@@ -13,7 +14,6 @@ use bulkhead_llvm::{Block, Builder, Module, Value};
 use crate::analysis::cfg::{Cfg, Loop};
 use crate::analysis::linear::Linear;
 use crate::analysis::shapes::Shapes;
-use crate::intrinsics::{self, Intrinsic, Query, calls_llvm};
 
 /// How far apart the two lines may be where the start changes over.
 const WIDEST_GAP: i64 = 4;

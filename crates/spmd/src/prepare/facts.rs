@@ -3,11 +3,10 @@
 //! `known-range` makes `get_local_size(0)` and a zero offset constants, and `narrow-ids` makes ids `int`s. The condition
 //! of each is the launch's fact, which the device tests before it picks the variant.
 
+use bulkhead_kernel_ir::intrinsics::{self, Intrinsic, Query, call_pure, query_name};
 use bulkhead_llvm::{Builder, Module, Opcode::*, Value};
 use bulkhead_protocol::code::{NARROW_ID_LIMIT, Variant};
 use bulkhead_protocol::features::MAX_WORK_GROUP_SIZE;
-
-use crate::intrinsics::{self, Intrinsic, Query, call_pure, query_name};
 
 pub struct Facts<'a> {
     pub module: &'a Module,

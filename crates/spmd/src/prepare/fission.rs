@@ -3,13 +3,13 @@
 //! Condition: the loop is one block that writes nothing and has no atomic or volatile read, so it can be repeated.
 //! A product of matrices that was blocked for a GPU keeps 16 to 64 sums in each work-item.
 
+use bulkhead_kernel_ir::is_atomic_or_volatile;
+use bulkhead_kernel_ir::space;
 use bulkhead_llvm::{Block, Builder, Opcode::LLVMPHI, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::cfg::Cfg;
-use crate::analysis::is_atomic_or_volatile;
 use crate::analysis::shapes::Shapes;
-use crate::intrinsics::space;
 use crate::plan::cost;
 use crate::target::Target;
 

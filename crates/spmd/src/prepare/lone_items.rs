@@ -6,10 +6,10 @@
 //! Condition: the fact that the local size is 1. The kernel has no `local` argument, calls no function of a work-group
 //! or sub-group, and never asks which memory a pointer reaches.
 
+use bulkhead_kernel_ir::intrinsics::{self, Intrinsic};
+use bulkhead_kernel_ir::is_local_variable;
 use bulkhead_llvm::{Builder, Module, Ordering, Value};
 
-use crate::intrinsics::{self, Intrinsic};
-use crate::prepare::inline::is_local_variable;
 use crate::prepare::private::Frame;
 
 /// A box of items would push more than this out of the second-level cache.

@@ -4,24 +4,21 @@ pub mod arrays;
 pub mod clipped;
 pub mod even_loops;
 pub mod facts;
-pub mod fields;
 pub mod fission;
 pub mod float_updates;
-pub mod inline;
 pub mod lone_items;
 pub mod neighbours;
 pub mod objects;
-pub mod parameters;
 pub mod private;
 pub mod reducible;
 pub mod tallies;
 pub mod turns;
 pub mod vectors;
 
-use bulkhead_llvm::{Builder, Opcode::*, Place, Value};
-
-use crate::analysis::is_atomic;
-use crate::intrinsics::{calls_llvm, space};
+use bulkhead_kernel_ir::intrinsics::calls_llvm;
+use bulkhead_kernel_ir::space;
+use bulkhead_kernel_ir::{is_atomic, is_local_variable};
+use bulkhead_llvm::{Builder, Linkage, Module, Opcode::*, Place, Value};
 
 /// The intrinsics that [`drop_hints`] removes.
 pub const HINTS: [&str; 6] = [
@@ -32,6 +29,24 @@ pub const HINTS: [&str; 6] = [
     "llvm.trap",
     "llvm.stackrestore",
 ];
+
+/// Hides everything but the kernel, so that unused definitions can be dropped.
+pub fn internalise(module: &Module, kernel: Value) {
+    for value in module.functions().into_iter().chain(module.globals()) {
+        if is_local_variable(value) {
+            // As a declaration it may be changed by any barrier, and its content is unknown.
+            value.expand_constant_users();
+            value.set_initialiser(None);
+            value.set_linkage(Linkage::LLVMExternalLinkage);
+        } else if value.name().starts_with("llvm.") && value.is_global_variable() {
+            value.delete_global();
+        } else if !value.is_declaration() {
+            let linkage =
+                if value == kernel { Linkage::LLVMExternalLinkage } else { Linkage::LLVMInternalLinkage };
+            value.set_linkage(linkage);
+        }
+    }
+}
 
 /// The bytes that a `getelementptr` adds, as a `long`.
 pub fn added_bytes(builder: &Builder, pointer: Value, layout: bulkhead_llvm::Layout) -> Value {

@@ -6,15 +6,16 @@
 //!
 //! `row-walks` unrolls a short loop such as `sum += a[id * n + k]`, so that four steps can be joined. It has no condition.
 
-use crate::analysis::pointers::Fact;
+use bulkhead_kernel_ir::is_atomic_or_volatile;
+use bulkhead_kernel_ir::pointers::Fact;
+use bulkhead_kernel_ir::space;
 use bulkhead_llvm::{Block, Builder, Opcode::*, Value};
 
 use crate::analysis::access::{Access, classify};
 use crate::analysis::cfg::Cfg;
 use crate::analysis::linear::Linear;
+use crate::analysis::recurrence;
 use crate::analysis::shapes::Shapes;
-use crate::analysis::{is_atomic_or_volatile, recurrence};
-use crate::intrinsics::space;
 
 /// How many iterations of a walk along a row are joined.
 pub const ROW_STEPS: u32 = 4;

@@ -4,13 +4,12 @@
 //! `noalias` cannot say that in a kernel with barriers or atomics, since it would let accesses move across them.
 //! Type tags can: an untagged call or atomic still counts as touching everything.
 
-use crate::analysis::pointers::Fact;
+use bulkhead_kernel_ir::is_atomic_or_volatile;
+use bulkhead_kernel_ir::is_local_variable;
+use bulkhead_kernel_ir::objects::object_behind;
+use bulkhead_kernel_ir::pointers::Fact;
+use bulkhead_kernel_ir::space;
 use bulkhead_llvm::Value;
-
-use super::inline::is_local_variable;
-use crate::analysis::is_atomic_or_volatile;
-use crate::analysis::objects::object_behind;
-use crate::intrinsics::space;
 
 /// Only a kernel's own parameters are known to be different objects.
 pub fn tag_accesses(function: Value, is_kernel: bool) {

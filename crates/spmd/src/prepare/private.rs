@@ -3,12 +3,12 @@
 //! `interleave-private`: the copies of a vector's items are interleaved, so that `array[i]` with a uniform `i` is
 //! one contiguous access. Condition: every use of the variable's address is a plain, aligned access.
 
+use bulkhead_kernel_ir::intrinsics::{self, calls_llvm};
+use bulkhead_kernel_ir::is_atomic;
 use bulkhead_llvm::{Builder, IntPredicate::LLVMIntULT, Layout, Module, Opcode::*, Value};
 use bulkhead_protocol::tuning::Optimisation::InterleavePrivate;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::analysis::is_atomic;
-use crate::intrinsics::{self, calls_llvm};
 use crate::options::Options;
 
 /// The offsets of one work-item's private memory.

@@ -2,10 +2,9 @@
 //!
 //! LLVM 22's `fix-irreducible` miscompiles a branch whose successors are both entries of one cycle.
 
+use bulkhead_kernel_ir::graph::reverse_post_order;
 use bulkhead_llvm::{Block, Builder, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
-
-use crate::analysis::cfg::reverse_post_order;
 
 /// A cycle with several entries.
 pub struct IrreducibleLoop {

@@ -7,12 +7,13 @@
 //! - An addition that is not relaxed orders other atomics. So then the kernel has none but those of its tallies.
 //! - The host may watch SVM or USM. So then the kernel has no fence or release that would promise it the counts.
 
-use crate::analysis::pointers::Fact;
-use crate::analysis::{is_atomic, is_atomic_or_volatile, is_unshared};
+use crate::analysis::is_unshared;
+use bulkhead_kernel_ir::intrinsics::call_pure;
+use bulkhead_kernel_ir::pointers::Fact;
+use bulkhead_kernel_ir::space;
+use bulkhead_kernel_ir::{is_atomic, is_atomic_or_volatile};
 use bulkhead_llvm::{AtomicOp::*, Builder, Module, Opcode::*, Ordering, Value};
 use bulkhead_protocol::code::Tally;
-
-use crate::intrinsics::{call_pure, space};
 
 /// Gives each update of such a buffer a second form, for launches that have the copies.
 pub fn split(module: &Module, kernel: Value, has_hidden_atomics: bool) -> Vec<Tally> {

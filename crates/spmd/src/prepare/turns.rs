@@ -8,10 +8,10 @@
 //! - A lane that comes to a sub-group function, to the end of a loop that holds one, or to a return, stays there
 //!   until no lane is at an earlier place. Lanes that would have met there under masks still do.
 
+use bulkhead_kernel_ir::intrinsics::{self, Intrinsic};
 use bulkhead_llvm::{Block, Builder, IntPredicate::*, Module, Opcode::*, Value};
 
 use crate::analysis::cfg::Cfg;
-use crate::intrinsics::{self, Intrinsic};
 
 /// The bit of a state that lets a lane run whatever the others do.
 const POLLS: i64 = 1;

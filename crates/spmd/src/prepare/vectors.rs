@@ -1,11 +1,11 @@
 //! `whole-vectors`: whether a kernel's own short vectors, as in `c[id] = a[id] * b[id]` on `float4`, are kept whole or
 //! split into components. It has no condition: the emitter takes either form.
 
+use bulkhead_kernel_ir::space;
 use bulkhead_llvm::{Opcode::*, Value};
 
 use crate::analysis::cfg::Cfg;
 use crate::analysis::shapes::Shapes;
-use crate::intrinsics::space;
 use crate::plan::cost::frequency;
 use crate::target::Target;
 

@@ -4,6 +4,7 @@
 //! - `keep-once`: a value such as a loop's counter has one place for the group. Condition: every item computes the
 //!   same, so it depends on no id, no divergent branch, and no read that [`super::reads`] finds changing.
 
+use bulkhead_kernel_ir::intrinsics::{Intrinsic, calls_llvm};
 use bulkhead_llvm::{Block, Opcode::*, Type, Value};
 use bulkhead_protocol::tuning::Optimisation::{KeepOnce, Recompute};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -11,7 +12,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::analysis::cfg::Cfg;
 use crate::analysis::shape::Spread;
 use crate::analysis::shapes::Shapes;
-use crate::intrinsics::{Intrinsic, calls_llvm};
 use crate::options::Options;
 use crate::prepare::private::Frame;
 

@@ -1,13 +1,13 @@
 //! Copies one region of the kernel into a function of its own.
 
-use crate::analysis::pointers::Fact;
+use bulkhead_kernel_ir::graph::reverse_post_order;
+use bulkhead_kernel_ir::intrinsics;
+use bulkhead_kernel_ir::pointers::Fact;
 use bulkhead_llvm::{Block, Builder, IntPredicate::*, Module, Opcode::*, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::NEXT_REGION_SLOT;
 use super::crossing::{Crossings, Passage, saved_type};
-use crate::analysis::cfg::reverse_post_order;
-use crate::intrinsics;
 
 struct Extractor<'a> {
     module: &'a Module,

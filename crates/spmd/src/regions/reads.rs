@@ -3,13 +3,13 @@
 //! Such a read differs between items even at one address. LLVM makes `if (lid == 0) old = total;` a load by every
 //! item, and if item 0 goes on to change `total`, all the others see the new value.
 
+use bulkhead_kernel_ir::intrinsics::Intrinsic;
+use bulkhead_kernel_ir::is_atomic_or_volatile;
+use bulkhead_kernel_ir::objects::Memory;
 use bulkhead_llvm::{Block, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::cfg::Cfg;
-use crate::analysis::is_atomic_or_volatile;
-use crate::analysis::objects::Memory;
-use crate::intrinsics::Intrinsic;
 
 /// What some code does to memory.
 #[derive(Default)]

@@ -3,6 +3,8 @@
 mod scalar;
 mod vector;
 
+use bulkhead_kernel_ir::intrinsics::{self, Intrinsic};
+use bulkhead_kernel_ir::{groups, inline, is_atomic_or_volatile};
 use bulkhead_llvm::{Module, TargetMachine, Value};
 use bulkhead_protocol::code::{LONG_EXTENT, Schedule, Variant};
 use bulkhead_protocol::signature::ArgumentKind;
@@ -10,9 +12,8 @@ use bulkhead_protocol::tuning::Optimisation::AcrossGroups;
 use bulkhead_protocol::tuning::Optimisation::IgnoreGroups;
 
 use crate::analysis::shapes::Premises;
-use crate::intrinsics::{self, Intrinsic, Query};
 use crate::options::Options;
-use crate::{Job, analysis, passes, pieces, prepare};
+use crate::{Job, passes, pieces, prepare};
 
 /// What a kernel does, once its calls are inlined.
 pub struct Usage {
@@ -32,18 +33,14 @@ impl Steps<'_> {
     pub fn usage(&self) -> Usage {
         let (module, job) = (self.module, self.job);
         let mut used: Vec<Intrinsic> = intrinsics::calls(module).into_iter().map(|(kind, _)| kind).collect();
-        let is_about_groups = |kind: &Intrinsic| match kind {
-            Intrinsic::Query(query, _) => matches!(query, Query::LocalId | Query::GroupId | Query::LocalSize),
-            Intrinsic::LocalLinearId | Intrinsic::Lane | Intrinsic::GroupScratch => true,
-            other => !other.is_pure(),
-        };
         let has_local_arguments =
             job.signature.arguments.iter().any(|argument| argument.kind == ArgumentKind::Local);
-        let is_local = |global: Value| prepare::inline::is_local_variable(global) && global.is_used();
+        let has_local_memory =
+            has_local_arguments || groups::has_local_memory(module, job.kernel, job.signature);
         // `ignore-groups` has the condition that nothing in the kernel can tell which group an item is in.
-        let has_local_memory = has_local_arguments || module.globals().into_iter().any(is_local);
-        let groups =
-            has_local_memory || used.iter().any(is_about_groups) || !self.options.applies(IgnoreGroups);
+        let groups = has_local_memory
+            || groups::are_visible(module, job.kernel, job.signature)
+            || !self.options.applies(IgnoreGroups);
         let has_lone_items = groups
             && !has_local_arguments
             && job.variant.local_size == Some([1; 3])
@@ -54,9 +51,9 @@ impl Steps<'_> {
             prepare::lone_items::replace_barriers(module);
             used.retain(|kind| *kind != Intrinsic::Barrier);
         }
-        let has_atomics = |function: Value| function.instructions().any(analysis::is_atomic_or_volatile);
+        let has_atomics = |function: Value| function.instructions().any(is_atomic_or_volatile);
         let hidden_atomics =
-            module.functions().into_iter().filter(|at| prepare::inline::is_outlined(*at)).any(has_atomics);
+            module.functions().into_iter().filter(|at| inline::is_outlined(*at)).any(has_atomics);
         let atomics = hidden_atomics || has_atomics(job.kernel);
         let cooperates =
             |kind: &Intrinsic| !kind.is_pure() || matches!(kind, Intrinsic::Lane | Intrinsic::GroupScratch);
@@ -117,9 +114,7 @@ impl<'a> Steps<'a> {
     /// The kernel, and the functions that will have vector forms.
     fn vectorised(&self) -> Vec<Value> {
         let functions = self.module.functions().into_iter();
-        functions
-            .filter(|function| *function == self.job.kernel || prepare::inline::is_outlined(*function))
-            .collect()
+        functions.filter(|function| *function == self.job.kernel || inline::is_outlined(*function)).collect()
     }
 
     /// Whether lanes have to follow the linear local id, since a sub-group may reach from one row into the next.

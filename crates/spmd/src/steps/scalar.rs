@@ -5,6 +5,11 @@
 
 use std::sync::LazyLock;
 
+use bulkhead_kernel_ir::inline::{VectorForms, is_outlined};
+use bulkhead_kernel_ir::intrinsics::{self, Intrinsic};
+use bulkhead_kernel_ir::pointers::{Fact, Reach};
+use bulkhead_kernel_ir::space;
+use bulkhead_kernel_ir::{aliasing, fields, inline, parameters};
 use bulkhead_llvm::Opcode::LLVMAlloca;
 use bulkhead_llvm::{Opcode::LLVMLoad, Place, Value};
 use bulkhead_protocol::code::{Schedule, Variant};
@@ -15,12 +20,9 @@ use bulkhead_protocol::tuning::Optimisation::*;
 
 use super::{Steps, Usage};
 use crate::analysis::cfg::Cfg;
-use crate::analysis::pointers::{Fact, Reach};
 use crate::analysis::shape::Spread;
 use crate::analysis::shapes::Shapes;
-use crate::intrinsics::{self, Intrinsic, space};
 use crate::prepare::facts::Facts;
-use crate::prepare::inline::{VectorForms, is_outlined};
 use crate::{passes, pieces, prepare, verify};
 
 impl<'a> Steps<'a> {
@@ -32,10 +34,10 @@ impl<'a> Steps<'a> {
     /// Passes bring more loads of fields to light, so this runs after several of them.
     fn bind_values(&mut self) {
         let (job, layout) = (self.job, self.module.layout());
-        if prepare::fields::has_structs(job.kernel) {
-            prepare::fields::forward(job.kernel, job.signature, layout);
+        if fields::has_structs(job.kernel) {
+            fields::forward(job.kernel, job.signature, layout);
         }
-        prepare::parameters::bind_constants(job.kernel, self.offered_values(), layout, &mut self.variant);
+        parameters::bind_constants(job.kernel, self.offered_values(), layout, &mut self.variant);
         if !self.variant.constants.is_empty() || !self.variant.image_formats.is_empty() {
             self.options.note(ConstantArguments);
         }
@@ -48,8 +50,8 @@ impl<'a> Steps<'a> {
         if !self.options.allows(Simplify) {
             return Ok(());
         }
-        if prepare::fields::has_structs(kernel) {
-            self.optimise_with(kernel, passes::OPEN_STRUCTS)?;
+        if fields::has_structs(kernel) {
+            self.optimise_with(kernel, fields::OPEN_STRUCTS)?;
             self.bind_values();
         }
         let is_generic = |at: Value| at.ty().is_pointer() && at.ty().address_space() == space::GENERIC;
@@ -61,7 +63,7 @@ impl<'a> Steps<'a> {
 
     pub fn inline(&mut self) -> Result<(), String> {
         let (module, job) = (self.module, self.job);
-        prepare::inline::internalise(module, job.kernel);
+        prepare::internalise(module, job.kernel);
         for function in module.functions() {
             match Intrinsic::of_function(function) {
                 Some(kind) if kind.is_pure() => intrinsics::mark_pure(function),
@@ -76,8 +78,8 @@ impl<'a> Steps<'a> {
         {
             self.optimise_with(function, passes::PROMOTE)?;
         }
-        self.machine.run_passes(module, passes::BEFORE_INLINING)?;
-        prepare::parameters::bind(
+        self.machine.run_passes(module, inline::BEFORE)?;
+        parameters::bind(
             job.kernel,
             job.signature,
             self.offered_values(),
@@ -86,13 +88,7 @@ impl<'a> Steps<'a> {
         );
         self.bind_values();
         let forms = if self.options.allows(VectorCalls) { VectorForms::All } else { VectorForms::Needed };
-        let late = prepare::inline::choose(job.kernel, module.layout(), forms)?;
-        self.machine.run_passes(module, passes::INLINE)?;
-        let late: Vec<_> = late.iter().filter_map(|name| module.function(name)).collect();
-        late.iter().for_each(|function| prepare::inline::mark(*function, true));
-        if !late.is_empty() {
-            self.machine.run_passes(module, passes::INLINE)?;
-        }
+        inline::run(module, self.machine, job.kernel, forms)?;
         self.options.attempt(VectorCalls, || module.functions().into_iter().any(is_outlined));
         verify::calls(module, job.kernel)
     }
@@ -109,9 +105,8 @@ impl<'a> Steps<'a> {
             facts.small = offered.small.and(reach.slots);
             self.small_buffers = facts.small == reach.slots && !reach.is_open && !reach.has_large_variables;
         }
-        let knows_all = !reach.is_open && offered.known.includes(reach.slots);
-        if knows_all && !offered.apart.and(reach.slots).is_empty() && options.applies(DisjointBuffers) {
-            (facts.known, facts.apart) = (reach.slots, offered.apart.and(reach.slots));
+        if !reach.apart(offered).is_empty() && options.applies(DisjointBuffers) {
+            (facts.known, facts.apart) = (reach.slots, reach.apart(offered));
             if usage.barriers || usage.atomics {
                 facts.exclusive = offered.exclusive.and(facts.apart);
             }
@@ -142,8 +137,7 @@ impl<'a> Steps<'a> {
     /// Returns the size of the kernel's own vectors, if they are kept whole.
     pub fn optimise(&mut self, usage: &Usage) -> Result<Option<u32>, String> {
         let (module, job, kernel) = (self.module, self.job, self.job.kernel);
-        let set_aliasing =
-            || prepare::parameters::set_aliasing(kernel, job.signature, usage.barriers || usage.atomics);
+        let set_aliasing = || aliasing::state(kernel, job.signature, usage.barriers || usage.atomics);
         // No pass may run while `restrict` still promises too much.
         set_aliasing();
         self.expose_pointers()?;

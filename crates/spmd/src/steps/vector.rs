@@ -1,8 +1,9 @@
 //! The steps from the scalar function to the one that runs a tile.
 
-use crate::analysis::is_atomic_or_volatile;
 use crate::analysis::rounds::instructions_run;
 use crate::plan::{Cause, Reason};
+use bulkhead_kernel_ir::is_atomic_or_volatile;
+use bulkhead_kernel_ir::is_local_variable;
 use bulkhead_llvm::{Block, Value};
 use bulkhead_protocol::abi::ALIGNMENT;
 use bulkhead_protocol::code::{KernelCode, Schedule};
@@ -17,7 +18,6 @@ use crate::analysis::shape::Spread;
 use crate::analysis::shapes::{Premises, Shapes};
 use crate::analysis::waiting::{Waiting, Waits};
 use crate::plan::{ONE_SUB_GROUP, Plan, Planner};
-use crate::prepare::inline::is_local_variable;
 use crate::prepare::private::Frame;
 use crate::{Compiled, emit, masks, passes, pieces, prepare, regions, summary, verify};
 
@@ -200,7 +200,7 @@ impl Steps<'_> {
         frame: &mut Frame,
         whole_vectors: bool,
     ) -> Result<(), String> {
-        prepare::parameters::copy_structs(function, self.module.layout());
+        bulkhead_kernel_ir::parameters::copy_structs(function, self.module.layout());
         prepare::drop_hints(function);
         self.options.attempt(ShortCopies, || prepare::expand_short_copies(function));
         let before = frame.bytes;

@@ -1,0 +1,99 @@
+//! From a linked module to a cubin for an NVIDIA GPU. A work-item is a thread, and a work-group a block.
+
+mod approximate;
+mod assembler;
+mod entry;
+mod ids;
+mod optimise;
+mod relax;
+mod scalar;
+mod shim;
+mod symbols;
+mod variables;
+
+use bulkhead_kernel_ir::{unset, unspecified};
+use bulkhead_llvm::{Module, Output, Place, TargetMachine, Value};
+use bulkhead_protocol::code::{KernelCode, Processor, Rung, Schedule, Variant};
+use bulkhead_protocol::gpu::{MAX_GROUP_SIZE, MAX_ITEM_BLOCK};
+use bulkhead_protocol::signature::KernelSignature;
+
+pub use self::assembler::{AssemblerError, assemble};
+pub use self::relax::relax;
+
+pub struct Job<'a> {
+    pub kernel: Value,
+    /// Its arguments are the kernel's parameters, which include the fields of structs.
+    pub signature: &'a KernelSignature,
+    pub variant: &'a Variant,
+    pub rung: Rung,
+    pub capability: u32,
+    /// A CPU, for the passes that run while address spaces have SPIR's numbers.
+    pub neutral: &'a TargetMachine,
+}
+
+/// The code's `object` is PTX. `stage` is told the name of each step as it begins, at which time the module is valid.
+pub fn compile(module: &Module, job: &Job, stage: &mut dyn FnMut(&str)) -> Result<KernelCode, String> {
+    let verify = || module.verify().map_err(|complaint| format!("invalid IR: {complaint}"));
+    // The assembler takes PTX for any earlier architecture, and later ones add nothing that OpenCL can use.
+    let architecture = format!("sm_{}", job.capability.min(90) / 10 * 10);
+    let machine =
+        TargetMachine::new("nvptx64-nvidia-cuda", &architecture, "+ptx81", job.rung != Rung::Plain)?;
+    module.strip_debug_info();
+    verify()?;
+
+    stage("inline");
+    let (assumes, schedule) = scalar::prepare(module, job)?;
+    machine.claim(module);
+    shim::renumber_address_spaces(module);
+    shim::scope_atomics(module);
+    let entry = entry::wrap(module, job.signature, assumes.pointers)?;
+    variables::lower(module, entry.function);
+    machine.run_passes(module, "always-inline,globaldce")?;
+    shim::fold_null_casts(module);
+    ids::lower(module, entry.function, &assumes, schedule);
+    let block = bound_blocks(entry.function, job.signature, &assumes, schedule);
+    verify()?;
+
+    stage("optimise");
+    optimise::run(module, &machine, job.rung)?;
+    unset::erase_fills(module);
+    approximate::hide_constants(module);
+    optimise::choose_instructions(module);
+    unspecified::leave_to_processor(module, Processor::Gpu(job.capability));
+    verify()?;
+
+    stage("emit");
+    symbols::name_plainly(module, entry.function);
+    Ok(KernelCode {
+        object: machine.emit(module, Output::Assembly)?,
+        assumes,
+        schedule,
+        step: [1; 3],
+        local_bytes: entry.scratch_bytes,
+        private_bytes_per_thread: 0,
+        private_bytes_per_item: 0,
+        item_cost: None,
+        has_rival: false,
+        is_stopgap: false,
+        waits: false,
+        tallies: Vec::new(),
+        applied: Default::default(),
+        legend: Default::default(),
+        summary: format!("sm_{}, {block}", job.capability),
+    })
+}
+
+/// Has the assembler leave enough registers for every block that will be launched, and says which those are.
+fn bound_blocks(entry: Value, signature: &KernelSignature, assumes: &Variant, schedule: Schedule) -> String {
+    if let Some([x, y, z]) = assumes.local_size {
+        entry.add_text_attribute(Place::Function, "nvvm.reqntid", &format!("{x},{y},{z}"));
+        return format!("blocks of {x}x{y}x{z}");
+    }
+    let required = signature.required_local_size.map(|size| size.into_iter().fold(1, u32::saturating_mul));
+    let most = match schedule {
+        Schedule::Items => MAX_ITEM_BLOCK,
+        Schedule::Groups | Schedule::AcrossGroups => required.unwrap_or(MAX_GROUP_SIZE).min(MAX_GROUP_SIZE),
+    };
+    entry.add_text_attribute(Place::Function, "nvvm.maxntid", &most.to_string());
+    format!("blocks of up to {most}")
+}
