@@ -14,6 +14,8 @@ from .results import Row, SetupError
 
 
 def measure(program: str, case: str, platform: Platform, env: dict[str, str], timeout: float) -> float:
+    if library := platform.own_cxx_library():
+        env = {"LD_PRELOAD": str(library)} | env
     return probe.collect([program, platform.device_type, case], env, timeout)["best_ms"]
 
 
