@@ -118,8 +118,18 @@ pub fn is_loaded_stride(mut factor: Value, shapes: &Shapes) -> bool {
     factor.is(LLVMLoad) && shapes.of(factor).is_uniform()
 }
 
-/// Whether the distance between the lanes of a progression is a multiple of such a stride.
-pub fn has_loaded_stride(value: Value, shapes: &Shapes) -> bool {
-    let is_product = value.is(LLVMMul) && value.operands().any(|factor| is_loaded_stride(factor, shapes));
-    !shapes.of(value).has_base() && (is_product || value.operands().any(|at| has_loaded_stride(at, shapes)))
+/// Whether a term of an address is a multiple of such a stride.
+pub fn has_loaded_stride(pointer: Value, shapes: &Shapes) -> bool {
+    let (mut waiting, mut seen) = (vec![pointer], 0);
+    while let Some(value) = waiting.pop().filter(|_| seen < 8 * DEEPEST) {
+        seen += 1;
+        if shapes.of(value).has_base() {
+            continue;
+        } else if value.is(LLVMMul) && value.operands().any(|factor| is_loaded_stride(factor, shapes)) {
+            return true;
+        } else if value.is(LLVMGetElementPtr) || value.is(LLVMMul) || factors(value).is_some() {
+            waiting.extend(value.operands());
+        }
+    }
+    false
 }

@@ -142,6 +142,8 @@ impl Chooser<'_> {
             instruction.is(LLVMStore) && !window.is_dense() && !options.target.has_predication()
         };
         let is_spaced = || self.shapes.of(pointer).has_base() || is_progression(pointer, self.shapes);
+        let likely = consecutive(instruction, self.layout)
+            .filter(|_| options.allows(CheckedStrides) && has_loaded_stride(pointer, self.shapes));
         match access {
             Access::Scalar => Lowering::Scalar,
             Access::Serial => Lowering::Serial,
@@ -152,15 +154,14 @@ impl Chooser<'_> {
                 Lowering::CheckedWindow(window, self.masking(instruction, window), scattering)
             }
             Access::LikelyScalar if options.allows(CheckedStrides) => Lowering::CheckedScalar(scattering),
-            _ if knows_full_masks && options.allows(SpacedAccesses) && is_spaced() => {
-                match consecutive(instruction, self.layout) {
-                    Some(window)
-                        if options.allows(CheckedStrides) && has_loaded_stride(pointer, self.shapes) =>
-                    {
-                        Lowering::CheckedSpacing(window, scattering)
-                    }
-                    _ => Lowering::Spaced(scattering),
-                }
+            _ if (knows_full_masks || likely.is_some()) && options.allows(SpacedAccesses) && is_spaced() => {
+                likely.map_or(Lowering::Spaced(scattering), |window| {
+                    Lowering::CheckedSpacing(window, scattering)
+                })
+            }
+            // The other dimensions' terms seldom differ within a vector.
+            _ if let Some(window) = likely.filter(|_| scattering == Scattering::Instruction) => {
+                Lowering::CheckedWindow(window, self.masking(instruction, window), scattering)
             }
             _ => match self.table_words(instruction, pointer) {
                 Some(words) => Lowering::Table(words, scattering),
