@@ -1,23 +1,51 @@
-//! Where the worker finds NVIDIA's assembler. It has no environment, so the application's search path is used here.
+//! Finds NVIDIA's assembler where NVIDIA's own library would. The worker has no environment, so it is told the path.
 
-use std::os::unix::ffi::OsStringExt;
-use std::path::PathBuf;
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
 
+use serde::Serialize;
+
+use crate::os::loader;
 use crate::settings::Settings;
 
-const LIBRARY: &str = "libnvidia-ptxjitcompiler.so.1";
+pub const LIBRARY: &str = "libnvidia-ptxjitcompiler.so.1";
 
-/// A name for `dlopen`.
-pub fn library(settings: &Settings) -> Vec<u8> {
-    let mut candidates = settings.library_directories.iter().map(|directory| directory.join(LIBRARY));
-    candidates
-        .find(|path| path.exists())
-        .unwrap_or_else(|| PathBuf::from(LIBRARY))
-        .into_os_string()
-        .into_vec()
+/// Its size and time tell releases of NVIDIA's driver apart, since one need not load another's code.
+#[derive(Clone, Debug, Serialize)]
+pub struct Assembler {
+    #[serde(serialize_with = "as_bytes")]
+    pub path: PathBuf,
+    bytes: u64,
+    modified: i64,
 }
 
-/// Tells releases of NVIDIA's driver apart, since one need not load another's code.
-pub fn release() -> Vec<u8> {
-    std::fs::read("/sys/module/nvidia/version").unwrap_or_default()
+fn as_bytes<S: serde::Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_bytes(path.as_os_str().as_encoded_bytes())
+}
+
+fn at(path: PathBuf) -> Option<Assembler> {
+    let file = fs::metadata(&path).ok()?;
+    Some(Assembler { path, bytes: file.len(), modified: file.mtime() })
+}
+
+/// CUDA should have been started. On WSL2, `libcuda` then has loaded another of its name, which lies beside the assembler.
+pub fn find(settings: &Settings) -> Option<Assembler> {
+    let is_cuda = |file: &PathBuf| {
+        file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"libcuda.so"))
+    };
+    let cudas = loader::mapped_files().map(|(_, file)| file).filter(is_cuda);
+    let homes = Vec::from_iter(cudas.filter_map(|file| Some(file.parent()?.to_owned())));
+    let searched = loader::search_path_of(c"libcuda.so.1");
+    let mut folders = settings.library_directories.iter().chain(&homes).chain(&searched);
+    folders
+        .find_map(|folder| at(folder.join(LIBRARY)))
+        .or_else(|| at(loader::locate(LIBRARY)?))
+        .or_else(|| newest_in_driver_store(homes.first()?))
+}
+
+/// WSL2 has `lib/libcuda.so.1`, and a folder under `drivers/` for each release that Windows has kept.
+fn newest_in_driver_store(home: &Path) -> Option<Assembler> {
+    let releases = fs::read_dir(home.with_file_name("drivers")).ok()?.flatten();
+    releases.filter_map(|release| at(release.path().join(LIBRARY))).max_by_key(|found| found.modified)
 }

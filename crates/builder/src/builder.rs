@@ -10,6 +10,7 @@ use bulkhead_protocol::job::ModuleKind;
 use bulkhead_protocol::memory::{self, OutOfMemory};
 use bulkhead_protocol::signature::ProgramSignature;
 
+use crate::assembler::{self, Assembler};
 use crate::cache::Cache;
 use crate::input::{Form, Origin, Unit, copy_headers};
 use crate::log::{Milliseconds, Topic};
@@ -27,6 +28,7 @@ pub struct Builder {
     pub(crate) pool: Pool,
     pub(crate) cache: Option<Cache>,
     pub(crate) strikes: Strikes,
+    assembler: OnceLock<Option<Assembler>>,
 }
 
 /// OpenCL C, as the application passed it.
@@ -75,7 +77,13 @@ impl Builder {
     /// Starts no thread or process, and touches no file.
     pub fn new(settings: Settings) -> Self {
         let pool = Pool::new(&settings);
-        Self { pool, cache: Cache::new(&settings), strikes: Strikes::default(), settings }
+        Self {
+            pool,
+            cache: Cache::new(&settings),
+            strikes: Strikes::default(),
+            assembler: OnceLock::new(),
+            settings,
+        }
     }
 
     pub fn settings(&self) -> &Settings {
@@ -91,6 +99,11 @@ impl Builder {
     /// The worker's executable.
     pub fn compiler(&self) -> &Path {
         self.pool.program()
+    }
+
+    /// It is looked for once, which should be after CUDA has started.
+    pub fn assembler(&self) -> Option<&Assembler> {
+        self.assembler.get_or_init(|| assembler::find(&self.settings)).as_ref()
     }
 
     /// Starts a worker ahead of the first build if the cache cannot have its result, and does not wait for it.

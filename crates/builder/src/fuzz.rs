@@ -134,6 +134,7 @@ fn a_reply_that_is_accepted_is_safe_to_use() {
         item_cost: Some(9),
         has_rival: true,
         is_stopgap: false,
+        uses_textures: false,
         waits: false,
         summary: "width 8".into(),
         tallies: Vec::new(),

@@ -99,11 +99,8 @@ impl Builder {
 
     fn code_facts<'a>(&self, executable: &'a Binary, target: &'a Target) -> impl serde::Serialize + use<'a> {
         let Target { entry, processor, variant, rung, tuning } = target;
-        let (assembler, release) = match processor {
-            Processor::Gpu(_) => (assembler::library(&self.settings), assembler::release()),
-            Processor::Cpu(_) => Default::default(),
-        };
-        ("generate", executable.checksum(), entry, processor, assembler, release, variant, rung, tuning)
+        let assembler = matches!(processor, Processor::Gpu(_)).then(|| self.assembler().cloned());
+        ("generate", executable.checksum(), entry, processor, assembler, variant, rung, tuning)
     }
 
     /// As [`Self::generate`], for any processor, and never with code that the binary holds.
@@ -227,8 +224,9 @@ impl Builder {
         let job = || {
             let (module, debug) = (Bitcode(memory::copy(executable.module())?), executable.flags().debug);
             let Target { entry, processor, variant, rung, tuning } = target.clone();
-            let is_gpu = matches!(processor, Processor::Gpu(_));
-            let assembler = if is_gpu { assembler::library(&self.settings) } else { Vec::new() };
+            let found = matches!(processor, Processor::Gpu(_)).then(|| self.assembler()).flatten();
+            let assembler = found.map_or(assembler::LIBRARY.as_ref(), |found| found.path.as_os_str());
+            let assembler = assembler.as_encoded_bytes().to_vec();
             Ok(Job::Generate(Generate { module, entry, processor, assembler, variant, rung, tuning, debug }))
         };
         let task =

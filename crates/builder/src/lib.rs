@@ -5,7 +5,7 @@
 
 #![deny(unsafe_code)]
 
-mod assembler;
+pub mod assembler;
 mod binary;
 pub mod board;
 mod builder;

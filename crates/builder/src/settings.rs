@@ -36,8 +36,8 @@ pub struct Settings {
     pub isa: Option<Isa>,
     /// The number of threads that run kernels, in place of the number of usable cores.
     pub threads: Option<usize>,
-    /// Whether the platform has GPUs.
-    pub gpu: bool,
+    /// The platform's devices, in order.
+    pub devices: Vec<DeviceChoice>,
     /// Those of `LD_LIBRARY_PATH`.
     pub library_directories: Vec<PathBuf>,
     /// Name kernels in perf's map file.
@@ -63,6 +63,26 @@ pub struct Settings {
     pub(crate) injection: Injection,
     /// One line for each variable that was ignored because its value makes no sense.
     pub complaints: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DeviceChoice {
+    Cpu,
+    /// The one with this number in CUDA's order, or else all.
+    Gpu(Option<u32>),
+}
+
+impl DeviceChoice {
+    pub const EXPECTED: &str = "a list of cpu, gpu, gpu0, gpu1 and so on, with commas";
+
+    pub fn parse_list(text: &str) -> Option<Vec<Self>> {
+        let choice = |name: &str| match name.trim() {
+            "cpu" => Some(Self::Cpu),
+            "gpu" => Some(Self::Gpu(None)),
+            other => Some(Self::Gpu(Some(other.strip_prefix("gpu")?.parse().ok()?))),
+        };
+        text.to_ascii_lowercase().split(',').map(choice).collect()
+    }
 }
 
 /// What one step of a build may take.
@@ -135,7 +155,7 @@ impl Settings {
             tuning: variables.tuning(),
             isa: variables.parsed("BULKHEAD_ISA", ISA),
             threads: variables.parsed("BULKHEAD_THREADS", COUNT).map(|count| count as usize),
-            gpu: variables.parsed("BULKHEAD_GPU", SWITCH).unwrap_or(true),
+            devices: variables.devices(),
             library_directories: variables.directories("LD_LIBRARY_PATH"),
             perf_map: variables.parsed("BULKHEAD_PERF_MAP", SWITCH).unwrap_or(false),
             compiler: variables.path("BULKHEAD_COMPILER"),
@@ -162,6 +182,7 @@ const DEPTH: Syntax<u32> =
     (|text| up_to(text, SourceBounds::DEFAULT.include_depth), "a number from 1 to 190");
 /// Clang counts in 16 bits.
 const NESTING: Syntax<u32> = (|text| up_to(text, 65000), "a number from 1 to 65000");
+const DEVICES: Syntax<Vec<DeviceChoice>> = (DeviceChoice::parse_list, DeviceChoice::EXPECTED);
 const SIZE: Syntax<u64> = (size, "a size such as 512M or 3G");
 const DURATION: Syntax<Duration> = (duration, "a time such as 30s or 500ms");
 const FAULTS: Syntax<Injection> = (Injection::parse, "a fault such as crash@emit,rung=full");
@@ -204,6 +225,14 @@ impl Variables<'_> {
             self.complaints.push(format!("{name}={text:?} is ignored: expected {expected}"));
         }
         value
+    }
+
+    fn devices(&mut self) -> Vec<DeviceChoice> {
+        let listed = self.parsed("BULKHEAD_DEVICES", DEVICES);
+        let mut devices = listed.unwrap_or_else(|| vec![DeviceChoice::Cpu, DeviceChoice::Gpu(None)]);
+        let allows_gpus = self.parsed("BULKHEAD_GPU", SWITCH).unwrap_or(true);
+        devices.retain(|choice| allows_gpus || *choice == DeviceChoice::Cpu);
+        devices
     }
 
     fn tuning(&mut self) -> Tuning {

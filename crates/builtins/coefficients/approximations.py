@@ -124,14 +124,25 @@ def special(single: bool) -> list[Approximation]:
     ]
 
 
+def for_gpus() -> list[Approximation]:
+    """Where a reciprocal is cheap, these are shorter than a quotient of two polynomials."""
+    tanh = odd(mp.tanh, limits(True)["TANH_REACH"])
+    return [
+        Approximation("tan_tail", "(tan r - r) / r^3 at x = r^2", odd(mp.tan, mp.pi / 4 + mpf("0.02")), 6),
+        Approximation("tanh_tail", "(tanh r - r) / r^3 at x = r^2", tanh, 4),
+    ]
+
+
 def limits(single: bool) -> dict[str, mpf]:
     """The ends of ranges, which the code has to know too."""
     return {
         "ERF_IS_ONE": mpf(3.875 if single else 5.875),
         "ERFC_IS_ZERO": mpf(10.25 if single else 27.5),
         "STIRLING_FROM": mpf(8.5),
+        **({"TANH_REACH": mpf(0.5625)} if single else {}),
     }
 
 
 def approximations(single: bool) -> list[Approximation]:
-    return [*exponentials(single), *logarithms(single), *circular(single), *special(single)]
+    common = [*exponentials(single), *logarithms(single), *circular(single), *special(single)]
+    return common + for_gpus() if single else common

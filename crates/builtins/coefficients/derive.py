@@ -63,10 +63,10 @@ def constants(form: Format) -> dict[str, mpf]:
     }
 
 
-def polynomial(form: Format, name: str, coefficients: list[mpf]) -> Iterator[str]:
+def polynomial(form: Format, name: str, coefficients: list[mpf], is_chain: bool) -> Iterator[str]:
     """Statements that leave the value at `x` in a variable of this name."""
     terms = [form.literal(coefficient) for coefficient in coefficients]
-    serial = len(terms) - 1 if len(terms) <= LONGEST_CHAIN else HORNER_TERMS
+    serial = len(terms) - 1 if is_chain or len(terms) <= LONGEST_CHAIN else HORNER_TERMS
     # Estrin's scheme: neighbours are joined, then neighbouring pairs, and so on.
     parts, power = terms[serial:], 1
     while len(parts) > 1:
@@ -81,6 +81,15 @@ def polynomial(form: Format, name: str, coefficients: list[mpf]) -> Iterator[str
         yield f"    {name} = mul_add({name}, x, {term});"
 
 
+def statements(form: Format, numerator: list[mpf], denominator: list[mpf], is_chain: bool) -> list[str]:
+    body = list(polynomial(form, "p", numerator, is_chain))
+    if len(denominator) > 1:
+        body += polynomial(form, "q", denominator, is_chain)
+    squares = {"x2": "x", "x4": "x2", "x8": "x4", "x16": "x8"}.items()
+    used = [(power, root) for power, root in squares if any(f" {power}," in line for line in body)]
+    return [f"    real {power} = {root} * {root};" for power, root in used] + body
+
+
 def function(form: Format, approximation: Approximation) -> Iterator[str]:
     problem = approximation.problem
     found = fit(problem, approximation.terms, approximation.denominator_terms, form.bits)
@@ -89,14 +98,10 @@ def function(form: Format, approximation: Approximation) -> Iterator[str]:
     yield f"// {approximation.formula}"
     yield f"// for x from {mp.nstr(problem.low, 4)} to {mp.nstr(problem.high, 4)}, to {error} / 2^{form.bits}."
     yield f"static real {approximation.name}(real x) {{"
-    body, result = list(polynomial(form, "p", found.numerator)), "p"
-    if approximation.denominator_terms > 1:
-        body, result = [*body, *polynomial(form, "q", found.denominator)], "p / q"
-    for power, root in {"x2": "x", "x4": "x2", "x8": "x4", "x16": "x8"}.items():
-        if any(f" {power}," in line for line in body):
-            yield f"    real {power} = {root} * {root};"
-    yield from body
-    yield f"    return {result};\n}}"
+    chain, tree = (statements(form, found.numerator, found.denominator, is_chain) for is_chain in (True, False))
+    # A GPU has other threads to run meanwhile.
+    yield from chain if chain == tree else ["#ifdef FOR_GPU", *chain, "#else", *tree, "#endif"]
+    yield f"    return {'rough_quotient(p, q)' if approximation.denominator_terms > 1 else 'p'};\n}}"
 
 
 def defines(form: Format, values: dict[str, mpf]) -> Iterator[str]:

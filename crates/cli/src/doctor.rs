@@ -6,9 +6,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use bulkhead_builder::cache::Store;
-use bulkhead_builder::settings::{Settings, isa_name};
+use bulkhead_builder::settings::{DeviceChoice, Settings, isa_name};
 use bulkhead_builder::{Builder, Source};
-use bulkhead_protocol::code::{Isa, Variant};
+use bulkhead_cuda::{Examined, Obstacle};
+use bulkhead_protocol::code::{Isa, Processor, Variant};
 use bulkhead_protocol::job::EntryPoint;
 use serde_json::json;
 
@@ -49,6 +50,8 @@ pub fn run(settings: &Settings) -> Outcome {
         ("source reducer", true, reducer(reduce::C_VISE)),
         ("IR reducer", true, reducer(reduce::LLVM_REDUCE)),
     ];
+    // Without a GPU there is still the CPU.
+    let checks = checks.into_iter().chain(gpus(settings).into_iter().map(|finding| ("GPU", true, finding)));
     let mut outcome = Outcome::success(String::new(), json!({}));
     let mut rows = Vec::new();
     for (name, is_optional, finding) in checks {
@@ -80,31 +83,56 @@ fn open(library: &Path, remedy: &str) -> Finding {
 }
 
 fn list_devices(library: &Path, settings: &Settings) -> Finding {
-    let hidden = if settings.gpu { "" } else { "; BULKHEAD_GPU=0 hides any GPU" };
+    let hidden = if shows_gpus(settings) { "" } else { "; BULKHEAD_GPU or BULKHEAD_DEVICES hides any GPU" };
     match devices::describe(library).unwrap_or_default() {
         devices if devices.is_empty() => Err((
             format!("there are none{hidden}"),
-            "The CPU device needs the two checks above to pass.".into(),
+            "The CPU device needs the two checks above to pass, and a place in BULKHEAD_DEVICES.".into(),
         )),
         devices => Ok(devices.join("; ") + hidden),
     }
 }
 
-fn compiler(settings: &Settings) -> Finding {
+fn shows_gpus(settings: &Settings) -> bool {
+    settings.devices.iter().any(|choice| *choice != DeviceChoice::Cpu)
+}
+
+fn strict_builder(settings: &Settings) -> Builder {
     let mut settings = settings.clone();
     (settings.cache, settings.strict) = (false, true);
-    let isa = driver_isa(&settings).unwrap_or(Isa::Sse42);
-    let builder = Builder::new(settings);
+    Builder::new(settings)
+}
+
+/// The error is the first line of the log.
+fn build_trial(builder: &Builder, processor: Processor) -> Result<(), String> {
     let entry = EntryPoint::Kernel("trial".into());
     let built = builder.build(Source::new(TRIAL), b"");
-    match built.and_then(|built| builder.generate(&built.binary, &entry, isa, &Variant::default())) {
-        Ok(_) => Ok(format!("{} builds a kernel", builder.compiler().display())),
-        Err(error) => {
-            let remedy =
-                "Keep the bulkhead-compiler of the same build beside the library, and check BULKHEAD_*.";
-            Err((error.log.lines().next().unwrap_or_default().into(), remedy.into()))
-        }
-    }
+    let made = built
+        .and_then(|built| builder.generate_afresh(&built.binary, &entry, processor, &Variant::default()));
+    made.map(drop).map_err(|error| error.log.lines().next().unwrap_or_default().into())
+}
+
+fn compiler(settings: &Settings) -> Finding {
+    let builder = strict_builder(settings);
+    let remedy = "Keep the bulkhead-compiler of the same build beside the library, and check BULKHEAD_*.";
+    build_trial(&builder, Processor::Cpu(driver_isa(settings).unwrap_or(Isa::Sse42)))
+        .map(|()| format!("{} builds a kernel", builder.compiler().display()))
+        .map_err(|why| (why, remedy.into()))
+}
+
+/// One for each of NVIDIA's cards, or for what hides them all.
+fn gpus(settings: &Settings) -> Vec<Finding> {
+    let builder = strict_builder(settings);
+    let judge = |examined: Result<Examined, Obstacle>| {
+        let Examined { name, capability } = examined.map_err(|it| (it.why, it.remedy.into()))?;
+        let assembler = builder.assembler().map(|found| found.path.display().to_string()).unwrap_or_default();
+        let remedy = "Reinstall NVIDIA's driver, so that the assembler and libcuda are of one release.";
+        build_trial(&builder, Processor::Gpu(capability))
+            .map(|()| format!("{name}, for which {assembler} assembles a kernel"))
+            .map_err(|why| (format!("{name}: {why}"), remedy.into()))
+    };
+    let examined = if shows_gpus(settings) { bulkhead_cuda::examine(&builder) } else { Vec::new() };
+    examined.into_iter().map(judge).collect()
 }
 
 /// Follows ocl-icd: the variable may name a directory of `.icd` files, one such file, or a library.

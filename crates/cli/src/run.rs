@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use bulkhead_builder::board::{self, Board};
-use bulkhead_builder::settings::Settings;
+use bulkhead_builder::settings::{DeviceChoice, Settings};
 use bulkhead_protocol::check::Level;
 use serde_json::json;
 use tempfile::NamedTempFile;
@@ -27,6 +27,9 @@ pub struct Arguments {
     /// Record builds, transfers and launches for Perfetto, and list the kernels by time
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
+    /// The devices that the application sees, in order, as in gpu, gpu,cpu or gpu1,gpu0; most applications take the first
+    #[arg(long, value_name = "LIST", value_parser = parse_devices)]
+    devices: Option<String>,
     /// The application and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
     command: Vec<OsString>,
@@ -40,6 +43,10 @@ fn parse_level(name: &str) -> std::result::Result<Level, &'static str> {
     }
 }
 
+fn parse_devices(list: &str) -> std::result::Result<String, String> {
+    DeviceChoice::parse_list(list).map(|_| list.into()).ok_or(format!("expected {}", DeviceChoice::EXPECTED))
+}
+
 /// Waits for the application, prints what there is to say of it, and gives the exit code.
 pub fn run(arguments: &Arguments, settings: &Settings, as_json: bool) -> Result<ExitCode> {
     let library = doctor::library();
@@ -50,6 +57,7 @@ pub fn run(arguments: &Arguments, settings: &Settings, as_json: bool) -> Result<
     if std::env::var_os(SYCL_ALLOW_LIST).is_none() {
         command.env(SYCL_ALLOW_LIST, "BackendName:opencl");
     }
+    command.envs(arguments.devices.iter().map(|list| ("BULKHEAD_DEVICES", list)));
     let level = arguments.check.max(settings.check);
     command.envs(level.map(|level| ("BULKHEAD_CHECK", if level == Level::All { "all" } else { "1" })));
     let has_summary = level.is_some() || arguments.trace.is_some();

@@ -264,6 +264,35 @@ fn the_doctor_says_what_to_mend() {
     }
 }
 
+#[test]
+fn the_doctor_says_what_is_wrong_with_a_card() {
+    let shell = Shell::new();
+    let mocks = shell.path("mocks");
+    bulkhead_testkit::build_mocks(&mocks, None);
+    let examine = |modes| {
+        let variables =
+            [("LD_LIBRARY_PATH", mocks.to_str().unwrap()), ("BULKHEAD_GPU", "1"), ("MOCK_CUDA_MODES", modes)];
+        shell.run_with(&variables, "doctor").out
+    };
+    let says = |out: String, lines: &[&str]| assert!(lines.iter().all(|line| out.contains(line)), "{out}");
+    says(
+        examine("02"),
+        &["ok       GPU: Mock 0, for which", "warning  GPU: Mock 1 is set to prohibit", "--compute-mode"],
+    );
+    says(examine("30"), &["warning  GPU: making a context on Mock 0 failed", "another process"]);
+    fs::remove_file(mocks.join("libnvidia-ptxjitcompiler.so.1")).unwrap();
+    let out = examine("00");
+    assert!(!out.contains("Mock"), "{out}");
+    says(out, &["warning  GPU: NVIDIA's assembler", "LD_LIBRARY_PATH"]);
+}
+
+#[test]
+fn run_passes_on_a_choice_of_devices() {
+    let shell = Shell::new();
+    shell.check("run --devices gpu1,cpu -- printenv BULKHEAD_DEVICES", 0, "gpu1,cpu");
+    shell.check("run --devices card -- true", 2, "a list of cpu, gpu");
+}
+
 fn helpers(count: u32) -> String {
     let operation = |index| if index == count / 2 { "popcount" } else { "clz" };
     let helper =

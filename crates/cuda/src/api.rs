@@ -1,21 +1,23 @@
 //! The functions of the CUDA driver API that the device calls, found at run time.
 
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
+use std::path::Path;
 use std::{mem, ptr};
 
 use bulkhead_backend::FloatState;
 use bulkhead_runtime::device::Failure;
 
-use crate::lifetime;
+use crate::{Obstacle, lifetime};
 
 pub type Status = c_int;
+pub const INVALID_VALUE: Status = 1;
 pub const OUT_OF_MEMORY: Status = 2;
 pub const NOT_READY: Status = 600;
 
 /// CUDA 12.1, which brought the PTX that the compiler writes.
 const OLDEST_VERSION: c_int = 12010;
 
-/// A context, stream, event, module or function.
+/// A context, stream, event, module, function or graph.
 #[repr(transparent)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Handle(usize);
@@ -40,6 +42,52 @@ pub struct PlaneCopy {
     pub to: Plane,
     pub row_bytes: usize,
     pub rows: usize,
+}
+
+/// `CUmemLocation`, of a card.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Location {
+    pub kind: c_int,
+    pub device: c_int,
+}
+
+/// `CUmemAllocationProp`.
+#[repr(C)]
+pub struct PhysicalRequest {
+    pub kind: c_int,
+    pub handle_types: c_int,
+    pub location: Location,
+    pub unused: [usize; 2],
+}
+
+/// `CUmemAccessDesc`.
+#[repr(C)]
+pub struct Permission {
+    pub location: Location,
+    pub flags: c_int,
+}
+
+/// `CUDA_RESOURCE_DESC`, of pitched memory.
+#[repr(C)]
+pub struct PitchedResource {
+    pub kind: c_int,
+    pub address: usize,
+    pub format: c_int,
+    pub channels: c_uint,
+    pub width: usize,
+    pub height: usize,
+    pub pitch: usize,
+    pub unused: [usize; 12],
+}
+
+/// `CUDA_TEXTURE_DESC`.
+#[repr(C)]
+pub struct Sampling {
+    pub addressing: [c_int; 3],
+    pub filter: c_int,
+    pub flags: c_uint,
+    pub unused: [c_int; 21],
 }
 
 macro_rules! functions {
@@ -74,10 +122,23 @@ functions! {
     cuDevicePrimaryCtxRetain(*mut Handle, c_int);
     cuCtxPushCurrent_v2(Handle);
     cuCtxPopCurrent_v2(*mut Handle);
+    cuDevicePrimaryCtxRelease_v2(c_int);
+    cuCtxSynchronize();
+    cuPointerGetAttribute(*mut usize, c_int, usize);
     cuMemAlloc_v2(*mut usize, usize);
     cuMemFree_v2(usize);
     cuMemHostAlloc(*mut usize, usize, c_uint);
     cuMemFreeHost(usize);
+    cuMemGetAllocationGranularity(*mut usize, *const PhysicalRequest, c_int);
+    cuMemAddressReserve(*mut usize, usize, usize, usize, u64);
+    cuMemAddressFree(usize, usize);
+    cuMemCreate(*mut u64, usize, *const PhysicalRequest, u64);
+    cuMemRelease(u64);
+    cuMemMap(usize, usize, usize, u64, u64);
+    cuMemUnmap(usize, usize);
+    cuMemSetAccess(usize, usize, *const Permission, usize);
+    cuTexObjectCreate(*mut u64, *const PitchedResource, *const Sampling, *const c_void);
+    cuTexObjectDestroy(u64);
     cuMemcpyHtoDAsync_v2(usize, usize, usize, Handle);
     cuMemcpyDtoHAsync_v2(usize, usize, usize, Handle);
     cuMemcpyDtoDAsync_v2(usize, usize, usize, Handle);
@@ -90,6 +151,12 @@ functions! {
     cuStreamSynchronize(Handle);
     cuStreamWaitEvent(Handle, Handle, c_uint);
     cuStreamWriteValue32_v2(Handle, usize, u32, c_uint);
+    cuStreamBeginCapture_v2(Handle, c_int);
+    cuStreamEndCapture(Handle, *mut Handle);
+    cuGraphInstantiateWithFlags(*mut Handle, Handle, u64);
+    cuGraphDestroy(Handle);
+    cuGraphLaunch(Handle, Handle);
+    cuGraphExecDestroy(Handle);
     cuEventCreate(*mut Handle, c_uint);
     cuEventRecord(Handle, Handle);
     cuEventQuery(Handle);
@@ -112,26 +179,37 @@ unsafe fn function<F>(library: *mut c_void, name: &str) -> Result<F, Failure> {
     found.ok_or_else(|| Failure(format!("the CUDA driver lacks {}", name.trim_end_matches('\0'))))
 }
 
-/// Gives the number of devices too.
-pub fn start() -> Result<(&'static Api, c_int), Failure> {
+/// Gives the number of devices too, or nothing if this machine has no sign of NVIDIA's driver.
+pub fn start() -> Result<Option<(&'static Api, c_int)>, Obstacle> {
     let _state = FloatState::enter(false);
+    let update = |Failure(why)| Obstacle { why, remedy: "Install NVIDIA's driver 530 or later." };
+    let restart = |Failure(why)| Obstacle {
+        why,
+        remedy: "See whether nvidia-smi works, and what CUDA_VISIBLE_DEVICES holds. After an update of NVIDIA's driver, restart.",
+    };
     // SAFETY: the name is a C string, and so is what `dlerror` gives after a failure. The library is never
     // closed, and each call gets room for its answer.
     unsafe {
         let library = libc::dlopen(c"libcuda.so.1".as_ptr(), libc::RTLD_LAZY);
         if library.is_null() {
-            return Err(Failure(CStr::from_ptr(libc::dlerror()).to_string_lossy().into_owned()));
+            let why = CStr::from_ptr(libc::dlerror()).to_string_lossy().into_owned();
+            let remedy = "Install the libraries of NVIDIA's driver, or put their folder in LD_LIBRARY_PATH.";
+            return if Path::new("/dev/nvidiactl").exists() {
+                Err(Obstacle { why, remedy })
+            } else {
+                Ok(None)
+            };
         }
-        let api = &*Box::leak(Box::new(Api::find(library)?));
+        let api = &*Box::leak(Box::new(Api::find(library).map_err(update)?));
         let (mut version, mut count) = (0, 0);
-        api.check("cuDriverGetVersion", (api.cuDriverGetVersion)(&mut version))?;
+        api.check("cuDriverGetVersion", (api.cuDriverGetVersion)(&mut version)).map_err(restart)?;
         if version < OLDEST_VERSION {
-            return Err(Failure("NVIDIA's driver is older than release 530".into()));
+            return Err(update(Failure("NVIDIA's driver is older than release 530".into())));
         }
-        api.check("cuInit", (api.cuInit)(0))?;
-        api.check("cuDeviceGetCount", (api.cuDeviceGetCount)(&mut count))?;
+        api.check("cuInit", (api.cuInit)(0)).map_err(restart)?;
+        api.check("cuDeviceGetCount", (api.cuDeviceGetCount)(&mut count)).map_err(restart)?;
         lifetime::watch();
-        Ok((api, count))
+        Ok(Some((api, count)))
     }
 }
 

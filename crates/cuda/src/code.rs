@@ -6,10 +6,10 @@ use std::ptr;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-use bulkhead_protocol::abi::ENTRY_SYMBOL;
+use bulkhead_protocol::abi::{ENTRY_SYMBOL, Image};
 use bulkhead_protocol::code::{KernelCode, Variant};
 use bulkhead_protocol::gpu::{VARIABLES_SYMBOL, printed};
-use bulkhead_protocol::signature::{Argument, ArgumentKind};
+use bulkhead_protocol::signature::{Access, Argument, ArgumentKind, ImageKind};
 use bulkhead_runtime::device::{Code, Failure, Launch};
 use bulkhead_runtime::stream::{Region, Stream};
 use smallvec::SmallVec;
@@ -22,6 +22,8 @@ use crate::stream::CardStream;
 use crate::{Gpu, lock, printf};
 
 const STATIC_SHARED_BYTES: i32 = 1;
+const STACK_BYTES: i32 = 3;
+const REGISTERS: i32 = 4;
 const MOST_DYNAMIC_SHARED_BYTES: i32 = 8;
 
 struct Module {
@@ -51,7 +53,7 @@ impl Drop for Module {
 }
 
 pub struct LoadedCode {
-    /// Without its cubin, which `_module` has replaced.
+    /// Without its cubin, which `module` has replaced.
     pub about: KernelCode,
     pub requested: Variant,
     /// The work-items that have been launched since it was last looked at for a better variant.
@@ -62,7 +64,7 @@ pub struct LoadedCode {
     function: Handle,
     /// The address and size of the buffer for `printf`, which launches take in turn.
     printed: Option<Mutex<(usize, usize)>>,
-    _module: Module,
+    module: Module,
 }
 
 impl LoadedCode {
@@ -82,9 +84,9 @@ impl LoadedCode {
         // SAFETY: the module is loaded, and each call gets room for its answer.
         unsafe {
             cuda!(current, cuModuleGetFunction(&mut function, handle, name.as_ptr()))?;
-            // Padding and the collectives' scratch may take a block past what it gets unasked.
+            // A block gets only 48 KiB unasked.
             cuda!(current, cuFuncGetAttribute(&mut static_bytes, STATIC_SHARED_BYTES, function))?;
-            let dynamic_bytes = card.most_shared_bytes as i32 - static_bytes;
+            let dynamic_bytes = card.hardware.most_shared_bytes as i32 - static_bytes;
             cuda!(current, cuFuncSetAttribute(function, MOST_DYNAMIC_SHARED_BYTES, dynamic_bytes))?;
         }
         if let Some((address, 8)) = module.variable(&current, VARIABLES_SYMBOL) {
@@ -102,7 +104,7 @@ impl LoadedCode {
                 .variable(&current, printed::SYMBOL)
                 .filter(|(_, bytes)| *bytes > 8)
                 .map(Mutex::new),
-            _module: module,
+            module,
         })
     }
 
@@ -110,25 +112,59 @@ impl LoadedCode {
         self.printed.is_some()
     }
 
+    /// What `-cl-nv-verbose` says of it.
+    pub fn resources(&self) -> Result<String, Failure> {
+        let (current, mut amounts) = (self.module.card.enter()?, [0; 3]);
+        for (amount, attribute) in amounts.iter_mut().zip([REGISTERS, STACK_BYTES, STATIC_SHARED_BYTES]) {
+            // SAFETY: the module is loaded, and the call gets room for its answer.
+            unsafe { cuda!(current, cuFuncGetAttribute(amount, attribute, self.function)) }?;
+        }
+        let ([registers, stack, shared], dynamic) =
+            (amounts.map(|amount| amount as u64), self.about.local_bytes);
+        Ok(format!(
+            "Used {registers} registers, {stack} bytes of stack, {} bytes of local memory",
+            shared + dynamic
+        ))
+    }
+
+    /// The description of each image argument, with its textures if the code filters it.
+    ///
+    /// # Safety
+    /// As for [`Code::run`].
+    unsafe fn images(&self, current: &Current, launch: &Launch<'_>) -> SmallVec<[Image; 2]> {
+        let card = self.module.card;
+        let describe = |argument: &Argument| {
+            let ArgumentKind::Image(kind, access) = argument.kind else { return None };
+            // SAFETY: such an argument is the address of a description.
+            let image = unsafe { *(argument.address_in(launch.arguments) as *const Image) };
+            let is_plane = matches!(kind, ImageKind::Plane | ImageKind::DepthPlane);
+            let is_filtered = self.about.uses_textures && is_plane && access == Access::Read;
+            Some(if is_filtered {
+                Image { textures: card.textures.of(card, current, &image), ..image }
+            } else {
+                image
+            })
+        };
+        self.arguments.iter().filter_map(describe).collect()
+    }
+
     /// # Safety
     /// As for [`Code::run`].
     unsafe fn issue(&self, stream: &CardStream, launch: &Launch<'_>) -> Result<(), Failure> {
-        let address_of = |argument: &Argument| {
-            let bytes = &launch.arguments[argument.offset as usize..][..argument.bytes as usize];
-            match (argument.kind, bytes.first_chunk()) {
-                (ArgumentKind::Image(..), Some(description)) => {
-                    usize::from_ne_bytes(*description) as *const u8
-                }
-                // An empty struct is passed as one byte.
-                _ if bytes.is_empty() => &0,
-                _ => bytes.as_ptr(),
-            }
+        stream.should_ring.store(true, Relaxed);
+        let (current, stream) = stream.enter()?;
+        // SAFETY: the caller's promise.
+        let images = unsafe { self.images(&current, launch) };
+        let mut images = images.iter();
+        let address_of = |argument: &Argument| match argument.kind {
+            ArgumentKind::Image(..) => ptr::from_ref(images.next().expect("each has a description")).cast(),
+            // An empty struct is passed as one byte.
+            _ if argument.bytes == 0 => &0,
+            _ => launch.arguments[argument.offset as usize..][..argument.bytes as usize].as_ptr(),
         };
         let mut parameters: SmallVec<[*const u8; 32]> =
             [ptr::null()].into_iter().chain(self.arguments.iter().map(address_of)).collect();
         let shared = (self.about.local_bytes + launch.local_argument_bytes).try_into().unwrap_or(u32::MAX);
-        stream.should_ring.store(true, Relaxed);
-        let (current, stream) = stream.enter()?;
         grid::cover(&launch.range, launch.local_size, self.about.schedule, |piece| {
             let Piece { blocks: [bx, by, bz], threads: [x, y, z], .. } = *piece;
             parameters[0] = ptr::from_ref(&piece.grid).cast();

@@ -1,9 +1,9 @@
 //! Copies and fills of boxes, in terms of CUDA's lines and planes.
 
 use bulkhead_runtime::device::Failure;
-use bulkhead_runtime::stream::Region;
+use bulkhead_runtime::stream::{Backing, Region};
 
-use crate::api::{Plane, PlaneCopy};
+use crate::api::{INVALID_VALUE, Plane, PlaneCopy};
 use crate::card::cuda;
 use crate::stream::CardStream;
 use crate::{memory, staging};
@@ -13,6 +13,10 @@ const MOST_PITCH: usize = i32::MAX as usize;
 
 fn at(region: Region, offset: usize) -> Region {
     Region { address: region.address + offset, ..region }
+}
+
+fn backing_of(end: Region) -> Backing {
+    if end.is_on_device { Backing::Pinned } else { memory::backing_of(end.address) }
 }
 
 /// The same boxes, with each dimension that leaves no gap joined to the one before it.
@@ -39,12 +43,13 @@ pub unsafe fn copy(
     let mut ends = [from, to];
     simplify(&mut ends, &mut extent);
     let [row_bytes, rows, slices] = extent;
+    let takes_planes =
+        ends.iter().all(|end| end.pitches[0] <= MOST_PITCH && backing_of(*end) != Backing::Mirror);
     for slice in 0..slices {
         let [from, to] = ends.map(|end| at(end, slice * end.pitches[1]));
         // SAFETY: the slice and its rows lie within the boxes.
         unsafe {
-            if rows > 1 && from.pitches[0].max(to.pitches[0]) <= MOST_PITCH {
-                plane(stream, from, to, row_bytes, rows)?;
+            if rows > 1 && takes_planes && try_plane(stream, from, to, row_bytes, rows)? {
                 continue;
             }
             for row in 0..rows {
@@ -58,11 +63,12 @@ pub unsafe fn copy(
 /// # Safety
 /// As for [`copy`].
 unsafe fn line(stream: &CardStream, from: Region, to: Region, bytes: usize) -> Result<(), Failure> {
-    let is_pageable = |end: Region| !end.is_on_device && !memory::is_pinned(end.address);
+    let backings = [from, to].map(backing_of);
+    let is_long = bytes >= staging::LEAST_BYTES;
     let (current, handle) = stream.enter()?;
     // SAFETY: the caller's promise.
     unsafe {
-        if bytes >= staging::LEAST_BYTES && (is_pageable(from) || is_pageable(to)) {
+        if backings.contains(&Backing::Mirror) || is_long && backings.contains(&Backing::Pageable) {
             return staging::copy(stream, from, to, bytes);
         }
         match (from.is_on_device, to.is_on_device) {
@@ -74,15 +80,17 @@ unsafe fn line(stream: &CardStream, from: Region, to: Region, bytes: usize) -> R
     }
 }
 
+/// Gives false if CUDA refuses the pitches, as within a card it may any that it has not chosen itself.
+///
 /// # Safety
 /// As for [`copy`].
-unsafe fn plane(
+unsafe fn try_plane(
     stream: &CardStream,
     from: Region,
     to: Region,
     row_bytes: usize,
     rows: usize,
-) -> Result<(), Failure> {
+) -> Result<bool, Failure> {
     let [from, to] =
         [from, to].map(|Region { address, pitches: [pitch, _], is_on_device }| match is_on_device {
             true => Plane { memory_type: 2, device: address, pitch, ..Plane::default() },
@@ -90,7 +98,10 @@ unsafe fn plane(
         });
     let (current, handle) = stream.enter()?;
     // SAFETY: the caller's promise.
-    unsafe { cuda!(current, cuMemcpy2DAsync_v2(&PlaneCopy { from, to, row_bytes, rows }, handle)) }
+    match unsafe { (current.api.cuMemcpy2DAsync_v2)(&PlaneCopy { from, to, row_bytes, rows }, handle) } {
+        INVALID_VALUE => Ok(false),
+        status => current.check("cuMemcpy2DAsync", status).map(|()| true),
+    }
 }
 
 /// Sets the start of the first row, and then doubles what is set along each dimension in turn.
@@ -103,26 +114,23 @@ pub unsafe fn fill(
     mut extent: [usize; 3],
     pattern: &[u8],
 ) -> Result<(), Failure> {
-    const MOST_SEED_BYTES: usize = 16 << 10;
-
     let mut regions = [to];
     simplify(&mut regions, &mut extent);
     let ([to], (current, handle)) = (regions, stream.enter()?);
-    let repeats_after = |period: usize| pattern.chunks(period).all(|part| pattern.starts_with(part));
+    let repeats_after = |period: usize| pattern[period..] == pattern[..pattern.len() - period];
     let mut done = [extent[0], 1, 1];
-    // SAFETY: each part lies within the box, and CUDA has read the seed when it returns.
+    // SAFETY: each part lies within the box, and the pattern stays alive until the stream has read it.
     unsafe {
         if extent[0] == 0 {
             return Ok(());
         } else if repeats_after(1) {
             cuda!(current, cuMemsetD8Async(to.address, pattern[0], extent[0], handle))?;
         } else if repeats_after(4) && (to.address | extent[0]).is_multiple_of(4) {
-            let word = u32::from_ne_bytes([0, 1, 2, 3].map(|index| pattern[index % pattern.len()]));
+            let word = u32::from_ne_bytes([0, 1, 2, 3].map(|index| pattern[index]));
             cuda!(current, cuMemsetD32Async(to.address, word, extent[0] / 4, handle))?;
         } else {
-            done[0] = extent[0].min(MOST_SEED_BYTES);
-            let seed = pattern.repeat(done[0] / pattern.len());
-            cuda!(current, cuMemcpyHtoDAsync_v2(to.address, seed.as_ptr() as usize, done[0], handle))?;
+            done[0] = extent[0].min(pattern.len());
+            cuda!(current, cuMemcpyHtoDAsync_v2(to.address, pattern.as_ptr() as usize, done[0], handle))?;
         }
         for (axis, step) in [1, to.pitches[0], to.pitches[1]].into_iter().enumerate() {
             while done[axis] < extent[axis] {

@@ -1,10 +1,11 @@
 //! Memory of the card, and pinned memory of the host.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Mutex;
 
 use bulkhead_runtime::device::Failure;
-use bulkhead_runtime::stream::Allocation;
+use bulkhead_runtime::stream::{Allocation, Backing};
 
 use crate::api::OUT_OF_MEMORY;
 use crate::card::{Card, cuda};
@@ -75,8 +76,9 @@ impl Allocation for DeviceMemory {
 impl Drop for DeviceMemory {
     fn drop(&mut self) {
         let Ok(current) = self.card.enter() else { return };
+        self.card.textures.forget(&current, self.address..self.address + self.bytes);
         let mut spare = lock(&self.card.spare_memory);
-        if (spare.bytes + self.bytes) as u64 <= self.card.description.memory_bytes / SPARE_SHARE {
+        if (spare.bytes + self.bytes) as u64 <= self.card.hardware.description.memory_bytes / SPARE_SHARE {
             spare.bytes += self.bytes;
             return spare.addresses.entry(self.bytes).or_default().push(self.address);
         }
@@ -86,11 +88,20 @@ impl Drop for DeviceMemory {
     }
 }
 
-/// The end of each pinned allocation of the process, by its start.
-static PINNED: Mutex<BTreeMap<usize, usize>> = Mutex::new(BTreeMap::new());
+/// The end of each of the process's ranges that is not pageable, by its start.
+static BACKINGS: Mutex<BTreeMap<usize, (usize, Backing)>> = Mutex::new(BTreeMap::new());
 
-pub fn is_pinned(address: usize) -> bool {
-    lock(&PINNED).range(..=address).next_back().is_some_and(|(_, end)| address < *end)
+pub fn backing_of(address: usize) -> Backing {
+    let around = lock(&BACKINGS).range(..=address).next_back().map(|(_, found)| *found);
+    around.filter(|(end, _)| address < *end).map_or(Backing::Pageable, |(_, backing)| backing)
+}
+
+pub fn note_backing(range: Range<usize>, backing: Backing) {
+    lock(&BACKINGS).insert(range.start, (range.end, backing));
+}
+
+pub fn forget_backing(start: usize) {
+    lock(&BACKINGS).remove(&start);
 }
 
 pub struct PinnedMemory {
@@ -103,7 +114,7 @@ impl PinnedMemory {
         let (current, mut address) = (card.enter()?, 0);
         // SAFETY: the call gets room for its answer.
         unsafe { cuda!(current, cuMemHostAlloc(&mut address, bytes, PORTABLE_AND_MAPPED)) }?;
-        lock(&PINNED).insert(address, address + bytes);
+        note_backing(address..address + bytes, Backing::Pinned);
         Ok(Self { card, address })
     }
 }
@@ -117,7 +128,7 @@ impl Allocation for PinnedMemory {
 impl Drop for PinnedMemory {
     fn drop(&mut self) {
         let Ok(current) = self.card.enter() else { return };
-        lock(&PINNED).remove(&self.address);
+        forget_backing(self.address);
         // SAFETY: the allocation is ours, and nothing uses it any more.
         _ = unsafe { cuda!(current, cuMemFreeHost(self.address)) };
     }

@@ -10,7 +10,7 @@ use bulkhead_protocol::code::{Processor, Variant};
 use bulkhead_protocol::job::EntryPoint;
 use bulkhead_protocol::signature::{Argument, KernelSignature};
 use bulkhead_runtime::device::{
-    Code, Device, Failure, Launch, LaunchRequest, LoadedProgram, NdRange, Prepared,
+    Code, Device, Failure, Launch, LaunchRequest, LoadedProgram, NdRange, Prepared, VariableBlock,
 };
 use bulkhead_runtime::stream::Allocation;
 
@@ -27,7 +27,7 @@ pub struct Program {
 }
 
 impl Program {
-    pub fn new(card: &'static Card, executable: &Built) -> Self {
+    pub fn new(card: &'static Card, executable: &Built) -> Result<Self, Failure> {
         let source = Arc::new(Source {
             card,
             binary: executable.binary.clone(),
@@ -35,8 +35,20 @@ impl Program {
             variables: Mutex::default(),
             log: Mutex::default(),
         });
+        // Only the assembler can judge inline PTX, and programs learn from a build whether they may use it.
+        for kernel in
+            executable.signature.kernels.iter().filter(|kernel| kernel.brings_assembly || kernel.is_verbose)
+        {
+            let variant =
+                Variant { local_size: kernel.required_local_size, narrow_ids: true, ..Variant::default() };
+            let code = source.load_kernel(kernel, variant)?;
+            if kernel.is_verbose {
+                let line = format!("info: kernel {}: {}\n", kernel.name, code.resources()?);
+                lock(&source.log).push_str(&line);
+            }
+        }
         let kernels = executable.signature.kernels.iter().map(|signature| Kernel::new(signature, &source));
-        Self { kernels: kernels.collect(), source }
+        Ok(Self { kernels: kernels.collect(), source })
     }
 }
 
@@ -64,6 +76,10 @@ impl LoadedProgram for Program {
     fn log(&self) -> String {
         lock(&self.source.log).clone()
     }
+
+    fn variables(&self) -> Result<Arc<dyn VariableBlock>, Failure> {
+        Ok(self.source.variables()?.ok_or_else(|| Failure("the program has no variables".into()))?)
+    }
 }
 
 /// What the code of all a program's kernels comes from.
@@ -83,6 +99,12 @@ pub struct Variables {
     _initialiser: Box<LoadedCode>,
 }
 
+impl VariableBlock for Variables {
+    fn address(&self) -> usize {
+        self.block.address()
+    }
+}
+
 impl Source {
     pub fn load_kernel(&self, signature: &KernelSignature, variant: Variant) -> Result<LoadedCode, Failure> {
         let variables = self.variables()?;
@@ -98,7 +120,11 @@ impl Source {
     }
 
     pub fn hot_notes(&self, signature: &KernelSignature) -> HotNotes<'static> {
-        self.card.builder.hot_notes(&self.binary, &signature.name, Processor::Gpu(self.card.capability))
+        self.card.builder.hot_notes(
+            &self.binary,
+            &signature.name,
+            Processor::Gpu(self.card.hardware.capability),
+        )
     }
 
     fn variables(&self) -> Result<Option<Arc<Variables>>, Failure> {
@@ -128,7 +154,7 @@ impl Source {
         let made = self.card.builder.generate_afresh(
             &self.binary,
             entry,
-            Processor::Gpu(self.card.capability),
+            Processor::Gpu(self.card.hardware.capability),
             &variant,
         );
         let made = made.map_err(|error| Failure(error.log))?;

@@ -1,4 +1,4 @@
-//! Long copies between the card and pageable memory, through pinned stages.
+//! Long copies between the card and pageable memory, and all of a mirror, through pinned stages.
 //!
 //! One thread copies far slower than the bus, so several take chunks in turn. Each has two stages, and copies
 //! one while the card works on the other.
@@ -53,7 +53,7 @@ pub unsafe fn copy(stream: &CardStream, from: Region, to: Region, bytes: usize) 
     // The other threads should not spin while earlier commands run.
     bulkhead_runtime::stream::Stream::finish(stream)?;
     let outcome = Mutex::new(Ok(()));
-    stream.card.host.for_each((bytes / CHUNK_BYTES / 2).min(MOST_THREADS), &|_| {
+    stream.card.host.for_each((bytes / CHUNK_BYTES / 2).clamp(1, MOST_THREADS), &|_| {
         // SAFETY: the caller's promise.
         if let Err(failure) = unsafe { job.take_part() } {
             *lock(&outcome) = Err(failure);

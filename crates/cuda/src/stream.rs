@@ -4,15 +4,16 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use bulkhead_runtime::device::{Device, Failure, Task};
-use bulkhead_runtime::stream::{Allocation, Mark, Region, Stream};
+use bulkhead_runtime::stream::{Allocation, Backing, Mark, Recording, Region, Stream};
 use bulkhead_runtime::threads::spawn_with;
 
 use crate::api::Handle;
 use crate::bell::Bell;
 use crate::card::{Card, Current, INDEPENDENT_STREAM, cuda};
+use crate::graph::Graph;
 use crate::mark::CardMark;
 use crate::memory::{self, DeviceMemory, PinnedMemory};
-use crate::{Gpu, copy};
+use crate::{Gpu, copy, mirror};
 
 const SMALL_UPLOAD_BYTES: usize = 16 << 10;
 
@@ -29,6 +30,13 @@ impl CardStream {
         Self { card, own: None, should_ring: false.into() }
     }
 
+    pub fn new(card: &'static Card) -> Result<Self, Failure> {
+        let (current, bell, mut handle) = (card.enter()?, Bell::new(card)?, Handle::default());
+        // SAFETY: the call gets room for its answer.
+        unsafe { cuda!(current, cuStreamCreate(&mut handle, INDEPENDENT_STREAM)) }?;
+        Ok(Self { card, own: Some((handle, bell)), should_ring: false.into() })
+    }
+
     pub fn enter(&self) -> Result<(Current, Handle), Failure> {
         let current = self.card.enter()?;
         let handle = self.own.as_ref().map_or(current.shared_stream, |(own, _)| *own);
@@ -38,14 +46,11 @@ impl CardStream {
 
 impl Stream for CardStream {
     fn card(&self) -> u32 {
-        self.card.ordinal
+        self.card.hardware.ordinal
     }
 
     fn another(&self) -> Result<Arc<dyn Device>, Failure> {
-        let (current, bell, mut handle) = (self.card.enter()?, Bell::new(self.card)?, Handle::default());
-        // SAFETY: the call gets room for its answer.
-        unsafe { cuda!(current, cuStreamCreate(&mut handle, INDEPENDENT_STREAM)) }?;
-        Ok(Arc::new(Gpu(Self { card: self.card, own: Some((handle, bell)), should_ring: false.into() })))
+        Ok(Arc::new(Gpu(Self::new(self.card)?)))
     }
 
     fn check(&self) -> Result<(), Failure> {
@@ -60,8 +65,20 @@ impl Stream for CardStream {
         Ok(Box::new(PinnedMemory::new(self.card, bytes)?))
     }
 
-    fn is_pinned(&self, address: usize) -> bool {
-        memory::is_pinned(address)
+    fn allocate_mirrored(&self, bytes: usize, alignment: usize) -> Result<Box<dyn Allocation>, Failure> {
+        mirror::allocate(self.card, bytes, alignment)
+    }
+
+    fn backing_of(&self, address: usize) -> Backing {
+        memory::backing_of(address)
+    }
+
+    fn reaches(&self, address: usize) -> bool {
+        const ADDRESS_FOR_KERNELS: i32 = 3;
+        let (Ok(current), mut found) = (self.card.enter(), 0) else { return false };
+        // SAFETY: the call gets room for its answer.
+        unsafe { cuda!(current, cuPointerGetAttribute(&mut found, ADDRESS_FOR_KERNELS, address)) }.is_ok()
+            && found == address
     }
 
     unsafe fn copy(&self, from: Region, to: Region, extent: [usize; 3]) -> Result<(), Failure> {
@@ -74,6 +91,20 @@ impl Stream for CardStream {
     unsafe fn fill(&self, to: Region, extent: [usize; 3], pattern: &[u8]) -> Result<(), Failure> {
         // SAFETY: the caller's promise.
         unsafe { copy::fill(self, to, extent, pattern) }
+    }
+
+    fn record(
+        &self,
+        issue: &mut dyn FnMut(&dyn Device) -> Result<(), Failure>,
+    ) -> Result<Box<dyn Recording>, Failure> {
+        Ok(Box::new(Graph::record(self.card, issue)?))
+    }
+
+    unsafe fn replay(&self, recording: &dyn Recording) -> Result<(), Failure> {
+        let (current, stream) = self.enter()?;
+        self.should_ring.store(true, Relaxed);
+        // SAFETY: both handles are alive, and so by the caller's promise is what the graph uses.
+        unsafe { cuda!(current, cuGraphLaunch(Graph::of(recording).executable, stream)) }
     }
 
     fn mark(&self, is_timed: bool) -> Result<Arc<dyn Mark>, Failure> {

@@ -5,6 +5,7 @@ use std::thread;
 
 use bulkhead_testkit::{Device, Local, is_on_gpu, output_of, record_skip};
 use libtest_mimic::{Arguments, Completion, Trial};
+use opencl_sys::CL_DEVICE_LOCAL_MEM_SIZE;
 
 macro_rules! trials {
     ($($test:ident,)*) => { vec![$(trial(stringify!($test), $test)),*] };
@@ -19,6 +20,10 @@ fn main() -> ExitCode {
         native_and_relaxed_functions_are_close_for_ordinary_arguments,
         quotients_by_constants_and_roots_keep_to_their_bounds,
         a_variant_that_knows_a_divisor_gives_the_same_quotient,
+        inline_ptx_runs_and_a_mistake_in_it_fails_the_build,
+        nvidias_options_bound_the_registers_and_report_them,
+        statements_fuse_unless_the_program_forbids_it,
+        structs_are_read_at_any_index,
     ];
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
@@ -53,15 +58,19 @@ fn ids_are_right_in_short_groups_and_past_the_limits_of_a_grid() {
 fn all_local_memory_can_be_used_beside_collectives() {
     let device = Device::open();
     let source = "kernel void sum(global int *out, local int *first, local int *second) {
-        local int own[12000];
+        local int own[WORDS];
         int i = get_local_id(0);
-        own[11 * i] = i, first[i % 2] = 1, second[i % 286] = 2;
+        own[WORDS - 1 - 11 * i] = i, first[i % 2] = 1, second[i % REST] = 2;
         int before = work_group_scan_exclusive_add(i);
-        out[i] = before + own[11 * (1023 - i)] + first[1] + second[285];
+        out[i] = before + own[WORDS - 1 - 11 * (1023 - i)] + first[1] + second[285];
     }";
-    let (program, out) = (device.build(source, "-cl-std=CL3.0").unwrap(), device.buffer(&[0; 1024]));
-    program.launch("sum", &[1024], &[1024], &[&out, &Local(8), &Local(286 * 4)]).unwrap();
-    assert!(out.read().into_iter().eq((0..1024).map(|i| i * (i - 1) / 2 + 1023 - i + 3)));
+    let all = usize::from_ne_bytes(device.info(CL_DEVICE_LOCAL_MEM_SIZE).unwrap().try_into().unwrap()) / 4;
+    for words in [11_500, 12_288.min(all - 288), all - 288] {
+        let (options, rest) = (format!("-cl-std=CL3.0 -DWORDS={words} -DREST=286"), all - words - 2);
+        let (program, out) = (device.build(source, &options).unwrap(), device.buffer(&[0; 1024]));
+        program.launch("sum", &[1024], &[1024], &[&out, &Local(8), &Local(4 * rest)]).unwrap();
+        assert!(out.read().into_iter().eq((0..1024).map(|i| i * (i - 1) / 2 + 1023 - i + 3)));
+    }
 }
 
 fn kernels_share_variables_and_the_pointers_between_them() {
@@ -146,4 +155,73 @@ fn a_variant_that_knows_a_divisor_gives_the_same_quotient() {
         out.read()
     }));
     assert!(results[0][0] > 28.0 && results.iter().all(|result| *result == results[0]));
+}
+
+fn inline_ptx_runs_and_a_mistake_in_it_fails_the_build() {
+    let device = Device::open();
+    let source = r#"uint swap(uint x) { uint y; asm("prmt.b32 %0, %1, 0, %2;" : "=r"(y) : "r"(x), "n"(0x0123)); return y; }
+        kernel void k(global uint *v) {
+            uint i = get_global_id(0), lane, next;
+            asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+            asm volatile("{ .reg .u32 t; add.u32 t, %1, 1; shfl.sync.bfly.b32 %0, t, 1, 31, -1; }" : "=r"(next) : "r"(i));
+            v[i] = 0;
+            asm volatile("red.global.add.u32 [%0], %1;" : : "l"(v + i), "r"(swap(lane)) : "memory");
+            v[i] += next;
+        }"#;
+    let values = device.buffer(&[0u32; 64]);
+    device.build(source, "").unwrap().launch("k", &[64], &[64], &[&values]).unwrap();
+    assert!(values.read().into_iter().eq((0..64).map(|i| ((i % 32) << 24) + (i ^ 1) + 1)));
+    for (wrong, right) in [("v_perm_b32", "prmt.b32"), ("\"=v\"(y)", "\"=r\"(y)")] {
+        let log = device.build(source.replace(right, wrong), "").map(drop).unwrap_err().to_string();
+        assert!(log.contains("inline PTX"), "{log}");
+    }
+}
+
+fn nvidias_options_bound_the_registers_and_report_them() {
+    let device = Device::open();
+    let source = "kernel void k(global int *v) {
+        int w[48], sum = 0;
+        for (int k = 0; k < 48; k++) w[k] = v[k];
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        for (int k = 0; k < 48; k++) v[k] = sum += w[47 - k];
+    }";
+    let registers = |options: &str| {
+        let (program, values) =
+            (device.build(source, &format!("-cl-nv-verbose {options}")).unwrap(), device.buffer(&[1; 48]));
+        let log = program.log();
+        program.launch("k", &[1], &[1], &[&values]).unwrap();
+        assert!(values.read().into_iter().eq(1..=48));
+        log.split(' ').skip_while(|word| *word != "Used").nth(1).expect(&log).parse::<u32>().unwrap()
+    };
+    assert!(registers("") > 48 && registers("-cl-nv-maxrregcount=32") <= 32);
+    assert!(registers("-cl-nv-maxrregcount 200 -cl-nv-opt-level=1") <= 64);
+}
+
+fn statements_fuse_unless_the_program_forbids_it() {
+    let device = Device::open();
+    let error = |pragma: &str| {
+        let source = format!(
+            "{pragma}\nkernel void k(global float *v) {{ float square = v[0] * v[0]; v[0] = square - v[1]; }}"
+        );
+        let values = device.buffer(&[4097.0, 4097f32 * 4097.0]);
+        device.build(source, "").unwrap().launch("k", &[1], &[], &[&values]).unwrap();
+        values.read()[0]
+    };
+    assert_eq!(
+        ["", "#pragma OPENCL FP_CONTRACT OFF", "#pragma OPENCL FP_CONTRACT ON"].map(error),
+        [1.0, 0.0, 0.0]
+    );
+}
+
+fn structs_are_read_at_any_index() {
+    let device = Device::open();
+    let source = "typedef struct { int count, table[7]; } Table;
+        kernel void k(global int *out, Table read, Table changed) {
+            int i = get_global_id(0);
+            changed.table[i] += 100;
+            out[i] = read.table[i % read.count] + changed.table[2];
+        }";
+    let (out, table) = (device.buffer(&[0; 5]), [3, 10, 20, 30, 40, 50, 60, 70]);
+    device.build(source, "").unwrap().launch("k", &[5], &[], &[&out, &table, &table]).unwrap();
+    assert_eq!(out.read(), [40, 50, 160, 40, 50]);
 }

@@ -9,7 +9,9 @@ use std::{env, fs, iter, thread};
 
 use bulkhead_builder::settings::Settings;
 use bulkhead_builder::{Binary, Builder, Built, Generated, Source};
+use bulkhead_protocol::capabilities::Capabilities;
 use bulkhead_protocol::code::{Processor, Variant};
+use bulkhead_protocol::gpu::OLDEST_CAPABILITY;
 use bulkhead_protocol::job::EntryPoint;
 use bulkhead_protocol::pointers::PointerFacts;
 use bulkhead_testkit::{build_mocks, built_file};
@@ -27,9 +29,13 @@ fn needed(variable: &str) -> Option<OsString> {
 }
 
 fn builder(rung: &str, has_listings: bool) -> Option<Builder> {
-    let ptxas = needed("TESTKIT_PTXAS")?;
+    builder_with("TESTKIT_PTXAS", rung, has_listings)
+}
+
+fn builder_with(variable: &str, rung: &str, has_listings: bool) -> Option<Builder> {
+    let ptxas = needed(variable)?;
     static BUILDING: Mutex<()> = Mutex::new(());
-    let (_alone, assembler) = (BUILDING.lock().unwrap(), built_file("ptxas-as-library"));
+    let (_alone, assembler) = (BUILDING.lock().unwrap(), built_file(&variable.to_lowercase()));
     build_mocks(&assembler, Some(ptxas.as_ref()));
     let mut settings = Settings::read(|name| match name {
         "LD_LIBRARY_PATH" => Some(assembler.clone().into()),
@@ -93,7 +99,9 @@ fn folder(path: &str) -> PathBuf {
 }
 
 fn build(builder: &Builder, text: &[u8], options: &str) -> Result<Built, String> {
-    builder.build(Source::new(text), options.as_bytes()).map_err(|error| error.log)
+    builder
+        .build(Source { capabilities: Capabilities::GPU, ..Source::new(text) }, options.as_bytes())
+        .map_err(|error| error.log)
 }
 
 #[test]
@@ -102,6 +110,22 @@ fn the_kernels_of_the_benchmark_are_accepted() {
     check_files(&["bench/kernels", "bench/algorithms", "bench/kinds"].map(folder), "cl", |text| {
         generate(&builder, &build(&builder, text, "")?, HOPPER, &usual_variant())
     });
+}
+
+/// Today's assembler has dropped Volta, so this takes that of the oldest driver which the device accepts.
+#[test]
+fn the_oldest_driver_assembles_for_the_oldest_card() {
+    let Some(builder) = builder_with("TESTKIT_OLDEST_PTXAS", "full", false) else { return };
+    check_files(&["crates/compiler/tests/programs", "bench/kernels"].map(folder), "cl", |text| {
+        generate(&builder, &build(&builder, text, "-cl-std=CL3.0")?, OLDEST_CAPABILITY, &usual_variant())
+    });
+    let newer_features = b"kernel void k(global atomic_half *h, global atomic_double *d, global int *n, image2d_t image) {
+        const sampler_t linear = CLK_FILTER_LINEAR;
+        atomic_fetch_add(h, (half)read_imagef(image, linear, (float2)(*n)).x);
+        atomic_fetch_sub(d, sub_group_reduce_add(*n) + work_group_reduce_max(*n) + intel_sub_group_shuffle(*n, 1));
+    }";
+    let built = build(&builder, newer_features, "-cl-std=CL3.0").unwrap();
+    generate(&builder, &built, OLDEST_CAPABILITY, &Variant::default()).unwrap();
 }
 
 #[test]
@@ -122,14 +146,7 @@ fn the_programs_of_the_other_tests_are_accepted() {
     check_files(&[kept.into()], "bin", |bytes| {
         let built = Binary::import(bytes).and_then(|binary| builder.build_binary(&binary, b""));
         let built = built.map_err(|error| error.log)?;
-        let made = generate(&builder, &built, HOPPER, &Variant::default());
-        let mut required = built.signature.kernels.iter().filter_map(|kernel| kernel.required_sub_group_size);
-        match (required.any(|size| size != 32), made) {
-            (false, made) => made,
-            (true, Err(log)) if log.contains("requires sub-groups of") => Ok(Vec::new()),
-            (true, Err(log)) => Err(log),
-            (true, Ok(_)) => Err("a sub-group size other than a warp's was accepted".to_owned()),
-        }
+        generate(&builder, &built, HOPPER, &Variant::default())
     });
 }
 
@@ -160,7 +177,7 @@ fn the_ptx_has_the_shape_that_speed_and_safety_need() {
     );
     check("atomic_inc(n); atomic_cmpxchg(l, 0, i);", &["atom."], &["fence", "membar", ".sys"]);
     check("atomic_fetch_add((global atomic_int *)n, 1);", &["fence.sc.gpu"], &[".sys"]);
-    check("atomic_xchg(n, i); mem_fence(CLK_LOCAL_MEM_FENCE);", &["membar.cta", ".reqntid"], &[]);
+    check("atomic_xchg(n, i); mem_fence(CLK_LOCAL_MEM_FENCE);", &["fence.acq_rel.cta", ".reqntid"], &[]);
     let array = "float w[40]; for (int k = 0; k < 40; k++) w[k] = b[i + k];
         for (int k = 0; k < 40; k++) a[i] += w[k] * w[39 - k];";
     check(array, &[], &[".local"]);
@@ -171,8 +188,24 @@ fn the_ptx_has_the_shape_that_speed_and_safety_need() {
     check_with("-cl-fp32-correctly-rounded-divide-sqrt", math, &["sqrt.rn", "div.rn"], &["approx"]);
     check_with("-cl-fast-relaxed-math", math, &["sin.approx", "rsqrt.approx", "rcp.approx"], &["div."]);
     let statements = "float product = b[i] * b[0]; a[i] += product;";
-    check(statements, &["mul.rn", "add.rn"], &["fma"]);
-    check_with("-cl-mad-enable", statements, &["fma.rn"], &[]);
+    check(statements, &["fma.rn"], &[]);
+    check(
+        &format!("{{ _Pragma(\"OPENCL FP_CONTRACT OFF\") {statements} }}"),
+        &["mul.rn", "add.rn"],
+        &["fma"],
+    );
+    check("float p = b[i] * b[0]; a[i] = p + 1; a[0] = fma(b[i], b[0], -p);", &["mul.rn", "add.rn"], &[]);
+    check("a[i] = sqrt(b[i]) + b[1] / 7;", &["sqrt.approx", "fma.rn"], &["sqrt.rn", "div."]);
+    check("a[i] = (uchar)n[i];", &["cvt.rz.f32.s32"], &["u16"]);
+    check(
+        "atomic_fetch_sub_explicit((global atomic_float *)a, b[i], memory_order_relaxed);",
+        &["add.f32"],
+        &["cas"],
+    );
+    check("a[i] = intel_sub_group_shuffle_xor(b[i], 1);", &["shfl.sync"], &[".shared"]);
+    check("local int t[20000]; t[i] = 1; barrier(1); n[i] = t[*n];", &[".extern .shared"], &["[80000]"]);
+    // A pointer from memory may lead into another argument.
+    check("a[i] = b[i] + **(global float *global *)n;", &[], &["ld.global.nc"]);
     check_with("-cl-fast-relaxed-math", statements, &["fma.rn"], &["mul.f32", "add.f32"]);
     // Without a rounding mode, the assembler would be free to fuse these.
     check_with(

@@ -60,7 +60,7 @@ fn may_be_global(pointer: Value) -> bool {
 #[derive(Default)]
 pub struct Reach {
     pub slots: Slots,
-    /// It follows a pointer that it loaded or made from an integer. With system SVM, that may lead anywhere.
+    /// It follows a pointer that it loaded or made from an integer, or has assembly that may. With system SVM, that may lead anywhere.
     pub is_open: bool,
     pub has_large_variables: bool,
 }
@@ -78,7 +78,9 @@ impl Reach {
         };
         let mut waiting: Vec<Value> =
             functions.iter().flat_map(|at| at.instructions()).flat_map(followed_by).collect();
-        let (mut reach, mut seen) = (Self::default(), FxHashSet::default());
+        let touches_memory = |at: Value| at.inline_assembly().is_some() && (at.may_read() || at.may_write());
+        let is_open = functions.iter().flat_map(|at| at.instructions()).any(touches_memory);
+        let (mut reach, mut seen) = (Self { is_open, ..Self::default() }, FxHashSet::default());
         while let Some(pointer) = waiting.pop() {
             if !may_be_global(pointer) || !seen.insert(pointer) {
                 continue;

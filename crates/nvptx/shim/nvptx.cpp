@@ -103,6 +103,11 @@ extern "C" void bh_scope_atomics(LLVMModuleRef wrapped) {
             if (auto *update = dyn_cast<AtomicRMWInst>(&instruction)) {
                 order = update->getOrdering();
                 update->setOrdering(AtomicOrdering::Monotonic);
+                // The hardware only adds.
+                if (update->getOperation() == AtomicRMWInst::FSub) {
+                    update->setOperation(AtomicRMWInst::FAdd);
+                    update->setOperand(1, IRBuilder<>(update).CreateFNeg(update->getValOperand()));
+                }
             } else if (auto *exchange = dyn_cast<AtomicCmpXchgInst>(&instruction)) {
                 order = exchange->getMergedOrdering();
                 exchange->setSuccessOrdering(AtomicOrdering::Monotonic);
@@ -149,4 +154,16 @@ extern "C" float bh_accuracy(LLVMValueRef instruction) {
 extern "C" bool bh_is_relaxed(LLVMValueRef instruction) {
     auto *operation = dyn_cast<FPMathOperator>(unwrap(instruction));
     return operation && operation->hasApproxFunc();
+}
+
+// `membar.cta` is sequentially consistent, which costs several times as much. It is a call until the optimiser is done,
+// because its attributes are what shows that a kernel's groups matter.
+extern "C" void bh_weaken_block_fences(LLVMModuleRef wrapped) {
+    Module &module = *unwrap(wrapped);
+    if (Function *membar = module.getFunction("llvm.nvvm.membar.cta"))
+        for (User *user : make_early_inc_range(membar->users())) {
+            auto *call = cast<Instruction>(user);
+            IRBuilder<>(call).CreateFence(AtomicOrdering::AcquireRelease, module.getContext().getOrInsertSyncScopeID("block"));
+            call->eraseFromParent();
+        }
 }

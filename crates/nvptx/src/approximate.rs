@@ -29,17 +29,7 @@ pub fn divisions(module: &Module) {
                 None => builder.intrinsic("llvm.nvvm.div.full", divisor.ty(), &[dividend, divisor]),
             }
         };
-        exact.replace_with(match exact.ty().is_vector() {
-            false => divide(operands),
-            true => (0..exact.ty().lanes()).fold(exact.ty().poison(), |result, lane| {
-                let lane = builder.types.i32(lane.into());
-                builder.insert_lane(
-                    result,
-                    divide(operands.map(|operand| builder.extract(operand, lane))),
-                    lane,
-                )
-            }),
-        });
+        exact.replace_with(by_component(&builder, operands, divide));
     }
 }
 
@@ -56,22 +46,39 @@ fn radicand_of(value: Value) -> Option<Value> {
     (is_root && allows_error(value)).then(|| value.operand(0))
 }
 
-/// Multiplies by a reciprocal of twice the precision, so that a quotient which is a float comes out exact.
+/// A product with a normal reciprocal is off by 1.5 units in the last place at most.
 fn by_constant(builder: &Builder, exact: Value, dividend: Value, divisor: Value) -> Value {
-    let (float, int) = (divisor.ty(), builder.types.int(32));
-    let number = builder.bitcast(divisor, int).as_uint().map(|bits| f32::from_bits(bits as u32));
-    let Some(parts) = number.filter(|_| !shim::is_relaxed(exact)).and_then(split_reciprocal) else {
-        return builder.binary(Opcode::LLVMFDiv, dividend, divisor).with_flags_of(exact);
-    };
-    let [high, low] = parts.map(|part| builder.bitcast(int.constant(part.to_bits().into()), float));
-    builder.intrinsic("llvm.fma", float, &[dividend, high, builder.binary(Opcode::LLVMFMul, dividend, low)])
+    let inverse = builder.binary(Opcode::LLVMFDiv, divisor.ty().real(1.0), divisor);
+    let bits = builder.bitcast(inverse, builder.types.int(32)).as_uint();
+    match bits.is_some_and(|bits| f32::from_bits(bits as u32).is_normal()) {
+        true => builder.binary(Opcode::LLVMFMul, dividend, inverse).with_flags_of(exact),
+        false => builder.binary(Opcode::LLVMFDiv, dividend, divisor).with_flags_of(exact),
+    }
 }
 
-/// Both parts are normal and have the divisor's sign, so that zeros and infinities keep theirs.
-fn split_reciprocal(divisor: f32) -> Option<[f32; 2]> {
-    let inverse = 1.0 / f64::from(divisor);
-    let high = f64::from_bits(inverse.to_bits() & (!0 << (f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS)));
-    Some([high as f32, (inverse - high) as f32]).filter(|parts| parts.iter().all(|part| part.is_normal()))
+/// A `sqrt` of floats that need not be correctly rounded is one instruction.
+pub fn roots(module: &Module) {
+    let calls = module.functions().into_iter().flat_map(Value::instructions);
+    for call in Vec::from_iter(calls.filter(|call| radicand_of(*call).is_some())) {
+        let builder = Builder::before(call);
+        let root = |[x]: [Value; 1]| builder.intrinsic("llvm.nvvm.sqrt.approx.f", x.ty(), &[x]);
+        call.replace_with(by_component(&builder, [call.operand(0)], root));
+    }
+}
+
+fn by_component<const N: usize>(
+    builder: &Builder,
+    operands: [Value; N],
+    make: impl Fn([Value; N]) -> Value,
+) -> Value {
+    let ty = operands[0].ty();
+    if !ty.is_vector() {
+        return make(operands);
+    }
+    (0..ty.lanes()).fold(ty.poison(), |result, lane| {
+        let lane = builder.types.i32(lane.into());
+        builder.insert_lane(result, make(operands.map(|operand| builder.extract(operand, lane))), lane)
+    })
 }
 
 fn approximations(module: &Module) -> impl Iterator<Item = Value> {
@@ -104,22 +111,5 @@ pub fn hide_constants(module: &Module) {
             let bits = builder.xor(builder.bitcast(last, word), zero);
             call.set_operand(index, builder.bitcast(bits, last.ty()));
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_split_reciprocal_gives_the_quotients_that_programs_rely_on() {
-        for divisor in [3.0, -7.0, 10.0, 255.0, 1000.0] {
-            let [high, low] = split_reciprocal(divisor).unwrap();
-            let multiples = (-4000..4000).map(|n| n as f32 * divisor);
-            for dividend in multiples.chain([0.0, -0.0, f32::INFINITY]) {
-                assert_eq!(dividend.mul_add(high, dividend * low).to_bits(), (dividend / divisor).to_bits());
-            }
-        }
-        assert_eq!([0.0, 4.0, 3e35, 1e-40, f32::INFINITY, f32::NAN].map(split_reciprocal), [None; 6]);
     }
 }

@@ -5,7 +5,6 @@ use std::mem::ManuallyDrop;
 use std::os::unix::ffi::OsStrExt;
 use std::ptr;
 
-use bulkhead_protocol::code::Rung;
 use libloading::Library;
 
 type Handle = *mut c_void;
@@ -44,14 +43,9 @@ unsafe fn result(library: &Library, compiler: Handle, name: &str) -> Result<Vec<
 }
 
 /// Gives a cubin.
-pub fn assemble(library: &[u8], ptx: &[u8], capability: u32, rung: Rung) -> Result<Vec<u8>, AssemblerError> {
-    let name = format!("--gpu-name=sm_{capability}\0");
-    let level = match rung {
-        Rung::Full => c"--opt-level=3",
-        Rung::Narrow => c"--opt-level=1",
-        Rung::Plain => c"--opt-level=0",
-    };
-    let (options, text) = ([name.as_ptr().cast(), level.as_ptr()], [ptx, b"\0"].concat());
+pub fn assemble(library: &[u8], ptx: &[u8], capability: u32, level: u32) -> Result<Vec<u8>, AssemblerError> {
+    let words = [format!("--gpu-name=sm_{capability}\0"), format!("--opt-level={level}\0")];
+    let (options, text) = (words.each_ref().map(|word| word.as_ptr().cast()), [ptx, b"\0"].concat());
     // SAFETY: the library is made to be loaded, and stays so for later jobs. The types are those of
     // `nvPTXCompiler.h`, and the compiler is used between its creation and its end.
     unsafe {

@@ -1,7 +1,7 @@
 //! The entry point, which turns the parameters of a launch into the kernel's arguments.
 
 use bulkhead_kernel_ir::parameters::STRUCT;
-use bulkhead_kernel_ir::{KERNEL, aliasing, calls, space};
+use bulkhead_kernel_ir::{KERNEL, aliasing, calls, is_local_variable, space};
 use bulkhead_llvm::{Builder, Module, Opcode, Place, Type, Value};
 use bulkhead_protocol::abi::{ALIGNMENT, ENTRY_SYMBOL, Image};
 use bulkhead_protocol::gpu::Grid;
@@ -11,13 +11,16 @@ use bulkhead_protocol::signature::{Argument, ArgumentKind, KernelSignature};
 const PTX_KERNEL_CONVENTION: u32 = 71;
 /// The widest load.
 const PARAMETER_ALIGNMENT: u64 = 16;
-/// What collectives need at the start of the dynamic shared memory: 16 words, and one for each warp.
-const SCRATCH_BYTES: u64 = 3 * ALIGNMENT as u64;
+/// What collectives need at the start of the dynamic shared memory: 16 words, and one for each sub-group.
+const SCRATCH_BYTES: u64 = 9 * ALIGNMENT as u64;
+
+/// A kernel may declare 48 KiB, padding and our own included. Only a launch can ask for more.
+const MOST_STATIC_BYTES: u64 = 46 << 10;
 
 pub struct Entry {
     pub function: Value,
     /// The dynamic shared memory that comes before the `local` arguments.
-    pub scratch_bytes: u64,
+    pub local_bytes: u64,
 }
 
 /// The size of an argument that is passed as bytes.
@@ -74,7 +77,10 @@ pub fn wrap(module: &Module, signature: &KernelSignature, pointers: PointerFacts
     shared.set_alignment(ALIGNMENT as u32);
     let scratch = module.function("__bh_group_scratch");
     scratch.into_iter().flat_map(calls::to).for_each(|call| call.replace_with(shared));
-    let scratch_bytes = scratch.map_or(0, |_| SCRATCH_BYTES);
+    let mut local_bytes = scratch.map_or(0, |_| SCRATCH_BYTES);
+    if signature.local_bytes > MOST_STATIC_BYTES {
+        local_bytes = make_variables_dynamic(module, shared, local_bytes);
+    }
 
     let function = declare(module, signature);
     let builder = Builder::at_end(function.append_block("entry"));
@@ -85,7 +91,7 @@ pub fn wrap(module: &Module, signature: &KernelSignature, pointers: PointerFacts
             ArgumentKind::Value if !wanted.is_parameter_with(STRUCT) => {
                 builder.load_aligned(wanted.ty(), given, alignment_of(argument.bytes.max(1).into()) as u32)
             }
-            ArgumentKind::Local => local_argument(&builder, shared, scratch_bytes, given),
+            ArgumentKind::Local => local_argument(&builder, shared, local_bytes, given),
             _ => given,
         };
         if matches!(argument.kind, ArgumentKind::Global | ArgumentKind::Constant) {
@@ -103,11 +109,25 @@ pub fn wrap(module: &Module, signature: &KernelSignature, pointers: PointerFacts
     aliasing::drop_restrict(kernel);
     kernel.internalise();
     kernel.add_attribute(Place::Function, "alwaysinline", 0);
-    Ok(Entry { function, scratch_bytes })
+    Ok(Entry { function, local_bytes })
+}
+
+/// Lays the `local` variables out in the dynamic shared memory from `end` on, and gives its new end.
+fn make_variables_dynamic(module: &Module, shared: Value, mut end: u64) -> u64 {
+    let (layout, constants) = (module.layout(), Builder::new(module.types()));
+    for variable in module.globals().into_iter().filter(|at| is_local_variable(*at) && *at != shared) {
+        let ty = variable.value_type();
+        let start = end.next_multiple_of(variable.alignment().max(layout.alignment(ty)).into());
+        variable.replace_uses_with(constants.offset_by(shared, start as i64));
+        shared.set_alignment(shared.alignment().max(variable.alignment()));
+        variable.delete_global();
+        end = start + layout.size(ty);
+    }
+    end.next_multiple_of(ALIGNMENT as u64)
 }
 
 /// The mask changes nothing, but tells the optimiser how small and how well aligned the offset is.
-fn local_argument(builder: &Builder, shared: Value, scratch_bytes: u64, offset: Value) -> Value {
+fn local_argument(builder: &Builder, shared: Value, before: u64, offset: Value) -> Value {
     let offset = builder.and(offset, builder.types.i64((1 << 24) - ALIGNMENT as i64));
-    builder.offset(builder.offset_by(shared, scratch_bytes as i64), offset)
+    builder.offset(builder.offset_by(shared, before as i64), offset)
 }

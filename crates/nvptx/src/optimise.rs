@@ -6,7 +6,7 @@ use bulkhead_kernel_ir::calls;
 use bulkhead_llvm::{Builder, Module, Opcode, TargetMachine, Value};
 use bulkhead_protocol::code::Rung;
 
-use crate::shim::Setting;
+use crate::shim::{self, Setting};
 
 /// All that one thread can have.
 const REGISTER_BYTES: u64 = 255 * 4;
@@ -44,6 +44,8 @@ fn unrolling_threshold(module: &Module) -> &'static CStr {
 /// No pass may follow.
 pub fn choose_instructions(module: &Module) {
     keep_differences_wide(module);
+    convert_whole_words(module);
+    shim::weaken_block_fences(module);
 }
 
 /// The back end would take the absolute difference of two bytes in 16 bits, where that is three instructions.
@@ -53,6 +55,19 @@ fn keep_differences_wide(module: &Module) {
         if difference.is(Opcode::LLVMSub) && difference.has_no_signed_wrap() {
             let operands = [difference.operand(0), difference.operand(1), call.ty().zero()];
             call.replace_with(Builder::before(call).intrinsic("llvm.nvvm.sad.i", call.ty(), &operands));
+        }
+    }
+}
+
+/// Only from 32 bits does a conversion to `float` spare the slow unit, and the back end would narrow it again.
+fn convert_whole_words(module: &Module) {
+    let (float, word) = (module.types().float(), module.types().int(32));
+    for cast in module.functions().into_iter().flat_map(Value::instructions).filter(|at| at.ty() == float) {
+        let is_signed = cast.is(Opcode::LLVMSIToFP);
+        if (is_signed || cast.is(Opcode::LLVMUIToFP)) && matches!(cast.operand(0).ty().bits(), 8 | 16) {
+            let builder = Builder::before(cast);
+            let wide = builder.resize(cast.operand(0), word, is_signed);
+            cast.replace_with(builder.intrinsic("llvm.nvvm.i2f.rz", float, &[wide]));
         }
     }
 }

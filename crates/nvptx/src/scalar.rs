@@ -6,14 +6,14 @@ use bulkhead_kernel_ir::inline::{self, VectorForms};
 use bulkhead_kernel_ir::intrinsics::{self, Intrinsic};
 use bulkhead_kernel_ir::pointers::{Fact, Reach};
 use bulkhead_kernel_ir::{
-    aliasing, fast_math, fields, groups, multiply_adds, parameters, space, unspecified, wrapper,
+    aliasing, calls, fast_math, fields, groups, multiply_adds, parameters, space, unspecified, wrapper,
 };
 use bulkhead_llvm::{Module, Place, Value};
 use bulkhead_protocol::code::{Processor, Rung, Schedule, Variant};
 use bulkhead_protocol::pointers::PointerFacts;
 use bulkhead_protocol::signature::ArgumentKind;
 
-use crate::{Job, approximate, entry, shim, symbols};
+use crate::{Job, approximate, entry, shim, symbols, textures};
 
 const FIND_READ_ONLY: &str = "function(scalarizer,instcombine<no-verify-fixpoint>),cgscc(function-attrs)";
 
@@ -53,12 +53,21 @@ fn settle(module: &Module, kernel: Value, job: &Job) -> Result<(), String> {
         intrinsics::mark_pure(function);
         function.add_attribute(Place::Function, "nosync", 0);
     }
+    if let Some(fetch) = module.function(textures::FETCH) {
+        for site in calls::to(fetch).into_iter().chain([fetch]) {
+            site.remove_attribute(Place::Function, "convergent");
+            site.add_attribute(Place::Function, "nosync", 0);
+        }
+    }
     multiply_adds::settle(module, true);
     job.neutral.run_passes(module, inline::BEFORE)?;
     approximate::divisions(module);
+    approximate::roots(module);
     unspecified::settle(module, Processor::Gpu(job.capability), job.signature);
     approximate::free_to_move(module);
     inline::run(module, job.neutral, kernel, VectorForms::ForGpu)?;
+    // A product of vectors may be summed by component.
+    job.neutral.run_passes(module, "function(scalarizer)")?;
     fast_math::settle(module, job.neutral, true)
 }
 

@@ -9,6 +9,7 @@ use bulkhead_llvm::{Module, Value};
 unsafe extern "C" {
     fn bh_renumber_address_spaces(module: LLVMModuleRef);
     fn bh_scope_atomics(module: LLVMModuleRef);
+    fn bh_weaken_block_fences(module: LLVMModuleRef);
     fn bh_fold_null_casts(module: LLVMModuleRef);
     fn bh_allow_contraction(module: LLVMModuleRef);
     fn bh_accuracy(instruction: LLVMValueRef) -> f32;
@@ -26,6 +27,11 @@ pub fn renumber_address_spaces(module: &Module) {
 pub fn scope_atomics(module: &Module) {
     // SAFETY: the module is alive.
     unsafe { bh_scope_atomics(module.raw()) }
+}
+
+pub fn weaken_block_fences(module: &Module) {
+    // SAFETY: the module is alive.
+    unsafe { bh_weaken_block_fences(module.raw()) }
 }
 
 pub fn fold_null_casts(module: &Module) {

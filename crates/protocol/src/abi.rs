@@ -113,6 +113,8 @@ pub struct Image {
     pub channel_order: u32,
     pub channel_type: u32,
     pub pixel_bytes: u32,
+    /// On a GPU, the objects that filter it with each of [`crate::gpu::TEXTURE_ADDRESSING`]. 0 where there is none.
+    pub textures: [u64; 3],
 }
 
 impl Image {

@@ -20,9 +20,12 @@ pub enum Capability {
     FloatAtomics,
     /// Products, and bitwise and logical operations, across a work-group.
     UniformArithmetic,
+    /// What programs for NVIDIA's driver rely on: its extensions, inline PTX, and sums that fuse with the products of
+    /// other statements.
+    NvidiaDialect,
 }
 
-const NAMES: [(Capability, &str); 8] = [
+const NAMES: [(Capability, &str); 9] = [
     (Capability::HostMemory, "host-memory"),
     (Capability::UnifiedSharedMemory, "unified-shared-memory"),
     (Capability::HostVariables, "host-variables"),
@@ -31,6 +34,7 @@ const NAMES: [(Capability, &str); 8] = [
     (Capability::IntelSubGroups, "intel-sub-groups"),
     (Capability::FloatAtomics, "float-atomics"),
     (Capability::UniformArithmetic, "uniform-arithmetic"),
+    (Capability::NvidiaDialect, "nvidia-dialect"),
 ];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -39,8 +43,16 @@ pub struct Capabilities(u32);
 impl Capabilities {
     /// What every device has.
     pub const COMMON: Self = Self(0);
-    pub const CPU: Self = Self((1 << NAMES.len()) - 1);
-    pub const GPU: Self = Self::COMMON;
+    const ALL: Self = Self((1 << NAMES.len()) - 1);
+    pub const CPU: Self = Self::ALL.without(Capability::NvidiaDialect);
+    pub const GPU: Self = Self::ALL
+        .without(Capability::HostMemory)
+        .without(Capability::NativeKernels)
+        .without(Capability::SubDevices);
+
+    const fn without(self, capability: Capability) -> Self {
+        Self(self.0 & !(1 << capability as u32))
+    }
 
     pub fn of(processor: Processor) -> Self {
         match processor {
@@ -77,6 +89,6 @@ impl Capabilities {
 pub fn sub_group_sizes(processor: Processor) -> &'static [u32] {
     match processor {
         Processor::Cpu(_) => &[crate::features::DEFAULT_SUB_GROUP_SIZE, 16, 32],
-        Processor::Gpu(_) => &[WARP_SIZE],
+        Processor::Gpu(_) => &[WARP_SIZE, 16, 8],
     }
 }

@@ -164,6 +164,8 @@ pub struct KernelCode {
     /// The kernel waits for other work-items or for the host, so groups have to be started in order.
     pub waits: bool,
     pub tallies: Vec<Tally>,
+    /// It reads [`crate::abi::Image::textures`].
+    pub uses_textures: bool,
     /// Another plan may be faster, depending on the data. It has the same tallies, and its tiles count the same things.
     pub has_rival: bool,
     /// It was made quickly and runs slowly, so it should serve one launch only.

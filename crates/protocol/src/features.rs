@@ -30,6 +30,10 @@ const FURTHER_EXTENSIONS: &[(Capability, &[&str])] = &[
             "cl_intel_subgroups_short",
         ],
     ),
+    (
+        Capability::NvidiaDialect,
+        &["cl_nv_compiler_options", "cl_nv_device_attribute_query", "cl_nv_pragma_unroll"],
+    ),
     (Capability::UniformArithmetic, &["cl_khr_work_group_uniform_arithmetic"]),
 ];
 

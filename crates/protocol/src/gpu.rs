@@ -3,18 +3,29 @@
 //! The entry, [`crate::abi::ENTRY_SYMBOL`], takes a [`Grid`] and then one parameter for each slot of the
 //! kernel. An image is passed as its [`crate::abi::Image`], and any other as in the argument block.
 
+use crate::abi::sampler;
+
 pub const MAX_GROUP_SIZE: u32 = 1024;
 pub const MAX_LOCAL_SIZE: [u32; 3] = [1024, 1024, 64];
 pub const WARP_SIZE: u32 = 32;
 /// The largest block for code with [`crate::code::Schedule::Items`].
 pub const MAX_ITEM_BLOCK: u32 = 256;
-/// The most that a kernel may declare, and what the device offers.
-pub const LOCAL_MEMORY_BYTES: u64 = 48 << 10;
 /// Volta, the first whose threads make progress independently.
 pub const OLDEST_CAPABILITY: u32 = 70;
 
+/// What a texture object does outside its image. Only that which repeats takes normalised coordinates.
+pub const TEXTURE_ADDRESSING: [u64; 3] =
+    [sampler::ADDRESS_CLAMP_TO_EDGE, sampler::ADDRESS_CLAMP, sampler::ADDRESS_REPEAT];
+
 /// A variable of the module, which the device sets to the address of the program's variables.
 pub const VARIABLES_SYMBOL: &str = "__bh_variables";
+
+/// The attributes of functions by which NVIDIA's build options reach code generation.
+pub mod nvidia_options {
+    pub const MOST_REGISTERS: &str = "cl-nv-maxrregcount";
+    pub const LEVEL: &str = "cl-nv-opt-level";
+    pub const VERBOSE: &str = "cl-nv-verbose";
+}
 
 /// What a launch of blocks knows about the range. A range takes several if it is very long, or if its last
 /// groups are smaller.

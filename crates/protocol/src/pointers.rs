@@ -47,7 +47,7 @@ pub struct PointerFacts {
     pub small: Slots,
     /// That overlaps the memory of no other known pointer of the launch.
     pub apart: Slots,
-    /// It is the start of a memory object, which nothing but the launch touches while that runs.
+    /// It is aligned to [`crate::abi::ALIGNMENT`], and nothing but the launch touches its memory while that runs.
     pub exclusive: Slots,
 }
 

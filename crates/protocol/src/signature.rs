@@ -41,6 +41,10 @@ pub struct KernelSignature {
     pub uniform_groups: bool,
     /// Built with `-cl-denorms-are-zero`.
     pub flushes_denormals: bool,
+    /// It reaches inline PTX that no earlier kernel of the program does.
+    pub brings_assembly: bool,
+    /// Built with `-cl-nv-verbose`.
+    pub is_verbose: bool,
 }
 
 impl KernelSignature {

@@ -8,12 +8,14 @@ use opencl_sys::*;
 
 use crate::device::{Device, Failure};
 use crate::object::{lock, object};
-use crate::stream::Stream;
+use crate::stream::{Recording, Stream};
 use crate::work::Work;
 use crate::{Error, Header, Queue, Result, require};
 
 /// So many brief commands are still over sooner than another thread could take them.
 const MOST_BRIEF_COMMANDS: usize = 16;
+/// Fewer are issued as quickly one by one.
+const LEAST_RECORDED_COMMANDS: usize = 3;
 const FINALISED: &str = "the command buffer has been finalised";
 
 #[repr(C)]
@@ -28,6 +30,8 @@ pub struct CommandBuffer {
     usage: Mutex<Usage>,
     /// Whether a replay is brief. It is set, under that lock, by finalising.
     is_brief: OnceLock<bool>,
+    /// The commands as one operation of a card, if they can be. The first replay makes it.
+    recording: OnceLock<Option<Box<dyn Recording>>>,
 }
 object!(CommandBuffer, CL_INVALID_COMMAND_BUFFER_KHR);
 
@@ -41,6 +45,7 @@ impl CommandBuffer {
             commands: Mutex::default(),
             usage: Mutex::default(),
             is_brief: OnceLock::new(),
+            recording: OnceLock::new(),
         })
     }
 
@@ -105,12 +110,29 @@ impl Work for Replay {
             .try_fold(true, |only_issues, work| Ok(work.admit(stream)? && only_issues))
     }
 
-    /// As in a queue, a command that fails does not hold back the later ones.
     fn run(&mut self, device: &dyn Device) -> std::result::Result<(), Failure> {
-        let mut outcome = Ok(());
-        for work in lock(&self.0.commands).iter_mut() {
-            outcome = outcome.and(work.run(device));
+        let mut commands = lock(&self.0.commands);
+        let is_worth_recording = |stream: &&dyn Stream| {
+            commands.len() >= LEAST_RECORDED_COMMANDS
+                && commands.iter().all(|work| work.can_be_recorded(*stream))
+        };
+        let Some(stream) = device.stream().filter(is_worth_recording) else {
+            return run_each(&mut commands, device);
+        };
+        commands.iter().try_for_each(|work| work.gather(stream))?;
+        match self
+            .0
+            .recording
+            .get_or_init(|| stream.record(&mut |device| run_each(&mut commands, device)).ok())
+        {
+            // SAFETY: this work keeps the buffer, which has the recording and the commands, until its command ends.
+            Some(recording) => unsafe { stream.replay(&**recording) },
+            None => run_each(&mut commands, device),
         }
-        outcome
     }
+}
+
+/// As in a queue, a command that fails does not hold back the later ones.
+fn run_each(commands: &mut [Box<dyn Work>], device: &dyn Device) -> std::result::Result<(), Failure> {
+    commands.iter_mut().map(|work| work.run(device)).fold(Ok(()), std::result::Result::and)
 }

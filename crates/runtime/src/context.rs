@@ -8,7 +8,7 @@ use bulkhead_protocol::capabilities::Capability;
 use opencl_sys::*;
 
 use crate::device::Failure;
-use crate::memory::{AddressMap, PendingUses, Spares};
+use crate::memory::{AddressMap, MirrorMaps, PendingUses, Spares};
 use crate::object::object;
 use crate::stream::Stream;
 use crate::{ComputeDevice, Destructors, Error, Header, Object, Platform, Result, callbacks, require};
@@ -26,6 +26,7 @@ pub struct Context {
     pub properties: Vec<cl_context_properties>,
     pub(crate) builder: &'static Builder,
     pub(crate) allocations: Arc<AddressMap>,
+    pub(crate) mirror_maps: MirrorMaps,
     pub(crate) pending_uses: PendingUses,
     pub(crate) spares: Spares,
     listener: Option<Arc<Listener>>,
@@ -40,6 +41,7 @@ impl Context {
         listener: Option<Listener>,
     ) -> Result<Arc<Self>> {
         require(!listed.is_empty(), CL_INVALID_VALUE, "the list of devices is empty")?;
+        listed.iter().try_for_each(|device| device.check_availability())?;
         let mut devices = Vec::new();
         for device in listed {
             if !devices.iter().any(|known| Arc::ptr_eq(known, &device)) {
@@ -54,6 +56,7 @@ impl Context {
             properties,
             builder: platform.builder,
             allocations: Arc::default(),
+            mirror_maps: MirrorMaps::default(),
             pending_uses: PendingUses::default(),
             spares: Spares::default(),
             listener: listener.map(Arc::new),

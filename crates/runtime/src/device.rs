@@ -11,6 +11,7 @@ use bulkhead_builder::Built;
 use bulkhead_protocol::capabilities::{Capabilities, Capability};
 use bulkhead_protocol::check::Extent;
 use bulkhead_protocol::memory::OutOfMemory;
+use opencl_sys::cl_device_info;
 
 use crate::stream::Stream;
 
@@ -19,7 +20,13 @@ pub trait Device: Any + Send + Sync {
     /// Starts no thread or process.
     fn description(&self) -> &Description;
 
-    /// Readies a built program, making no machine code yet. The result serves the device's parts too.
+    /// Fails while the device could run no command.
+    fn check_availability(&self) -> Result<(), Failure> {
+        Ok(())
+    }
+
+    /// Readies a built program, making machine code only if that is part of the build's verdict or log.
+    /// The result serves the device's parts too.
     fn load(&self, executable: &Arc<Built>) -> Result<Arc<dyn LoadedProgram>, Failure>;
 
     /// Has one of the device's threads run `task` soon, though nobody waits, and never the calling thread.
@@ -65,12 +72,14 @@ pub struct Description {
     pub capabilities: Capabilities,
     /// Short, and without `/`: applications make file names of it.
     pub name: String,
+    pub vendor: &'static str,
     /// The PCI id of the hardware's maker.
     pub vendor_id: u32,
     pub compute_units: u32,
     pub clock_megahertz: u32,
     pub vector_bytes: u32,
     pub memory_bytes: u64,
+    pub corrects_errors: bool,
     pub max_allocation_bytes: u64,
     pub cache_bytes: u64,
     pub cache_line_bytes: u32,
@@ -83,6 +92,8 @@ pub struct Description {
     pub preferred_group_multiple: usize,
     /// The first is that of a kernel that requires none.
     pub sub_group_sizes: &'static [u32],
+    /// The answers to the queries of its vendor's extensions.
+    pub vendor_numbers: Vec<(cl_device_info, u32)>,
 }
 
 impl Description {
@@ -120,11 +131,8 @@ pub trait LoadedProgram: Send + Sync {
     /// Warnings from the making of machine code so far, which belong at the end of the build log.
     fn log(&self) -> String;
 
-    /// The program's variables, with their first values if no kernel has run. Only a device with
-    /// [`Capability::HostVariables`] is asked.
-    fn variables(&self) -> Result<Arc<dyn VariableBlock>, Failure> {
-        Err(Failure("the host cannot reach this device's variables".into()))
-    }
+    /// The program's variables, with their first values if no kernel has run. They are in the device's memory.
+    fn variables(&self) -> Result<Arc<dyn VariableBlock>, Failure>;
 }
 
 /// Keeps the block of a program's variables alive.
@@ -170,7 +178,7 @@ pub struct Pointer {
     pub slot: u32,
     /// The memory object or allocation that it points into. `None` for other memory of the host's.
     pub memory: Option<Range<usize>>,
-    /// It is a memory object that the host cannot touch meanwhile, as it could one on SVM.
+    /// It is aligned to `abi::ALIGNMENT`, and the host cannot touch its memory meanwhile, as it could most SVM.
     pub is_exclusive: bool,
 }
 

@@ -5,6 +5,7 @@ use std::iter;
 use std::sync::{Arc, OnceLock};
 
 use bulkhead_builder::Builder;
+use bulkhead_builder::settings::DeviceChoice;
 use bulkhead_protocol::capabilities::{Capabilities, Capability};
 use opencl_sys::*;
 
@@ -26,7 +27,7 @@ object!(Platform, CL_INVALID_PLATFORM);
 type FindGpus = Box<dyn Fn() -> Vec<Arc<dyn Device>> + Send + Sync>;
 
 impl Platform {
-    /// The first back end is the default device. `dispatch` is stored at the start of every object.
+    /// The back ends are those of the CPU. `dispatch` is stored at the start of every object.
     pub fn new(
         dispatch: *const c_void,
         builder: &'static Builder,
@@ -43,10 +44,21 @@ impl Platform {
         self.gpus.get_or_init(|| (self.find_gpus)().into_iter().map(adopt).collect())
     }
 
+    /// In the order that the user has chosen, and none twice.
+    fn chosen<'a>(&'a self, gpus: &'a [Arc<ComputeDevice>]) -> Vec<&'a Arc<ComputeDevice>> {
+        let mut chosen: Vec<&Arc<ComputeDevice>> = Vec::new();
+        for choice in &self.builder.settings().devices {
+            for device in self.devices.iter().chain(gpus).filter(|device| device.is(*choice)) {
+                chosen.extend((!chosen.iter().any(|known| Arc::ptr_eq(known, device))).then_some(device));
+            }
+        }
+        chosen
+    }
+
     /// What all the devices found so far have. The loader asks in every process, so this looks for no GPU.
     pub fn capabilities(&self) -> Capabilities {
-        let found = self.devices.iter().chain(self.gpus.get().into_iter().flatten());
-        let each = found.map(|device| device.description().capabilities);
+        let found = self.chosen(self.gpus.get().map_or(&[], Vec::as_slice));
+        let each = found.into_iter().map(|device| device.description().capabilities);
         each.reduce(Capabilities::shared_with).unwrap_or_default()
     }
 
@@ -59,8 +71,14 @@ impl Platform {
             format_args!("the device type {types:#x} is unknown"),
         )?;
         let defaults = iter::once(CL_DEVICE_TYPE_DEFAULT).chain(iter::repeat(0));
-        let gpus = if types & CL_DEVICE_TYPE_GPU != 0 { self.gpus() } else { &[] };
-        let matching = iter::zip(self.devices.iter().chain(gpus), defaults)
+        let choices = &self.builder.settings().devices;
+        let asked = if types & CL_DEVICE_TYPE_GPU != 0 {
+            choices.len()
+        } else {
+            (types & CL_DEVICE_TYPE_DEFAULT != 0).into()
+        };
+        let needs_gpus = choices.iter().take(asked).any(|choice| *choice != DeviceChoice::Cpu);
+        let matching = iter::zip(self.chosen(if needs_gpus { self.gpus() } else { &[] }), defaults)
             .filter(|(device, default)| types & (device.device_type() | default) != 0);
         let found: Vec<_> = matching.map(|(device, _)| device.clone()).collect();
         require(!found.is_empty(), CL_DEVICE_NOT_FOUND, "no device is of that type")?;
@@ -97,6 +115,17 @@ impl ComputeDevice {
 
     pub fn description(&self) -> &Description {
         self.back_end.description()
+    }
+
+    fn is(&self, choice: DeviceChoice) -> bool {
+        match (choice, self.back_end.stream()) {
+            (DeviceChoice::Gpu(number), Some(stream)) => number.is_none_or(|number| number == stream.card()),
+            (choice, stream) => choice == DeviceChoice::Cpu && stream.is_none(),
+        }
+    }
+
+    pub fn check_availability(&self) -> Result<()> {
+        self.back_end.check_availability().map_err(|failure| Error::new(CL_DEVICE_NOT_AVAILABLE, failure.0))
     }
 
     /// The same in every process, and after a restart. A part has that of its device.

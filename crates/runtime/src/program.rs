@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use bulkhead_builder::{Binary, Built, ErrorKind, Il, Source};
 use bulkhead_protocol::capabilities::Capabilities;
+use bulkhead_protocol::capabilities::Capability::NvidiaDialect;
 use bulkhead_protocol::job::ModuleKind;
 use bulkhead_protocol::memory::{self, OutOfMemory};
 use opencl_sys::*;
@@ -337,10 +338,16 @@ impl Program {
             let refuse =
                 |why| bulkhead_builder::Error { kind: ErrorKind::Rejected, log: format!("error: {why}\n") };
             kernel.sub_group_size(device.description().sub_group_sizes).map_err(refuse)?;
+            if kernel.brings_assembly && !device.description().has(NvidiaDialect) {
+                return Err(refuse(format!(
+                    "kernel '{}' has inline PTX, which only an NVIDIA GPU runs",
+                    kernel.name
+                )));
+            }
         }
         match device.back_end.load(built) {
             Ok(loaded) => Ok(Some(Executable { device, built: built.clone(), loaded })),
-            Err(Failure(log)) => Err(bulkhead_builder::Error { kind: ErrorKind::Internal, log }),
+            Err(Failure(log)) => Err(bulkhead_builder::Error { kind: ErrorKind::Rejected, log }),
         }
     }
 

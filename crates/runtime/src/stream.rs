@@ -14,6 +14,15 @@ pub struct Region {
     pub is_on_device: bool,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Backing {
+    Pageable,
+    /// Cards copy it without the host's help.
+    Pinned,
+    /// The host's half of mirrored memory, which only the host can copy.
+    Mirror,
+}
+
 /// Operations that a card runs in the order in which they are issued. Any thread may issue them.
 pub trait Stream: Send + Sync {
     /// The same for all streams that share their memory. It is below 31.
@@ -31,20 +40,38 @@ pub trait Stream: Send + Sync {
     /// Memory of the host, aligned likewise, which every card reaches at the same address.
     fn allocate_pinned(&self, bytes: usize) -> Result<Box<dyn Allocation>, Failure>;
 
-    fn is_pinned(&self, address: usize) -> bool;
+    /// Memory of the card, and other memory of the host at the same address. Only copies join the two.
+    fn allocate_mirrored(&self, bytes: usize, alignment: usize) -> Result<Box<dyn Allocation>, Failure>;
 
-    /// At least one region is on the device. Host memory that is not pinned has been read or written by the
-    /// time that this returns.
+    /// What kind of the host's memory an address is in.
+    fn backing_of(&self, address: usize) -> Backing;
+
+    /// Whether kernels can follow an address that somebody else has got from the vendor's driver.
+    fn reaches(&self, address: usize) -> bool;
+
+    /// At least one region is on the device.
     ///
     /// # Safety
     /// Both regions hold the extent, and stay alive until the stream has passed the copy.
     unsafe fn copy(&self, from: Region, to: Region, extent: [usize; 3]) -> Result<(), Failure>;
 
-    /// The region is on the device, and its rows are whole patterns.
+    /// The region is on the device. Each of its rows is `pattern`, of a word or more, repeated and cut off.
     ///
     /// # Safety
-    /// As for [`Self::copy`].
+    /// As for [`Self::copy`], and the pattern stays alive as long.
     unsafe fn fill(&self, to: Region, extent: [usize; 3], pattern: &[u8]) -> Result<(), Failure>;
+
+    /// Keeps the operations that `issue` gives to a stream of this card, and runs none.
+    fn record(
+        &self,
+        issue: &mut dyn FnMut(&dyn Device) -> Result<(), Failure>,
+    ) -> Result<Box<dyn Recording>, Failure>;
+
+    /// Issues them all at once.
+    ///
+    /// # Safety
+    /// The recording, and all that its operations use, stay alive until the stream has passed them.
+    unsafe fn replay(&self, recording: &dyn Recording) -> Result<(), Failure>;
 
     /// The point that follows all that has been issued.
     fn mark(&self, is_timed: bool) -> Result<Arc<dyn Mark>, Failure>;
@@ -65,6 +92,8 @@ pub trait Stream: Send + Sync {
 pub trait Allocation: Send + Sync {
     fn address(&self) -> usize;
 }
+
+pub trait Recording: Any + Send + Sync {}
 
 /// A point in a stream.
 pub trait Mark: Any + Send + Sync {

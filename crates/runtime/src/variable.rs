@@ -12,6 +12,8 @@ use crate::{ComputeDevice, Error, Program, Result, require};
 
 pub struct Variable {
     block: Arc<dyn VariableBlock>,
+    /// The device, if it has memory of its own.
+    home: Option<Arc<dyn Device>>,
     offset: usize,
     pub bytes: usize,
 }
@@ -32,7 +34,8 @@ impl Program {
             )
         })?;
         let block = executable.loaded.variables().map_err(|failure| self.refuse(device, &failure))?;
-        Ok(Variable { block, offset: found.offset as usize, bytes: found.bytes as usize })
+        let home = device.back_end.stream().map(|_| device.back_end.clone());
+        Ok(Variable { block, home, offset: found.offset as usize, bytes: found.bytes as usize })
     }
 }
 
@@ -41,14 +44,14 @@ impl Variable {
         self.block.address() + self.offset
     }
 
-    /// Copies between a part of the variable and the host's memory. `arrange` gets the views in that order.
+    /// Copies between a part of the variable and other memory. `arrange` gets the views in that order.
     pub fn transfer(
         self,
         offset: usize,
-        bytes: usize,
-        host: HostMemory,
+        other: View,
         arrange: fn(View, View) -> Transfer,
     ) -> Result<impl Work> {
+        let bytes = other.span();
         require(
             offset.checked_add(bytes).is_some_and(|end| end <= self.bytes),
             CL_INVALID_VALUE,
@@ -56,8 +59,8 @@ impl Variable {
         )?;
         // SAFETY: the work keeps the block alive, and the range lies within it.
         let own = unsafe { HostMemory::new(self.address() as *const _) }.expect("a block is not at null");
-        let views = (own.view(&Rectangle::line(offset, bytes))?, host.view(&Rectangle::line(0, bytes))?);
-        Ok(VariableTransfer { transfer: arrange(views.0, views.1), _block: self.block })
+        let own = own.view(&Rectangle::line(offset, bytes))?.at_home(self.home);
+        Ok(VariableTransfer { transfer: arrange(own, other), _block: self.block })
     }
 }
 

@@ -16,7 +16,12 @@ pub trait Work: Send + 'static {
         Ok(false)
     }
 
-    /// Moves memory to the card ahead of `run`, which would otherwise do it, to keep that out of a profile.
+    /// Whether, after `gather`, all that `run` does is to issue the same operations each time.
+    fn can_be_recorded(&self, _: &dyn Stream) -> bool {
+        false
+    }
+
+    /// Moves memory to the card ahead of `run`, which would otherwise do it, to keep that out of a profile or a recording.
     fn gather(&self, _: &dyn Stream) -> Result<(), Failure> {
         Ok(())
     }
@@ -39,6 +44,10 @@ impl Work for Box<dyn Work> {
         (**self).admit(stream)
     }
 
+    fn can_be_recorded(&self, stream: &dyn Stream) -> bool {
+        (**self).can_be_recorded(stream)
+    }
+
     fn gather(&self, stream: &dyn Stream) -> Result<(), Failure> {
         (**self).gather(stream)
     }
@@ -58,6 +67,10 @@ impl Work for Nothing {
 
     fn admit(&self, _: &dyn Stream) -> Result<bool, Failure> {
         Ok(true)
+    }
+
+    fn can_be_recorded(&self, _: &dyn Stream) -> bool {
+        true
     }
 
     fn run(&mut self, _: &dyn Device) -> Result<(), Failure> {

@@ -45,6 +45,12 @@ pub struct Configuration {
 
 impl Configuration {
     pub fn of(seed: u64) -> Self {
+        if bulkhead_testkit::is_on_gpu() {
+            // Only the rungs reach a card's code. The other rows just give each thread a child.
+            let mut all = Self::in_row((seed % COUNT as u64) as usize, seed);
+            all.variables.retain(|(name, _)| name == "BULKHEAD_RUNG");
+            return all;
+        }
         let turns: Vec<_> = (0..COUNT).flat_map(|row| std::iter::repeat_n(row, ROWS[row].0)).collect();
         Self::in_row(turns[(seed.wrapping_mul(STRIDE) % turns.len() as u64) as usize], seed)
     }

@@ -8,6 +8,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 use std::{env, fmt, fs, thread};
 
+use bulkhead_protocol::gpu::WARP_SIZE;
 use bulkhead_protocol::tuning::Optimisations;
 
 pub const SERVE: &str = "STRESS_SERVE";
@@ -177,11 +178,14 @@ impl Server {
             } else if let Some(names) = logged("optimise") {
                 report.applied =
                     report.applied.union(Optimisations::parse(names).expect("known optimisations"));
-            } else if let Some(summary) = logged("compile").and_then(|text| text.strip_prefix("width ")) {
+            } else if let Some(summary) = logged("compile") {
                 if report.width > 0 {
                     self.send(NEW_VARIANT);
                 }
-                let width = summary.split(' ').next().and_then(|width| width.parse().ok());
+                let width = match summary.strip_prefix("width ") {
+                    Some(rest) => rest.split(' ').next().and_then(|width| width.parse().ok()),
+                    None => Some(WARP_SIZE),
+                };
                 report.width = report.width.max(width.expect("a width"));
             } else if line.starts_with("bulkhead: audit") || line.contains("panicked") {
                 remarks += &format!("\n{line}");

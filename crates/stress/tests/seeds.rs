@@ -49,7 +49,8 @@ fn generated_kernels_agree_with_the_oracle() {
     assert!(coverage.seeds > 0, "no seed ran");
 
     // Some optimisations need the choices of AVX2 or AVX-512, and so a processor that has one of them.
-    let is_quick_share = campaign.seeds == QUICK_SEEDS && campaign.patterns.is_none();
+    let is_quick_share =
+        campaign.seeds == QUICK_SEEDS && campaign.patterns.is_none() && !bulkhead_testkit::is_on_gpu();
     if is_quick_share && bulkhead_testkit::isas().any(|isa| isa == "avx2") {
         assert!(coverage.never_fired().is_empty(), "these no longer fire: {}", coverage.never_fired());
         assert!(coverage.has_spirv(), "no seed ran from SPIR-V");

@@ -1,16 +1,18 @@
 // Stands in for libcuda.so.1, so that the driver's own logic can be tested without a GPU.
 //
 // It has two cards of 64 MiB. The host cannot use their addresses, a card cannot use the other's, and a stream
-// runs nothing until someone waits or asks, so a missing copy or wait shows. Every kernel is taken to be
+// runs nothing until someone waits or asks, so a missing copy or wait shows. It does no more than CUDA's manual promises.
+// Every kernel is taken to be
 //     kernel void add(global int *v, int k) { v[get_global_id(0)] += k; }
 #include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <time.h>
 
-enum { INVALID = 1, NO_MEMORY = 2, NO_CONTEXT = 201, NOT_FOUND = 500, ILLEGAL_ADDRESS = 700 };
+enum { INVALID = 1, NO_MEMORY = 2, UNAVAILABLE = 46, NO_CONTEXT = 201, NOT_FOUND = 500, ILLEGAL_ADDRESS = 700 };
 enum { CARDS = 2, CARD_BYTES = 64 << 20, TAG_SHIFT = 56, MOST_BLOCKS = 4096 };
 
 typedef struct Stream Stream;
@@ -28,11 +30,12 @@ typedef struct {
     Event *recorded, awaited;
 } Operation;
 
-struct Stream { Operation *operations; size_t count, done; int card; };
+struct Stream { Operation *operations; size_t count, done; int card; Stream *next; };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-// `card` is -1 for pinned memory of the host.
-static struct { char *start; size_t bytes; int card; } blocks[MOST_BLOCKS];
+// `card` is -1 for pinned memory of the host. A block that has been mapped also has the address `mapped`.
+static struct { char *start; size_t bytes; int card; size_t mapped; } blocks[MOST_BLOCKS];
+static Stream *streams;
 static size_t used[CARDS];
 static int faults[CARDS];
 static __thread int contexts[16], depth;
@@ -46,10 +49,11 @@ static void unlock(int *held) { pthread_mutex_unlock(&lock); }
 
 static char *within(size_t address, size_t bytes, int card) {
     char *start = (char *)(address - ((size_t)(card + 1) << TAG_SHIFT));
-    for (int i = 0; i < MOST_BLOCKS; i++)
-        if (blocks[i].card == card && blocks[i].start && start >= blocks[i].start &&
-            start + bytes <= blocks[i].start + blocks[i].bytes)
-            return start;
+    for (int i = 0; i < MOST_BLOCKS; i++) {
+        size_t offset = blocks[i].mapped ? address - blocks[i].mapped : start - blocks[i].start;
+        if (blocks[i].card == card && blocks[i].start && offset <= blocks[i].bytes && bytes <= blocks[i].bytes - offset)
+            return blocks[i].start + offset;
+    }
     return NULL;
 }
 
@@ -58,10 +62,7 @@ static void run(Stream *stream, size_t end) {
         Operation next = stream->operations[stream->done++];
         struct timespec now;
         switch (next.kind) {
-        case COPY:
-            memmove(next.to, next.from, next.count);
-            if (next.value) free(next.from);
-            break;
+        case COPY: memmove(next.to, next.from, next.count); break;
         case SET:
             for (size_t i = 0; i < next.count; i++) next.to[i] = next.value >> i % 4 * 8;
             break;
@@ -88,7 +89,7 @@ static int push(Stream *stream, Operation operation) {
 static int allocate(size_t *address, size_t bytes, int card) {
     for (int i = 0; i < MOST_BLOCKS; i++)
         if (!blocks[i].start) {
-            blocks[i] = (typeof(*blocks)){memset(aligned_alloc(256, bytes + 255 & -256), 0xdd, bytes), bytes, card};
+            blocks[i] = (typeof(*blocks)){memset(aligned_alloc(512, bytes + 511 & -512), 0xdd, bytes), bytes, card};
             *address = (size_t)blocks[i].start + ((size_t)(card + 1) << TAG_SHIFT);
             return 0;
         }
@@ -114,9 +115,31 @@ int cuDeviceGetCount(int *count) { return *count = CARDS, 0; }
 int cuDeviceGet(int *device, int ordinal) { return *device = ordinal, 0; }
 int cuDeviceGetName(char *name, int room, int device) { return snprintf(name, room, "Mock %d", device) < 0; }
 int cuDeviceGetUuid_v2(char *uuid, int device) { return memset(uuid, device + 1, 16), 0; }
-int cuDeviceGetAttribute(int *value, int which, int device) { return *value = which == 75 ? 9 : which == 76 ? 0 : 1 << 16, 0; }
+int cuDeviceGetAttribute(int *value, int which, int device) {
+    // MOCK_CUDA_MODES has a digit for each card, its compute mode.
+    const char *modes = getenv("MOCK_CUDA_MODES") ?: "00";
+    switch (which) {
+    case 10: case 51: return *value = 32, 0;
+    case 14: return *value = 512, 0;
+    case 18: case 76: return *value = 0, 0;
+    case 20: return *value = modes[device] - '0', 0;
+    case 32: return *value = device, 0;
+    case 75: return *value = 9, 0;
+    default: return *value = 1 << 16, 0;
+    }
+}
 int cuDeviceTotalMem_v2(size_t *bytes, int device) { return *bytes = CARD_BYTES, 0; }
-int cuDevicePrimaryCtxRetain(size_t *context, int device) { return *context = device + 1, 0; }
+// Another process holds every card that is in an exclusive mode.
+int cuDevicePrimaryCtxRetain(size_t *context, int device) {
+    int mode;
+    return cuDeviceGetAttribute(&mode, 20, device), *context = device + 1, mode ? UNAVAILABLE : 0;
+}
+int cuDevicePrimaryCtxRelease_v2(int device) { return 0; }
+int cuCtxSynchronize(void) {
+    ENTER;
+    for (Stream *stream = streams; stream; stream = stream->next) run(stream, stream->card == CARD ? stream->count : 0);
+    return faults[CARD];
+}
 int cuCtxPushCurrent_v2(size_t context) { return contexts[depth++] = context - 1, 0; }
 int cuCtxPopCurrent_v2(size_t *context) { return *context = contexts[--depth] + 1, 0; }
 
@@ -127,16 +150,39 @@ int cuMemAlloc_v2(size_t *address, size_t bytes) {
 int cuMemFree_v2(size_t address) { ENTER; return release(address, CARD); }
 int cuMemHostAlloc(size_t *address, size_t bytes, unsigned flags) { ENTER; return allocate(address, bytes, -1); }
 int cuMemFreeHost(size_t address) { ENTER; return release(address, -1); }
+int cuPointerGetAttribute(size_t *value, int which, size_t address) {
+    ENTER;
+    return *value = address, within(address, 1, CARD) || within(address, 1, -1) ? 0 : INVALID;
+}
 
-// Like CUDA, it has dealt with pageable memory when it returns.
+int cuMemGetAllocationGranularity(size_t *bytes, void *request, int option) { return *bytes = 2 << 20, 0; }
+int cuMemAddressReserve(size_t *address, size_t bytes, size_t alignment, size_t wanted, uint64_t flags) {
+    size_t start = (size_t)mmap(NULL, bytes + alignment, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return *address = start + alignment - 1 & -alignment, 0;
+}
+int cuMemAddressFree(void *address, size_t bytes) { return munmap(address, bytes); }
+int cuMemCreate(size_t *memory, size_t bytes, void *request, uint64_t flags) { return cuMemAlloc_v2(memory, bytes); }
+int cuMemRelease(size_t memory) { return 0; }
+int cuMemMap(size_t address, size_t bytes, size_t offset, size_t memory, uint64_t flags) {
+    ENTER;
+    char *start = within(memory, bytes, CARD);
+    for (int i = 0; start && i < MOST_BLOCKS; i++)
+        if (blocks[i].start == start) return blocks[i].mapped = address, 0;
+    return INVALID;
+}
+int cuMemUnmap(size_t address, size_t bytes) { ENTER; return within(address, bytes, CARD) ? release(address, CARD) : INVALID; }
+int cuMemSetAccess(size_t address, size_t bytes, void *permissions, size_t count) { return 0; }
+int cuTexObjectCreate(uint64_t *object, void *resource, void *sampling, void *view) { return *object = 1, 0; }
+int cuTexObjectDestroy(uint64_t object) { return 0; }
+
+// Even pageable memory is touched only when the copy's turn comes. An address of the card is never the host's.
+static char *end_of_copy(size_t address, size_t bytes, int is_on_device, int card) {
+    char *on_card = within(address, is_on_device ? bytes : 1, card);
+    return is_on_device ? on_card : on_card ? NULL : (char *)address;
+}
 static int copy(size_t to, int is_to_device, size_t from, int is_from_device, size_t bytes, Stream *stream) {
-    Operation copy = {COPY, within(to, bytes, is_to_device ? CARD : -1), within(from, bytes, is_from_device ? CARD : -1), bytes};
-    int waits = !is_to_device && !copy.to;
-    if (waits) copy.to = (char *)to;
-    if (!is_from_device && !copy.from) copy.from = memcpy(malloc(bytes), (char *)from, bytes), copy.value = 1;
-    int status = push(stream, copy);
-    if (waits) run(stream, stream->count);
-    return status ? status : faults[CARD];
+    char *target = end_of_copy(to, bytes, is_to_device, CARD), *source = end_of_copy(from, bytes, is_from_device, CARD);
+    return push(stream, (Operation){COPY, target, source, bytes});
 }
 int cuMemcpyHtoDAsync_v2(size_t to, size_t from, size_t bytes, Stream *stream) { ENTER; return copy(to, 1, from, 0, bytes, stream); }
 int cuMemcpyDtoHAsync_v2(size_t to, size_t from, size_t bytes, Stream *stream) { ENTER; return copy(to, 0, from, 1, bytes, stream); }
@@ -144,7 +190,8 @@ int cuMemcpyDtoDAsync_v2(size_t to, size_t from, size_t bytes, Stream *stream) {
 int cuMemcpy2DAsync_v2(const PlaneCopy *plane, Stream *stream) {
     ENTER;
     Plane to = plane->to, from = plane->from;
-    int status = to.pitch < plane->bytes || from.pitch < plane->bytes ? INVALID : 0;
+    int has_foreign_pitch = to.type == 2 && from.type == 2 && (to.pitch | from.pitch) % 512;
+    int status = to.pitch < plane->bytes || from.pitch < plane->bytes || has_foreign_pitch ? INVALID : 0;
     for (size_t row = 0; row < plane->rows && !status; row++)
         status = copy(to.host + to.device + row * to.pitch, to.type == 2, from.host + from.device + row * from.pitch,
                       from.type == 2, plane->bytes, stream);
@@ -157,7 +204,11 @@ static int set(size_t to, uint32_t value, size_t bytes, Stream *stream) {
 int cuMemsetD8Async(size_t to, uint8_t value, size_t count, Stream *stream) { return set(to, value * 0x01010101u, count, stream); }
 int cuMemsetD32Async(size_t to, uint32_t value, size_t count, Stream *stream) { return to % 4 ? INVALID : set(to, value, 4 * count, stream); }
 
-int cuStreamCreate(Stream **stream, unsigned flags) { ENTER; return (*stream = calloc(1, sizeof **stream))->card = CARD, 0; }
+int cuStreamCreate(Stream **stream, unsigned flags) {
+    ENTER;
+    *(*stream = malloc(sizeof **stream)) = (Stream){.card = CARD, .next = streams};
+    return streams = *stream, 0;
+}
 int cuStreamSynchronize(Stream *stream) { ENTER; return run(stream, stream->count), faults[CARD]; }
 int cuStreamQuery(Stream *stream) { return cuStreamSynchronize(stream); }
 int cuStreamDestroy_v2(Stream *stream) { return cuStreamSynchronize(stream); }
@@ -166,6 +217,24 @@ int cuStreamWriteValue32_v2(Stream *stream, char *to, uint32_t value, unsigned f
     ENTER;
     int status = push(stream, (Operation){SET, to, .count = 4, .value = value});
     return run(stream, stream->count), status;
+}
+
+// A graph is the operations of a stream that has had no others.
+int cuStreamBeginCapture_v2(Stream *stream, int mode) { return stream->count ? INVALID : 0; }
+int cuStreamEndCapture(Stream *stream, Stream **graph) {
+    ENTER;
+    *(*graph = malloc(sizeof **graph)) = *stream;
+    stream->operations = NULL, stream->count = 0;
+    return (*graph)->done ? INVALID : 0;
+}
+int cuGraphInstantiateWithFlags(Stream **executable, Stream *graph, uint64_t flags) { return *executable = graph, 0; }
+int cuGraphDestroy(Stream *graph) { return 0; }
+int cuGraphExecDestroy(Stream *executable) { return 0; }
+int cuGraphLaunch(Stream *executable, Stream *stream) {
+    ENTER;
+    int status = fputs("a graph is launched\n", stderr) < 0;
+    for (size_t i = 0; i < executable->count && !status; i++) status = push(stream, executable->operations[i]);
+    return status;
 }
 
 int cuEventCreate(Event **event, unsigned flags) { return !(*event = calloc(1, sizeof **event)); }

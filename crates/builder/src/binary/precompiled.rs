@@ -99,6 +99,9 @@ fn write_signature(file: &mut Writer, kernel: &KernelSignature) {
         private_bytes,
         uniform_groups,
         flushes_denormals,
+        // These concern only GPUs, whose code is not stored.
+        brings_assembly: _,
+        is_verbose: _,
     } = kernel;
     file.bytes("signature", name);
     file.bytes("attributes", attributes);
@@ -144,6 +147,8 @@ fn read_signature(file: &mut Reader<'_>, name: &[u8]) -> Parsed<KernelSignature>
         private_bytes,
         uniform_groups,
         flushes_denormals,
+        brings_assembly: false,
+        is_verbose: false,
     })
 }
 
@@ -232,6 +237,7 @@ fn read_object(file: &mut Reader<'_>) -> Parsed<Object> {
         item_cost,
         has_rival: false,
         is_stopgap: false,
+        uses_textures: false,
         waits,
         tallies: Vec::new(),
         applied: Default::default(),

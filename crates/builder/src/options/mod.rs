@@ -6,6 +6,7 @@ mod words;
 
 pub use words::quote as quote_option;
 
+use bulkhead_protocol::gpu::nvidia_options::{LEVEL, MOST_REGISTERS, VERBOSE};
 use bulkhead_protocol::memory;
 
 use crate::binary::Flags;
@@ -111,7 +112,7 @@ impl Options {
         memory::check_room(6 * text.len() + 512 * gaps)?;
         let words =
             words::split(text).ok_or_else(|| invalid("the options have a quote that is not closed"))?;
-        let mut words = words.into_iter();
+        let mut words = words.into_iter().peekable();
         while let Some(word) = words.next() {
             let name = String::from_utf8_lossy(&word);
             let mut value =
@@ -130,6 +131,12 @@ impl Options {
                         return Err(invalid(format_args!("unknown option '-x {}'", other.escape_ascii())));
                     }
                 },
+                b"-cl-nv-maxrregcount" | b"-cl-nv-opt-level" => {
+                    // Without a number, it is one more hint.
+                    let number =
+                        words.next_if(|next| !next.is_empty() && next.iter().all(u8::is_ascii_digit));
+                    self.add_switch(&format!("{name}={}", number.unwrap_or_default().escape_ascii()))?
+                }
                 _ => self.add_switch(&name)?,
             }
         }
@@ -150,6 +157,10 @@ impl Options {
             // The specification spells the linker's option in this way.
             "-cl-no-signed-zeroes" => self.pass("-cl-no-signed-zeros"),
             _ if PASSED.contains(&name) || is_warning_switch(name) => self.pass(name),
+            _ if is_for_nvidia(name) => {
+                self.pass("-default-function-attr");
+                self.pass(&name[1..]);
+            }
             _ if IGNORED.contains(&name) || IGNORED_PREFIXES.iter().any(|start| name.starts_with(start)) => {}
             _ => {
                 let language = name.strip_prefix("-cl-std=").and_then(language);
@@ -163,6 +174,13 @@ impl Options {
     fn pass(&mut self, argument: &str) {
         self.arguments.push(argument.into());
     }
+}
+
+fn is_for_nvidia(name: &str) -> bool {
+    let name = name.strip_prefix('-').unwrap_or_default();
+    let has_number =
+        |(key, value): (&str, &str)| [MOST_REGISTERS, LEVEL].contains(&key) && value.parse::<u32>().is_ok();
+    name == VERBOSE || name.split_once('=').is_some_and(has_number)
 }
 
 fn is_warning_switch(name: &str) -> bool {

@@ -52,8 +52,18 @@ fn an_empty_value_does_not_swallow_the_next_option() {
 }
 
 #[test]
+fn nvidias_options_become_attributes() {
+    let expected = ["cl-nv-verbose", "cl-nv-maxrregcount=32", "cl-nv-opt-level=1"]
+        .map(|it| ["-default-function-attr", it]);
+    check("-cl-nv-verbose -cl-nv-maxrregcount=32 -cl-nv-opt-level 1", expected.as_flattened());
+}
+
+#[test]
 fn other_vendors_hints_are_dropped() {
-    check("-cl-nv-verbose -cl-nv-maxrregcount=32 -O3 -fno-bin-llvmir -s k.cl -x spir -spir-std=1.2", &[]);
+    check(
+        "-cl-nv-arch=sm_20 -cl-nv-maxrregcount=many -cl-nv-opt-level -O3 -fno-bin-llvmir -s k.cl -x spir -spir-std=1.2",
+        &[],
+    );
     check("-cl-std=2.0 -cl-std=clc++", &["-cl-std=CL2.0", "-cl-std=CLC++"]);
 }
 

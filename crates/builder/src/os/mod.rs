@@ -2,13 +2,13 @@
 
 mod affinity;
 mod descriptor;
-mod location;
+pub mod loader;
 mod process;
 mod shared;
 
 pub use affinity::with_all_cores;
 pub use descriptor::{Descriptor, wait_for};
-pub use location::own_file;
+pub use loader::own_file;
 pub use process::{Footprint, Process};
 pub use shared::map_shared;
 

@@ -19,6 +19,7 @@ typedef const IMAGE_SPACE struct {
     uint channel_order;
     uint channel_type;
     uint pixel_bytes;
+    ulong textures[3];
 } *Image;
 
 #define EACH_ACCESS(M, ...) M(read_only, __VA_ARGS__) M(write_only, __VA_ARGS__) M(read_write, __VA_ARGS__)

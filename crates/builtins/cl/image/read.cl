@@ -62,11 +62,15 @@ static float4 within_volume(Image image, Span x, Span y, Span z) {
         return colour;                                                                 \
     }
 
+#ifndef FILTERED
+#define FILTERED(SHAPE, by_code) by_code
+#endif
+
 // Only floats at floating coordinates can be filtered.
 #define SAMPLED_FLOATS(R, part, type, N, SHAPE, filter)                                 \
     SAMPLED(R, f, type, int##N, readf(image, SHAPE(nearest)) part)                      \
     SAMPLED(R, f, type, float##N,                                                       \
-            (sampler & CLK_FILTER_LINEAR ? colour_of(image, filter(image, SHAPE(span))) \
+            (sampler & CLK_FILTER_LINEAR ? colour_of(image, FILTERED(SHAPE, filter(image, SHAPE(span)))) \
                                          : readf(image, SHAPE(nearest))) part)
 
 #define UNSAMPLED_COLOURS(access, type, N, SHAPE)  \

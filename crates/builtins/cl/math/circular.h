@@ -110,7 +110,9 @@ OVERLOAD real sincos(real x, private real *cos_x) {
     return sin(x);
 }
 
+#ifndef OWN_FLOATS
 OVERLOAD real tan(real x) { return sin(x) / cos(x); }
+#endif
 
 // Adding 0 turns -0 into 0, which gives the zeros and poles their specified signs.
 OVERLOAD real sinpi(real x) { return flip_sign(sine(from_half_turns(x)) + 0, to_bits(x)); }

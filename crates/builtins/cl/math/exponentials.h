@@ -33,12 +33,14 @@ static real minus_ln2_times(real x, real n) { return mul_add(n, -LN2_2, mul_add(
 static real within_exp_range(real x) { return between(x, EXP2_LOWEST * LN2, EXP2_HIGHEST * LN2); }
 static real expm1_near_zero(real r) { return mul_add(r * r, exp_tail(r), r); }
 
+#ifndef FOR_GPU
 OVERLOAD real exp(real x) {
     x = within_exp_range(x);
     Exponent n = nearest_exponent(x, LOG2_E);
     real r = minus_ln2_times(x, n.value);
     return scale(mul_add(mul_add(exp_tail(r), r, 1), r, 1), n);
 }
+#endif
 
 // `x.low` may be anything where the result is 0 or infinite.
 static real exp_of_pair(Pair x) {
@@ -48,11 +50,13 @@ static real exp_of_pair(Pair x) {
     return scale(1 + expm1_near_zero(r), n);
 }
 
+#ifndef OWN_FLOATS
 OVERLOAD real exp2(real x) {
     x = between(x, EXP2_LOWEST, EXP2_HIGHEST);
     Exponent n = nearest_exponent(x, 1);
     return scale(exp2_near_zero(x - n.value), n);
 }
+#endif
 
 OVERLOAD real exp10(real x) {
     x = between(x, EXP2_LOWEST * LOG10_2, EXP2_HIGHEST * LOG10_2);

@@ -1,4 +1,5 @@
 // The scalar functions, written once for `real`, which is float or double. Each part uses those before it.
+// Those that `OWN_FLOATS` or `FOR_GPU` leave out are in `cl/nvptx/`.
 #include "exact.h"
 #include "remainders.h"
 #include "exponentials.h"
@@ -8,4 +9,3 @@
 #include "inverse_circular.h"
 #include "hyperbolic.h"
 #include "special.h"
-#include "vectors.h"

@@ -17,6 +17,7 @@ static real mean_of_exponentials(real x, real sign) {
 OVERLOAD real sinh(real x) { return with_sign_of(mean_of_exponentials(x, -1), x); }
 OVERLOAD real cosh(real x) { return mean_of_exponentials(x, 1); }
 
+#ifndef OWN_FLOATS
 OVERLOAD real tanh(real x) {
     real twice = at_most(2 * magnitude(x), EXP_SWAMPS_ONE);
     Exponent n = nearest_exponent(twice, LOG2_E);
@@ -24,6 +25,7 @@ OVERLOAD real tanh(real x) {
     real grown = mul_add(power, expm1_near_zero(minus_ln2_times(twice, n.value)), power - 1);
     return with_sign_of(grown / (grown + 2), x);
 }
+#endif
 
 // From here up, asinh x and acosh x are log 2x, and x^2 may overflow.
 #define DWARFS_ONE (1 / EPSILON)

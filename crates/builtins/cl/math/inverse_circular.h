@@ -13,7 +13,7 @@ static bool is_steep(real x) { return magnitude(x) > R(0.5); }
 
 // asin |x|, or half of acos |x| if x is steep.
 static real small_arcsine(real x, Unit unit) {
-    real gap = mul_add(magnitude(x), R(-0.5), R(0.5)), root = square_root(gap);
+    real gap = mul_add(magnitude(x), R(-0.5), R(0.5)), root = rough_root(gap);
     real z = is_steep(x) ? gap : x * x, r = is_steep(x) ? root : magnitude(x);
     return mul_add(r * z, asin_tail(z), r) * unit.radian;
 }
@@ -31,7 +31,7 @@ static real arccosine(real x, Unit unit) {
 static real direction(real y, real x, Unit unit) {
     real rise = magnitude(y), run = magnitude(x);
     bool steep = rise > run;
-    real t = (steep ? run : rise) / (steep ? rise : run), z = t * t;
+    real t = rough_quotient(steep ? run : rise, steep ? rise : run), z = t * t;
     real angle = mul_add(t * z, atan_tail(z), t) * unit.radian;
     // Covers 0 / 0 and infinity / infinity, and makes 4 atan(1) the nearest number to pi.
     angle = rise == run ? (run == 0 ? 0 : unit.half_turn / 4) : angle;

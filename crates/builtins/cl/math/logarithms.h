@@ -59,7 +59,7 @@ OVERLOAD real log2(real x) {
 
 // log((1 + x) 2^doublings)
 static real log1p_doubled(real x, real doublings) {
-    real sum = 1 + x, lost = (x - (sum - 1)) / sum;
+    real sum = 1 + x, lost = rough_quotient(x - (sum - 1), sum);
     Factored factored = factor(sum);
     real e = factored.e + doublings, f = factored.m - 1;
     Factors excess = log1p_excess(f);
@@ -73,7 +73,7 @@ OVERLOAD real log1p(real x) { return with_sign_of(log1p_doubled(x, 0), x); }
 static Pair log_as_pair(real x) {
     Factored factored = factor(x);
     // m = (2 + s) / (2 - s), and log m = s + s^3 / 12 + ...
-    real f = factored.m - 1, inverse = 1 / mul_add(f, R(0.5), 1);
+    real f = factored.m - 1, inverse = rough_inverse(mul_add(f, R(0.5), 1));
     real s = f * inverse, z = s * s;
     real s_low = residual(s, R(-0.5) * f, f - s) * inverse;
     real excess = nearly_fused(z, R(1.0 / 12), z * z * log_ratio_rest(z));
@@ -83,9 +83,11 @@ static Pair log_as_pair(real x) {
     return (Pair){sum.high, sum.low + mul_add(factored.e, LN2_2, low)};
 }
 
+#ifndef OWN_FLOATS
 // The extra precision makes it exact at the powers of ten, where programs round it down to count digits.
 OVERLOAD real log10(real x) {
     Pair natural = log_as_pair(x), product = exact_product(natural.high, LOG10_E_1);
     real low = mul_add(natural.high, LOG10_E_2, mul_add(natural.low, LOG10_E_1, product.low));
     return product.high + (is_finite(natural.high) ? low : 0);
 }
+#endif

@@ -49,6 +49,7 @@ OVERLOAD real rootn(real x, int n) {
     return n == 0 || (x < 0 && n % 2 == 0) ? NAN : result;
 }
 
+#ifndef OWN_FLOATS
 OVERLOAD real cbrt(real x) {
     Factored factored = factor(magnitude(x));
     Exponent n = nearest_exponent(factored.e, R(1.0 / 3));
@@ -59,7 +60,9 @@ OVERLOAD real cbrt(real x) {
     root = with_sign_of(root * power_from(n, 0), x);
     return is_finite(factored.e) ? root : x;
 }
+#endif
 
+#ifndef OWN_FLOATS
 OVERLOAD real hypot(real x, real y) {
     const real large = power_of_two((MAX_EXPONENT + 1) * 3 / 8);
     x = magnitude(x), y = magnitude(y);
@@ -70,8 +73,10 @@ OVERLOAD real hypot(real x, real y) {
     real a = x * factor, b = y * factor, result = square_root(mul_add(a, a, b * b)) * inverse;
     return x == INFINITY || y == INFINITY ? INFINITY : result;
 }
+#endif
 
-#if REAL_BITS == 32
+#if defined FOR_GPU
+#elif REAL_BITS == 32
 // With y an estimate and e = 1 - x y^2, the result is y (1 + e / 2 + 3 e^2 / 8 + ...).
 OVERLOAD float rsqrt(float x) {
     // Without a fused multiply-add, e is too coarse.

@@ -11,13 +11,19 @@ bool is_on_stack(private void *address) NVVM("isspacep.local");
 
 void __bh_barrier(void) { block_barrier(0); }
 
-// Lanes that have no work-item, or whose work-item has returned, are not waited for.
-void __bh_sub_group_barrier(void) { warp_barrier(~0u); }
+#define WARP 32
 
-uint __bh_sub_group_ballot(uint vote) { return ballot(active_mask(), vote != 0); }
+static uint first_lane(void) { return LANES == WARP ? 0 : (uint)__bh_local_linear_id() & (WARP - LANES); }
+static uint own_lanes(void) { return ~0u >> (WARP - LANES) << first_lane(); }
+
+// Lanes that have no work-item, or whose work-item has returned, are not waited for.
+void __bh_sub_group_barrier(void) { warp_barrier(own_lanes()); }
+
+uint __bh_sub_group_ballot(uint vote) { return (ballot(active_mask(), vote != 0) & own_lanes()) >> first_lane(); }
 
 uint __bh_sub_group_shuffle32(uint value, uint from) {
-    return shuffle_word(active_mask(), value, from, LANES - 1);
+    // The second byte has the bits of the lane that stay the thread's own.
+    return shuffle_word(active_mask(), value, from, (WARP - LANES) << 8 | (WARP - 1));
 }
 
 ulong __bh_sub_group_shuffle64(ulong value, uint from) {

@@ -2,9 +2,12 @@
 // Some are the common source again, under these settings.
 #pragma once
 
+#include "intrinsics.h"
 #include "overloads.h"
 
-#define LANES 32u
+#define FOR_GPU
+// A warp holds one sub-group, or several if the kernel requires smaller ones.
+#define LANES __bh_sub_group_size()
 #define SHUFFLE_LANE lane()
 // The threads of a warp part at a branch, and need not have met again.
 #define CONVERGE() __bh_sub_group_barrier()

@@ -1,9 +1,10 @@
-// Work-group reductions and scans: each warp scans its own values, and all then combine the warps' totals.
+// Work-group reductions and scans: each sub-group scans its own values, and all then combine their totals.
 #include "target.h"
 
 #include "group/sub_group.h"
 
 // The first two words are those of the common `work_group_broadcast`.
+// There is room for the 128 sub-groups of the largest group.
 #define TOTALS(T) ((local T *)(__bh_group_scratch() + 16))
 
 #define COMBINE(T, operation)                                                                           \

@@ -125,7 +125,7 @@ fn floats_are_added_and_compared_atomically() {
     }
     kernel void widen(global T *cells, global float *out) { out[get_global_id(0)] = cells[get_global_id(0)]; }";
     let device = Device::open();
-    for name in ["half", "float", "double"].into_iter().filter(|_| !bulkhead_testkit::is_on_gpu()) {
+    for name in ["half", "float", "double"] {
         let program =
             device.build(source, &format!("-cl-std=CL3.0 -DT={name} -Datomic_T=atomic_{name}")).unwrap();
         let (cells, out) = (device.buffer(&[0u64; 6]), device.buffer(&[0f32; 600]));

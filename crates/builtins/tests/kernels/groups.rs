@@ -18,9 +18,8 @@ fn lanes() -> usize {
     REQUIRED.get().unwrap_or(if is_on_gpu() { 32 } else { 8 })
 }
 
-/// Nothing on a device that has none of Intel's extensions.
 fn for_each_required_size(test: impl Fn()) {
-    for size in [8, 16, 32].into_iter().filter(|_| !is_on_gpu()) {
+    for size in [8, 16, 32] {
         REQUIRED.set(Some(size));
         test();
     }
@@ -250,7 +249,7 @@ fn every_size_that_a_kernel_may_require() {
 
 #[test]
 fn work_groups_multiply_and_combine_bits() {
-    for of in [Signed(32), Unsigned(64), Float(64)].into_iter().filter(|_| !is_on_gpu()) {
+    for of in [Signed(32), Unsigned(64), Float(64)] {
         // The references compute in integers, which have no negative zero.
         let operations: &[_] = if of.is_float() { &[] } else { &["mul", "and", "or", "xor"] };
         let mut cases = reductions(of, "work_group", operations);

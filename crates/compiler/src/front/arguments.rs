@@ -4,6 +4,7 @@ use std::ffi::{CString, OsStr};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
 
+use bulkhead_protocol::capabilities::Capability;
 use bulkhead_protocol::features::{language_extensions, language_features};
 use bulkhead_protocol::job::Compile;
 
@@ -71,6 +72,9 @@ pub fn command_line(job: &Compile, language: &[&str]) -> Result<Vec<CString>> {
     }
     if !given("-cl-strict-aliasing") {
         words.push("-relaxed-aliasing");
+    }
+    if job.capabilities.has(Capability::NvidiaDialect) {
+        words.push("-ffp-contract=fast-honor-pragmas");
     }
     let is_cpp =
         job.arguments.iter().any(|argument| argument.to_ascii_lowercase().starts_with(b"-cl-std=clc++"));

@@ -8,6 +8,7 @@ mod text;
 
 use bulkhead_kernel_ir::space;
 use bulkhead_llvm::{Context, Linkage, Module};
+use bulkhead_protocol::capabilities::Capability;
 use bulkhead_protocol::features::MAX_CONSTANT_BYTES;
 use bulkhead_protocol::job::{self, Compile, ModuleKind, Reply};
 
@@ -31,6 +32,9 @@ pub fn compile(context: &Context, job: &Compile, progress: &mut Progress) -> Res
     let files = files.used;
     if job.output == ModuleKind::Executable {
         hide_read_only_variables(&module);
+    }
+    if job.capabilities.has(Capability::NvidiaDialect) {
+        portable::assembly::accept_as_ptx(&module);
     }
     match portable::finish(&module, job.output, progress) {
         Ok(made) => Ok(job::Module { log, files, uses_clock, ..made }),

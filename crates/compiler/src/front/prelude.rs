@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use bulkhead_protocol::capabilities::Capabilities;
+use bulkhead_protocol::capabilities::{Capabilities, Capability};
 use bulkhead_protocol::features::{language_extensions, language_features};
 
 pub const NAME: &str = "bulkhead-prelude.h";
@@ -29,6 +29,9 @@ pub fn text(capabilities: Capabilities) -> String {
     }
     // Clang defines only the names that it knows, and some of them only from version 2.0 on.
     define(&mut text, language_extensions(capabilities));
+    if capabilities.has(Capability::NvidiaDialect) {
+        text.push_str("#define asm __asm__\n");
+    }
     text.push_str("#if __OPENCL_C_VERSION__ >= 200 || defined __OPENCL_CPP_VERSION__\n");
     define(&mut text, language_features(capabilities));
     text.push_str("#endif\n");

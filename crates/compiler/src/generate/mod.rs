@@ -18,7 +18,7 @@ use bulkhead_protocol::job::{EntryPoint, Generate, Reply};
 use bulkhead_protocol::tuning::Optimisation;
 
 pub use self::attributes::distrust;
-use crate::portable::{c_math, mismatches};
+use crate::portable::{assembly, c_math, mismatches};
 use crate::progress::{Progress, Result, Stop, verify};
 use crate::shim;
 
@@ -62,6 +62,9 @@ pub fn generate(context: &Context, job: &Generate, progress: &mut Progress) -> R
             return gpu::generate(&module, kernel, &signature, job, capability, progress);
         }
     };
+    if module.functions().into_iter().any(assembly::has_ptx) {
+        return Err(Stop::rejected("the kernel has inline PTX, which only an NVIDIA GPU runs"));
+    }
     let machine = target::machine(isa, job.rung)?;
     target::adapt(&module, &machine, isa);
     verify(&module)?;

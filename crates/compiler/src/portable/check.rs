@@ -37,6 +37,7 @@ pub fn executable(references: &References, layout: Layout) -> Result<()> {
         }
         for call in &symbol.calls {
             let fault = match call.callee() {
+                None if super::assembly::is_ptx(*call) => continue,
                 None => "calls through a pointer or uses inline assembly".to_owned(),
                 Some(callee) if callee.is_declaration() || mismatches::fits(*call, callee) => continue,
                 Some(callee) => {

@@ -5,6 +5,7 @@
 //! names. A constant with the attachment `!bulkhead.escapes` lies among the program's variables.
 //! An image, sampler or event may have a `target` type, or be a pointer or an integer.
 
+pub mod assembly;
 pub mod c_math;
 mod check;
 mod escapes;
@@ -18,7 +19,7 @@ pub mod signature;
 
 use bulkhead_llvm::{Linkage, Module, Value};
 use bulkhead_protocol::job::{self, Bitcode, ModuleKind};
-use bulkhead_protocol::signature::ProgramSignature;
+use bulkhead_protocol::signature::{KernelSignature, ProgramSignature};
 
 use crate::progress::{Progress, Result, verify};
 
@@ -81,8 +82,14 @@ fn program_signature(module: &Module) -> Result<ProgramSignature> {
     }
     check::executable(&references, module.layout())?;
     escapes::escaping_constants(&references).into_iter().for_each(globals::move_to_block);
-    let kernels =
-        kernels.iter().map(|kernel| signature::of(module, *kernel, &references)).collect::<Result<_>>()?;
+    let describe = |(kernel, brings_assembly): (&Value, bool)| {
+        Ok(KernelSignature { brings_assembly, ..signature::of(module, *kernel, &references)? })
+    };
+    let kernels = kernels
+        .iter()
+        .zip(assembly::brought_by(&kernels, &references))
+        .map(describe)
+        .collect::<Result<_>>()?;
     let block = globals::Block::of(module);
     Ok(ProgramSignature {
         kernels,

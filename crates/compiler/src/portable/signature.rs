@@ -3,6 +3,7 @@
 use bulkhead_kernel_ir::space;
 use bulkhead_llvm::{Layout, Module, Place, Type, TypeKind, Value};
 use bulkhead_protocol::abi::ALIGNMENT;
+use bulkhead_protocol::gpu::nvidia_options;
 use bulkhead_protocol::signature::{
     Access, Argument, ArgumentInfo, ArgumentKind, ImageKind, KernelSignature,
 };
@@ -48,6 +49,8 @@ pub fn of(module: &Module, kernel: Value, references: &References) -> Result<Ker
         flushes_denormals: kernel
             .text_attribute("denormal-fp-math-f32")
             .is_some_and(|mode| mode.starts_with("preserve-sign")),
+        brings_assembly: false,
+        is_verbose: kernel.text_attribute(nvidia_options::VERBOSE).is_some(),
         name,
     })
 }

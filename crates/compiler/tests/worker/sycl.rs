@@ -144,7 +144,7 @@ fn the_log_names_a_missing_instruction_and_its_kernel() {
         (media, "OpUCountLeadingZerosINTEL"),
         (unknown, "OpSubgroupBlockPrefetchINTEL"),
     ] {
-        let log = translate(spirv(parts), Capabilities::GPU).rejection();
+        let log = translate(spirv(parts), Capabilities::COMMON).rejection();
         assert!(log.contains(name) && log.contains("is not supported, in kernel 'k'"), "{log}");
     }
 }

@@ -51,6 +51,9 @@ pub fn describe(isa: Isa, threads: Option<usize>) -> Description {
             Isa::Neon => "aarch64".into(),
             _ => device_name(fact("model name").unwrap_or("x86-64")),
         },
+        vendor: "Bulkhead",
+        vendor_numbers: Vec::new(),
+        corrects_errors: false,
         vendor_id: match fact(if isa == Isa::Neon { "CPU implementer" } else { "vendor_id" }) {
             Some("AuthenticAMD") => 0x1022,
             Some("GenuineIntel") => 0x8086,

@@ -35,7 +35,7 @@ pub fn read(
     host: ArrayMut<c_void>,
 ) -> Result<()> {
     let from = view(enqueue, &buffer, &Rectangle::line(offset, bytes))?;
-    let to = host.as_const().host()?.view(&Rectangle::line(0, bytes))?;
+    let to = enqueue.queue.context.view(host.as_const().host()?, &Rectangle::line(0, bytes))?;
     buffer.0.check_host_access(true, false)?;
     enqueue.submit_or_block(CL_COMMAND_READ_BUFFER, blocking, Transfer::new(from, to))
 }
@@ -49,7 +49,7 @@ pub fn write(
     host: Array<c_void>,
 ) -> Result<()> {
     let to = view(enqueue, &buffer, &Rectangle::line(offset, bytes))?;
-    let from = host.host()?.view(&Rectangle::line(0, bytes))?;
+    let from = enqueue.queue.context.view(host.host()?, &Rectangle::line(0, bytes))?;
     buffer.0.check_host_access(false, true)?;
     enqueue.submit_or_block(CL_COMMAND_WRITE_BUFFER, blocking, Transfer::new(from, to))
 }
@@ -81,8 +81,10 @@ pub fn read_rect(
     host: ArrayMut<c_void>,
 ) -> Result<()> {
     let from = view(enqueue, &buffer, &rectangle(origin, region, [row_pitch, slice_pitch])?)?;
-    let to =
-        host.as_const().host()?.view(&rectangle(host_origin, region, [host_row_pitch, host_slice_pitch])?)?;
+    let to = enqueue.queue.context.view(
+        host.as_const().host()?,
+        &rectangle(host_origin, region, [host_row_pitch, host_slice_pitch])?,
+    )?;
     buffer.0.check_host_access(true, false)?;
     enqueue.submit_or_block(CL_COMMAND_READ_BUFFER_RECT, blocking, Transfer::new(from, to))
 }
@@ -101,7 +103,10 @@ pub fn write_rect(
     host: Array<c_void>,
 ) -> Result<()> {
     let to = view(enqueue, &buffer, &rectangle(origin, region, [row_pitch, slice_pitch])?)?;
-    let from = host.host()?.view(&rectangle(host_origin, region, [host_row_pitch, host_slice_pitch])?)?;
+    let from = enqueue
+        .queue
+        .context
+        .view(host.host()?, &rectangle(host_origin, region, [host_row_pitch, host_slice_pitch])?)?;
     buffer.0.check_host_access(false, true)?;
     enqueue.submit_or_block(CL_COMMAND_WRITE_BUFFER_RECT, blocking, Transfer::new(from, to))
 }

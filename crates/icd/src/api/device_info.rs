@@ -51,7 +51,7 @@ fn identity(device: &ComputeDevice, name: cl_device_info) -> Option<Info> {
     Some(match name {
         CL_DEVICE_TYPE => Info::of(device.device_type()),
         CL_DEVICE_NAME => Info::text(&device.description().name),
-        CL_DEVICE_VENDOR => Info::text(platform::NAME),
+        CL_DEVICE_VENDOR => Info::text(device.description().vendor),
         CL_DEVICE_VENDOR_ID => Info::of::<cl_uint>(device.description().vendor_id),
         CL_DEVICE_PLATFORM => Info::handle(&PLATFORM),
         CL_DEVICE_PROFILE => Info::text(platform::PROFILE),
@@ -75,7 +75,8 @@ fn identity(device: &ComputeDevice, name: cl_device_info) -> Option<Info> {
         }
         // The form is prescribed. No version has been submitted to Khronos.
         CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => Info::text("v0000-01-01-00"),
-        CL_DEVICE_AVAILABLE | CL_DEVICE_COMPILER_AVAILABLE | CL_DEVICE_LINKER_AVAILABLE => Info::flag(true),
+        CL_DEVICE_AVAILABLE => Info::flag(device.check_availability().is_ok()),
+        CL_DEVICE_COMPILER_AVAILABLE | CL_DEVICE_LINKER_AVAILABLE => Info::flag(true),
         _ => return None,
     })
 }
@@ -88,7 +89,7 @@ fn hardware(device: &ComputeDevice, name: cl_device_info) -> Option<Info> {
         CL_DEVICE_ADDRESS_BITS => Info::of::<cl_uint>(usize::BITS),
         CL_DEVICE_ENDIAN_LITTLE => Info::flag(true),
         CL_DEVICE_HOST_UNIFIED_MEMORY => Info::flag(description.has(HostMemory)),
-        CL_DEVICE_ERROR_CORRECTION_SUPPORT => Info::flag(false),
+        CL_DEVICE_ERROR_CORRECTION_SUPPORT => Info::flag(description.corrects_errors),
         CL_DEVICE_GLOBAL_MEM_SIZE => Info::of::<cl_ulong>(description.memory_bytes),
         CL_DEVICE_MAX_MEM_ALLOC_SIZE => Info::of::<cl_ulong>(description.max_allocation_bytes),
         CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => Info::of(CL_READ_WRITE_CACHE),
@@ -108,7 +109,7 @@ fn hardware(device: &ComputeDevice, name: cl_device_info) -> Option<Info> {
                 | CL_DEVICE_SVM_FINE_GRAIN_SYSTEM
                 | with("__opencl_c_atomic_scope_all_devices", CL_DEVICE_SVM_ATOMICS),
         ),
-        _ => return None,
+        _ => Info::of(description.vendor_numbers.iter().find(|(query, _)| *query == name)?.1),
     })
 }
 

@@ -102,7 +102,6 @@ pub fn set_execution_info(
         CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => {
             let is_able = kernel.program().devices.iter().any(|device| device.description().has(HostMemory));
             require(!flag()? || is_able, CL_INVALID_OPERATION, "no device of the program has system SVM")?;
-            kernel.set_uses_system_svm(flag()?);
         }
         CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL..=CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL => {
             let is_able = kernel.program().context.has(UnifiedSharedMemory);

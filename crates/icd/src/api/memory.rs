@@ -85,6 +85,15 @@ pub fn set_destructor(memory: Arc<Memory>, notify: Notify, data: UserData) -> Re
     add_destructor(&memory, &memory.destructors, notify, data)
 }
 
+pub(super) fn use_of_map(flags: cl_map_flags) -> Result<Use> {
+    let (_, writes) = bulkhead_runtime::memory::check_map_flags(flags)?;
+    Ok(match flags {
+        CL_MAP_WRITE_INVALIDATE_REGION => Use::Overwrite,
+        _ if writes => Use::Change,
+        _ => Use::Read,
+    })
+}
+
 /// Maps are the object's own memory, so the command only has to bring its content there.
 pub fn map(
     enqueue: &Enqueue,
@@ -98,12 +107,14 @@ pub fn map(
     memory.check_host_access(reads, writes)?;
     let address = mapped.address();
     memory.open_map(Map::new(memory, &mapped, writes))?;
-    let how = match flags {
-        CL_MAP_WRITE_INVALIDATE_REGION => Use::Overwrite,
-        _ if writes => Use::Change,
-        _ => Use::Read,
+    let (how, submit) = (use_of_map(flags)?, |work| enqueue.submit_or_block(command_type, blocking, work));
+    let submitted = if memory.is_mirrored() {
+        // The gaps between an image's rows go back with the rest.
+        let how = if how == Use::Overwrite && memory.image.is_some() { Use::Change } else { how };
+        memory.context.map_svm(address..address + mapped.span(), how, submit)
+    } else {
+        submit(Migration::to_host(Some(mapped), how))
     };
-    let submitted = enqueue.submit_or_block(command_type, blocking, Migration::to_host(Some(mapped), how));
     submitted.inspect_err(|_| _ = memory.close_map(address)).map(|()| address)
 }
 
@@ -111,8 +122,13 @@ pub fn unmap(enqueue: &Enqueue, memory: Arc<Memory>, mapped: ArrayMut<c_void>) -
     enqueue.admit(&memory)?;
     let map = memory.close_map(mapped.as_const().address())?;
     let written = Rectangle::line(map.address() - memory.addresses().start, map.writable_bytes());
-    let work = Migration::to_host(memory.view(&written).ok().filter(|view| view.span() != 0), Use::Overwrite);
-    enqueue.submit(CL_COMMAND_UNMAP_MEM_OBJECT, work).inspect_err(|_| _ = memory.open_map(map))
+    let submit = |work| enqueue.submit(CL_COMMAND_UNMAP_MEM_OBJECT, work);
+    let submitted = if memory.is_mirrored() {
+        memory.context.unmap_svm(map.address(), submit)
+    } else {
+        submit(Migration::to_host(memory.view(&written).ok().filter(|view| view.span() != 0), Use::Overwrite))
+    };
+    submitted.inspect_err(|_| _ = memory.open_map(map))
 }
 
 pub fn check_migration_flags(flags: cl_mem_migration_flags) -> Result<()> {

@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::sync::Arc;
 
-use bulkhead_runtime::memory::{Kind, Rectangle, Transfer, Usage, View, check_map_flags};
+use bulkhead_runtime::memory::{Kind, Rectangle, Transfer, Usage, View};
 use bulkhead_runtime::work::{HostCall, Nothing};
 use bulkhead_runtime::{Context, Error, Result, require};
 use opencl_sys::*;
@@ -79,7 +79,7 @@ pub(super) fn view(
     usage: &mut Usage,
 ) -> Result<View> {
     check_range(enqueue, pointer.address(), bytes, usage)?;
-    pointer.host()?.view(&Rectangle::line(0, bytes))
+    enqueue.queue.context.view(pointer.host()?, &Rectangle::line(0, bytes))
 }
 
 /// `COMMAND` is the type of the event, which tells SVM's function from USM's.
@@ -122,15 +122,18 @@ pub fn map(
     pointer: ArrayMut<c_void>,
     bytes: usize,
 ) -> Result<()> {
-    check_range(enqueue, pointer.as_const().address(), bytes, &mut Usage::default())?;
+    let address = pointer.as_const().address();
+    check_range(enqueue, address, bytes, &mut Usage::default())?;
     require(bytes != 0, CL_INVALID_VALUE, "the size is 0")?;
-    check_map_flags(flags)?;
-    enqueue.submit_or_block(CL_COMMAND_SVM_MAP, blocking, Nothing)
+    let how = memory::use_of_map(flags)?;
+    let submit = |work| enqueue.submit_or_block(CL_COMMAND_SVM_MAP, blocking, work);
+    enqueue.queue.context.map_svm(address..address.saturating_add(bytes), how, submit)
 }
 
 pub fn unmap(enqueue: &Enqueue, pointer: ArrayMut<c_void>) -> Result<()> {
     require(!pointer.is_null(), CL_INVALID_VALUE, "the pointer is null")?;
-    enqueue.submit(CL_COMMAND_SVM_UNMAP, Nothing)
+    let submit = |work| enqueue.submit(CL_COMMAND_SVM_UNMAP, work);
+    enqueue.queue.context.unmap_svm(pointer.as_const().address(), submit)
 }
 
 pub fn migrate(

@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::sync::Arc;
 
-use bulkhead_protocol::capabilities::Capability::UnifiedSharedMemory;
+use bulkhead_protocol::capabilities::Capability::{HostMemory, UnifiedSharedMemory};
 use bulkhead_runtime::device::Description;
 use bulkhead_runtime::memory::{Fill, Kind, Usage};
 use bulkhead_runtime::work::Nothing;
@@ -33,12 +33,18 @@ pub fn function_address(name: &[u8]) -> Option<*mut c_void> {
 }
 
 pub fn device_info(device: &Description, name: cl_device_info) -> Option<Info> {
-    const EVERY_ACCESS: cl_bitfield = CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL
-        | CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL
-        | CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL
-        | CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL;
+    const IN_TURNS: cl_bitfield =
+        CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL | CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL;
+    const AT_ONCE: cl_bitfield = IN_TURNS | CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL;
     let queries = CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL..=CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL;
-    (queries.contains(&name) && device.has(UnifiedSharedMemory)).then(|| Info::of(EVERY_ACCESS))
+    let access = match name {
+        _ if device.has(HostMemory) => AT_ONCE | CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL,
+        CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL => IN_TURNS,
+        CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL => 0,
+        // A card's atomics do not reach across the bus.
+        _ => AT_ONCE,
+    };
+    (queries.contains(&name) && device.has(UnifiedSharedMemory)).then(|| Info::of(access))
 }
 
 type Allocated = Result<(*mut c_void, Result<()>)>;

@@ -34,13 +34,8 @@ fn transfer(
 ) -> Result<()> {
     enqueue.queue.context.check_same(&program.context)?;
     let (variable, mut usage) = (program.variable(&enqueue.queue.device, named(&name)?)?, Usage::default());
-    svm::check_range(enqueue, host.address(), bytes, &mut usage)?;
-    enqueue.submit_using(
-        command_type,
-        blocking,
-        usage,
-        variable.transfer(offset, bytes, host.host()?, arrange)?,
-    )
+    let other = svm::view(enqueue, host, bytes, &mut usage)?;
+    enqueue.submit_using(command_type, blocking, usage, variable.transfer(offset, other, arrange)?)
 }
 
 fn read(

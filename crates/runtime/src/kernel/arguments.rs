@@ -39,7 +39,6 @@ pub(super) struct Arguments {
     pub padded_local_bytes: u64,
     /// The settings of `clSetKernelExecInfo` by which it may reach any USM.
     pub indirect_settings: SmallVec<[cl_kernel_exec_info; 4]>,
-    pub uses_system_svm: bool,
 }
 
 impl Arguments {
@@ -52,7 +51,6 @@ impl Arguments {
             local_bytes: 0,
             padded_local_bytes: 0,
             indirect_settings: SmallVec::new(),
-            uses_system_svm: false,
         }
     }
 

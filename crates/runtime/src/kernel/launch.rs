@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use super::pointers::Reach;
 use bulkhead_builder::trace::{Detail, Details};
-use bulkhead_protocol::capabilities::Capability::HostMemory;
 use bulkhead_protocol::signature::KernelSignature;
 use opencl_sys::*;
 use smallvec::SmallVec;
@@ -148,6 +147,10 @@ impl Work for KernelLaunch {
         Ok(self.prepared.brief)
     }
 
+    fn can_be_recorded(&self, _: &dyn Stream) -> bool {
+        self.prepared.brief
+    }
+
     fn gather(&self, stream: &dyn Stream) -> std::result::Result<(), Failure> {
         self.bring_memory(Place::Card(stream.card()))
     }
@@ -193,11 +196,6 @@ impl Kernel {
         let local_size = shape.local_size(signature, &range, queue.device.description())?;
         let refuse = |failure| self.program().refuse(&queue.device, &failure);
         check_local_memory(signature, &arguments, queue.device.description()).map_err(refuse)?;
-        require(
-            !arguments.uses_system_svm || queue.device.description().has(HostMemory),
-            CL_INVALID_OPERATION,
-            "the queue's device has no system SVM",
-        )?;
         let (mut uses, mut relocated) = Default::default();
         if queue.context.streams().next().is_some() {
             uses = relocation::uses(signature, &arguments, &reach.objects);

@@ -90,7 +90,7 @@ impl Kernel {
 
     /// The device may be left out if there is only one.
     pub fn signature_on(&self, device: Option<&ComputeDevice>) -> Result<&KernelSignature> {
-        let only = (self.indices.len() == 1).then(|| &*self.attachment.executables[0].device);
+        let only = (self.program().devices.len() == 1).then(|| &*self.attachment.executables[0].device);
         let target = device.or(only).and_then(|device| self.target(device));
         let (executable, index) = target.ok_or_else(|| {
             Error::new(
@@ -222,10 +222,5 @@ impl Kernel {
             arguments.indirect_settings.retain(|other| *other != setting);
             arguments.indirect_settings.extend(value.then_some(setting));
         });
-    }
-
-    /// Says whether the kernel follows pointers to any of the host's memory.
-    pub fn set_uses_system_svm(&self, value: bool) {
-        self.change(|arguments| arguments.uses_system_svm = value);
     }
 }

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use bulkhead_protocol::capabilities::Capability::UnifiedSharedMemory;
+use bulkhead_protocol::abi::ALIGNMENT;
 use bulkhead_protocol::signature::{Argument, ArgumentKind, KernelSignature};
 use opencl_sys::*;
 use smallvec::SmallVec;
 
 use super::arguments::{Arguments, Binding};
 use crate::device::Pointer;
-use crate::memory::Usage;
+use crate::memory::{Allocation, Kind, Usage};
 use crate::{Error, Memory, Queue, Result, require};
 
 #[derive(Default)]
@@ -30,7 +30,11 @@ impl Reach {
             match binding {
                 Binding::Unset => return Err(invalid(format_args!("argument {slot} has not been set"))),
                 Binding::Plain | Binding::LocalBytes(_) => {}
-                Binding::Pointer => self.add_pointer(queue, slot, argument, arguments)?,
+                Binding::Pointer => require(
+                    self.add_pointer(queue, slot, argument, arguments),
+                    CL_INVALID_OPERATION,
+                    format_args!("argument {slot} points to memory that the queue's device cannot reach"),
+                )?,
                 Binding::Memory(memory) => {
                     let released =
                         || invalid(format_args!("the memory object of argument {slot} has been released"));
@@ -40,7 +44,8 @@ impl Reach {
         }
         for (slot, field) in (signature.arguments.len() as u32..).zip(&signature.fields) {
             if field.kind == ArgumentKind::Global {
-                self.add_pointer(queue, slot, field, arguments)?;
+                // The kernel need not follow it.
+                self.add_pointer(queue, slot, field, arguments);
             }
         }
         Ok(())
@@ -53,32 +58,27 @@ impl Reach {
         self.pointers.push(Pointer {
             slot,
             memory: Some(object.addresses()),
-            is_exclusive: !object.uses_svm(),
+            is_exclusive: !object.uses_svm() || object.is_aligned_on_card(),
         });
         self.objects.push(object);
     }
 
-    fn add_pointer(
-        &mut self,
-        queue: &Queue,
-        slot: u32,
-        place: &Argument,
-        arguments: &Arguments,
-    ) -> Result<()> {
+    /// Says whether the queue's device could follow it.
+    fn add_pointer(&mut self, queue: &Queue, slot: u32, place: &Argument, arguments: &Arguments) -> bool {
         let address = place.address_in(arguments.block());
         if address == 0 {
-            return Ok(());
+            return true;
         }
         let allocation = queue.context.allocations.reached_by(address);
-        if let Some(allocation) = &allocation {
-            require(
-                !allocation.kind.is_usm() || queue.device.description().has(UnifiedSharedMemory),
-                CL_INVALID_OPERATION,
-                "an argument points to unified shared memory, which the queue's device cannot reach",
-            )?;
-            self.usage.add(allocation);
-        }
-        self.pointers.push(Pointer { slot, memory: allocation.map(|at| at.addresses), is_exclusive: false });
-        Ok(())
+        allocation.iter().for_each(|allocation| self.usage.add(allocation));
+        let card = allocation.as_ref().and_then(Allocation::card);
+        let is_reached = match (queue.device.back_end.stream(), allocation.as_ref().map(|at| at.kind)) {
+            (stream, _) if card.is_some() => stream.map(|stream| stream.card()) == card,
+            (None, _) | (_, Some(Kind::Svm | Kind::Host | Kind::Shared)) => true,
+            (Some(stream), _) => stream.reaches(address),
+        };
+        let is_exclusive = card.is_some() && address.is_multiple_of(ALIGNMENT);
+        self.pointers.push(Pointer { slot, memory: allocation.map(|at| at.addresses), is_exclusive });
+        is_reached
     }
 }

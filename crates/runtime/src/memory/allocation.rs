@@ -8,6 +8,7 @@ use opencl_sys::cl_bitfield;
 
 use super::block::Block;
 use crate::ComputeDevice;
+use crate::device::Device;
 use crate::object::lock;
 
 /// Which call made an allocation. On a CPU they are all the same memory.
@@ -35,6 +36,14 @@ pub struct Allocation {
     pub flags: cl_bitfield,
     /// The one that it was made for, if any.
     pub device: Option<Arc<ComputeDevice>>,
+    /// The card whose memory it is. SVM there has a mirror on the host, which is current where it is mapped.
+    pub(crate) home: Option<Arc<dyn Device>>,
+}
+
+impl Allocation {
+    pub(crate) fn card(&self) -> Option<u32> {
+        Some(self.home.as_ref()?.stream()?.card())
+    }
 }
 
 #[derive(Default)]
@@ -51,7 +60,8 @@ impl AddressMap {
     ) -> usize {
         let addresses = block.addresses();
         let start = addresses.start;
-        lock(&self.0).insert(start, (Allocation { addresses, kind, flags, device }, block));
+        let home = block.home().cloned();
+        lock(&self.0).insert(start, (Allocation { addresses, kind, flags, device, home }, block));
         start
     }
 

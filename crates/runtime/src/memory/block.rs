@@ -2,10 +2,12 @@
 
 use std::alloc::{self, Layout};
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use bulkhead_protocol::abi::ALIGNMENT;
 
+use crate::device::{Device, Failure};
 use crate::stream::{Allocation, Stream};
 
 const PAGE: usize = 4 << 10;
@@ -23,6 +25,7 @@ pub struct Block {
 enum Source {
     Heap(Layout),
     Pinned { _memory: Box<dyn Allocation> },
+    Card { _memory: Box<dyn Allocation>, home: Arc<dyn Device> },
 }
 
 /// A different offset for each big block. Kernels walk several buffers in step, and equal offsets within
@@ -67,6 +70,28 @@ impl Block {
         let memory = stream.allocate_pinned(bytes.checked_add(alignment.saturating_sub(ALIGNMENT))?).ok()?;
         let (allocation, start) = (memory.address(), memory.address().next_multiple_of(alignment));
         Some(Self { allocation, source: Source::Pinned { _memory: memory }, addresses: start..start + bytes })
+    }
+
+    /// Memory of a device that has its own.
+    pub fn on_card(
+        home: &Arc<dyn Device>,
+        bytes: usize,
+        allocate: impl FnOnce(&dyn Stream) -> Result<Box<dyn Allocation>, Failure>,
+    ) -> Option<Self> {
+        let memory = allocate(home.stream()?).ok()?;
+        let (start, source) = (memory.address(), Source::Card { _memory: memory, home: home.clone() });
+        Some(Self { allocation: start, source, addresses: start..start + bytes })
+    }
+
+    pub fn is_on_heap(&self) -> bool {
+        matches!(self.source, Source::Heap(_))
+    }
+
+    pub fn home(&self) -> Option<&Arc<dyn Device>> {
+        match &self.source {
+            Source::Card { home, .. } => Some(home),
+            _ => None,
+        }
     }
 
     pub fn addresses(&self) -> Range<usize> {

@@ -163,6 +163,7 @@ impl Image {
             height,
             depth,
             layers,
+            textures: [0; 3],
             channel_order: format.order,
             channel_type: format.channel_type,
             pixel_bytes: format.pixel_bytes as u32,
@@ -212,6 +213,9 @@ impl Image {
     }
 }
 
+/// A card's texture units take only rows that are a multiple of this apart.
+const TEXTURE_PITCH: usize = 32;
+
 impl MemoryRequest {
     pub fn image(mut self, request: &ImageRequest) -> Result<Arc<Memory>> {
         require(limits::has_images(), CL_INVALID_OPERATION, "no device has images")?;
@@ -245,7 +249,12 @@ impl MemoryRequest {
             "the type needs a buffer, or there is a pitch but no host pointer",
         )?;
         let given = request.layout(request.pitches)?;
-        let own = if self.flags & CL_MEM_USE_HOST_PTR != 0 { given } else { request.layout([0; 2])? };
+        let own = match image_type {
+            _ if self.flags & CL_MEM_USE_HOST_PTR != 0 => given,
+            Plane if self.context.streams().next().is_some() => request
+                .layout([(extent[0] * request.format.pixel_bytes).next_multiple_of(TEXTURE_PITCH), 0])?,
+            _ => request.layout([0; 2])?,
+        };
         let bytes = own.pitches()[1].checked_mul(extent[2]).filter(|bytes| self.context.can_allocate(*bytes));
         let place = self.place(bytes.ok_or_else(|| {
             Error::new(
@@ -257,7 +266,7 @@ impl MemoryRequest {
             (Image::new(request, own.pitches(), place.0.start), self.host_with(CL_MEM_COPY_HOST_PTR));
         let image = self.into_memory(place, Some(shape));
         if let Some(content) = content {
-            image.initialise(content.view(&given)?, image.view(&own)?)?;
+            image.initialise(image.context.view(content, &given)?, image.view(&own)?)?;
         }
         Ok(image)
     }
@@ -282,7 +291,7 @@ impl Memory {
             // The slice pitch should be 0, but applications pass the size of the plane and peers accept it.
             Line | LineBuffer | Plane => [row, 0],
         };
-        host.view(&Rectangle::new([0; 3], pixels.extent, pitches)?)
+        self.context.view(host, &Rectangle::new([0; 3], pixels.extent, pitches)?)
     }
 
     /// The part of this buffer that holds as many bytes as `pixels`, without gaps.

@@ -3,30 +3,43 @@
 use std::sync::Arc;
 
 use super::residence::{Place, Use};
-use super::{Memory, Rectangle, View};
+use super::{Memory, Rectangle, Transfer, View};
 use crate::Result;
 use crate::device::{Device, Failure};
 use crate::stream::Stream;
 use crate::work::Work;
 
 /// Where all memory is the host's, it only takes its turn.
+#[derive(Default)]
 pub struct Migration {
     /// Only those that can move.
-    views: Vec<View>,
+    views: Vec<(View, Use)>,
     /// Otherwise to the queue's device.
     is_to_host: bool,
-    how: Use,
+    /// Between SVM on a card and its mirror.
+    mirroring: Option<Transfer>,
 }
 
 impl Migration {
     pub fn to_host(view: Option<View>, how: Use) -> Self {
-        Self { views: Vec::from_iter(view.filter(View::can_move)), is_to_host: true, how }
+        let views = Vec::from_iter(view.filter(View::can_move).map(|view| (view, how)));
+        Self { views, is_to_host: true, mirroring: None }
     }
 
     pub fn of_objects(objects: &[Arc<Memory>], is_to_host: bool, how: Use) -> Result<Self> {
         let movable = objects.iter().filter(|memory| memory.residence.is_some());
-        let views = movable.map(|memory| memory.view(&Rectangle::line(0, memory.addresses.len())));
-        Ok(Self { views: views.collect::<Result<_>>()?, is_to_host, how })
+        let views =
+            movable.map(|memory| Ok((memory.view(&Rectangle::line(0, memory.addresses.len()))?, how)));
+        Ok(Self { views: views.collect::<Result<_>>()?, is_to_host, mirroring: None })
+    }
+
+    pub(super) fn to_mirror(on_card: View) -> Self {
+        let mirror = on_card.outline();
+        Self { mirroring: Some(Transfer::new(on_card, mirror)), ..Self::default() }
+    }
+
+    pub(super) fn from_mirror(on_card: View) -> Self {
+        Self { mirroring: Some(Transfer::new(on_card.outline(), on_card)), ..Self::default() }
     }
 
     fn waits_for_the_card(&self) -> bool {
@@ -36,12 +49,12 @@ impl Migration {
 
 impl Work for Migration {
     fn is_brief(&self) -> bool {
-        self.views.is_empty()
+        self.views.is_empty() && self.mirroring.is_none()
     }
 
     fn admit(&self, stream: &dyn Stream) -> std::result::Result<bool, Failure> {
         if !self.is_to_host {
-            self.views.iter().try_for_each(|view| view.reserve(stream))?;
+            self.views.iter().try_for_each(|(view, _)| view.reserve(stream))?;
         }
         Ok(self.is_brief())
     }
@@ -51,6 +64,7 @@ impl Work for Migration {
             device.catch_up()?;
         }
         let place = if self.is_to_host { Place::Host } else { Place::of(device.stream()) };
-        self.views.iter().try_for_each(|view| view.bring(place, self.how))
+        self.views.iter().try_for_each(|(view, how)| view.bring(place, *how))?;
+        self.mirroring.as_mut().map_or(Ok(()), |transfer| transfer.run(device))
     }
 }

@@ -36,10 +36,12 @@ pub(crate) use self::residence::Place;
 use self::residence::Residence;
 pub use self::residence::Use;
 pub(crate) use self::spares::Spares;
+pub(crate) use self::svm::MirrorMaps;
 pub use self::transfer::{Fill, Transfer};
 pub(crate) use self::usm::PendingUses;
 pub use self::usm::Usage;
 pub use self::view::{HostMemory, Rectangle, View};
+use crate::device::Device;
 use crate::object::object;
 use crate::{Context, Destructors, Error, Header, Result, require};
 
@@ -59,6 +61,8 @@ pub struct Memory {
     storage: Storage,
     /// Absent if the context has no card, or if cards reach the host's copy in place.
     residence: Option<Arc<Residence>>,
+    /// The card, if the object lies in SVM there.
+    home: Option<Arc<dyn Device>>,
     /// The open maps of this object and of all that share its memory. Empty if it has a parent.
     maps: Mutex<Vec<Map>>,
 }
@@ -109,6 +113,12 @@ impl MemoryRequest {
         let end = host.address().checked_add(bytes).ok_or_else(|| {
             Error::new(CL_INVALID_HOST_PTR, "the host memory passes the end of the address space")
         })?;
+        let around = self.context.allocation_around(host.address());
+        require(
+            around.is_none_or(|allocation| allocation.kind != Kind::Device || allocation.home.is_none()),
+            CL_INVALID_HOST_PTR,
+            "the host pointer is a device allocation of a GPU, which the host cannot reach",
+        )?;
         Ok((host.address()..end, Storage::Host { is_svm: self.check_svm(host, bytes)? }))
     }
 
@@ -132,6 +142,13 @@ impl MemoryRequest {
                 Arc::new(Residence::new(addresses.clone(), matches!(storage, Storage::Host { .. })))
             }),
         };
+        let home = match &storage {
+            Storage::Parent(parent) => parent.home.clone(),
+            Storage::Host { is_svm: true } => {
+                self.context.allocation_around(addresses.start).and_then(|at| at.home)
+            }
+            _ => None,
+        };
         // Only the CPU's kernels say what they set, and only in buffers.
         let is_tracked = self.context.builder.settings().check == Some(Level::All)
             && matches!((&storage, &image, &residence), (Storage::Own { .. }, None, None));
@@ -141,6 +158,7 @@ impl MemoryRequest {
         Arc::new(Memory {
             _unset: is_tracked.then(|| unset::Tracked::new(addresses.clone())).flatten(),
             residence,
+            home,
             header: crate::Object::header(&*self.context).child::<Memory>(),
             destructors: Destructors::default(),
             context: self.context,
@@ -169,7 +187,7 @@ impl MemoryRequest {
         let buffer = self.into_memory(place, None);
         if let Some(content) = content {
             let whole = Rectangle::line(0, bytes);
-            buffer.initialise(content.view(&whole)?, buffer.view(&whole)?)?;
+            buffer.initialise(buffer.context.view(content, &whole)?, buffer.view(&whole)?)?;
         }
         Ok(buffer)
     }
@@ -215,6 +233,14 @@ impl Memory {
             Storage::Parent(parent) => Some(parent),
             _ => None,
         }
+    }
+
+    pub fn is_mirrored(&self) -> bool {
+        self.home.is_some()
+    }
+
+    pub(crate) fn is_aligned_on_card(&self) -> bool {
+        self.is_mirrored() && self.addresses.start.is_multiple_of(ALIGNMENT)
     }
 
     pub fn uses_svm(&self) -> bool {

@@ -30,7 +30,7 @@ impl Spares {
     }
 
     pub(super) fn keep(&self, block: Block) {
-        if !(LEAST_BYTES..=MOST_TOTAL_BYTES).contains(&block.addresses().len()) {
+        if !block.is_on_heap() || !(LEAST_BYTES..=MOST_TOTAL_BYTES).contains(&block.addresses().len()) {
             return;
         }
         let mut blocks = lock(&self.0);

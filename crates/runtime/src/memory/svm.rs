@@ -1,12 +1,23 @@
 //! Shared virtual memory. The CPU sees all of the host's memory, so every grain is an ordinary allocation.
-//! Cards reach it in place too, once it is pinned.
+//!
+//! In a context of one card, it is the card's memory, with a mirror on the host at the same address. A map copies to the
+//! mirror, and an unmap back. Several devices share pinned memory of the host, which cards reach over the bus.
+
+use std::ops::Range;
+use std::sync::Mutex;
 
 use opencl_sys::*;
 
 use super::allocation::Kind;
 use super::block::Block;
 use super::flags::KERNEL_ACCESS;
-use crate::Context;
+use super::{HostMemory, Migration, Rectangle, Use, View};
+use crate::object::lock;
+use crate::{Context, Result};
+
+/// The open maps of mirrored memory, each with whether it is for writing.
+#[derive(Default)]
+pub(crate) struct MirrorMaps(Mutex<Vec<(Range<usize>, bool)>>);
 
 impl Context {
     /// An `alignment` of 0 asks for the default.
@@ -18,8 +29,12 @@ impl Context {
             && (flags & CL_MEM_SVM_FINE_GRAIN_BUFFER == 0 || self.streams().next().is_none())
             && self.can_allocate(bytes);
         let alignment = alignment.max(1) as usize;
+        let mirrored = || {
+            let [only] = &self.devices[..] else { return None };
+            Block::on_card(&only.back_end, bytes, |stream| stream.allocate_mirrored(bytes, alignment))
+        };
         let block = valid.then(|| match self.streams().next() {
-            Some(stream) => Block::pinned(stream, bytes, alignment),
+            Some(stream) => mirrored().or_else(|| Block::pinned(stream, bytes, alignment)),
             None => Block::new(bytes, alignment),
         })??;
         Some(self.allocations.insert(block, Kind::Svm, flags, None))
@@ -27,6 +42,53 @@ impl Context {
 
     /// Ignores an address that is not an allocation's.
     pub fn free_svm(&self, address: usize) {
-        self.allocations.remove(address, |kind| kind == Kind::Svm);
+        if let Some(block) = self.allocations.remove(address, |kind| kind == Kind::Svm) {
+            lock(&self.mirror_maps.0).retain(|(range, _)| !block.addresses().contains(&range.start));
+        }
+    }
+
+    /// A box at a pointer of the application's, which may lead to a card's memory.
+    pub fn view(&self, memory: HostMemory, rectangle: &Rectangle) -> Result<View> {
+        let view = memory.view(rectangle)?;
+        let allocation = self.streams().next().and_then(|_| self.allocation_around(view.address()));
+        let is_mapped = || lock(&self.mirror_maps.0).iter().any(|(range, _)| range.contains(&view.address()));
+        let home = allocation.and_then(|allocation| allocation.home).filter(|_| !is_mapped());
+        Ok(view.at_home(home))
+    }
+
+    /// The card's side of a range, if that is mirrored.
+    fn mirrored(&self, range: &Range<usize>) -> Option<View> {
+        let allocation = self.streams().next().and_then(|_| self.allocation_around(range.start))?;
+        let home = allocation.home.filter(|_| allocation.kind == Kind::Svm)?;
+        Some(View::of_card(range.clone(), home))
+    }
+
+    /// Has `submit` enqueue a map of a range of SVM.
+    pub fn map_svm(
+        &self,
+        range: Range<usize>,
+        how: Use,
+        submit: impl FnOnce(Migration) -> Result<()>,
+    ) -> Result<()> {
+        let Some(on_card) = self.mirrored(&range) else { return submit(Migration::default()) };
+        let covers = |(open, writes): &(Range<usize>, bool)| {
+            *writes && open.start <= range.start && range.end <= open.end
+        };
+        let is_current = how == Use::Overwrite || lock(&self.mirror_maps.0).iter().any(covers);
+        submit(if is_current { Migration::default() } else { Migration::to_mirror(on_card) })?;
+        lock(&self.mirror_maps.0).push((range, how != Use::Read));
+        Ok(())
+    }
+
+    /// Has `submit` enqueue the end of the latest map at an address.
+    pub fn unmap_svm(&self, address: usize, submit: impl FnOnce(Migration) -> Result<()>) -> Result<()> {
+        let mut maps = lock(&self.mirror_maps.0);
+        let closed =
+            maps.iter().rposition(|(range, _)| range.start == address).map(|index| maps.remove(index));
+        drop(maps);
+        let written =
+            closed.as_ref().filter(|(_, writes)| *writes).and_then(|(range, _)| self.mirrored(range));
+        let outcome = submit(written.map_or_else(Migration::default, Migration::from_mirror));
+        outcome.inspect_err(|_| lock(&self.mirror_maps.0).extend(closed))
     }
 }

@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 use std::ptr;
+use std::sync::Arc;
 
 use bulkhead_builder::trace::{Detail, Details};
 use opencl_sys::*;
 
-use super::{Place, Use, View, unset};
+use super::{HostMemory, Place, Rectangle, Use, View, unset};
 use crate::device::{Device, Failure};
-use crate::stream::Stream;
+use crate::stream::{Backing, Stream};
 use crate::work::Work;
 use crate::{Result, require};
 
@@ -18,6 +19,8 @@ const BRIEF_BYTES: usize = 64 << 10;
 const SHARE_BYTES: usize = 512 << 10;
 /// The size of `long16`.
 const MAX_PATTERN_BYTES: usize = 128;
+/// A card fills by doubling what it has, unless the pattern is a word. This much saves it the first steps.
+const SEED_BYTES: usize = 16 << 10;
 
 /// Calls `each` with the address in every view, and the length, of runs that together cover the views once.
 /// The views have the same extent.
@@ -69,14 +72,40 @@ impl Transfer {
     /// Gives a new object its content. A small one may never be used on a card, so it waits on the host.
     pub(super) fn initialise(mut self, device: &dyn Device) -> std::result::Result<(), Failure> {
         let has_room = |stream: &dyn Stream| self.to.region(stream, Use::Read).is_ok();
-        if !self.is_brief() && device.stream().is_some_and(has_room) {
+        if self.has_a_home() || !self.is_brief() && device.stream().is_some_and(has_room) {
             return self.run(device).and(device.catch_up());
         }
         self.run_on_host(device)
     }
 
     fn involves(&self, stream: &dyn Stream) -> bool {
-        self.to.can_move() || self.from.has_copy_on(stream.card())
+        self.to.is_for_cards() || self.from.has_copy_on(stream.card())
+    }
+
+    fn has_a_home(&self) -> bool {
+        self.from.home.is_some() || self.to.home.is_some()
+    }
+
+    fn other_home(&self, stream: Option<&dyn Stream>) -> Option<Arc<dyn Device>> {
+        self.from.other_home(stream).or_else(|| self.to.other_home(stream))
+    }
+
+    /// Runs to its end on the card that has one of the boxes. If another has the other, that takes the host's help.
+    fn run_at(&mut self, home: &dyn Device) -> std::result::Result<(), Failure> {
+        if self.other_home(home.stream()).is_none() {
+            return self.run(home).and(home.catch_up());
+        }
+        let refuse = |_| Failure(format!("the host has no room for a copy of {} bytes", self.to.bytes()));
+        let mut stage = Vec::<u8>::new();
+        stage.try_reserve_exact(self.to.bytes().max(1)).map_err(|_| refuse(()))?;
+        // SAFETY: the stage has room for the box, and outlives both copies.
+        let host = unsafe { HostMemory::new(stage.as_mut_ptr().cast()) }.expect("an allocation is not null");
+        let shape = Rectangle::new([0; 3], self.to.extent, [0; 2]).unwrap_or(Rectangle::line(0, 0));
+        let middle = host.view(&shape).map_err(|_| refuse(()))?;
+        for mut half in [Self::new(self.from.clone(), middle.clone()), Self::new(middle, self.to.clone())] {
+            half.run(home).and(home.catch_up())?;
+        }
+        Ok(())
     }
 
     fn run_on_host(&self, device: &dyn Device) -> std::result::Result<(), Failure> {
@@ -96,7 +125,7 @@ impl Transfer {
 
 impl Work for Transfer {
     fn is_brief(&self) -> bool {
-        self.to.bytes() <= BRIEF_BYTES
+        self.to.bytes() <= BRIEF_BYTES && !self.has_a_home()
     }
 
     fn details(&self) -> Details {
@@ -104,15 +133,35 @@ impl Work for Transfer {
     }
 
     fn admit(&self, stream: &dyn Stream) -> std::result::Result<bool, Failure> {
-        if !self.involves(stream) {
+        if !self.involves(stream) || self.other_home(Some(stream)).is_some() {
             return Ok(false);
         }
         self.from.reserve(stream).and_then(|()| self.to.reserve(stream))?;
-        let is_direct = |view: &View| view.can_move() || stream.is_pinned(view.address());
-        Ok(is_direct(&self.to) && (self.is_brief() || is_direct(&self.from)))
+        let backing = |view: &View| {
+            if view.is_for_cards() { Backing::Pinned } else { stream.backing_of(view.address()) }
+        };
+        Ok(match (backing(&self.from), backing(&self.to)) {
+            (Backing::Pageable, Backing::Pinned) => self.to.bytes() <= BRIEF_BYTES,
+            ends => ends == (Backing::Pinned, Backing::Pinned),
+        })
+    }
+
+    fn can_be_recorded(&self, stream: &dyn Stream) -> bool {
+        self.from.is_for_cards() && self.to.is_for_cards() && self.other_home(Some(stream)).is_none()
+    }
+
+    fn gather(&self, stream: &dyn Stream) -> std::result::Result<(), Failure> {
+        if self.can_be_recorded(stream) {
+            self.from.region(stream, Use::Read)?;
+            self.to.region(stream, Use::Overwrite)?;
+        }
+        Ok(())
     }
 
     fn run(&mut self, device: &dyn Device) -> std::result::Result<(), Failure> {
+        if let Some(home) = self.other_home(device.stream()) {
+            return device.catch_up().and_then(|()| self.run_at(&*home));
+        }
         match device.stream() {
             Some(stream) if self.involves(stream) => {
                 let (from, to) =
@@ -130,7 +179,8 @@ impl Work for Transfer {
 pub struct Fill {
     to: View,
     repeated: [u8; MAX_PATTERN_BYTES],
-    pattern_bytes: usize,
+    /// More repeats, which a stream may read for as long as the command lasts.
+    seed: Vec<u8>,
 }
 
 impl Fill {
@@ -142,13 +192,17 @@ impl Fill {
         let fits = Self::is_pattern_size(pattern.len()) && to.extent[0].is_multiple_of(pattern.len());
         require(fits, CL_INVALID_VALUE, "the size is no multiple of the pattern's")?;
         let repeated = std::array::from_fn(|index| pattern[index & (pattern.len() - 1)]);
-        Ok(Self { to, repeated, pattern_bytes: pattern.len() })
+        Ok(Self { to, repeated, seed: Vec::new() })
+    }
+
+    fn is_one_word(&self) -> bool {
+        self.repeated[4..] == self.repeated[..MAX_PATTERN_BYTES - 4]
     }
 }
 
 impl Work for Fill {
     fn is_brief(&self) -> bool {
-        self.to.bytes() <= BRIEF_BYTES
+        self.to.bytes() <= BRIEF_BYTES && self.to.home.is_none()
     }
 
     fn details(&self) -> Details {
@@ -156,15 +210,30 @@ impl Work for Fill {
     }
 
     fn admit(&self, stream: &dyn Stream) -> std::result::Result<bool, Failure> {
-        self.to.reserve(stream).map(|()| self.to.can_move())
+        self.to.reserve(stream).map(|()| self.can_be_recorded(stream))
+    }
+
+    fn can_be_recorded(&self, stream: &dyn Stream) -> bool {
+        self.to.is_for_cards() && self.to.other_home(Some(stream)).is_none()
+    }
+
+    fn gather(&self, stream: &dyn Stream) -> std::result::Result<(), Failure> {
+        if self.can_be_recorded(stream) { self.to.region(stream, Use::Overwrite).map(drop) } else { Ok(()) }
     }
 
     fn run(&mut self, device: &dyn Device) -> std::result::Result<(), Failure> {
+        if let Some(home) = self.to.other_home(device.stream()) {
+            return device.catch_up().and_then(|()| self.run(&*home).and(home.catch_up()));
+        }
         let repeated = self.repeated;
-        if let Some(stream) = device.stream().filter(|_| self.to.can_move()) {
+        if let Some(stream) = device.stream().filter(|_| self.to.is_for_cards()) {
+            if self.seed.is_empty() {
+                let bytes = if self.is_one_word() { 1 } else { self.to.extent[0].clamp(1, SEED_BYTES) };
+                self.seed = repeated.repeat(bytes.div_ceil(MAX_PATTERN_BYTES));
+            }
             let to = self.to.region(stream, Use::Overwrite)?;
-            // SAFETY: the view holds the extent, and this work keeps it until its command ends.
-            return unsafe { stream.fill(to, self.to.extent, &repeated[..self.pattern_bytes]) };
+            // SAFETY: the view holds the extent, and this work keeps it and the seed until its command ends.
+            return unsafe { stream.fill(to, self.to.extent, &self.seed) };
         }
         device.catch_up()?;
         self.to.bring(Place::Host, Use::Overwrite)?;

@@ -1,4 +1,5 @@
 //! Unified shared memory. On a CPU, host, device and shared allocations differ only in what they say of themselves.
+//! A card's device allocations are its own memory, and it reaches the others, which are then pinned, over the bus.
 
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Instant;
@@ -10,6 +11,7 @@ use opencl_sys::*;
 use smallvec::SmallVec;
 
 use super::allocation::{Allocation, Kind};
+use super::block::Block;
 use crate::object::lock;
 use crate::{ComputeDevice, Context, Error, Event, Result, require, schedule};
 
@@ -85,9 +87,19 @@ impl Context {
             CL_INVALID_BUFFER_SIZE,
             format_args!("the size {bytes} is 0 or above CL_DEVICE_MAX_MEM_ALLOC_SIZE"),
         )?;
-        let block = self.spares.take_or_allocate(bytes).ok_or_else(|| {
-            Error::new(CL_OUT_OF_HOST_MEMORY, format_args!("{bytes} bytes cannot be allocated"))
-        })?;
+        let card =
+            device.as_ref().map(|device| &device.back_end).filter(|back_end| back_end.stream().is_some());
+        let (block, failure) = match (kind, card, self.streams().next()) {
+            (Kind::Device, Some(card), _) => {
+                (Block::on_card(card, bytes, |stream| stream.allocate(bytes)), CL_OUT_OF_RESOURCES)
+            }
+            (Kind::Device, None, _) | (_, _, None) => {
+                (self.spares.take_or_allocate(bytes), CL_OUT_OF_HOST_MEMORY)
+            }
+            (_, _, Some(stream)) => (Block::pinned(stream, bytes, ALIGNMENT), CL_OUT_OF_HOST_MEMORY),
+        };
+        let block =
+            block.ok_or_else(|| Error::new(failure, format_args!("{bytes} bytes cannot be allocated")))?;
         let address = self.allocations.insert(block, kind, flags, device);
         let name = match kind {
             Kind::Host => "allocate host USM",

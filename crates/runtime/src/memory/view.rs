@@ -1,12 +1,13 @@
 //! Boxes of bytes whose bounds have been checked.
 
 use std::ffi::c_void;
+use std::ops::Range;
 use std::sync::Arc;
 
 use opencl_sys::*;
 
 use super::{Memory, Place, Use};
-use crate::device::Failure;
+use crate::device::{Device, Failure};
 use crate::stream::{Region, Stream};
 use crate::{Error, Result, require};
 
@@ -62,7 +63,14 @@ impl Rectangle {
                 ),
             )
         })?;
-        Ok(View { address: base + start, span, extent: self.extent, pitches: self.pitches, owner })
+        Ok(View {
+            address: base + start,
+            span,
+            extent: self.extent,
+            pitches: self.pitches,
+            owner,
+            home: None,
+        })
     }
 }
 
@@ -83,14 +91,17 @@ impl HostMemory {
         self.0
     }
 
-    pub fn view(self, rectangle: &Rectangle) -> Result<View> {
+    /// [`crate::Context::view`] also knows the memory of cards.
+    pub(crate) fn view(self, rectangle: &Rectangle) -> Result<View> {
         rectangle.locate(self.0, (isize::MAX as usize).saturating_sub(self.0), None)
     }
 }
 
 impl Memory {
     pub fn view(self: &Arc<Self>, rectangle: &Rectangle) -> Result<View> {
-        rectangle.locate(self.addresses.start, self.addresses.len(), Some(self.clone()))
+        Ok(rectangle
+            .locate(self.addresses.start, self.addresses.len(), Some(self.clone()))?
+            .at_home(self.home.clone()))
     }
 }
 
@@ -103,9 +114,30 @@ pub struct View {
     pub(super) extent: [usize; 3],
     pitches: [usize; 2],
     owner: Option<Arc<Memory>>,
+    /// The card, if the address is one of its own.
+    pub(super) home: Option<Arc<dyn Device>>,
 }
 
 impl View {
+    pub(super) fn of_card(range: Range<usize>, home: Arc<dyn Device>) -> Self {
+        let Rectangle { extent, pitches, .. } = Rectangle::line(0, range.len());
+        Self { address: range.start, span: range.len(), extent, pitches, owner: None, home: Some(home) }
+    }
+
+    pub(crate) fn at_home(self, home: Option<Arc<dyn Device>>) -> Self {
+        Self { home, ..self }
+    }
+
+    /// The card whose address it has, unless that is the stream's.
+    pub(super) fn other_home(&self, stream: Option<&dyn Stream>) -> Option<Arc<dyn Device>> {
+        self.home.clone().filter(|home| home.stream().map(Stream::card) != stream.map(Stream::card))
+    }
+
+    /// Whether a stream finds it in the memory of a card.
+    pub(super) fn is_for_cards(&self) -> bool {
+        self.can_move() || self.home.is_some()
+    }
+
     pub fn address(&self) -> usize {
         self.address
     }
@@ -115,9 +147,9 @@ impl View {
         self.span
     }
 
-    /// The same box without its object, only for comparing.
+    /// The same box in the host's memory, without its object.
     pub(super) fn outline(&self) -> Self {
-        Self { owner: None, ..*self }
+        Self { owner: None, home: None, ..*self }
     }
 
     /// The object, if cards have copies of it.
@@ -130,7 +162,7 @@ impl View {
     }
 
     pub(super) fn has_copy_on(&self, card: u32) -> bool {
-        self.movable().is_some_and(|owner| owner.has_copy_on(card))
+        self.home.is_some() || self.movable().is_some_and(|owner| owner.has_copy_on(card))
     }
 
     pub(super) fn reserve(&self, stream: &dyn Stream) -> std::result::Result<(), Failure> {
@@ -152,7 +184,7 @@ impl View {
             Some(owner) => owner.address_for(stream)? + (self.address - owner.addresses.start),
             None => self.address,
         };
-        Ok(Region { address, pitches: self.pitches, is_on_device: self.can_move() })
+        Ok(Region { address, pitches: self.pitches, is_on_device: self.is_for_cards() })
     }
 
     /// The bytes in the box, without the gaps.

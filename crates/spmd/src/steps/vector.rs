@@ -143,6 +143,7 @@ impl Steps<'_> {
                 + if is_stopgap { ", stopgap" } else { "" },
             tallies,
             is_stopgap,
+            uses_textures: false,
             has_rival: plan.reason.is_doubtful && waiting == Waiting::Never && schedule == usage.schedule,
             applied: Default::default(),
             legend: Default::default(),

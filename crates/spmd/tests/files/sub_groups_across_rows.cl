@@ -1,7 +1,6 @@
 // A sub-group of 16 reaches from one row of 6 into the next, and the last is short.
 // run: global=6,7 local=6,7 widths=1,16 y=int[42] => y=(i % 2 ? min(i / 16 * 16 + 15, 41) : 0)
 // options: -cl-std=CL3.0
-// cpu only: a GPU's sub-groups have one size
 // least width: 16
 __attribute__((intel_reqd_sub_group_size(16)))
 kernel void k(global int *y) {

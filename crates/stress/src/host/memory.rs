@@ -1,10 +1,10 @@
 //! Gives a case the kinds of memory that it asks for.
 
 use std::ffi::c_void;
-use std::ptr::{self, null, null_mut};
+use std::ptr::{null, null_mut};
 
 use bulkhead_testkit::cl::{self, Raw};
-use bulkhead_testkit::{Device, Kernel};
+use bulkhead_testkit::{Device, Kernel, is_on_gpu};
 
 use crate::case::{Argument, Case, Kind, Memory};
 use crate::runner::Verdict;
@@ -18,6 +18,16 @@ const FENCE_BYTES: usize = 1 << 16;
 #[link(name = "libOpenCL.so.1", modifiers = "+verbatim")]
 unsafe extern "C" {
     fn clSVMAlloc(context: Raw, flags: u64, size: usize, alignment: u32) -> *mut u8;
+    fn clEnqueueSVMMemcpy(
+        queue: Raw,
+        blocks: u32,
+        to: *mut u8,
+        from: *const u8,
+        bytes: usize,
+        waits: u32,
+        list: *const Raw,
+        event: *mut Raw,
+    ) -> i32;
     fn clSVMFree(context: Raw, pointer: *mut u8);
     fn clSetKernelArgSVMPointer(kernel: Raw, index: u32, pointer: *const u8) -> i32;
 }
@@ -69,7 +79,8 @@ impl<'a> Allocation<'a> {
     fn new(device: &'a Device, memory: &'a Memory) -> Result<Self, Verdict> {
         let mut this = Self { device, memory, address: null_mut(), buffer: null_mut(), _mapping: None };
         let too_big = || Verdict::Skipped(format!("no room for {} bytes", memory.size));
-        if let Kind::Host | Kind::System = memory.kind {
+        let kind = this.kind();
+        if let Kind::Host | Kind::System = kind {
             let mapping = Mapping::new(memory.size + memory.gap).ok_or_else(too_big)?;
             (this.address, this._mapping) = (mapping.last(memory.size + memory.gap), Some(mapping));
         }
@@ -84,13 +95,18 @@ impl<'a> Allocation<'a> {
                 cl::clCreateBuffer(device.context(), flags, memory.size, this.address, &mut status)
             };
             check("clCreateBuffer", status)?;
-        } else if memory.kind == Kind::Svm {
+        } else if kind == Kind::Svm {
+            let flags = if is_on_gpu() { 0 } else { MEM_FINE_GRAIN_WITH_ATOMICS };
             // SAFETY: the context is live.
-            this.address =
-                unsafe { clSVMAlloc(device.context(), MEM_FINE_GRAIN_WITH_ATOMICS, memory.size, 0) };
+            this.address = unsafe { clSVMAlloc(device.context(), flags, memory.size, 0) };
             check("clSVMAlloc", this.address.is_null().into())?;
         }
         Ok(this)
+    }
+
+    /// A card has only coarse-grain SVM.
+    fn kind(&self) -> Kind {
+        if self.memory.kind == Kind::System && is_on_gpu() { Kind::Svm } else { self.memory.kind }
     }
 
     /// Copies the islands to or from `content`, while no kernel runs.
@@ -101,8 +117,13 @@ impl<'a> Allocation<'a> {
             // SAFETY: an island lies within its memory, `own` is as long, and the commands block.
             unsafe {
                 match (buffer.is_null(), writes) {
-                    (true, true) => ptr::copy(own, shared, bytes),
-                    (true, false) => ptr::copy(shared, own, bytes),
+                    (true, _) => {
+                        let (to, from) = if writes { (shared, own) } else { (own, shared) };
+                        check(
+                            "clEnqueueSVMMemcpy",
+                            clEnqueueSVMMemcpy(queue, 1, to, from, bytes, 0, null(), null_mut()),
+                        )?
+                    }
                     (false, true) => check(
                         "clEnqueueWriteBuffer",
                         cl::clEnqueueWriteBuffer(queue, buffer, 1, start, bytes, own, 0, null(), null_mut()),
@@ -124,7 +145,7 @@ impl Drop for Allocation<'_> {
         unsafe {
             if !self.buffer.is_null() {
                 cl::clReleaseMemObject(self.buffer);
-            } else if self.memory.kind == Kind::Svm {
+            } else if self.kind() == Kind::Svm {
                 clSVMFree(self.device.context(), self.address);
             }
         }

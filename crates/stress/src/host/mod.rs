@@ -1,5 +1,6 @@
 //! The runner's child: it builds and launches each kernel, and compares what that leaves with the oracle's word.
 
+mod gpu;
 mod memory;
 mod release;
 mod spirv;
@@ -9,7 +10,7 @@ use std::sync::mpsc::{self, Receiver};
 use std::time::Instant;
 use std::{env, process, thread};
 
-use bulkhead_testkit::{Device, Kernel, Program};
+use bulkhead_testkit::{Device, Kernel, Program, is_on_gpu};
 
 use crate::case::{Case, Fill, Input, Scenario};
 use crate::oracle;
@@ -49,6 +50,10 @@ impl From<bulkhead_testkit::Error> for Verdict {
 }
 
 fn build(device: &Device, case: &Case, source: &str) -> Result<Program, Verdict> {
+    if is_on_gpu() {
+        let (source, options) = gpu::as_the_oracle_runs(case, source);
+        return device.build(source, &options).map_err(|error| Verdict::NotBuilt(error.to_string()));
+    }
     let module = match &case.input {
         Input::Source => None,
         Input::Spirv(level) => spirv::translate(source, level, &case.options)?,
@@ -65,6 +70,9 @@ fn build(device: &Device, case: &Case, source: &str) -> Result<Program, Verdict>
 
 fn examine(device: &Device, source: &str, messages: &Receiver<String>) -> Result<(), Verdict> {
     let case = Case::parse(source).map_err(Verdict::Invalid)?;
+    if is_on_gpu() {
+        gpu::check_limits(&case)?;
+    }
     let expected = oracle::expected(&case, source).map_err(Verdict::Invalid)?;
     let memories = Memories::new(device, &case)?;
     let program = build(device, &case, source)?;

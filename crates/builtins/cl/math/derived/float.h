@@ -21,6 +21,7 @@
 #define ERF_IS_ONE (0x1.fp+1f)
 #define ERFC_IS_ZERO (0x1.48p+3f)
 #define STIRLING_FROM (0x1.1p+3f)
+#define TANH_REACH (0x1.2p-1f)
 
 // (e^x - 1 - x) / x^2
 // for x from -0.348 to 0.348, to 0.24 / 2^24.
@@ -36,6 +37,15 @@ static real exp_tail(real x) {
 // 2^x
 // for x from -0.502 to 0.502, to 0.068 / 2^24.
 static real exp2_near_zero(real x) {
+#ifdef FOR_GPU
+    real p = 0x1.3ed66p-13f;
+    p = mul_add(p, x, 0x1.5f0f86p-10f);
+    p = mul_add(p, x, 0x1.3b31eep-7f);
+    p = mul_add(p, x, 0x1.c6af7p-5f);
+    p = mul_add(p, x, 0x1.ebfbd6p-3f);
+    p = mul_add(p, x, 0x1.62e43p-1f);
+    p = mul_add(p, x, 0x1p+0f);
+#else
     real x2 = x * x;
     real x4 = x2 * x2;
     real p2_2 = mul_add(0x1.c6af7p-5f, x, 0x1.ebfbd6p-3f);
@@ -45,12 +55,22 @@ static real exp2_near_zero(real x) {
     real p = p2_8;
     p = mul_add(p, x, 0x1.62e43p-1f);
     p = mul_add(p, x, 0x1p+0f);
+#endif
     return p;
 }
 
 // 10^x
 // for x from -0.1511 to 0.1511, to 0.058 / 2^24.
 static real exp10_near_zero(real x) {
+#ifdef FOR_GPU
+    real p = 0x1.a2e70ep-3f;
+    p = mul_add(p, x, 0x1.156dbp-1f);
+    p = mul_add(p, x, 0x1.2bddc2p+0f);
+    p = mul_add(p, x, 0x1.046f98p+1f);
+    p = mul_add(p, x, 0x1.535246p+1f);
+    p = mul_add(p, x, 0x1.26bb1cp+1f);
+    p = mul_add(p, x, 0x1p+0f);
+#else
     real x2 = x * x;
     real x4 = x2 * x2;
     real p2_2 = mul_add(0x1.046f98p+1f, x, 0x1.535246p+1f);
@@ -60,6 +80,7 @@ static real exp10_near_zero(real x) {
     real p = p2_8;
     p = mul_add(p, x, 0x1.26bb1cp+1f);
     p = mul_add(p, x, 0x1p+0f);
+#endif
     return p;
 }
 
@@ -83,6 +104,16 @@ static real cosh_tail(real x) {
 // (log(1 + x) - x) / x^2
 // for x from -0.2929 to 0.4142, to 0.51 / 2^24.
 static real log1p_tail(real x) {
+#ifdef FOR_GPU
+    real p = 0x1.65dedcp-4f;
+    p = mul_add(p, x, -0x1.250f6cp-3f);
+    p = mul_add(p, x, 0x1.31848ap-3f);
+    p = mul_add(p, x, -0x1.535b06p-3f);
+    p = mul_add(p, x, 0x1.98d2a6p-3f);
+    p = mul_add(p, x, -0x1.0004acp-2f);
+    p = mul_add(p, x, 0x1.5556f4p-2f);
+    p = mul_add(p, x, -0x1.fffffap-2f);
+#else
     real x2 = x * x;
     real x4 = x2 * x2;
     real p2_2 = mul_add(0x1.98d2a6p-3f, x, -0x1.0004acp-2f);
@@ -93,6 +124,7 @@ static real log1p_tail(real x) {
     real p = p2_8;
     p = mul_add(p, x, 0x1.5556f4p-2f);
     p = mul_add(p, x, -0x1.fffffap-2f);
+#endif
     return p;
 }
 
@@ -147,6 +179,16 @@ static real asin_tail(real x) {
 // (atan r - r) / r^3 at x = r^2
 // for x from 0.0 to 1.0, to 0.28 / 2^24.
 static real atan_tail(real x) {
+#ifdef FOR_GPU
+    real p = 0x1.7ea0b4p-9f;
+    p = mul_add(p, x, -0x1.0c1404p-6f);
+    p = mul_add(p, x, 0x1.61eb02p-5f);
+    p = mul_add(p, x, -0x1.354f22p-4f);
+    p = mul_add(p, x, 0x1.b4dddep-4f);
+    p = mul_add(p, x, -0x1.230a7cp-3f);
+    p = mul_add(p, x, 0x1.9978eap-3f);
+    p = mul_add(p, x, -0x1.5554dcp-2f);
+#else
     real x2 = x * x;
     real x4 = x2 * x2;
     real p2_2 = mul_add(0x1.b4dddep-4f, x, -0x1.230a7cp-3f);
@@ -157,6 +199,7 @@ static real atan_tail(real x) {
     real p = p2_8;
     p = mul_add(p, x, 0x1.9978eap-3f);
     p = mul_add(p, x, -0x1.5554dcp-2f);
+#endif
     return p;
 }
 
@@ -175,7 +218,7 @@ static real erf_ratio(real x) {
     q = mul_add(q, x, 0x1.d2775ep-4f);
     q = mul_add(q, x, 0x1.00c728p-1f);
     q = mul_add(q, x, 0x1p+0f);
-    return p / q;
+    return rough_quotient(p, q);
 }
 
 // erfc(x) e^(x^2)
@@ -192,12 +235,22 @@ static real erfc_ratio(real x) {
     q = mul_add(q, x, 0x1.335142p+1f);
     q = mul_add(q, x, 0x1.2ee0b4p+1f);
     q = mul_add(q, x, 0x1p+0f);
-    return p / q;
+    return rough_quotient(p, q);
 }
 
 // log gamma(2 + x) / x
 // for x from -0.5 to 0.5, to 0.62 / 2^24.
 static real log_gamma_slope(real x) {
+#ifdef FOR_GPU
+    real p = 0x1.43d6d6p-11f;
+    p = mul_add(p, x, -0x1.55a99p-10f);
+    p = mul_add(p, x, 0x1.76a1e6p-9f);
+    p = mul_add(p, x, -0x1.e30664p-8f);
+    p = mul_add(p, x, 0x1.514054p-6f);
+    p = mul_add(p, x, -0x1.13e084p-4f);
+    p = mul_add(p, x, 0x1.4a34c6p-2f);
+    p = mul_add(p, x, 0x1.b0ee6p-2f);
+#else
     real x2 = x * x;
     real x4 = x2 * x2;
     real p2_2 = mul_add(0x1.514054p-6f, x, -0x1.13e084p-4f);
@@ -208,12 +261,24 @@ static real log_gamma_slope(real x) {
     real p = p2_8;
     p = mul_add(p, x, 0x1.4a34c6p-2f);
     p = mul_add(p, x, 0x1.b0ee6p-2f);
+#endif
     return p;
 }
 
 // (1 / gamma(1 + x) - 1) / x
 // for x from -0.5 to 0.5, to 0.2 / 2^24.
 static real reciprocal_gamma_tail(real x) {
+#ifdef FOR_GPU
+    real p = -0x1.4fd86ep-13f;
+    p = mul_add(p, x, -0x1.209fbep-10f);
+    p = mul_add(p, x, 0x1.d6e37cp-8f);
+    p = mul_add(p, x, -0x1.3b9d06p-7f);
+    p = mul_add(p, x, -0x1.59a206p-5f);
+    p = mul_add(p, x, 0x1.551268p-3f);
+    p = mul_add(p, x, -0x1.5816c2p-5f);
+    p = mul_add(p, x, -0x1.4fcf4p-1f);
+    p = mul_add(p, x, 0x1.2788dp-1f);
+#else
     real x2 = x * x;
     real x4 = x2 * x2;
     real p2_2 = mul_add(0x1.551268p-3f, x, -0x1.5816c2p-5f);
@@ -225,6 +290,7 @@ static real reciprocal_gamma_tail(real x) {
     real p = p2_8;
     p = mul_add(p, x, -0x1.4fcf4p-1f);
     p = mul_add(p, x, 0x1.2788dp-1f);
+#endif
     return p;
 }
 
@@ -233,5 +299,27 @@ static real reciprocal_gamma_tail(real x) {
 static real stirling_tail(real x) {
     real p = -0x1.6a46b8p-9f;
     p = mul_add(p, x, 0x1.555548p-4f);
+    return p;
+}
+
+// (tan r - r) / r^3 at x = r^2
+// for x from 0.0 to 0.6487, to 0.45 / 2^24.
+static real tan_tail(real x) {
+    real p = 0x1.45223ap-7f;
+    p = mul_add(p, x, 0x1.21262ap-9f);
+    p = mul_add(p, x, 0x1.99a8f2p-6f);
+    p = mul_add(p, x, 0x1.b438bp-5f);
+    p = mul_add(p, x, 0x1.1138p-3f);
+    p = mul_add(p, x, 0x1.5554acp-2f);
+    return p;
+}
+
+// (tanh r - r) / r^3 at x = r^2
+// for x from 0.0 to 0.3164, to 0.77 / 2^24.
+static real tanh_tail(real x) {
+    real p = 0x1.09efc8p-6f;
+    p = mul_add(p, x, -0x1.ae9b26p-5f);
+    p = mul_add(p, x, 0x1.10c63ep-3f);
+    p = mul_add(p, x, -0x1.555422p-2f);
     return p;
 }

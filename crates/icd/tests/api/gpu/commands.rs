@@ -82,6 +82,7 @@ fn after_a_kernels_fault_the_gpu_gives_errors_and_the_cpu_works() {
             create!(clCreateCommandQueue(machine.context, machine.devices[1], 0)),
             Err(CL_OUT_OF_RESOURCES)
         );
+        assert_eq!(info!(cl_bool, clGetDeviceInfo(machine.devices[1], CL_DEVICE_AVAILABLE)), CL_FALSE);
 
         machine.add(machine.cpu, shared, 1, 10, &[]);
         assert_eq!(read(machine.cpu, shared, 1), [11]);
@@ -167,5 +168,77 @@ fn commands_without_events_end_even_if_their_queue_is_released() {
         ok!(clReleaseCommandQueue(queue));
         assert_eq!(receiver.recv_timeout(Duration::from_secs(60)), Ok(()));
         assert_eq!(read(machine.cpu, target, 1), [300]);
+    });
+}
+
+#[test]
+fn a_command_buffer_is_one_graph_that_sees_what_happens_between_its_replays() {
+    let work = || {
+        let mut machine = Machine::open();
+        let (values, copy) = (machine.buffer(&[1, 2]), machine.buffer(&[0, 0]));
+        let commands = extension!(
+            c"clCreateCommandBufferKHR" as clCreateCommandBufferKHR_t,
+            1,
+            &machine.gpu,
+            null(),
+            null_mut()
+        );
+        let (kernel, none) = (machine.kernel, null_mut());
+        for addend in [10, 100] {
+            machine.set(values, addend);
+            let status = extension!(
+                c"clCommandNDRangeKernelKHR" as clCommandNDRangeKernelKHR_t,
+                commands,
+                none,
+                null(),
+                kernel,
+                1,
+                null(),
+                &2,
+                null(),
+                0,
+                null(),
+                null_mut(),
+                null_mut()
+            );
+            assert_eq!(status, CL_SUCCESS);
+        }
+        let status = extension!(
+            c"clCommandCopyBufferKHR" as clCommandCopyBufferKHR_t,
+            commands,
+            none,
+            null(),
+            values,
+            copy,
+            0,
+            0,
+            8,
+            0,
+            null(),
+            null_mut(),
+            null_mut()
+        );
+        assert_eq!(
+            [status, extension!(c"clFinalizeCommandBufferKHR" as clFinalizeCommandBufferKHR_t, commands)],
+            [0, 0]
+        );
+        for expected in [[111, 112], [1221, 1222]] {
+            let status = extension!(
+                c"clEnqueueCommandBufferKHR" as clEnqueueCommandBufferKHR_t,
+                1,
+                &mut machine.gpu,
+                commands,
+                0,
+                null(),
+                null_mut()
+            );
+            assert_eq!([status, cl!(clFinish(machine.gpu))], [0, 0]);
+            assert_eq!(read(machine.cpu, copy, 2), expected);
+            machine.add(machine.cpu, values, 2, 1000, &[]);
+            ok!(clFinish(machine.cpu));
+        }
+    };
+    output_of(&with_a_gpu(&[]), work, |printed| {
+        assert_eq!(printed.stderr.matches("a graph is launched").count(), if is_on_gpu() { 0 } else { 2 });
     });
 }

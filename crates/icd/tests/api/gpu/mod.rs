@@ -1,11 +1,11 @@
 //! The GPU device. What needs only one simple kernel runs on a mock of CUDA where there is no card.
 
 mod commands;
+mod devices;
 mod memory;
+mod pointers;
 
-use std::collections::BTreeSet;
-
-use bulkhead_testkit::{mock_environment, output_of, with_gpus};
+use bulkhead_testkit::{mock_environment, output_of};
 
 use crate::support::*;
 
@@ -29,7 +29,15 @@ fn devices_of(types: cl_device_type) -> Vec<Raw> {
 
 impl Machine {
     fn open() -> Self {
-        let devices = devices_of(CL_DEVICE_TYPE_ALL);
+        Self::of(devices_of(CL_DEVICE_TYPE_ALL))
+    }
+
+    /// Every queue is then one of the first GPU.
+    fn of_one_card() -> Self {
+        Self::of(devices_of(CL_DEVICE_TYPE_GPU)[..1].to_vec())
+    }
+
+    fn of(devices: Vec<Raw>) -> Self {
         let context =
             create!(clCreateContext(null(), devices.len() as u32, devices.as_ptr(), None, null_mut()))
                 .unwrap();
@@ -37,7 +45,7 @@ impl Machine {
         let program = create!(clCreateProgramWithSource(context, 1, &mut source.as_ptr(), null())).unwrap();
         ok!(clBuildProgram(program, 0, null(), null(), None, null_mut()));
         let kernel = create!(clCreateKernel(program, c"add".as_ptr())).unwrap();
-        let [cpu, gpu, other_gpu] = [0, 1, devices.len() - 1]
+        let [cpu, gpu, other_gpu] = [0, 1.min(devices.len() - 1), devices.len() - 1]
             .map(|index| create!(clCreateCommandQueue(context, devices[index], 0)).unwrap());
         Self { context, devices, cpu, gpu, other_gpu, kernel }
     }
@@ -70,31 +78,4 @@ fn read(queue: Raw, buffer: Raw, count: usize) -> Vec<i32> {
         CL_SUCCESS
     );
     values
-}
-
-#[test]
-fn cuda_starts_only_when_a_gpu_is_asked_for() {
-    let starts = |variables: &[(&str, &str)], types, expected: &[cl_device_type]| {
-        let list = || {
-            let type_of = |device| info!(cl_device_type, clGetDeviceInfo(device, CL_DEVICE_TYPE));
-            assert_eq!(Vec::from_iter(devices_of(types).into_iter().map(type_of)), expected);
-        };
-        let variables = [&mock_environment(), &[("TESTKIT_DEVICE", "cpu")][..], variables].concat();
-        output_of(&variables, list, |printed| {
-            assert_eq!(printed.stderr.contains("CUDA has started"), expected.len() > 1);
-        });
-    };
-    starts(&[], CL_DEVICE_TYPE_CPU, &[CL_DEVICE_TYPE_CPU]);
-    starts(&[], CL_DEVICE_TYPE_DEFAULT, &[CL_DEVICE_TYPE_CPU]);
-    starts(&[], CL_DEVICE_TYPE_ALL, &[CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, CL_DEVICE_TYPE_GPU]);
-    starts(&[("BULKHEAD_GPU", "0")], CL_DEVICE_TYPE_ALL, &[CL_DEVICE_TYPE_CPU]);
-}
-
-#[test]
-fn each_device_has_its_own_uuid() {
-    with_gpus(|| {
-        let uuid = |device| list!(u8, clGetDeviceInfo(device, CL_DEVICE_UUID));
-        let uuids = Vec::from_iter(devices_of(CL_DEVICE_TYPE_ALL).into_iter().map(uuid));
-        assert!(uuids.len() > 1 && BTreeSet::from_iter(&uuids).len() == uuids.len(), "{uuids:x?}");
-    });
 }

@@ -1,18 +1,5 @@
-// Functions on the hardware's approximations, where those keep to the specification's bounds.
+// `native_*` and `half_*`, as the hardware's approximations.
 #include "hardware.h"
-
-OVERLOAD float exp2(float x) { return near_exp2(x); }
-OVERLOAD float rsqrt(float x) { return near_rsqrt(x); }
-OVERLOAD double rsqrt(double x) { return near_double_rsqrt(x); }
-
-// e^x = 2^n 2^r. Where n is at its limit, r takes the result on to the subnormal numbers and to infinity.
-OVERLOAD float exp(float x) {
-    // Adding this rounds to an integer, and leaves a biased exponent in the low bits.
-    const float rounder = 0x1.8p23f + 127, log2_e_rest = M_LOG2E - M_LOG2E_F;
-    float sum = clamp(x * M_LOG2E_F, -126.0f, 127.0f) + rounder;
-    float r = fma(x, log2_e_rest, fma(x, M_LOG2E_F, rounder - sum));
-    return quick_exp2(r) * as_float(as_uint(sum) << 23);
-}
 
 OVERLOAD float native_exp2(float x) { return quick_exp2(x); }
 OVERLOAD float native_exp(float x) { return quick_exp2(x * M_LOG2E_F); }

@@ -1,0 +1,31 @@
+//! What a case needs in order to mean the same on a card.
+
+use bulkhead_protocol::gpu::{MAX_GROUP_SIZE, MAX_LOCAL_SIZE};
+
+use crate::case::{Case, Scenario};
+use crate::runner::Verdict;
+
+pub fn check_limits(case: &Case) -> Result<(), Verdict> {
+    let local = &case.range.local;
+    let is_too_deep = local.iter().zip(MAX_LOCAL_SIZE).any(|(size, most)| *size > most as usize);
+    if is_too_deep || local.iter().product::<usize>() > MAX_GROUP_SIZE as usize {
+        Err(Verdict::Skipped("its groups are too large for a card".into()))
+    } else if case.scenario == Scenario::Released {
+        Err(Verdict::Skipped("a card has no fine-grain SVM".into()))
+    } else {
+        Ok(())
+    }
+}
+
+/// The source and the options for sub-groups of 8, and for arithmetic that rounds correctly.
+pub fn as_the_oracle_runs(case: &Case, source: &str) -> (String, String) {
+    let kernel = "kernel void generated";
+    let size =
+        if source.contains("sub_group") { "__attribute__((intel_reqd_sub_group_size(8)))" } else { "" };
+    let pragma = if case.is_inexact() { "" } else { "#pragma OPENCL FP_CONTRACT OFF" };
+    let rounding = if case.is_inexact() { "" } else { "-cl-fp32-correctly-rounded-divide-sqrt" };
+    (
+        format!("{pragma}\n{}", source.replace(kernel, &format!("{size} {kernel}"))),
+        format!("-w {rounding} {}", case.options),
+    )
+}
