@@ -1,15 +1,18 @@
-"""MCX-CL: 50,000 Monte Carlo photons in a 60 mm cube of tissue, a set-up that is known to absorb 17.7% of them."""
+"""MCX-CL: 50,000 Monte Carlo photons in a 60 mm cube of tissue, a set-up that is known to absorb 17.7% of them.
+
+A card needs millions, so their number grows with the square of --scale.
+"""
 
 from typing import Any
 
 import numpy as np
 import pmcxcl
 
-from ys.harness import Error, Errors, measure
+from ys.harness import SCALE, Error, Errors, measure
 
 ABSORBED_SHARE, ABSORPTION_PER_MM, SECONDS = 0.177, 0.005, 5e-9
 SETTINGS = {
-    "nphoton": 50_000,
+    "nphoton": 50_000 * SCALE**2,
     "vol": np.ones((60, 60, 60), np.uint8),
     "tstart": 0,
     "tend": SECONDS,

@@ -1,24 +1,39 @@
-"""OpenMM: molecular dynamics of a 3 nm box of water with PME, against its Reference platform."""
+"""OpenMM: molecular dynamics of a 3 nm box of water with PME, against its Reference platform.
 
+The argument is the precision. With --scale, a cube of such boxes takes ten times the steps, against the CPU platform.
+"""
+
+import itertools
+import sys
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import openmm
 from openmm import app, unit
 
-from ys.harness import Error, Errors, largest_error, measure, timed
+from ys.harness import SCALE, THREADS, Error, Errors, kept_reference, largest_error, measure, timed
 
-STEPS = 20
+STEPS = 20 if SCALE == 1 else 200
 OPENCL = {"Precision": "single", "OpenCLPlatformIndex": "0", "DeviceIndex": "0"}
+
+
+def stack_boxes() -> tuple[Any, Any]:
+    structure, side = app.PDBFile(str(Path(app.__file__).parent / "data/tip3p.pdb")), round(SCALE ** (1 / 3))
+    size, one = plain(structure.topology.getUnitCellDimensions()), plain(structure.getPositions(asNumpy=True))
+    stack, corners = app.Modeller(app.Topology(), []), list(itertools.product(range(side), repeat=3))
+    for _ in corners:
+        stack.add(structure.topology, structure.positions)
+    stack.topology.setUnitCellDimensions(size * side)
+    system = app.ForceField("tip3p.xml").createSystem(
+        stack.topology, nonbondedMethod=app.PME, nonbondedCutoff=0.9, constraints=app.HBonds
+    )
+    return system, np.concatenate([one + np.multiply(corner, size) for corner in corners])
 
 
 class WaterBox:
     def __init__(self) -> None:
-        structure = app.PDBFile(str(Path(app.__file__).parent / "data/tip3p.pdb"))
-        self.positions = structure.positions
-        self.system = app.ForceField("tip3p.xml").createSystem(
-            structure.topology, nonbondedMethod=app.PME, nonbondedCutoff=0.9, constraints=app.HBonds
-        )
+        self.system, self.positions = kept_reference(stack_boxes)
 
     def context(self, platform: str, **properties: str) -> Any:
         integrator = openmm.VerletIntegrator(0.001)
@@ -54,10 +69,11 @@ def check_state(state: Any, reference: Any, energy: float) -> Errors:
 
 def main() -> None:
     box = WaterBox()
-    reference = box.context("Reference")
+    reference = box.context("Reference") if SCALE == 1 else box.context("CPU", Threads=str(THREADS))
+    properties = OPENCL | {"Precision": precision for precision in sys.argv[1:]}
 
     def set_up() -> tuple[Any, float]:
-        context = box.context("OpenCL", **OPENCL)
+        context = box.context("OpenCL", **properties)
         context.applyConstraints(1e-6)
         context.setVelocitiesToTemperature(300, 1)
         return context, total_energy(context.getState(getEnergy=True))

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ys.harness import Error, Errors, fail, largest_error, measure
+from ys.harness import SCALE, Error, Errors, fail, kept_reference, largest_error, measure
 from ys.workload import Array
 
-BATCH, CLASSES, NUDGE = 64, 10, 1e-6
+BATCH, CLASSES, NUDGE = 64 * SCALE, 10, 1e-6
 # Each layer's shape, and the spread of its weights.
 LAYERS = [((32, 3, 3, 3), 0.2), ((64, 32, 3, 3), 0.06), ((64 * 36, CLASSES), 0.02)]
 
@@ -36,9 +36,9 @@ def main() -> None:
     labels = np.eye(CLASSES, dtype=np.float32)[rng.integers(0, CLASSES, BATCH)]
     weights = [(rng.normal(size=shape) * spread).astype(np.float32) for shape, spread in LAYERS]
     directions = [rng.normal(size=layer.shape) for layer in weights]
-    loss = numpy_loss(images, labels, weights)
     nudged = [layer + NUDGE * direction for layer, direction in zip(weights, directions, strict=True)]
-    slope = (numpy_loss(images, labels, nudged) - loss) / NUDGE
+    loss, nudged_loss = kept_reference(lambda: [numpy_loss(images, labels, each) for each in (weights, nudged)])
+    slope = (nudged_loss - loss) / NUDGE
     *parameters, inputs, targets = (Tensor(array).realize() for array in (*weights, images, labels))
 
     @TinyJit

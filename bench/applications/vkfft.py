@@ -8,7 +8,7 @@ import pyopencl.array
 import pyvkfft.fft
 import scipy.fft
 
-from ys.harness import Error, largest_error, measure, new_queue
+from ys.harness import SCALE, Error, largest_error, measure, new_queue
 from ys.workload import Array
 
 
@@ -45,10 +45,10 @@ def main() -> None:
         return real(*shape) + 1j * real(*shape)
 
     transforms = {
-        "complex 2D": Transform(queue, "fftn", complex_(4, 512, 512).astype(np.complex64), 2, 1e-5),
-        "real 3D": Transform(queue, "rfftn", real(96, 120, 100).astype(np.float32), 3, 1e-5),
-        "prime length in doubles": Transform(queue, "fftn", complex_(256, 1009), 1, 1e-12),
-        "cosine 2D": Transform(queue, "dctn", real(4, 360, 360).astype(np.float32), 2, 1e-5),
+        "complex 2D": Transform(queue, "fftn", complex_(4 * SCALE, 512, 512).astype(np.complex64), 2, 1e-5),
+        "real 3D": Transform(queue, "rfftn", real(SCALE, 96, 120, 100).astype(np.float32), 3, 1e-5),
+        "prime length in doubles": Transform(queue, "fftn", complex_(256 * SCALE, 1009), 1, 1e-12),
+        "cosine 2D": Transform(queue, "dctn", real(4 * SCALE, 360, 360).astype(np.float32), 2, 1e-5),
     }
 
     def run_all() -> None:

@@ -16,6 +16,7 @@ SECTIONS = {"kernels": (10, 3), "algorithms": (10, 3), "build": (5, 2), "latency
 # `all` leaves these out: they seek out weak spots, take minutes, need other programs, or need a GPU to mean much.
 EXTRA_SECTIONS = {
     "kinds": (10, 3),
+    "operations": (5, 2),
     "applications": (1, 1),
     "own-path": (1, 1),
     "boost": (3, 1),
@@ -98,7 +99,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("--suite", type=Path, default=ROOT / "kernels", metavar="DIR", help="workloads of the kernels section")
     add("--device-type", choices=["cpu", "gpu"], default="cpu")
     add("--cuda", action="store_true", help="in the transfers section, measure CUDA's own copies as one more peer")
-    add("--scale", type=positive(float), default=1.0, help="multiply the work of each kernel workload")
+    add("--scale", type=positive(float), default=1.0, help="multiply the work of each kernel workload, and of some applications")
     add("--inputs", type=Path, metavar="DIR", help="make all inputs and references first, on all cores, and keep them")
     add("--quick", action="store_true", help="fewer rounds of the same workloads")
     add("--rounds", type=positive(int), help="timed rounds, instead of each section's default")
@@ -144,6 +145,7 @@ def measure(options: argparse.Namespace, scratch: Path) -> int:
         "kernels": partial(kernels.run, suite=options.suite),
         "algorithms": partial(kernels.run, suite=ROOT / "algorithms"),
         "kinds": partial(kernels.run, suite=ROOT / "kinds"),
+        "operations": partial(kernels.run, suite=ROOT / "operations"),
         "applications": applications.run,
         "own-path": own_path.run,
         "boost": boost.run,

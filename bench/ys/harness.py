@@ -18,6 +18,8 @@ from .probe import EXIT_STATUSES
 
 T = TypeVar("T")
 THREADS = len(os.sched_getaffinity(0))
+# The workloads that use it grow with --scale, as they must to fill a GPU.
+SCALE = max(1, round(float(os.environ["YARDSTICK_SCALE"])))
 
 
 class Error(NamedTuple):
@@ -58,7 +60,8 @@ def new_queue() -> Any:
 
 def kept_reference(make: Callable[[], T]) -> T:
     """A workload's slow reference, which must not use OpenCL. It is kept until the workload's file changes."""
-    path = Path(os.environ["YARDSTICK_REFERENCES"], hashlib.sha256(Path(sys.argv[0]).read_bytes()).hexdigest())
+    digest = hashlib.sha256(Path(sys.argv[0]).read_bytes()).hexdigest()
+    path = Path(os.environ["YARDSTICK_REFERENCES"], f"{digest}-{SCALE}")
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
         draft = path.with_suffix(f".{os.getpid()}")

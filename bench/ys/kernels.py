@@ -1,4 +1,4 @@
-"""The `kernels`, `algorithms` and `kinds` sections: how fast compiled kernels run."""
+"""The `kernels`, `algorithms`, `kinds` and `operations` sections: how fast compiled kernels run."""
 
 import multiprocessing
 import pickle

@@ -142,7 +142,8 @@ def uniform(rng: np.random.Generator, shape: Shape, low: float = -1.0, high: flo
 
 def load_suite(folder: Path) -> list[Workload]:
     modules = [runpy.run_path(str(path)) for path in sorted(folder.glob("*.py"))]
-    found = [value for module in modules for value in module.values() if isinstance(value, Workload)]
+    values = [value for module in modules for value in [*module.values(), *module.get("WORKLOADS", [])]]
+    found = [value for value in values if isinstance(value, Workload)]
     if not found:
         raise SetupError(f"no workloads in {folder}")
     return found
