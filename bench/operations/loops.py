@@ -37,7 +37,7 @@ OF_BOTH_TYPES: dict[str, tuple[str, Formula]] = {
     "atan2": ("atan2(x,y)", np.arctan2),
     "hypot": ("hypot(x,y)", np.hypot),
     "pow": ("pow(x,y)", np.power),
-    "fmod": ("fmod(x,y)", np.fmod),
+    "fmod": ("fmod(y,x)", lambda x, y: np.fmod(y, x)),
     "division": ("y/x", lambda x, y: y / x),
     "division_by_constant": ("x/7", lambda x, _: x / 7),
     "across_statements": ("across_statements(x,y)", lambda x, y: (x * y + y) ** 2 + x),

@@ -46,7 +46,7 @@ class Report:
 
     def line(self, name: str, unit: str, cells: Iterable[str], ratio: str) -> None:
         width = max(10, *map(len, self.platforms)) + 2
-        print(f"{name.ljust(28 - len(unit))}{unit}{''.join(cell.rjust(width) for cell in cells)}{ratio:>9}", flush=True)
+        print(f"{name.ljust(31 - len(unit))}{unit}{''.join(cell.rjust(width) for cell in cells)}{ratio:>9}", flush=True)
 
     def add_section(self, section: str, rounds: int, rows: Iterable[Row]) -> None:
         for row in rows:

@@ -31,6 +31,8 @@ fn check(format: Format) {
         for function in functions(format).into_iter().filter(is_chosen) {
             let Worst { error, sample } = worst(&device, &function, format);
             let Function { name, bound, .. } = function;
+            // The specification's bound. The CPU device promises more.
+            let bound = if is_on_gpu() && format == Format::FLOAT && name == "sqrt" { 3.0 } else { bound };
             let line = format!("{isa} {} {name}: {error:.2} of {bound} ulp at {sample:?}", format.name);
             println!("{line}");
             failures.extend((error > bound).then_some(line));

@@ -25,6 +25,7 @@ const STATIC_SHARED_BYTES: i32 = 1;
 const STACK_BYTES: i32 = 3;
 const REGISTERS: i32 = 4;
 const MOST_DYNAMIC_SHARED_BYTES: i32 = 8;
+const MOST_STACK_BYTES: i32 = 512 << 10;
 
 struct Module {
     card: &'static Card,
@@ -77,17 +78,23 @@ impl LoadedCode {
         variables: usize,
     ) -> Result<Self, Failure> {
         let (current, name) = (card.enter()?, CString::new(ENTRY_SYMBOL).unwrap_or_default());
-        let (mut handle, mut function, mut static_bytes) = Default::default();
+        let (mut handle, mut function, mut static_bytes, mut stack_bytes) = Default::default();
         // SAFETY: the object is a cubin, and the call gets room for its answer.
         unsafe { cuda!(current, cuModuleLoadData(&mut handle, about.object.as_ptr())) }?;
         let module = Module { card, handle };
         // SAFETY: the module is loaded, and each call gets room for its answer.
         unsafe {
             cuda!(current, cuModuleGetFunction(&mut function, handle, name.as_ptr()))?;
+            cuda!(current, cuFuncGetAttribute(&mut stack_bytes, STACK_BYTES, function))?;
             // A block gets only 48 KiB unasked.
             cuda!(current, cuFuncGetAttribute(&mut static_bytes, STATIC_SHARED_BYTES, function))?;
             let dynamic_bytes = card.hardware.most_shared_bytes as i32 - static_bytes;
             cuda!(current, cuFuncSetAttribute(function, MOST_DYNAMIC_SHARED_BYTES, dynamic_bytes))?;
+        }
+        if stack_bytes > MOST_STACK_BYTES {
+            return Err(Failure(format!(
+                "a work-item needs {stack_bytes} bytes of private memory, and a GPU gives it {MOST_STACK_BYTES}"
+            )));
         }
         if let Some((address, 8)) = module.variable(&current, VARIABLES_SYMBOL) {
             // SAFETY: the variable has 8 bytes.

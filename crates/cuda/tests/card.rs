@@ -171,9 +171,11 @@ fn inline_ptx_runs_and_a_mistake_in_it_fails_the_build() {
     let values = device.buffer(&[0u32; 64]);
     device.build(source, "").unwrap().launch("k", &[64], &[64], &[&values]).unwrap();
     assert!(values.read().into_iter().eq((0..64).map(|i| ((i % 32) << 24) + (i ^ 1) + 1)));
-    for (wrong, right) in [("v_perm_b32", "prmt.b32"), ("\"=v\"(y)", "\"=r\"(y)")] {
+    for (wrong, right, cause) in
+        [("v_perm_b32", "prmt.b32", "inline PTX"), ("\"=v\"(y)", "\"=r\"(y)", "constraint '=v'")]
+    {
         let log = device.build(source.replace(right, wrong), "").map(drop).unwrap_err().to_string();
-        assert!(log.contains("inline PTX"), "{log}");
+        assert!(log.contains(cause), "{log}");
     }
 }
 

@@ -11,6 +11,7 @@ use crate::device::Failure;
 use crate::memory::{AddressMap, MirrorMaps, PendingUses, Spares};
 use crate::object::object;
 use crate::stream::Stream;
+use crate::variable::ShownVariables;
 use crate::{ComputeDevice, Destructors, Error, Header, Object, Platform, Result, callbacks, require};
 
 /// Hears of errors that a code alone cannot explain.
@@ -27,6 +28,7 @@ pub struct Context {
     pub(crate) builder: &'static Builder,
     pub(crate) allocations: Arc<AddressMap>,
     pub(crate) mirror_maps: MirrorMaps,
+    pub(crate) shown_variables: ShownVariables,
     pub(crate) pending_uses: PendingUses,
     pub(crate) spares: Spares,
     listener: Option<Arc<Listener>>,
@@ -57,6 +59,7 @@ impl Context {
             builder: platform.builder,
             allocations: Arc::default(),
             mirror_maps: MirrorMaps::default(),
+            shown_variables: ShownVariables::default(),
             pending_uses: PendingUses::default(),
             spares: Spares::default(),
             listener: listener.map(Arc::new),

@@ -1,14 +1,15 @@
 //! A program's variables, as the host reads and writes them.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, Weak};
 
 use bulkhead_protocol::capabilities::Capability::HostVariables;
 use opencl_sys::*;
 
 use crate::device::{Device, Failure, VariableBlock};
-use crate::memory::{HostMemory, Rectangle, Transfer, View};
+use crate::memory::{Allocation, HostMemory, Kind, Rectangle, Transfer, View};
+use crate::object::lock;
 use crate::work::Work;
-use crate::{ComputeDevice, Error, Program, Result, require};
+use crate::{ComputeDevice, Context, Error, Program, Result, require};
 
 pub struct Variable {
     block: Arc<dyn VariableBlock>,
@@ -39,8 +40,33 @@ impl Program {
     }
 }
 
+/// The variables whose addresses the application has been told, which count as device allocations while they live.
+#[derive(Default)]
+pub(crate) struct ShownVariables(Mutex<Vec<(Allocation, Weak<dyn VariableBlock>)>>);
+
+impl ShownVariables {
+    pub fn around(&self, address: usize) -> Option<Allocation> {
+        let all = lock(&self.0);
+        let holds = |shown: &&(Allocation, Weak<_>)| {
+            shown.0.addresses.contains(&address) && shown.1.strong_count() > 0
+        };
+        all.iter().find(holds).map(|shown| shown.0.clone())
+    }
+}
+
 impl Variable {
-    pub fn address(&self) -> usize {
+    /// Gives the address for the application, which may copy through it as through any device allocation.
+    pub fn show(&self, context: &Context, device: &Arc<ComputeDevice>) -> usize {
+        let (addresses, device) = (self.address()..self.address() + self.bytes, Some(device.clone()));
+        let mut all = lock(&context.shown_variables.0);
+        all.retain(|(other, block)| block.strong_count() > 0 && other.addresses != addresses);
+        let allocation =
+            Allocation { addresses, kind: Kind::Device, flags: 0, device, home: self.home.clone() };
+        all.push((allocation, Arc::downgrade(&self.block)));
+        self.address()
+    }
+
+    fn address(&self) -> usize {
         self.block.address() + self.offset
     }
 

@@ -44,8 +44,10 @@ static real mul_add(real a, real b, real c) {
 // These may be off by two units in the last place. The inverse is of a number far from the ends of the range.
 #ifndef OWN_FLOATS
 static real rough_quotient(real x, real y) { return x / y; }
-static real rough_inverse(real x) { return 1 / x; }
 static real rough_root(real x) { return square_root(x); }
+#endif
+#ifndef FOR_GPU
+static real rough_inverse(real x) { return 1 / x; }
 #endif
 
 // A number with more precision than `real`: an unevaluated sum, in which `low` is much the smaller.

@@ -110,7 +110,7 @@ OVERLOAD real sincos(real x, private real *cos_x) {
     return sin(x);
 }
 
-#ifndef OWN_FLOATS
+#ifndef FOR_GPU
 OVERLOAD real tan(real x) { return sin(x) / cos(x); }
 #endif
 

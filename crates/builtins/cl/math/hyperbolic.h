@@ -14,10 +14,13 @@ static real mean_of_exponentials(real x, real sign) {
     return mean * power_from(nearest_exponent(n.value - doublings, 1), 0);
 }
 
+#ifndef FOR_GPU
 OVERLOAD real sinh(real x) { return with_sign_of(mean_of_exponentials(x, -1), x); }
-OVERLOAD real cosh(real x) { return mean_of_exponentials(x, 1); }
+#endif
 
 #ifndef OWN_FLOATS
+OVERLOAD real cosh(real x) { return mean_of_exponentials(x, 1); }
+
 OVERLOAD real tanh(real x) {
     real twice = at_most(2 * magnitude(x), EXP_SWAMPS_ONE);
     Exponent n = nearest_exponent(twice, LOG2_E);

@@ -43,7 +43,9 @@ OVERLOAD real asin(real x) { return arcsine(x, RADIANS); }
 OVERLOAD real asinpi(real x) { return arcsine(x, HALF_TURNS); }
 OVERLOAD real acos(real x) { return arccosine(x, RADIANS); }
 OVERLOAD real acospi(real x) { return arccosine(x, HALF_TURNS); }
+#if !defined FOR_GPU || defined OWN_FLOATS
 OVERLOAD real atan(real x) { return direction(x, 1, RADIANS); }
+#endif
 OVERLOAD real atanpi(real x) { return direction(x, 1, HALF_TURNS); }
 OVERLOAD real atan2(real y, real x) { return direction(y, x, RADIANS); }
 OVERLOAD real atan2pi(real y, real x) { return direction(y, x, HALF_TURNS); }

@@ -67,7 +67,19 @@ static real log1p_doubled(real x, real doublings) {
     return mul_add(e, LN2_1, is_finite(e) ? f + small : 0);
 }
 
+#ifdef FOR_GPU
+// With 1 + x = 2^e (1 + f), a fused operation finds f without the rounding of the sum.
+OVERLOAD real log1p(real x) {
+    real sum = 1 + x;
+    if (UNLIKELY(to_bits(sum) - 1 >= to_bits(0x1p100f))) return log(sum);
+    Factored factored = factor_normal(sum);
+    real scale = from_bits(to_bits(1) + to_bits(factored.m) - to_bits(sum)), f = mul_add(x, scale, scale - 1);
+    Factors excess = log1p_excess(f);
+    return with_sign_of(mul_add(factored.e, LN2, mul_add(excess.left, excess.right, f)), x);
+}
+#else
 OVERLOAD real log1p(real x) { return with_sign_of(log1p_doubled(x, 0), x); }
+#endif
 
 // log x with about six more bits than `real` has. Where it is not finite, only `high` counts.
 static Pair log_as_pair(real x) {

@@ -49,7 +49,7 @@ OVERLOAD real rootn(real x, int n) {
     return n == 0 || (x < 0 && n % 2 == 0) ? NAN : result;
 }
 
-#ifndef OWN_FLOATS
+#ifndef FOR_GPU
 OVERLOAD real cbrt(real x) {
     Factored factored = factor(magnitude(x));
     Exponent n = nearest_exponent(factored.e, R(1.0 / 3));

@@ -1,7 +1,10 @@
 // fmod, remainder and remquo, which are exact.
 
 // Quotients below this are found by one division.
+#ifndef OWN_FLOATS
 #define SHORT_QUOTIENT power_of_two(FRACTION_BITS - 1)
+#define generous_quotient(x, y) ((x) / (y))
+#endif
 // remquo gives seven bits of the quotient.
 #define QUOTIENT_PERIOD 128
 
@@ -11,7 +14,7 @@ typedef struct {
 
 // The rounded quotient is at most 1 too large, and the rest is representable either way.
 static Division divide_short(real x, real y) {
-    real quotient = whole_part(x / y), rest = __builtin_elementwise_fma(-quotient, y, x);
+    real quotient = whole_part(generous_quotient(x, y)), rest = __builtin_elementwise_fma(-quotient, y, x);
     rest = quotient == 0 ? x : rest;
     return (Division){rest < 0 ? quotient - 1 : quotient, rest < 0 ? rest + y : rest};
 }
@@ -27,6 +30,9 @@ OUT_OF_LINE static real modulo_long(real x, real y) {
 // Divides the magnitudes. The quotient is right modulo QUOTIENT_PERIOD.
 static Division divide_magnitudes(real x, real y) {
     x = magnitude(x), y = magnitude(y);
+#ifdef FOR_GPU
+    if (x < y) return (Division){0, x};
+#endif
     if (UNLIKELY((x >= y * SHORT_QUOTIENT) & (x < INFINITY) & (y > 0))) x = modulo_long(x, y * QUOTIENT_PERIOD);
     return divide_short(x, y);
 }

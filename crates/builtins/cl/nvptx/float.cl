@@ -4,6 +4,9 @@
 #define OWN_FLOATS
 #define rough_quotient near_quotient
 #define rough_inverse quick_inverse
+// Never too small, and at most 1 too large below 2^20.
+#define generous_quotient(x, y) (near_quotient(x, y) * (1 + 0x1p-21f))
+#define SHORT_QUOTIENT 0x1p19f
 
 // For 0, and for numbers that are not tiny. A step of Newton's leaves nearly every result correctly rounded.
 static float rough_root(float x) {
@@ -30,7 +33,8 @@ OVERLOAD float exp(float x) {
 OVERLOAD float log10(float x) {
     Factored factored = factor(x);
     float f = factored.m - 1, natural = fma(f * f, log1p_tail(f), f);
-    return fma(factored.e, LOG10_2, natural * LOG10_E_1);
+    // Two positive parts make it exact at the powers of ten, and let an infinite exponent through.
+    return fma(factored.e, LOG10_2 - 0x1p-25f, fma(factored.e, (float)(M_LN2 / M_LN10 - (LOG10_2 - 0x1p-25f)), natural * LOG10_E_1));
 }
 
 OVERLOAD float cbrt(float x) {
@@ -52,6 +56,28 @@ OVERLOAD float tan(float x) {
     Angle angle = from_radians(x);
     float z = angle.r * angle.r, near = fma(angle.r * z, tan_tail(z), angle.r);
     return flip_sign(angle.quadrant & 1 ? -quick_inverse(near) : near, to_bits(x));
+}
+
+// e^|x| / 2, which is finite wherever sinh and cosh are.
+static float halved_exp(float x) {
+    const float rounder = 0x1.8p23f + 126, log2_e_rest = M_LOG2E - M_LOG2E_F;
+    float size = fabs(x), sum = fmin(size * M_LOG2E_F, 128.0f) + rounder;
+    float r = fma(size, log2_e_rest, fma(size, M_LOG2E_F, rounder - sum));
+    return quick_exp2(r) * as_float(as_uint(sum) << 23);
+}
+
+OVERLOAD float cosh(float x) {
+    float rising = halved_exp(x);
+    return fma(quick_inverse(rising), 0.25f, rising);
+}
+
+OVERLOAD float sinh(float x) {
+    if (fabs(x) < 1) {
+        float z = x * x;
+        return fma(x * z, fma(fma(fma(z, 1 / 362880.0f, 1 / 5040.0f), z, 1 / 120.0f), z, 1 / 6.0f), x);
+    }
+    float rising = halved_exp(x);
+    return copysign(fma(quick_inverse(rising), -0.25f, rising), x);
 }
 
 OVERLOAD float tanh(float x) {

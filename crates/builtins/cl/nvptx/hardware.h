@@ -13,7 +13,8 @@ double near_double_rsqrt(double x) NVVM("rsqrt.approx.d");
 float near_log2(float x) NVVM("lg2.approx.f");
 // From 0 to 1, and 0 for NaN.
 float saturated(float x) NVVM("saturate.f");
-// These take subnormal numbers for 0.
+// These take subnormal numbers for 0. The first has 20 bits.
+double quick_double_inverse(double x) NVVM("rcp.approx.ftz.d");
 float quick_exp2(float x) NVVM("ex2.approx.ftz.f32");
 float quick_log2(float x) NVVM("lg2.approx.ftz.f");
 float quick_sin(float x) NVVM("sin.approx.ftz.f");

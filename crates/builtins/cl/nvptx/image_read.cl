@@ -7,6 +7,9 @@ __attribute__((const)) float4 __bh_texture(ulong texture, float x, float y);
 
 // In the order of `TEXTURE_ADDRESSING` in `crates/protocol/src/gpu.rs`.
 static ulong texture_for(Image image, uint sampler) {
+    // Code is faster on pixels of four floats.
+    if (image->pixel_bytes > 8)
+        return 0;
     uint mode = ADDRESSING(sampler);
     if (mode == CLK_ADDRESS_REPEAT)
         return sampler & CLK_NORMALIZED_COORDS_TRUE ? image->textures[2] : 0;

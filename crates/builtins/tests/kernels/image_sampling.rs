@@ -139,8 +139,13 @@ fn every_mode_in_every_shape() {
         for mode in modes() {
             let sampler = device.sampler(mode.normalized, mode.addressing, mode.filter);
             program.launch("sample", &[304], &[], &[&image, &sampler, &input, &out]).unwrap();
+            // The texture units round each of four weights to eight bits, and no pixel reaches 100.
+            let is_by_texture =
+                bulkhead_testkit::is_on_gpu() && *name == "image2d_t" && mode.filter == LINEAR;
+            let bound = if is_by_texture { 2.0 * 100.0 / 512.0 } else { 0.0 };
             for (&at, got) in places.iter().zip(out.read()) {
-                assert_eq!(got, shape.sample(mode, at), "{name} with {mode:x?} at {at:?}");
+                let exact = shape.sample(mode, at);
+                assert!((got - exact).abs() <= bound, "{got}, not {exact}: {name} with {mode:x?} at {at:?}");
             }
         }
     }

@@ -80,6 +80,6 @@ fn find(
 ) -> Result<()> {
     let variable = program.variable(&device, named(&name)?)?;
     bytes.set(variable.bytes);
-    address.set(variable.address() as *mut c_void);
+    address.set(variable.show(&program.context, &device) as *mut c_void);
     Ok(())
 }

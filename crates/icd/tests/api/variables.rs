@@ -83,6 +83,6 @@ fn the_host_reads_and_writes_variables_by_name() {
         ),
         CL_SUCCESS
     );
-    // SAFETY: the program is alive, and no kernel is running.
-    assert_eq!((bytes, unsafe { *address.cast::<i32>() }), (16, 41));
+    assert_eq!(enqueue!(clEnqueueSVMMemcpy(queue, CL_TRUE, output(&mut table), address, 16)), CL_SUCCESS);
+    assert_eq!((bytes, table), (16, [41, 2, 40, 4]));
 }

@@ -102,6 +102,7 @@ impl Drop for Lease {
 impl crate::Context {
     /// The allocation that holds an address.
     pub fn allocation_around(&self, address: usize) -> Option<Allocation> {
-        self.allocations.reached_by(address).filter(|allocation| allocation.addresses.contains(&address))
+        let holds = |allocation: &Allocation| allocation.addresses.contains(&address);
+        self.allocations.reached_by(address).filter(holds).or_else(|| self.shown_variables.around(address))
     }
 }

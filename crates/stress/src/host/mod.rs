@@ -81,7 +81,7 @@ fn examine(device: &Device, source: &str, messages: &Receiver<String>) -> Result
     let trial = Trial { case: &case, kernel, memories };
 
     let start = Instant::now();
-    let first = trial.results()?;
+    let first = trial.results().map_err(|verdict| gpu::unless_out_of_room(verdict, &program.log()))?;
     let patience = start.elapsed() * MOST_COMPILE_TIMES;
     let expected = if case.is_inexact() { &first } else { &expected };
     trial.compare(&first, expected, "")?;
