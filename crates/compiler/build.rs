@@ -5,6 +5,8 @@ use std::process::Command;
 const CLANG_LIBRARIES: &str = "CodeGen Frontend Driver Options Serialization Parse Sema Analysis \
                                AnalysisLifetimeSafety APINotes Edit ASTMatchers AST Lex Basic Support";
 
+const VALIDATE_OUTPUT: &str = "_ZNK5clang10TargetInfo24validateOutputConstraintERNS0_14ConstraintInfoE";
+
 fn llvm_directory(option: &str) -> String {
     let output = Command::new("llvm-config-22").arg(option).output().expect("llvm-config-22 is installed");
     String::from_utf8_lossy(&output.stdout).trim().to_owned()
@@ -23,6 +25,8 @@ fn main() {
         "-isystem",
         &llvm_directory("--includedir"),
     ]);
+    shim.define("VALIDATE_OUTPUT", &*format!("\"{VALIDATE_OUTPUT}\""));
+    println!("cargo::rustc-link-arg-bins=-Wl,--wrap={VALIDATE_OUTPUT}");
     shim.files(["shim/clang.cpp", "shim/modules.cpp", "shim/spirv.cpp"]).compile("bulkhead_compiler_shim");
 
     let libraries = llvm_directory("--libdir");

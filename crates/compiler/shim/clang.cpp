@@ -2,6 +2,7 @@
 
 #include "clang/AST/Attr.h"
 #include "clang/Basic/Stack.h"
+#include "clang/Basic/TargetInfo.h"
 #include "clang/CodeGen/ModuleBuilder.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendActions.h"
@@ -212,4 +213,16 @@ extern "C" bool bh_clang(const BhHost *host, const char *const *arguments, size_
     bool succeeded = compile(*host, {arguments, count}, *unwrap(context), module, log);
     host->log(host->self, text.data(), text.size());
     return succeeded;
+}
+
+// SPIR knows no registers, so Clang would refuse those of inline PTX as outputs. `build.rs` has the linker put this
+// in front of `TargetInfo::validateOutputConstraint`.
+using Constraint = clang::TargetInfo::ConstraintInfo;
+bool validateOutputAsClangDoes(const clang::TargetInfo *, Constraint &) asm("__real_" VALIDATE_OUTPUT);
+bool validateOutput(const clang::TargetInfo *, Constraint &) asm("__wrap_" VALIDATE_OUTPUT);
+
+bool validateOutput(const clang::TargetInfo *target, Constraint &constraint) {
+    if (constraint.getConstraintStr().find_first_of("chlqfd") != std::string::npos)
+        constraint.setAllowsRegister();
+    return validateOutputAsClangDoes(target, constraint);
 }

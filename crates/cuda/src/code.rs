@@ -172,7 +172,10 @@ impl LoadedCode {
         let mut parameters: SmallVec<[*const u8; 32]> =
             [ptr::null()].into_iter().chain(self.arguments.iter().map(address_of)).collect();
         let shared = (self.about.local_bytes + launch.local_argument_bytes).try_into().unwrap_or(u32::MAX);
-        grid::cover(&launch.range, launch.local_size, self.about.schedule, |piece| {
+        let is_forced = self.module.card.builder.settings().tuning.parts.is_some();
+        let item_stride =
+            if self.about.step[0] > 1 { grid::item_stride(&launch.range, is_forced) } else { 0 };
+        grid::cover(&launch.range, launch.local_size, (self.about.schedule, item_stride), |piece| {
             let Piece { blocks: [bx, by, bz], threads: [x, y, z], .. } = *piece;
             parameters[0] = ptr::from_ref(&piece.grid).cast();
             let (function, parameters) = (self.function, parameters.as_ptr());

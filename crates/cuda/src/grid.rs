@@ -3,7 +3,7 @@
 use std::array;
 
 use bulkhead_protocol::code::Schedule;
-use bulkhead_protocol::gpu::{Grid, MAX_ITEM_BLOCK, MAX_LOCAL_SIZE, WARP_SIZE};
+use bulkhead_protocol::gpu::{Grid, ITEMS_PER_THREAD, MAX_ITEM_BLOCK, MAX_LOCAL_SIZE, WARP_SIZE};
 use bulkhead_runtime::device::NdRange;
 
 const MOST_BLOCKS: [u64; 3] = [i32::MAX as u64, u16::MAX as u64, u16::MAX as u64];
@@ -33,6 +33,17 @@ fn block_of_items(size: [u64; 3], local_size: [u64; 3]) -> [u64; 3] {
     [(x * (wanted / (x * y * z)).max(1)).min(size[0]), y, z]
 }
 
+/// For code whose threads can run several items. Unless that is forced, every multiprocessor keeps work, and each
+/// warp's items start as well aligned as the first.
+pub fn item_stride(range: &NdRange, is_forced: bool) -> u64 {
+    let (share, warp) = (range.size[0] / u64::from(ITEMS_PER_THREAD), u64::from(WARP_SIZE));
+    match is_forced {
+        true => share,
+        false if range.items() >= u64::from(ITEMS_PER_THREAD) * PLENTY_OF_ITEMS => share / warp * warp,
+        false => 0,
+    }
+}
+
 /// One launch.
 #[derive(Clone, Debug, Default)]
 pub struct Piece {
@@ -45,16 +56,18 @@ pub struct Piece {
 pub fn cover<E>(
     range: &NdRange,
     local_size: [u64; 3],
-    schedule: Schedule,
+    (schedule, item_stride): (Schedule, u64),
     mut launch: impl FnMut(&Piece) -> Result<(), E>,
 ) -> Result<(), E> {
-    let (size, may_overhang) = (range.size, schedule == Schedule::Items);
+    let (mut size, may_overhang) = (range.size, schedule == Schedule::Items);
+    size[0] -= item_stride * u64::from(ITEMS_PER_THREAD - 1);
     let block = if may_overhang { block_of_items(size, local_size) } else { local_size };
     let mut piece = Piece::default();
     piece.grid = Grid {
-        global_size: size,
+        item_stride,
+        global_size: range.size,
         global_offset: range.offset,
-        num_groups: array::from_fn(|axis| size[axis].div_ceil(local_size[axis])),
+        num_groups: array::from_fn(|axis| range.size[axis].div_ceil(local_size[axis])),
         local_size,
         work_dim: range.dimensions.into(),
         ..piece.grid
@@ -90,7 +103,7 @@ mod tests {
             pieces.push(piece.clone());
             Ok::<_, ()>(())
         };
-        cover(&range, local_size, schedule, keep).unwrap();
+        cover(&range, local_size, (schedule, 0), keep).unwrap();
         pieces
     }
 

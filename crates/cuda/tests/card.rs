@@ -24,6 +24,7 @@ fn main() -> ExitCode {
         nvidias_options_bound_the_registers_and_report_them,
         statements_fuse_unless_the_program_forbids_it,
         structs_are_read_at_any_index,
+        each_item_of_a_large_range_runs_once,
     ];
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
@@ -166,7 +167,13 @@ fn inline_ptx_runs_and_a_mistake_in_it_fails_the_build() {
             asm volatile("{ .reg .u32 t; add.u32 t, %1, 1; shfl.sync.bfly.b32 %0, t, 1, 31, -1; }" : "=r"(next) : "r"(i));
             v[i] = 0;
             asm volatile("red.global.add.u32 [%0], %1;" : : "l"(v + i), "r"(swap(lane)) : "memory");
-            v[i] += next;
+            float real; double wide; ulong big; ushort small;
+            asm("add.f32 %0, %1, %1;" : "=f"(real) : "f"((float)next));
+            asm("cvt.f64.f32 %0, %1;" : "=d"(wide) : "f"(real));
+            asm("cvt.rzi.u64.f64 %0, %1;" : "=l"(big) : "d"(wide));
+            asm("cvt.u16.u64 %0, %1;" : "=h"(small) : "l"(big));
+            asm("shr.u16 %0, %0, 1;" : "+h"(small));
+            v[i] += small;
         }"#;
     let values = device.buffer(&[0u32; 64]);
     device.build(source, "").unwrap().launch("k", &[64], &[64], &[&values]).unwrap();
@@ -226,4 +233,20 @@ fn structs_are_read_at_any_index() {
     let (out, table) = (device.buffer(&[0; 5]), [3, 10, 20, 30, 40, 50, 60, 70]);
     device.build(source, "").unwrap().launch("k", &[5], &[], &[&out, &table, &table]).unwrap();
     assert_eq!(out.read(), [40, 50, 160, 40, 50]);
+}
+
+/// In such ranges a thread runs several.
+fn each_item_of_a_large_range_runs_once() {
+    let device = Device::open();
+    let source = "kernel void k(global uint *v) {
+        size_t x = get_global_id(0) - get_global_offset(0), at = get_global_id(1) * get_global_size(0) + x;
+        if (x % 5 != 3) v[at] += at + 1;
+    }";
+    let program = device.build(source, "").unwrap();
+    for [width, height] in [[1 << 21, 1], [3_000_001, 1], [131, 20_000], [127, 20_000], [1000, 3]] {
+        let values = device.buffer(&vec![7u32; width * height + 1]);
+        program.kernel("k").unwrap().set(&[&values]).unwrap().launch(&[9, 0], &[width, height], &[]).unwrap();
+        let expected = (0..width * height).map(|at| if at % width % 5 == 3 { 7 } else { at as u32 + 8 });
+        assert!(values.read().into_iter().eq(expected.chain([7])), "{width} x {height}");
+    }
 }

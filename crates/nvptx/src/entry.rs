@@ -8,6 +8,8 @@ use bulkhead_protocol::gpu::Grid;
 use bulkhead_protocol::pointers::PointerFacts;
 use bulkhead_protocol::signature::{Argument, ArgumentKind, KernelSignature};
 
+use crate::coarsen;
+
 const PTX_KERNEL_CONVENTION: u32 = 71;
 /// The widest load.
 const PARAMETER_ALIGNMENT: u64 = 16;
@@ -71,7 +73,12 @@ pub fn read_structs_in_place(kernel: Value, signature: &KernelSignature) {
 }
 
 /// The kernel is left to be inlined.
-pub fn wrap(module: &Module, signature: &KernelSignature, pointers: PointerFacts) -> Result<Entry, String> {
+pub fn wrap(
+    module: &Module,
+    signature: &KernelSignature,
+    pointers: PointerFacts,
+    is_coarse: bool,
+) -> Result<Entry, String> {
     let kernel = module.function(KERNEL).ok_or("the kernel was lost")?;
     let shared = module.add_global("__bh_shared", module.types().int(8).array(0), space::LOCAL);
     shared.set_alignment(ALIGNMENT as u32);
@@ -104,7 +111,10 @@ pub fn wrap(module: &Module, signature: &KernelSignature, pointers: PointerFacts
         }
         arguments.push(calls::cast(&builder, value, wanted.ty()));
     }
-    builder.call(kernel, &arguments);
+    match is_coarse {
+        true => coarsen::call(module, &builder, function.parameter(0), kernel, &arguments),
+        false => _ = builder.call(kernel, &arguments),
+    }
     builder.ret(None);
     aliasing::drop_restrict(kernel);
     kernel.internalise();

@@ -2,6 +2,7 @@
 
 mod approximate;
 mod assembler;
+mod coarsen;
 mod entry;
 mod ids;
 mod optimise;
@@ -12,11 +13,14 @@ mod symbols;
 mod textures;
 mod variables;
 
-use bulkhead_kernel_ir::{unset, unspecified};
+use bulkhead_kernel_ir::{KERNEL, unset, unspecified};
 use bulkhead_llvm::{Module, Output, Place, TargetMachine, Value};
 use bulkhead_protocol::code::{KernelCode, Processor, Rung, Schedule, Variant};
-use bulkhead_protocol::gpu::{MAX_GROUP_SIZE, MAX_ITEM_BLOCK, OLDEST_CAPABILITY, WARP_SIZE};
+use bulkhead_protocol::gpu::{
+    ITEMS_PER_THREAD, MAX_GROUP_SIZE, MAX_ITEM_BLOCK, OLDEST_CAPABILITY, WARP_SIZE,
+};
 use bulkhead_protocol::signature::KernelSignature;
+use bulkhead_protocol::tuning::{Optimisation, Tuning};
 
 pub use self::assembler::{AssemblerError, assemble};
 pub use self::relax::relax;
@@ -29,6 +33,7 @@ pub struct Job<'a> {
     pub signature: &'a KernelSignature,
     pub variant: &'a Variant,
     pub rung: Rung,
+    pub tuning: Tuning,
     pub capability: u32,
     /// The user's limit for one thread.
     pub most_registers: Option<u32>,
@@ -52,9 +57,14 @@ pub fn compile(module: &Module, job: &Job, stage: &mut dyn FnMut(&str)) -> Resul
     machine.claim(module);
     shim::renumber_address_spaces(module);
     shim::scope_atomics(module);
-    let entry = entry::wrap(module, job.signature, assumes.pointers)?;
+    let is_coarse = (schedule, job.rung, assumes.narrow_ids) == (Schedule::Items, Rung::Full, true)
+        && module.function(KERNEL).is_some_and(|kernel| coarsen::suits(kernel, job.tuning));
+    let entry = entry::wrap(module, job.signature, assumes.pointers, is_coarse)?;
     variables::lower(module, entry.function);
     machine.run_passes(module, "always-inline,globaldce")?;
+    if coarsen::inline(module) {
+        machine.run_passes(module, "always-inline,globaldce")?;
+    }
     shim::fold_null_casts(module);
     ids::lower(module, entry.function, &assumes, schedule);
     let block = bound_blocks(entry.function, job, &assumes, schedule);
@@ -75,7 +85,7 @@ pub fn compile(module: &Module, job: &Job, stage: &mut dyn FnMut(&str)) -> Resul
         object: machine.emit(module, Output::Assembly)?,
         assumes,
         schedule,
-        step: [1; 3],
+        step: [if is_coarse { ITEMS_PER_THREAD } else { 1 }, 1, 1],
         local_bytes: entry.local_bytes,
         private_bytes_per_thread: 0,
         private_bytes_per_item: 0,
@@ -85,7 +95,7 @@ pub fn compile(module: &Module, job: &Job, stage: &mut dyn FnMut(&str)) -> Resul
         waits: false,
         tallies: Vec::new(),
         uses_textures,
-        applied: Default::default(),
+        applied: is_coarse.then_some(Optimisation::Parts).into_iter().collect(),
         legend: Default::default(),
         summary: format!("sm_{}, {block}", job.capability),
     })

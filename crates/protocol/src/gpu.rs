@@ -10,6 +10,8 @@ pub const MAX_LOCAL_SIZE: [u32; 3] = [1024, 1024, 64];
 pub const WARP_SIZE: u32 = 32;
 /// The largest block for code with [`crate::code::Schedule::Items`].
 pub const MAX_ITEM_BLOCK: u32 = 256;
+/// The most that one thread runs, in code whose step says so.
+pub const ITEMS_PER_THREAD: u32 = 4;
 /// Volta, the first whose threads make progress independently.
 pub const OLDEST_CAPABILITY: u32 = 70;
 
@@ -37,6 +39,8 @@ pub struct Grid {
     pub first_group: [u64; 3],
     /// With [`crate::code::Schedule::Items`], threads from this one on in dimension 0 have no work-item.
     pub row_length: u64,
+    /// How far apart in dimension 0 the items of one thread are, or 0 if each thread has one.
+    pub item_stride: u64,
     pub global_size: [u64; 3],
     pub global_offset: [u64; 3],
     pub num_groups: [u64; 3],

@@ -86,7 +86,7 @@ optimisations! {
     RowWalks = "row-walks",
     /// An item's accesses to neighbouring elements become one.
     JoinNeighbours = "join-neighbours",
-    /// Several vectors run in step.
+    /// Several vectors run in step. On a GPU, a thread runs several work-items.
     Parts = "parts",
     /// Bounds checks are made once for a box, which then runs code without them.
     Guards = "guards",

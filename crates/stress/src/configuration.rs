@@ -46,9 +46,12 @@ pub struct Configuration {
 impl Configuration {
     pub fn of(seed: u64) -> Self {
         if bulkhead_testkit::is_on_gpu() {
-            // Only the rungs reach a card's code. The other rows just give each thread a child.
+            // Only the rungs and the parts reach a card's code. Most ranges are too small to get parts unasked.
             let mut all = Self::in_row((seed % COUNT as u64) as usize, seed);
             all.variables.retain(|(name, _)| name == "BULKHEAD_RUNG");
+            all.variables.extend(
+                (seed % COUNT as u64).is_multiple_of(2).then(|| ("BULKHEAD_PARTS".into(), "4".into())),
+            );
             return all;
         }
         let turns: Vec<_> = (0..COUNT).flat_map(|row| std::iter::repeat_n(row, ROWS[row].0)).collect();

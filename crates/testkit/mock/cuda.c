@@ -20,7 +20,7 @@ typedef struct { Stream *stream; size_t position; double time; } Event;
 typedef struct { size_t origin[2]; unsigned type; size_t host, device, array, pitch; } Plane;
 typedef struct { Plane from, to; size_t bytes, rows; } PlaneCopy;
 // The start of `Grid` in `crates/protocol/src/gpu.rs`.
-typedef struct { uint64_t first_id[3], first_group[3], row_length; } Grid;
+typedef struct { uint64_t first_id[3], first_group[3], row_length, item_stride; } Grid;
 
 typedef struct {
     enum { COPY, SET, ADD, WAIT, RECORD } kind;
@@ -259,6 +259,7 @@ int cuLaunchKernel(size_t function, unsigned blocks, unsigned rows, unsigned sli
     ENTER;
     Grid *grid = parameters[0];
     size_t count = (size_t)blocks * threads < grid->row_length ? (size_t)blocks * threads : grid->row_length;
+    count += 3 * grid->item_stride;
     size_t address = *(size_t *)parameters[1] + 4 * grid->first_id[0];
     char *values = within(address, 4 * count, CARD) ?: within(address, 4 * count, -1);
     return push(stream, (Operation){ADD, values, .count = count, .value = *(uint32_t *)parameters[2]});

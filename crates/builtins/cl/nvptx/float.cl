@@ -7,12 +7,7 @@
 // Never too small, and at most 1 too large below 2^20.
 #define generous_quotient(x, y) (near_quotient(x, y) * (1 + 0x1p-21f))
 #define SHORT_QUOTIENT 0x1p19f
-
-// For 0, and for numbers that are not tiny. A step of Newton's leaves nearly every result correctly rounded.
-static float rough_root(float x) {
-    float inverse = quick_rsqrt(x + 0x1p-126f), root = x * inverse;
-    return fma(fma(-root, root, x), 0.5f * inverse, root);
-}
+#define rough_root quick_sqrt
 
 #include "math/float.h"
 
@@ -25,7 +20,7 @@ OVERLOAD float rsqrt(float x) { return near_rsqrt(x); }
 OVERLOAD float exp(float x) {
     // Adding this rounds to an integer, and leaves a biased exponent in the low bits.
     const float rounder = 0x1.8p23f + 127, log2_e_rest = M_LOG2E - M_LOG2E_F;
-    float sum = clamp(x * M_LOG2E_F, -126.0f, 127.0f) + rounder;
+    float sum = fma(saturated(fma(x, M_LOG2E_F / 253, 126.0f / 253)), 253.0f, rounder - 126);
     float r = fma(x, log2_e_rest, fma(x, M_LOG2E_F, rounder - sum));
     return quick_exp2(r) * as_float(as_uint(sum) << 23);
 }

@@ -29,6 +29,7 @@ pub fn generate(
         signature,
         variant: &job.variant,
         rung: job.rung,
+        tuning: job.tuning,
         capability,
         most_registers,
         neutral,

@@ -171,7 +171,8 @@ fn a_kernels_query_needs_a_device_if_the_context_has_several() {
 fn inline_ptx_builds_for_a_card_alone() {
     with_gpus(|| {
         let machine = Machine::open();
-        let source = c"kernel void k(global int *v) { asm(\"mov.u32 %0, %%laneid;\" : \"=r\"(*v)); }";
+        let source =
+            c"kernel void k(global int *v) { float f; asm(\"mov.f32 %0, 1.0;\" : \"=f\"(f)); *v = f; }";
         let [cpu, gpu] = [0, 1].map(|index| machine.devices[index]);
         let build = |program, device| {
             let status = cl!(clBuildProgram(program, 1, &device, null(), None, null_mut()));
