@@ -10,14 +10,15 @@
 //!
 //! A device says, as a [`Maker`], what repays a compile and what is hot.
 
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard};
 
+use bulkhead_os::sync::{Mutex, RwLock, RwLockReadGuard};
+use bulkhead_os::threads::spawn_with;
 use bulkhead_protocol::code::{KernelCode, Schedule, Variant};
 use bulkhead_protocol::signature::KernelSignature;
 use bulkhead_runtime::device::{Failure, NdRange};
-use bulkhead_runtime::threads::spawn_with;
 
 use crate::facts::Facts;
 use crate::history::History;
@@ -108,7 +109,7 @@ impl<M: Maker> Kernel<M> {
         let code = match self.reusable(facts) {
             Some(code) => code,
             None => {
-                let _alone = self.compiling.lock().unwrap_or_else(PoisonError::into_inner);
+                let _alone = self.compiling.lock();
                 match self.reusable(facts) {
                     Some(code) => code,
                     None if !self.has_been_launched.swap(true, Relaxed) => return self.first_code(facts),
@@ -123,7 +124,7 @@ impl<M: Maker> Kernel<M> {
     }
 
     fn variants(&self) -> RwLockReadGuard<'_, Vec<Arc<M::Code>>> {
-        self.variants.read().unwrap_or_else(PoisonError::into_inner)
+        self.variants.read()
     }
 
     fn repays_a_compile(&self, variants: &[Arc<M::Code>], facts: &Facts, has_other: bool) -> bool {
@@ -160,29 +161,26 @@ impl<M: Maker> Kernel<M> {
     }
 
     fn first_code(&self, facts: &Facts) -> Result<Arc<M::Code>, Failure> {
-        self.history
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .note(&self.signature, facts.request.arguments);
+        self.history.lock().note(&self.signature, facts.request.arguments);
         if let Some(hot) = self.remembered(&[], facts) {
             return self.compile(hot);
         }
         let code = Arc::new(self.maker.make_first(&self.signature, facts.variant(&[]))?);
         if !code.about().is_stopgap {
-            self.variants.write().unwrap_or_else(PoisonError::into_inner).push(Arc::clone(&code));
+            self.variants.write().push(Arc::clone(&code));
         }
         Ok(code)
     }
 
     fn compile(&self, variant: Variant) -> Result<Arc<M::Code>, Failure> {
         let code = Arc::new(self.maker.make(&self.signature, variant)?);
-        self.variants.write().unwrap_or_else(PoisonError::into_inner).push(Arc::clone(&code));
+        self.variants.write().push(Arc::clone(&code));
         Ok(code)
     }
 
     fn improve_if_hot(self: &Arc<Self>, code: &Arc<M::Code>, facts: &Facts) {
         // Another thread's launch tells as much as this one.
-        let Ok(mut history) = self.history.try_lock() else { return };
+        let Some(mut history) = self.history.try_lock() else { return };
         history.note(&self.signature, facts.request.arguments);
         let is_hot = {
             let variants = self.variants();

@@ -4,10 +4,9 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use bulkhead_os::library;
+use bulkhead_settings::Settings;
 use serde::Serialize;
-
-use crate::os::loader;
-use crate::settings::Settings;
 
 pub const LIBRARY: &str = "libnvidia-ptxjitcompiler.so.1";
 
@@ -34,13 +33,13 @@ pub fn find(settings: &Settings) -> Option<Assembler> {
     let is_cuda = |file: &PathBuf| {
         file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"libcuda.so"))
     };
-    let cudas = loader::mapped_files().map(|(_, file)| file).filter(is_cuda);
+    let cudas = library::mapped_files().map(|(_, file)| file).filter(is_cuda);
     let homes = Vec::from_iter(cudas.filter_map(|file| Some(file.parent()?.to_owned())));
-    let searched = loader::search_path_of(c"libcuda.so.1");
+    let searched = library::search_path_of("libcuda.so.1");
     let mut folders = settings.library_directories.iter().chain(&homes).chain(&searched);
     folders
         .find_map(|folder| at(folder.join(LIBRARY)))
-        .or_else(|| at(loader::locate(LIBRARY)?))
+        .or_else(|| at(library::locate(LIBRARY, "nvPTXCompilerCreate")?))
         .or_else(|| newest_in_driver_store(homes.first()?))
 }
 

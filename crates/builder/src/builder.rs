@@ -9,16 +9,16 @@ use bulkhead_protocol::capabilities::Capabilities;
 use bulkhead_protocol::job::ModuleKind;
 use bulkhead_protocol::memory::{self, OutOfMemory};
 use bulkhead_protocol::signature::ProgramSignature;
+use bulkhead_settings::Settings;
+use bulkhead_settings::log::{Milliseconds, Topic};
+use bulkhead_settings::trace::Span;
 
 use crate::assembler::{self, Assembler};
 use crate::cache::Cache;
 use crate::input::{Form, Origin, Unit, copy_headers};
-use crate::log::{Milliseconds, Topic};
 use crate::options::Options;
 use crate::report::Report;
-use crate::settings::Settings;
 use crate::strikes::Strikes;
-use crate::trace::Span;
 use crate::worker::{Pool, Stop};
 use crate::{Binary, Error, ErrorKind, Listing};
 
@@ -252,7 +252,8 @@ impl Builder {
             Stop::Refused(error) => error,
             Stop::Failed(failure) if failure.is_over_limit() => Error::new(ErrorKind::Rejected, failure),
             Stop::Failed(failure) => {
-                let note = Report::file(self, &failure, Ok(origin), output, None);
+                let note =
+                    Report::file((&self.settings, self.compiler()), &failure, Ok(origin), output, None);
                 Error {
                     kind: ErrorKind::Internal,
                     log: format!("error: {failure}\n{}{note}", failure.detail),

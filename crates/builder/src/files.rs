@@ -1,34 +1,18 @@
 //! Reading and writing files without harm to the host, whatever stands at their paths.
 
 use std::ffi::OsStr;
-use std::fs::{self, DirBuilder, File, Metadata, OpenOptions};
+use std::fs::{self, File, Metadata, OpenOptions};
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::Path;
 
-use crate::os;
+use bulkhead_os::files::{allows_size, open_private};
 
 /// Reads a file as the compiler would: only a regular one counts, since a pipe or a device could block.
 pub fn read_include(path: &[u8]) -> Option<Vec<u8>> {
     let path = Path::new(OsStr::from_bytes(path));
     fs::metadata(path).ok().filter(Metadata::is_file)?;
     fs::read(path).ok()
-}
-
-fn is_private(status: &Metadata) -> bool {
-    status.uid() == os::user() && status.mode() & 0o022 == 0
-}
-
-fn not_private() -> io::Error {
-    io::Error::new(ErrorKind::PermissionDenied, "it is not private to this user")
-}
-
-/// Opens a regular file that no other user can have written.
-pub fn open_private(path: &Path, options: &mut OpenOptions) -> io::Result<(File, Metadata)> {
-    let file = options.mode(0o600).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(path)?;
-    let status = file.metadata()?;
-    if status.is_file() && is_private(&status) { Ok((file, status)) } else { Err(not_private()) }
 }
 
 /// Reads the whole of a file whose status is known.
@@ -43,19 +27,9 @@ pub fn read_all(mut file: &File, status: &Metadata, most_bytes: u64) -> io::Resu
     Ok(bytes)
 }
 
-/// Creates a directory and its parents, or accepts one that only this user can write to.
-pub fn create_private_directory(path: &Path) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(path)?;
-    if is_private(&fs::metadata(path)?) { Ok(()) } else { Err(not_private()) }
-}
-
 /// Writes to an empty file.
 pub fn fill(mut file: &File, bytes: &[u8]) -> io::Result<()> {
-    if os::allows_file_size(bytes.len() as u64) {
-        file.write_all(bytes)
-    } else {
-        Err(ErrorKind::FileTooLarge.into())
-    }
+    if allows_size(bytes.len() as u64) { file.write_all(bytes) } else { Err(ErrorKind::FileTooLarge.into()) }
 }
 
 /// Writes a file that appears whole or not at all.

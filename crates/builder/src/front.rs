@@ -9,7 +9,6 @@ use crate::binary::Flags;
 use crate::input::{Form, Unit, copy_headers};
 use crate::jobs::{Obtained, Task};
 use crate::options::Options;
-use crate::os::contains;
 use crate::temps::Temps;
 use crate::worker::{Notes, Stop};
 use crate::{Binary, Builder, Built, Error, ErrorKind};
@@ -138,7 +137,7 @@ impl serde::Serialize for Bytes<'_> {
 /// A guess. A program that proves it wrong is not stored.
 fn may_read_files(unit: &Unit) -> bool {
     let texts = [&unit.bytes, &unit.options].into_iter().chain(unit.headers.iter().map(|header| &header.1));
-    unit.form == Form::Source && { texts }.any(|text| contains(text, b"include"))
+    unit.form == Form::Source && { texts }.any(|text| memchr::memmem::find(text, b"include").is_some())
 }
 
 fn keep_input(temps: &Temps, unit: &Unit) {

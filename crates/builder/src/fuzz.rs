@@ -4,13 +4,13 @@ use bulkhead_protocol::code::{KernelCode, Schedule, Variant};
 use bulkhead_protocol::job::{Bitcode, FileUse, Module, ModuleKind, Reply};
 use bulkhead_protocol::signature::{Argument, ArgumentKind, KernelSignature, ProgramSignature};
 use bulkhead_protocol::wire;
+use bulkhead_settings::Settings;
 use fastrand::Rng;
 
 use crate::binary::{Flags, Precompiled};
 use crate::cache::Key;
 use crate::options::Options;
 use crate::report::Report;
-use crate::settings::Settings;
 use crate::worker::Product;
 use crate::{Binary, quote_option};
 

@@ -5,8 +5,6 @@ use std::sync::Arc;
 use bulkhead_protocol::capabilities::Capabilities;
 use bulkhead_protocol::memory::{self, OutOfMemory};
 
-use crate::Binary;
-
 /// An absolute path, and the file's content.
 pub type DiskFile = (Vec<u8>, Vec<u8>);
 
@@ -15,7 +13,7 @@ pub enum Form {
     #[default]
     Source,
     SpirV,
-    /// What [`Binary::export`] gives.
+    /// What [`Binary::export`](crate::Binary::export) gives.
     Binary,
 }
 
@@ -58,21 +56,5 @@ pub struct Origin {
 impl Origin {
     pub fn of_unit(unit: Unit) -> Self {
         Self { units: vec![Arc::new(unit)], link_options: None }
-    }
-
-    pub fn of_binary(binary: &Binary) -> Result<Self, OutOfMemory> {
-        if let Some(origin) = &binary.origin {
-            return Ok(origin.clone());
-        }
-        let unit = Unit { form: Form::Binary, bytes: memory::copy(binary.export())?, ..Unit::default() };
-        Ok(Self { link_options: Some(Vec::new()), ..Self::of_unit(unit) })
-    }
-
-    pub fn of_link(inputs: &[&Binary], options: &[u8]) -> Result<Self, OutOfMemory> {
-        let mut units = Vec::new();
-        for input in inputs {
-            units.extend(Self::of_binary(input)?.units);
-        }
-        Ok(Self { units, link_options: Some(memory::copy(options)?) })
     }
 }

@@ -4,11 +4,11 @@ use std::time::Instant;
 
 use bulkhead_protocol::job::{Job, Limits, Request};
 use bulkhead_protocol::memory::OutOfMemory;
+use bulkhead_settings::trace::Span;
 use serde::Serialize;
 
 use crate::Builder;
 use crate::cache::{Key, Lookup};
-use crate::trace::Span;
 use crate::worker::{Notes, Order, Product, Stop};
 
 pub struct Task<'a, T: Product> {

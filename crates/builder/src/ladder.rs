@@ -5,31 +5,18 @@ use std::time::Instant;
 use bulkhead_protocol::code::{Isa, KernelCode, Processor, Rung, Variant};
 use bulkhead_protocol::job::{Bitcode, EntryPoint, Generate, Job, ModuleKind};
 use bulkhead_protocol::memory;
-use bulkhead_protocol::tuning::Tuning;
+use bulkhead_settings::log::{Milliseconds, Topic};
+use bulkhead_settings::names::RUNGS;
+use bulkhead_settings::trace::Span;
 
 use crate::cache::Key;
 use crate::input::Origin;
 use crate::jobs::{Obtained, Task};
-use crate::log::{Milliseconds, Topic};
 use crate::report::Report;
+use crate::target::Target;
 use crate::temps::Temps;
-use crate::trace::Span;
 use crate::worker::{Cause, Notes, Stop};
 use crate::{Binary, Builder, Error, ErrorKind, Listing, assembler};
-
-const RUNGS: [Rung; 3] = [Rung::Full, Rung::Narrow, Rung::Plain];
-
-pub fn rung_name(rung: Rung) -> &'static str {
-    match rung {
-        Rung::Full => "full",
-        Rung::Narrow => "narrow",
-        Rung::Plain => "plain",
-    }
-}
-
-pub fn parse_rung(name: &str) -> Option<Rung> {
-    RUNGS.into_iter().find(|rung| rung_name(*rung) == name)
-}
 
 fn manner(rung: Rung) -> &'static str {
     match rung {
@@ -48,16 +35,6 @@ pub struct Generated {
     /// Empty unless the settings ask for them.
     pub listings: Vec<Listing>,
     pub is_cached: bool,
-}
-
-/// One attempt at machine code.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Target {
-    pub entry: EntryPoint,
-    pub processor: Processor,
-    pub variant: Variant,
-    pub rung: Rung,
-    pub tuning: Tuning,
 }
 
 pub fn entry_name(entry: &EntryPoint) -> &str {
@@ -195,7 +172,7 @@ impl Builder {
             if !std::mem::replace(&mut is_reported, true) {
                 let kernel = Some((executable.clone(), target.clone()));
                 note = Report::file(
-                    self,
+                    (&self.settings, self.compiler()),
                     &failure,
                     Origin::of_binary(executable),
                     ModuleKind::Executable,

@@ -5,11 +5,11 @@
 use bulkhead_protocol::code::{Isa, KernelCode, Variant};
 use bulkhead_protocol::job::EntryPoint;
 use bulkhead_protocol::memory;
+use bulkhead_settings::log::Topic;
+use bulkhead_settings::names::isa_name;
 
 use crate::binary::{Object, Precompiled};
-use crate::log::Topic;
 use crate::options::Options;
-use crate::settings::isa_name;
 use crate::{Binary, Builder, Built, Error, ErrorKind, Generated};
 
 const FALLBACK: &str = "warning: the compiler failed, so the program binary's own machine code is used\n";

@@ -3,11 +3,12 @@
 use std::io;
 use std::path::PathBuf;
 
+use bulkhead_os::files::create_private_directory;
+use bulkhead_settings::Settings;
+use bulkhead_settings::log::{Log, Topic};
 use serde::Serialize;
 
 use crate::cache::Key;
-use crate::log::{Log, Topic};
-use crate::settings::Settings;
 use crate::{Listing, files};
 
 pub struct Temps {
@@ -19,7 +20,7 @@ impl Temps {
     pub fn new(settings: &Settings, label: &str, facts: &impl Serialize) -> Option<Self> {
         let root = settings.cache_directory.as_ref().filter(|_| settings.keep_temps)?;
         let directory = root.join("temps").join(format!("{}-{:.12}", plain(label), Key::of(facts)?));
-        let made = files::create_private_directory(&directory);
+        let made = create_private_directory(&directory);
         let temps = Self { directory };
         temps.reported(made)?;
         Log::ALL.print(Topic::Compile, format_args!("temporaries are in {}", temps.directory.display()));

@@ -3,8 +3,9 @@
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use bulkhead_builder::settings::{Settings, isa_name};
 use bulkhead_builder::{Built, Generated, Listing};
+use bulkhead_settings::Settings;
+use bulkhead_settings::names::isa_name;
 use serde_json::json;
 
 use crate::outcome::{Outcome, Result, Status, write};

@@ -1,7 +1,7 @@
 //! `bulkhead cache`.
 
 use bulkhead_builder::cache::{Store, Usage};
-use bulkhead_builder::settings::Settings;
+use bulkhead_settings::Settings;
 use serde_json::json;
 
 use crate::outcome::{Outcome, Result, Status, at, count};

@@ -1,16 +1,16 @@
 //! `bulkhead doctor`: each link of the chain from an application to a kernel's code.
 
-use std::env;
 use std::ffi::OsStr;
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use bulkhead_builder::cache::Store;
-use bulkhead_builder::settings::{DeviceChoice, Settings, isa_name};
 use bulkhead_builder::{Builder, Source};
 use bulkhead_cuda::{Examined, Obstacle};
 use bulkhead_protocol::code::{Isa, Processor, Variant};
 use bulkhead_protocol::job::EntryPoint;
+use bulkhead_settings::names::isa_name;
+use bulkhead_settings::{DeviceChoice, Settings};
 use serde_json::json;
 
 use crate::outcome::{Outcome, Status};

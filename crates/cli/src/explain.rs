@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use bulkhead_builder::settings::{Settings, isa_name};
+use bulkhead_settings::Settings;
+use bulkhead_settings::names::isa_name;
 use serde_json::json;
 
 use crate::outcome::{Outcome, Result};

@@ -12,7 +12,6 @@ mod program;
 mod reduce;
 mod replay;
 mod run;
-mod signals;
 mod trace;
 mod variables;
 mod vendors;
@@ -23,7 +22,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use bulkhead_builder::settings::Settings;
+use bulkhead_settings::Settings;
 use clap::{CommandFactory, Parser, Subcommand};
 
 const EXIT_CODES: &str = "\

@@ -4,7 +4,6 @@ use std::ffi::OsString;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
-use bulkhead_builder::settings::{Settings, parse_isa};
 use bulkhead_builder::{Binary, Builder, Built, Generated, Il, Listing, Source, quote_option};
 use bulkhead_protocol::capabilities::Capabilities;
 use bulkhead_protocol::code::{Isa, LONG_EXTENT, MANY_GROUPS, Variant};
@@ -12,6 +11,8 @@ use bulkhead_protocol::features::MAX_WORK_GROUP_SIZE;
 use bulkhead_protocol::job::EntryPoint;
 use bulkhead_protocol::pointers::PointerFacts;
 use bulkhead_protocol::signature::KernelSignature;
+use bulkhead_settings::Settings;
+use bulkhead_settings::names::parse_isa;
 use serde_json::json;
 
 use crate::outcome::{Outcome, Result, Status, read};

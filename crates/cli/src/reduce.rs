@@ -3,14 +3,13 @@
 use std::ffi::OsString;
 use std::fs::{self, Permissions};
 use std::io::{self, ErrorKind};
-use std::os::fd::AsRawFd;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use bulkhead_builder::Binary;
-use bulkhead_builder::report::{Part, Replayed, Report};
-use bulkhead_builder::settings::Settings;
+use bulkhead_builder::report::Report;
+use bulkhead_builder::{Binary, Part, Replayed};
+use bulkhead_settings::Settings;
 use serde_json::json;
 
 use crate::outcome::{Outcome, Result, Status, at, count, read, write};
@@ -126,7 +125,7 @@ impl Workshop {
         write(&directory.join("passes.json"), C_VISE_PASSES.as_bytes())?;
         // C-Vise gives the test's path to a shell as it is, so the user's directory must not be part of it.
         let handle = at(directory, fs::File::open(directory))?;
-        let test = format!("/proc/{}/fd/{}/{TEST_NAME}", std::process::id(), handle.as_raw_fd());
+        let test = format!("{}/{TEST_NAME}", bulkhead_os::files::plain_path_of(&handle));
         // The compiler's own limits end a test that hangs.
         let options =
             ["--pass-group-file", "passes.json", "--tidy", "--skip-key-off", "--timeout", "86400", &test];
@@ -172,7 +171,7 @@ impl Workshop {
         arguments: impl Iterator<Item = OsString>,
     ) -> Result<()> {
         let arguments: Vec<_> = arguments.collect();
-        let own = at(Path::new("/proc/self/exe"), std::env::current_exe())?;
+        let own = at(Path::new("bulkhead"), std::env::current_exe())?;
         for name in names {
             let mut reducer = Command::new(name);
             reducer

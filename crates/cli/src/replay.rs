@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use bulkhead_builder::report::{Replayed, Report};
-use bulkhead_builder::settings::Settings;
+use bulkhead_builder::Replayed;
+use bulkhead_builder::report::Report;
+use bulkhead_settings::Settings;
 use serde_json::json;
 
 use crate::outcome::{Outcome, Result, Status, read};

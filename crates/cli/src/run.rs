@@ -6,16 +6,17 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
-use bulkhead_builder::board::{self, Board};
-use bulkhead_builder::settings::{DeviceChoice, Settings};
+use bulkhead_os::signals;
 use bulkhead_protocol::check::Level;
+use bulkhead_settings::board::{self, Board};
+use bulkhead_settings::{DeviceChoice, Settings};
 use serde_json::json;
 use tempfile::NamedTempFile;
 
 use crate::outcome::{Outcome, Result, Status, at};
 use crate::trace::Recording;
 use crate::verdict::Verdict;
-use crate::{doctor, signals, vendors};
+use crate::{doctor, vendors};
 
 const SYCL_ALLOW_LIST: &str = "SYCL_DEVICE_ALLOWLIST";
 

@@ -2,7 +2,7 @@
 
 use std::env;
 
-use bulkhead_builder::settings::Settings;
+use bulkhead_settings::Settings;
 
 const PREFIX: &str = "BULKHEAD_";
 /// A name that takes more edits than this is not offered in place of another.

@@ -4,11 +4,11 @@ use std::fs::{self, DirBuilder};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use bulkhead_builder::settings::Settings;
+use bulkhead_settings::Settings;
 
 pub fn select(command: &mut Command, library: &Path, settings: &Settings) {
     match settings.cache_directory.as_deref().and_then(|cache| folder(cache, library)) {
@@ -26,11 +26,8 @@ fn folder(cache: &Path, library: &Path) -> Option<PathBuf> {
     library.hash(&mut hasher);
     let folder = cache.join(format!("vendors/{:016x}", hasher.finish()));
     DirBuilder::new().recursive(true).mode(0o700).create(&folder).ok()?;
-    // SAFETY: the call takes nothing and cannot fail.
-    let user = unsafe { libc::geteuid() };
     // Whoever can write here chooses what the application loads.
-    let is_private =
-        |path: &Path| path.metadata().is_ok_and(|own| own.uid() == user && own.mode() & 0o022 == 0);
+    let is_private = |path: &Path| path.metadata().is_ok_and(|own| bulkhead_os::files::is_private(&own));
     if !folder.ancestors().take(3).all(is_private) {
         return None;
     }

@@ -4,21 +4,12 @@
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 
-use bulkhead_builder::board::{Board, Checked};
+use bulkhead_os::faults::Fault;
 use bulkhead_protocol::check::Level;
+use bulkhead_settings::board::{Board, Checked};
 use serde_json::{Value, json};
 
 use crate::outcome::count;
-
-/// The signals that a program's own fault raises.
-const CRASHES: [(i32, &str); 6] = [
-    (libc::SIGSEGV, "SIGSEGV"),
-    (libc::SIGBUS, "SIGBUS"),
-    (libc::SIGILL, "SIGILL"),
-    (libc::SIGFPE, "SIGFPE"),
-    (libc::SIGTRAP, "SIGTRAP"),
-    (libc::SIGABRT, "SIGABRT"),
-];
 
 pub struct Verdict {
     status: ExitStatus,
@@ -59,7 +50,7 @@ impl Verdict {
     /// A shell between us and the application passes a signal on as 128 plus its number.
     fn crash(&self) -> Option<&'static str> {
         let signal = self.status.signal().or(self.status.code().map(|code| code - 128))?;
-        CRASHES.iter().find(|known| known.0 == signal).map(|known| known.1)
+        Fault::of_signal(signal).map(|fault| fault.name)
     }
 
     fn ending(&self) -> Vec<String> {

@@ -1,11 +1,12 @@
 //! The device's side of `BULKHEAD_AUDIT`: it prints the claims that code finds false, and fails the launch.
 
 use std::collections::BTreeSet;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
-use bulkhead_builder::log::print_refutation;
+use bulkhead_os::sync::Mutex;
 use bulkhead_protocol::abi::Claim;
 use bulkhead_runtime::device::{Code, Failure, Launch};
+use bulkhead_settings::log::print_refutation;
 
 /// What has been printed since a launch last ended. Code does not know its launch everywhere, so of two that overlap,
 /// the first to end fails.
@@ -26,7 +27,7 @@ fn wording(claim: u32, line: u32) -> String {
 
 /// Prints at once, since the access that follows may crash.
 pub extern "C" fn refuted(claim: u32, line: u32) {
-    if REFUTED.lock().unwrap_or_else(PoisonError::into_inner).insert((claim, line)) {
+    if REFUTED.lock().insert((claim, line)) {
         print_refutation(&wording(claim, line));
     }
 }
@@ -37,7 +38,7 @@ impl Code for AuditedCode {
     unsafe fn run(&self, launch: &Launch<'_>) -> Result<(), Failure> {
         // SAFETY: the caller's promise.
         let outcome = unsafe { self.0.run(launch) };
-        let refuted = std::mem::take(&mut *REFUTED.lock().unwrap_or_else(PoisonError::into_inner));
+        let refuted = std::mem::take(&mut *REFUTED.lock());
         refuted
             .first()
             .map_or(outcome, |(claim, line)| Err(Failure(format!("audit: {}", wording(*claim, *line)))))

@@ -7,21 +7,21 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 use std::{array, ptr, thread};
 
-use crate::contest::Contest;
 use bulkhead_backend::FloatState;
 use bulkhead_backend::printf::Sink;
 use bulkhead_backend::variants::Loaded;
-use bulkhead_builder::board::Label;
+use bulkhead_os::threads;
 use bulkhead_protocol::abi;
 use bulkhead_protocol::code::{KernelCode, Schedule, Variant};
-use bulkhead_runtime::device::{Code, Description, Failure, Launch, NdRange};
+use bulkhead_runtime::device::{Code, Description, Failure, Launch, NdRange, VariableBlock};
+use bulkhead_settings::board::Label;
 
+use crate::contest::Contest;
+use crate::copies::Copies;
 use crate::loader::Image;
 use crate::pool::{self, Order};
-use crate::program::Variables;
 use crate::scratch::Layout;
-use crate::tallies::Copies;
-use crate::threads;
+use crate::stack;
 use crate::tiling::Tiling;
 
 /// A launch of at most this many scalar instructions is over sooner than it could be handed to a helper.
@@ -49,9 +49,9 @@ pub struct LoadedCode {
     nanoseconds: AtomicU64,
     image: Image,
     /// Set once a rival has been asked for, and empty if there is none to be had.
-    pub contest: OnceLock<Option<Box<Contest>>>,
+    pub contest: OnceLock<Option<Box<Contest<Self>>>>,
     /// Kept alive for as long as the code can reach them.
-    pub variables: Option<Arc<Variables>>,
+    pub variables: Option<Arc<dyn VariableBlock>>,
 }
 
 impl LoadedCode {
@@ -222,7 +222,7 @@ impl LoadedCode {
         let _running = self.label.as_ref().and_then(Label::show);
         // SAFETY: the caller's promise, and each path below sees to the stack.
         let run = || unsafe { self.run_from_here(launch, copies) };
-        if threads::has_room_for_a_kernel() {
+        if stack::has_room_for_a_kernel() {
             return run();
         }
         thread::scope(|scope| {

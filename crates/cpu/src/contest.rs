@@ -3,12 +3,12 @@
 //! A launch cannot be repeated, but both plans compute the same. So they take turns at the parts of real launches, and
 //! change places from one launch to the next, which evens out parts of different length.
 
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::OnceLock;
 use std::time::Duration;
 
+use bulkhead_backend::variants::Loaded;
 use bulkhead_builder::HotNotes;
-
-use crate::code::LoadedCode;
+use bulkhead_os::sync::Mutex;
 
 /// A verdict needs this many parts and this much time, in an even number of launches.
 const LEAST_PARTS: u32 = 16;
@@ -16,8 +16,8 @@ const LEAST_TIME: Duration = Duration::from_millis(20);
 /// The share of the time within which the rival has to stay. A near tie is noise.
 const WINNING_SHARE: f64 = 0.9;
 
-pub struct Contest {
-    pub rival: LoadedCode,
+pub struct Contest<C> {
+    pub rival: C,
     notes: HotNotes<'static>,
     score: Mutex<Score>,
     rival_has_won: OnceLock<bool>,
@@ -43,8 +43,8 @@ impl Score {
     }
 }
 
-impl Contest {
-    pub fn new(rival: LoadedCode, notes: HotNotes<'static>) -> Self {
+impl<C: Loaded> Contest<C> {
+    pub fn new(rival: C, notes: HotNotes<'static>) -> Self {
         Self { rival, notes, score: Mutex::default(), rival_has_won: OnceLock::new() }
     }
 
@@ -55,13 +55,13 @@ impl Contest {
 
     /// The rival runs the parts whose number, plus this, is odd.
     pub fn turn(&self) -> u32 {
-        self.score.lock().unwrap_or_else(PoisonError::into_inner).launches % 2
+        self.score.lock().launches % 2
     }
 
     pub fn record(&self, parts: u32, times: [Duration; 2]) {
-        let verdict = self.score.lock().unwrap_or_else(PoisonError::into_inner).add(parts, times);
+        let verdict = self.score.lock().add(parts, times);
         if verdict.is_some_and(|has_won| self.rival_has_won.set(has_won).is_ok() && has_won) {
-            self.notes.add(&self.rival.requested);
+            self.notes.add(self.rival.requested());
         }
     }
 }

@@ -6,48 +6,31 @@ mod audit;
 mod checks;
 mod code;
 mod contest;
+mod copies;
+mod cores;
 mod host;
 mod loader;
-mod mapping;
+mod module;
 mod pool;
 mod program;
 mod scratch;
+mod stack;
 mod stopgap;
 mod tallies;
-mod threads;
 mod tiling;
 mod variants;
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use bulkhead_builder::{Builder, Built};
-use bulkhead_protocol::code::Isa;
+use bulkhead_builder::Built;
 use bulkhead_runtime::device::{Description, Device, Failure, LoadedProgram, Task};
 
-pub use host::isa as host_isa;
 use pool::Order;
 use program::Program;
 
-/// The cores that the process may use, or some of them.
-#[derive(Clone)]
-pub struct Cpu {
-    builder: &'static Builder,
-    isa: Isa,
-    description: Description,
-    /// The compute units of the whole device, of which this may be a part.
-    all_threads: usize,
-}
-
-impl Cpu {
-    /// `None` on a processor older than x86-64-v2. Starts no thread.
-    pub fn new(builder: &'static Builder) -> Option<Self> {
-        let settings = builder.settings();
-        let isa = host::isa()?.min(settings.isa.unwrap_or(Isa::Avx512));
-        let description = host::describe(isa, settings.threads);
-        Some(Self { builder, isa, all_threads: description.compute_units as usize, description })
-    }
-}
+pub use cores::Cpu;
+pub use host::isa as host_isa;
 
 impl Device for Cpu {
     fn description(&self) -> &Description {

@@ -3,10 +3,9 @@
 use std::cell::Cell;
 use std::io;
 
+use bulkhead_os::pages::Mapping;
+use bulkhead_os::threads;
 use bulkhead_protocol::abi::{ALIGNMENT, Scratch};
-
-use crate::mapping::Mapping;
-use crate::threads;
 
 /// Follows each block, so that a kernel that reads a little too far, as GPUs let it, harms nothing.
 const SLACK_BYTES: usize = 4096;

@@ -7,13 +7,13 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
+use bulkhead_os::threads::spawn_with;
 use bulkhead_protocol::code::Variant;
 use bulkhead_protocol::signature::KernelSignature;
 use bulkhead_runtime::device::Failure;
 
 use crate::code::LoadedCode;
-use crate::program::Module;
-use crate::threads::spawn_with;
+use crate::module::Module;
 
 /// Each has a worker, whose memory is the limit on a big machine.
 const MOST_UNDER_WAY: u32 = 6;

@@ -11,7 +11,7 @@ use bulkhead_protocol::signature::KernelSignature;
 use bulkhead_runtime::device::{Failure, NdRange};
 
 use crate::code::LoadedCode;
-use crate::program::Module;
+use crate::module::Module;
 
 /// A guess for a kernel that has not been timed and whose loops have no bound.
 const LOOPING_ITEM_COST: u64 = 1000;

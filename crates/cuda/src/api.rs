@@ -1,13 +1,15 @@
 //! The functions of the CUDA driver API that the device calls, found at run time.
 
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
+use std::mem::ManuallyDrop;
 use std::path::Path;
-use std::{mem, ptr};
+use std::ptr;
 
 use bulkhead_backend::FloatState;
 use bulkhead_runtime::device::Failure;
+use libloading::Library;
 
-use crate::{Obstacle, lifetime};
+use crate::lifetime;
 
 pub type Status = c_int;
 pub const INVALID_VALUE: Status = 1;
@@ -100,9 +102,9 @@ macro_rules! functions {
         impl Api {
             /// # Safety
             /// The library is CUDA's.
-            unsafe fn find(library: *mut c_void) -> Result<Self, Failure> {
+            unsafe fn find(library: &Library) -> Result<Self, Failure> {
                 // SAFETY: each type is the one in `cuda.h`.
-                Ok(unsafe { Self { $($name: function(library, concat!(stringify!($name), "\0"))?,)* } })
+                Ok(unsafe { Self { $($name: function(library, stringify!($name))?,)* } })
             }
         }
     };
@@ -172,11 +174,11 @@ functions! {
 }
 
 /// # Safety
-/// `F` is the function's type, and `name` ends with a NUL.
-unsafe fn function<F>(library: *mut c_void, name: &str) -> Result<F, Failure> {
+/// `F` is the function's type, and the library stays open.
+unsafe fn function<F: Copy>(library: &Library, name: &str) -> Result<F, Failure> {
     // SAFETY: the caller's promise.
-    let found: Option<F> = unsafe { mem::transmute_copy(&libc::dlsym(library, name.as_ptr().cast())) };
-    found.ok_or_else(|| Failure(format!("the CUDA driver lacks {}", name.trim_end_matches('\0'))))
+    let found = unsafe { library.get::<F>(name.as_bytes()) };
+    found.map(|function| *function).map_err(|_| Failure(format!("the CUDA driver lacks {name}")))
 }
 
 /// Gives the number of devices too, or nothing if this machine has no sign of NVIDIA's driver.
@@ -187,20 +189,18 @@ pub fn start() -> Result<Option<(&'static Api, c_int)>, Obstacle> {
         why,
         remedy: "See whether nvidia-smi works, and what CUDA_VISIBLE_DEVICES holds. After an update of NVIDIA's driver, restart.",
     };
-    // SAFETY: the name is a C string, and so is what `dlerror` gives after a failure. The library is never
-    // closed, and each call gets room for its answer.
+    // SAFETY: the library is made to be loaded, and is never closed. Each call gets room for its answer.
     unsafe {
-        let library = libc::dlopen(c"libcuda.so.1".as_ptr(), libc::RTLD_LAZY);
-        if library.is_null() {
-            let why = CStr::from_ptr(libc::dlerror()).to_string_lossy().into_owned();
-            let remedy = "Install the libraries of NVIDIA's driver, or put their folder in LD_LIBRARY_PATH.";
-            return if Path::new("/dev/nvidiactl").exists() {
-                Err(Obstacle { why, remedy })
-            } else {
-                Ok(None)
-            };
-        }
-        let api = &*Box::leak(Box::new(Api::find(library).map_err(update)?));
+        let library = match Library::new("libcuda.so.1") {
+            Ok(library) => ManuallyDrop::new(library),
+            Err(_) if !Path::new("/dev/nvidiactl").exists() => return Ok(None),
+            Err(error) => {
+                let remedy =
+                    "Install the libraries of NVIDIA's driver, or put their folder in LD_LIBRARY_PATH.";
+                return Err(Obstacle { why: error.to_string(), remedy });
+            }
+        };
+        let api = &*Box::leak(Box::new(Api::find(&library).map_err(update)?));
         let (mut version, mut count) = (0, 0);
         api.check("cuDriverGetVersion", (api.cuDriverGetVersion)(&mut version)).map_err(restart)?;
         if version < OLDEST_VERSION {
@@ -225,5 +225,20 @@ impl Api {
             if name.is_null() { c"an unknown error" } else { CStr::from_ptr(name) }
         };
         Err(Failure(format!("{call} failed with {} ({status})", name.to_string_lossy())))
+    }
+}
+
+/// Why a card is not listed, or why none is.
+pub struct Obstacle {
+    pub why: String,
+    pub remedy: &'static str,
+}
+
+impl From<Failure> for Obstacle {
+    fn from(Failure(why): Failure) -> Self {
+        Self {
+            why,
+            remedy: "See what nvidia-smi says of the card, and whether another process holds it or its memory.",
+        }
     }
 }

@@ -1,17 +1,17 @@
 //! A word of the host's memory that a stream writes when it gets there. After a kernel or a small upload, the
 //! host learns of that sooner than from CUDA. After other copies it learns later.
 
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicU32, Ordering::Acquire};
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Acquire;
 use std::{hint, mem};
 
-use bulkhead_runtime::clock;
+use bulkhead_os::clock;
+use bulkhead_os::sync::Mutex;
 use bulkhead_runtime::device::Failure;
 use bulkhead_runtime::stream::Allocation;
 
 use crate::api::Handle;
 use crate::card::{Card, Current, cuda};
-use crate::lock;
 use crate::memory::PinnedMemory;
 
 const PAGE_BYTES: usize = 4096;
@@ -19,19 +19,16 @@ const CACHE_LINE_BYTES: usize = 64;
 /// A faulty kernel never rings, so a longer wait is left to CUDA.
 const PATIENCE_NANOSECONDS: u64 = 1_000_000;
 
-/// Pinned memory that is never freed.
-pub type Word = &'static AtomicU32;
-
 pub struct Bell {
     card: &'static Card,
-    word: Word,
+    word: &'static AtomicU32,
     /// The latest value that the stream has been told to write.
     rings: Mutex<u32>,
 }
 
 impl Bell {
     pub fn new(card: &'static Card) -> Result<Self, Failure> {
-        let mut spare = lock(&card.spare_bells);
+        let mut spare = card.spares.bells.lock();
         if spare.is_empty() {
             let page = PinnedMemory::new(card, PAGE_BYTES)?;
             let addresses = (page.address()..page.address() + PAGE_BYTES).step_by(CACHE_LINE_BYTES);
@@ -46,7 +43,7 @@ impl Bell {
     /// Says whether the stream has passed all that it had been given, within a millisecond.
     pub fn rings_soon(&self, current: &Current, stream: Handle) -> bool {
         // A second waiting thread does without.
-        let Ok(mut rings) = self.rings.try_lock() else { return false };
+        let Some(mut rings) = self.rings.try_lock() else { return false };
         let next = rings.wrapping_add(1);
         // SAFETY: the stream is alive, and the card reaches the word at its address.
         if unsafe { cuda!(current, cuStreamWriteValue32_v2(stream, self.word.as_ptr() as usize, next, 0)) }
@@ -68,6 +65,6 @@ impl Bell {
 
 impl Drop for Bell {
     fn drop(&mut self) {
-        lock(&self.card.spare_bells).push(self.word);
+        self.card.spares.bells.lock().push(self.word);
     }
 }

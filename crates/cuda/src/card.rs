@@ -1,15 +1,16 @@
 //! One GPU: its context, and what its streams share.
 
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use bulkhead_backend::FloatState;
 use bulkhead_builder::Builder;
+use bulkhead_os::sync::Mutex;
 use bulkhead_runtime::device::{Device, Failure};
 
 use crate::api::{Api, Handle, NOT_READY, Status};
 use crate::lifetime::{self, Visit};
+use crate::spares::Spares;
 use crate::survey::Hardware;
-use crate::{bell, lock, mark, memory, mirror, staging, textures};
 
 /// The errors after which CUDA fails every call of the process: faults of a kernel, and of the hardware.
 const FATAL: [Status; 12] = [214, 220, 226, 700, 702, 710, 714, 715, 716, 717, 718, 719];
@@ -24,12 +25,7 @@ pub struct Card {
     session: OnceLock<Session>,
     opening: Mutex<()>,
     lost: OnceLock<Failure>,
-    pub spare_memory: Mutex<memory::Spare>,
-    pub spare_stages: Mutex<Vec<staging::Stage>>,
-    pub spare_bells: Mutex<Vec<bell::Word>>,
-    pub spare_mirrors: Mutex<mirror::Spare>,
-    pub marks: mark::Supply,
-    pub textures: textures::Textures,
+    pub spares: Spares,
 }
 
 #[derive(Clone, Copy)]
@@ -65,12 +61,7 @@ impl Card {
             session: OnceLock::new(),
             opening: Mutex::default(),
             lost: OnceLock::new(),
-            spare_memory: Mutex::default(),
-            spare_stages: Mutex::default(),
-            spare_bells: Mutex::default(),
-            spare_mirrors: Mutex::default(),
-            marks: mark::Supply::default(),
-            textures: textures::Textures::default(),
+            spares: Spares::default(),
         }
     }
 
@@ -92,7 +83,7 @@ impl Card {
 
     /// A failure is not kept: the card may have room for a context later.
     fn open(&self) -> Result<Session, Failure> {
-        let (_alone, api) = (lock(&self.opening), self.hardware.api);
+        let (_alone, api) = (self.opening.lock(), self.hardware.api);
         if let Some(session) = self.session.get() {
             return Ok(*session);
         }

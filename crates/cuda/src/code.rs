@@ -3,23 +3,24 @@
 use std::any::Any;
 use std::ffi::CString;
 use std::ptr;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
+use bulkhead_os::sync::Mutex;
 use bulkhead_protocol::abi::{ENTRY_SYMBOL, Image};
 use bulkhead_protocol::code::{KernelCode, Variant};
 use bulkhead_protocol::gpu::{VARIABLES_SYMBOL, printed};
 use bulkhead_protocol::signature::{Access, Argument, ArgumentKind, ImageKind};
-use bulkhead_runtime::device::{Code, Failure, Launch};
+use bulkhead_runtime::device::{Code, Failure, Launch, VariableBlock};
 use bulkhead_runtime::stream::{Region, Stream};
 use smallvec::SmallVec;
 
 use crate::api::Handle;
 use crate::card::{Card, Current, cuda};
 use crate::grid::{self, Piece};
-use crate::program::Variables;
-use crate::stream::CardStream;
-use crate::{Gpu, lock, printf};
+use crate::stream::{CardStream, Gpu};
+use crate::{printf, textures};
 
 const STATIC_SHARED_BYTES: i32 = 1;
 const STACK_BYTES: i32 = 3;
@@ -60,7 +61,7 @@ pub struct LoadedCode {
     /// The work-items that have been launched since it was last looked at for a better variant.
     pub items: AtomicU64,
     /// Kept alive for as long as the code can reach them.
-    pub variables: Option<Arc<Variables>>,
+    pub variables: Option<Arc<dyn VariableBlock>>,
     arguments: Vec<Argument>,
     function: Handle,
     /// The address and size of the buffer for `printf`, which launches take in turn.
@@ -147,7 +148,7 @@ impl LoadedCode {
             let is_plane = matches!(kind, ImageKind::Plane | ImageKind::DepthPlane);
             let is_filtered = self.about.uses_textures && is_plane && access == Access::Read;
             Some(if is_filtered {
-                Image { textures: card.textures.of(card, current, &image), ..image }
+                Image { textures: textures::of(card, current, &image), ..image }
             } else {
                 image
             })
@@ -193,7 +194,7 @@ impl LoadedCode {
 impl Code for LoadedCode {
     unsafe fn run(&self, launch: &Launch<'_>) -> Result<(), Failure> {
         let Gpu(stream) = (launch.device as &dyn Any).downcast_ref().expect("a card's code runs on the card");
-        let buffer = self.printed.as_ref().map(lock);
+        let buffer = self.printed.as_ref().map(Mutex::lock);
         // SAFETY: the caller's promise.
         unsafe { self.issue(stream, launch) }?;
         let Some(&(address, room)) = buffer.as_deref() else { return Ok(()) };

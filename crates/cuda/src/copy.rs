@@ -6,7 +6,7 @@ use bulkhead_runtime::stream::{Backing, Region};
 use crate::api::{INVALID_VALUE, Plane, PlaneCopy};
 use crate::card::cuda;
 use crate::stream::CardStream;
-use crate::{memory, staging};
+use crate::{backing, staging};
 
 /// CUDA refuses a plane with a longer pitch.
 const MOST_PITCH: usize = i32::MAX as usize;
@@ -16,7 +16,7 @@ fn at(region: Region, offset: usize) -> Region {
 }
 
 fn backing_of(end: Region) -> Backing {
-    if end.is_on_device { Backing::Pinned } else { memory::backing_of(end.address) }
+    if end.is_on_device { Backing::Pinned } else { backing::of(end.address) }
 }
 
 /// The same boxes, with each dimension that leaves no gap joined to the one before it.

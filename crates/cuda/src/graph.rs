@@ -5,10 +5,9 @@ use std::any::Any;
 use bulkhead_runtime::device::{Device, Failure};
 use bulkhead_runtime::stream::Recording;
 
-use crate::Gpu;
 use crate::api::Handle;
 use crate::card::{Card, cuda};
-use crate::stream::CardStream;
+use crate::stream::{CardStream, Gpu};
 
 /// The application's other threads, and its own use of CUDA, go on undisturbed.
 const RELAXED_CAPTURE: i32 = 2;

@@ -1,27 +1,18 @@
 //! Points in a stream, which are CUDA's events, and their times by the host's clock.
 
 use std::any::Any;
-use std::sync::{Arc, Mutex};
+use std::mem::ManuallyDrop;
 
-use bulkhead_runtime::clock;
+use bulkhead_os::clock;
 use bulkhead_runtime::device::Failure;
 use bulkhead_runtime::stream::Mark;
 
 use crate::api::Handle;
 use crate::card::{Card, Current, cuda};
-use crate::lock;
 
 const DISABLE_TIMING: u32 = 2;
 /// CUDA gives intervals as floats, which stay exact to a tenth of a microsecond for this long.
 const ANCHOR_LIFE_NANOSECONDS: u64 = 1_000_000_000;
-
-#[derive(Default)]
-pub struct Supply {
-    /// Events that can be used again: those without a time, and those with one.
-    spare: [Mutex<Vec<Handle>>; 2],
-    /// A mark whose time the host knows.
-    anchor: Mutex<Option<(Arc<CardMark>, u64)>>,
-}
 
 pub struct CardMark {
     card: &'static Card,
@@ -32,7 +23,7 @@ pub struct CardMark {
 impl CardMark {
     pub fn new(card: &'static Card, stream: Handle, is_timed: bool) -> Result<Self, Failure> {
         let current = card.enter()?;
-        let spare = lock(&card.marks.spare[usize::from(is_timed)]).pop();
+        let spare = card.spares.events[usize::from(is_timed)].lock().pop();
         let mut event = spare.unwrap_or_default();
         if spare.is_none() {
             // SAFETY: the call gets room for its answer.
@@ -46,25 +37,29 @@ impl CardMark {
     pub fn of(mark: &dyn Mark) -> &Self {
         (mark as &dyn Any).downcast_ref().expect("a card's streams get only its own marks")
     }
+}
 
-    /// Negative if `other` came later. The current context's floating-point state is the standard one.
-    fn nanoseconds_since(&self, other: &Self, current: &Current) -> Result<i64, Failure> {
-        let mut milliseconds = 0.0;
-        // SAFETY: both events are alive, and the call gets room for its answer.
-        unsafe { cuda!(current, cuEventElapsedTime(&mut milliseconds, other.event, self.event)) }?;
-        Ok((f64::from(milliseconds) * 1e6) as i64)
-    }
+/// Negative if `from` came later. The current context's floating-point state is the standard one.
+fn nanoseconds_between([from, to]: [Handle; 2], current: &Current) -> Result<i64, Failure> {
+    let mut milliseconds = 0.0;
+    // SAFETY: events are never destroyed, and the call gets room for its answer.
+    unsafe { cuda!(current, cuEventElapsedTime(&mut milliseconds, from, to)) }?;
+    Ok((f64::from(milliseconds) * 1e6) as i64)
+}
 
-    fn anchor(&self, current: &Current) -> Result<(Arc<Self>, u64), Failure> {
-        let mut anchor = lock(&self.card.marks.anchor);
-        if let Some(fresh) = anchor.clone().filter(|(_, time)| clock::now() - time < ANCHOR_LIFE_NANOSECONDS)
-        {
-            return Ok(fresh);
+/// When the card passed a mark, by the host's clock.
+fn time_of(mark: &CardMark, current: &Current) -> Result<u64, Failure> {
+    let mut anchor = mark.card.spares.anchor.lock();
+    let (event, time) = match anchor.filter(|(_, time)| clock::now() - time < ANCHOR_LIFE_NANOSECONDS) {
+        Some(fresh) => fresh,
+        None => {
+            mark.card.spares.events[1].lock().extend(anchor.take().map(|(event, _)| event));
+            let fresh = CardMark::new(mark.card, current.shared_stream, true)?;
+            fresh.wait()?;
+            *anchor.insert((ManuallyDrop::new(fresh).event, clock::now()))
         }
-        let mark = Self::new(self.card, current.shared_stream, true)?;
-        mark.wait()?;
-        Ok(anchor.insert((Arc::new(mark), clock::now())).clone())
-    }
+    };
+    Ok(time.saturating_add_signed(nanoseconds_between([event, mark.event], current)?))
 }
 
 impl Mark for CardMark {
@@ -82,14 +77,13 @@ impl Mark for CardMark {
 
     fn times_from(&self, start: &dyn Mark) -> Result<[u64; 2], Failure> {
         let (current, start) = (self.card.enter()?, Self::of(start));
-        let (anchor, time) = self.anchor(&current)?;
-        let begun = time.saturating_add_signed(start.nanoseconds_since(&anchor, &current)?);
-        Ok([begun, begun.saturating_add_signed(self.nanoseconds_since(start, &current)?)])
+        let begun = time_of(start, &current)?;
+        Ok([begun, begun.saturating_add_signed(nanoseconds_between([start.event, self.event], &current)?)])
     }
 }
 
 impl Drop for CardMark {
     fn drop(&mut self) {
-        lock(&self.card.marks.spare[usize::from(self.is_timed)]).push(self.event);
+        self.card.spares.events[usize::from(self.is_timed)].lock().push(self.event);
     }
 }

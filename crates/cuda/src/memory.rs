@@ -1,15 +1,11 @@
 //! Memory of the card, and pinned memory of the host.
 
-use std::collections::BTreeMap;
-use std::ops::Range;
-use std::sync::Mutex;
-
 use bulkhead_runtime::device::Failure;
 use bulkhead_runtime::stream::{Allocation, Backing};
 
 use crate::api::OUT_OF_MEMORY;
 use crate::card::{Card, cuda};
-use crate::lock;
+use crate::{backing, textures};
 
 /// What CUDA rounds big allocations to anyway.
 const PAGE_BYTES: usize = 2 << 20;
@@ -18,19 +14,6 @@ const LEAST_BYTES: usize = 512;
 const SPARE_SHARE: u64 = 64;
 /// Usable by every card, at the host's address.
 const PORTABLE_AND_MAPPED: u32 = 3;
-
-/// Allocations that nothing uses, by their size.
-#[derive(Default)]
-pub struct Spare {
-    addresses: BTreeMap<usize, Vec<usize>>,
-    bytes: usize,
-}
-
-impl Spare {
-    fn take(&mut self, bytes: usize) -> Option<usize> {
-        self.addresses.get_mut(&bytes)?.pop().inspect(|_| self.bytes -= bytes)
-    }
-}
 
 pub struct DeviceMemory {
     card: &'static Card,
@@ -45,7 +28,7 @@ impl DeviceMemory {
             _ => wanted.checked_next_multiple_of(PAGE_BYTES).unwrap_or(wanted),
         };
         let current = card.enter()?;
-        if let Some(address) = lock(&card.spare_memory).take(bytes) {
+        if let Some(address) = card.spares.memory.lock().take(bytes) {
             return Ok(Self { card, address, bytes });
         }
         let mut address = 0;
@@ -53,7 +36,7 @@ impl DeviceMemory {
         unsafe {
             let mut status = (current.api.cuMemAlloc_v2)(&mut address, bytes);
             if status == OUT_OF_MEMORY {
-                let spare = std::mem::take(&mut *lock(&card.spare_memory));
+                let spare = std::mem::take(&mut *card.spares.memory.lock());
                 spare
                     .addresses
                     .into_values()
@@ -76,32 +59,15 @@ impl Allocation for DeviceMemory {
 impl Drop for DeviceMemory {
     fn drop(&mut self) {
         let Ok(current) = self.card.enter() else { return };
-        self.card.textures.forget(&current, self.address..self.address + self.bytes);
-        let mut spare = lock(&self.card.spare_memory);
+        textures::forget(self.card, &current, self.address..self.address + self.bytes);
+        let mut spare = self.card.spares.memory.lock();
         if (spare.bytes + self.bytes) as u64 <= self.card.hardware.description.memory_bytes / SPARE_SHARE {
-            spare.bytes += self.bytes;
-            return spare.addresses.entry(self.bytes).or_default().push(self.address);
+            return spare.keep(self.address, self.bytes);
         }
         drop(spare);
         // SAFETY: the allocation is ours, and nothing uses it any more.
         _ = unsafe { cuda!(current, cuMemFree_v2(self.address)) };
     }
-}
-
-/// The end of each of the process's ranges that is not pageable, by its start.
-static BACKINGS: Mutex<BTreeMap<usize, (usize, Backing)>> = Mutex::new(BTreeMap::new());
-
-pub fn backing_of(address: usize) -> Backing {
-    let around = lock(&BACKINGS).range(..=address).next_back().map(|(_, found)| *found);
-    around.filter(|(end, _)| address < *end).map_or(Backing::Pageable, |(_, backing)| backing)
-}
-
-pub fn note_backing(range: Range<usize>, backing: Backing) {
-    lock(&BACKINGS).insert(range.start, (range.end, backing));
-}
-
-pub fn forget_backing(start: usize) {
-    lock(&BACKINGS).remove(&start);
 }
 
 pub struct PinnedMemory {
@@ -114,7 +80,7 @@ impl PinnedMemory {
         let (current, mut address) = (card.enter()?, 0);
         // SAFETY: the call gets room for its answer.
         unsafe { cuda!(current, cuMemHostAlloc(&mut address, bytes, PORTABLE_AND_MAPPED)) }?;
-        note_backing(address..address + bytes, Backing::Pinned);
+        backing::note(address..address + bytes, Backing::Pinned);
         Ok(Self { card, address })
     }
 }
@@ -128,7 +94,7 @@ impl Allocation for PinnedMemory {
 impl Drop for PinnedMemory {
     fn drop(&mut self) {
         let Ok(current) = self.card.enter() else { return };
-        forget_backing(self.address);
+        backing::forget(self.address);
         // SAFETY: the allocation is ours, and nothing uses it any more.
         _ = unsafe { cuda!(current, cuMemFreeHost(self.address)) };
     }

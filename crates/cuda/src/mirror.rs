@@ -3,26 +3,22 @@
 //! CUDA reserves a range of the process's addresses, and maps the card's memory there for the card. The host's pages then
 //! take the reservation's place. To CUDA such an address is always the card's, so copies of the host's half are staged.
 
-use std::collections::BTreeMap;
-use std::ffi::c_void;
 use std::mem::ManuallyDrop;
 
+use bulkhead_os::pages;
 use bulkhead_protocol::abi::ALIGNMENT;
 use bulkhead_runtime::device::Failure;
 use bulkhead_runtime::stream::{Allocation, Backing};
 
 use crate::api::{Location, Permission, PhysicalRequest};
+use crate::backing;
 use crate::card::{Card, cuda};
-use crate::{lock, memory};
 
 /// CUDA maps no less, so smaller allocations share slabs, which are never freed.
 const SLAB_BYTES: usize = 2 << 20;
 const PLAIN_MEMORY: i32 = 1;
 const ON_A_CARD: i32 = 1;
 const READ_AND_WRITE: i32 = 3;
-
-/// The addresses of the free parts of slabs, by their size.
-pub type Spare = BTreeMap<usize, Vec<usize>>;
 
 struct Slab {
     card: &'static Card,
@@ -49,22 +45,11 @@ impl Slab {
                 current,
                 cuMemSetAccess(address, bytes, &Permission { location, flags: READ_AND_WRITE }, 1)
             )?;
-            if !slab.replace_host_pages(libc::PROT_READ | libc::PROT_WRITE) {
-                return Err(Failure(format!("the host has no room for a mirror of {bytes} bytes")));
-            }
-            libc::madvise(address as *mut c_void, bytes, libc::MADV_HUGEPAGE);
-            memory::note_backing(address..address + bytes, Backing::Mirror);
+            pages::replace(address..address + bytes, true)
+                .map_err(|_| Failure(format!("the host has no room for a mirror of {bytes} bytes")))?;
+            pages::prefer_huge(address..address + bytes);
+            backing::note(address..address + bytes, Backing::Mirror);
             Ok(slab)
-        }
-    }
-
-    /// # Safety
-    /// Nothing uses the host's half.
-    unsafe fn replace_host_pages(&self, protection: i32) -> bool {
-        let flags = libc::MAP_FIXED | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
-        // SAFETY: the range is reserved for this slab.
-        unsafe {
-            libc::mmap(self.address as *mut c_void, self.bytes, protection, flags, -1, 0) != libc::MAP_FAILED
         }
     }
 }
@@ -72,12 +57,12 @@ impl Slab {
 impl Drop for Slab {
     fn drop(&mut self) {
         let Ok(current) = self.card.enter() else { return };
-        memory::forget_backing(self.address);
+        backing::forget(self.address);
         // SAFETY: the range is ours, and it goes back as it came. Unlike a free, an unmap waits for no kernel.
         unsafe {
             _ = cuda!(current, cuCtxSynchronize());
             _ = cuda!(current, cuMemUnmap(self.address, self.bytes));
-            if self.replace_host_pages(libc::PROT_NONE) {
+            if pages::replace(self.address..self.address + self.bytes, false).is_ok() {
                 _ = cuda!(current, cuMemAddressFree(self.address, self.bytes));
             }
         }
@@ -104,7 +89,7 @@ impl Allocation for Part {
 
 impl Drop for Part {
     fn drop(&mut self) {
-        lock(&self.card.spare_mirrors).entry(self.bytes).or_default().push(self.address);
+        self.card.spares.mirrors.lock().keep(self.address, self.bytes);
     }
 }
 
@@ -120,11 +105,12 @@ pub fn allocate(
         return Ok(Box::new(Slab::new(card, wanted, alignment)?));
     }
     let bytes = wanted.max(alignment).max(ALIGNMENT).next_power_of_two();
-    let mut spare = lock(&card.spare_mirrors);
-    let free = spare.entry(bytes).or_default();
-    if free.is_empty() {
-        let slab = ManuallyDrop::new(Slab::new(card, SLAB_BYTES, SLAB_BYTES)?);
-        free.extend((slab.address..slab.address + slab.bytes).step_by(bytes).rev());
+    let mut spare = card.spares.mirrors.lock();
+    if let Some(address) = spare.take(bytes) {
+        return Ok(Box::new(Part { card, address, bytes }));
     }
-    Ok(Box::new(Part { card, address: free.pop().expect("a slab has parts"), bytes }))
+    let slab = ManuallyDrop::new(Slab::new(card, SLAB_BYTES, SLAB_BYTES)?);
+    let others = (slab.address + bytes..slab.address + slab.bytes).step_by(bytes);
+    others.rev().for_each(|address| spare.keep(address, bytes));
+    Ok(Box::new(Part { card, address: slab.address, bytes }))
 }

@@ -3,15 +3,16 @@
 //! One thread copies far slower than the bus, so several take chunks in turn. Each has two stages, and copies
 //! one while the card works on the other.
 
+use std::mem::ManuallyDrop;
 use std::ptr;
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
+use bulkhead_os::sync::Mutex;
 use bulkhead_runtime::device::Failure;
 use bulkhead_runtime::stream::{Allocation, Mark, Region};
 
 use crate::card::cuda;
-use crate::lock;
 use crate::mark::CardMark;
 use crate::memory::PinnedMemory;
 use crate::stream::CardStream;
@@ -21,11 +22,9 @@ const CHUNK_BYTES: usize = 1 << 20;
 pub const LEAST_BYTES: usize = 4 * CHUNK_BYTES;
 const MOST_THREADS: usize = 8;
 
-pub struct Stage(PinnedMemory);
-
 /// A stage, with the chunk that the card is moving to or from it.
 struct Slot {
-    stage: Stage,
+    stage: usize,
     busy: Option<(usize, CardMark)>,
 }
 
@@ -51,15 +50,15 @@ pub unsafe fn copy(stream: &CardStream, from: Region, to: Region, bytes: usize) 
         next: 0.into(),
     };
     // The other threads should not spin while earlier commands run.
-    bulkhead_runtime::stream::Stream::finish(stream)?;
+    stream.wait()?;
     let outcome = Mutex::new(Ok(()));
     stream.card.host.for_each((bytes / CHUNK_BYTES / 2).clamp(1, MOST_THREADS), &|_| {
         // SAFETY: the caller's promise.
         if let Err(failure) = unsafe { job.take_part() } {
-            *lock(&outcome) = Err(failure);
+            *outcome.lock() = Err(failure);
         }
     });
-    lock(&outcome).clone()
+    outcome.lock().clone()
 }
 
 impl Job<'_> {
@@ -75,8 +74,11 @@ impl Job<'_> {
         }
         let card = self.stream.card;
         let slot = || {
-            let spare = lock(&card.spare_stages).pop();
-            let stage = spare.map_or_else(|| PinnedMemory::new(card, CHUNK_BYTES).map(Stage), Ok)?;
+            let spare = card.spares.stages.lock().pop();
+            let stage = spare.map_or_else(
+                || PinnedMemory::new(card, CHUNK_BYTES).map(|memory| ManuallyDrop::new(memory).address()),
+                Ok,
+            )?;
             Ok(Slot { stage, busy: None })
         };
         let mut slots = [slot()?, slot()?];
@@ -93,15 +95,14 @@ impl Job<'_> {
             }
             slots.swap(0, 1);
         }
-        lock(&card.spare_stages).extend(slots.map(|slot| slot.stage));
+        card.spares.stages.lock().extend(slots.map(|slot| slot.stage));
         Ok(())
     }
 
     /// # Safety
     /// As for [`copy`], and the slot is free.
     unsafe fn begin(&self, slot: &mut Slot, offset: usize) -> Result<(), Failure> {
-        let ((current, stream), stage, bytes) =
-            (self.stream.enter()?, slot.stage.0.address(), self.length_at(offset));
+        let ((current, stream), stage, bytes) = (self.stream.enter()?, slot.stage, self.length_at(offset));
         // SAFETY: the chunk lies within both regions, and fits the stage.
         unsafe {
             if self.is_upload {
@@ -121,7 +122,7 @@ impl Job<'_> {
         let Some((offset, mark)) = slot.busy.take() else { return Ok(()) };
         mark.wait()?;
         if !self.is_upload {
-            let (stage, host) = (slot.stage.0.address() as *const u8, (self.host + offset) as *mut u8);
+            let (stage, host) = (slot.stage as *const u8, (self.host + offset) as *mut u8);
             // SAFETY: as in `begin`, and the card has filled the stage.
             unsafe { ptr::copy_nonoverlapping(stage, host, self.length_at(offset)) };
         }

@@ -8,7 +8,7 @@ use bulkhead_protocol::code::Processor;
 use bulkhead_protocol::gpu::{MAX_GROUP_SIZE, MAX_LOCAL_SIZE, OLDEST_CAPABILITY, WARP_SIZE};
 use bulkhead_runtime::device::{Description, DeviceKind, Failure};
 
-use crate::api::{self, Api, Handle};
+use crate::api::{self, Api, Handle, Obstacle};
 
 /// The runtime has a bit for each.
 const MOST_CARDS: i32 = 31;
@@ -61,12 +61,6 @@ const QUERIED: [i32; 11] = {
     ]
 };
 
-/// Why a card is not listed, or why none is.
-pub struct Obstacle {
-    pub why: String,
-    pub remedy: &'static str,
-}
-
 pub struct Hardware {
     pub api: &'static Api,
     pub device: c_int,
@@ -98,15 +92,6 @@ pub fn survey(builder: &Builder) -> Vec<Result<Hardware, Obstacle>> {
         })],
         Ok(Some((api, count))) => {
             (0..count.min(MOST_CARDS)).map(|ordinal| Hardware::new(api, ordinal)).collect()
-        }
-    }
-}
-
-impl From<Failure> for Obstacle {
-    fn from(Failure(why): Failure) -> Self {
-        Self {
-            why,
-            remedy: "See what nvidia-smi says of the card, and whether another process holds it or its memory.",
         }
     }
 }

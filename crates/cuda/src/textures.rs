@@ -1,9 +1,7 @@
 //! The objects through which the texture units filter an image that lies in plain memory.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::ptr;
-use std::sync::Mutex;
 
 use bulkhead_protocol::abi::{Image, sampler};
 use bulkhead_protocol::gpu::TEXTURE_ADDRESSING;
@@ -11,18 +9,12 @@ use bulkhead_runtime::stream::Backing;
 use opencl_sys::*;
 
 use crate::api::{PitchedResource, Sampling};
+use crate::backing;
 use crate::card::{Card, Current, cuda};
-use crate::{lock, memory};
 
 const PITCHED: i32 = 3;
 const LINEAR: i32 = 1;
 const NORMALISED_COORDINATES: u32 = 2;
-
-/// An image's address, and all else on which its objects depend.
-type Key = (usize, [u64; 5]);
-
-#[derive(Default)]
-pub struct Textures(Mutex<BTreeMap<Key, [u64; 3]>>);
 
 /// CUDA's name for a channel type that can be filtered, and its size.
 fn channel_format(channel_type: u32) -> Option<(i32, u32)> {
@@ -61,27 +53,25 @@ fn create(card: &Card, current: &Current, image: &Image, addressing: u64) -> u64
         .map_or(0, |()| object)
 }
 
-impl Textures {
-    /// For a 2D image.
-    pub fn of(&self, card: &Card, current: &Current, image: &Image) -> [u64; 3] {
-        // Only the card's plain memory tells of its end.
-        if memory::backing_of(image.data as usize) != Backing::Pageable {
-            return [0; 3];
-        }
-        let [width, height, channel_type, bytes] =
-            [image.width, image.height, image.channel_type, image.pixel_bytes].map(u64::from);
-        let key = (image.data as usize, [width, height, channel_type, bytes, image.row_pitch]);
-        let create_all = || TEXTURE_ADDRESSING.map(|addressing| create(card, current, image, addressing));
-        *lock(&self.0).entry(key).or_insert_with(create_all)
+/// For a 2D image.
+pub fn of(card: &Card, current: &Current, image: &Image) -> [u64; 3] {
+    // Only the card's plain memory tells of its end.
+    if backing::of(image.data as usize) != Backing::Pageable {
+        return [0; 3];
     }
+    let [width, height, channel_type, bytes] =
+        [image.width, image.height, image.channel_type, image.pixel_bytes].map(u64::from);
+    let key = (image.data as usize, [width, height, channel_type, bytes, image.row_pitch]);
+    let create_all = || TEXTURE_ADDRESSING.map(|addressing| create(card, current, image, addressing));
+    *card.spares.textures.lock().entry(key).or_insert_with(create_all)
+}
 
-    /// No kernel uses this memory any more.
-    pub fn forget(&self, current: &Current, memory: Range<usize>) {
-        let mut all = lock(&self.0);
-        let within = all.extract_if((memory.start, [0; 5])..(memory.end, [0; 5]), |_, _| true);
-        for object in within.flat_map(|(_, objects)| objects).filter(|object| *object != 0) {
-            // SAFETY: the object is ours, and nothing uses it.
-            _ = unsafe { cuda!(current, cuTexObjectDestroy(object)) };
-        }
+/// No kernel uses this memory any more.
+pub fn forget(card: &Card, current: &Current, memory: Range<usize>) {
+    let mut all = card.spares.textures.lock();
+    let within = all.extract_if((memory.start, [0; 5])..(memory.end, [0; 5]), |_, _| true);
+    for object in within.flat_map(|(_, objects)| objects).filter(|object| *object != 0) {
+        // SAFETY: the object is ours, and nothing uses it.
+        _ = unsafe { cuda!(current, cuTexObjectDestroy(object)) };
     }
 }

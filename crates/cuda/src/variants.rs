@@ -9,12 +9,12 @@ use bulkhead_protocol::signature::KernelSignature;
 use bulkhead_runtime::device::{Failure, NdRange};
 
 use crate::code::LoadedCode;
-use crate::program::Source;
+use crate::module::Module;
 
 /// The work-items after which the first variant is remade. Each further one has to run four times as many.
 const HOT_ITEMS: u64 = 1 << 15;
 
-pub type Kernel = variants::Kernel<Source>;
+pub type Kernel = variants::Kernel<Module>;
 
 impl Loaded for LoadedCode {
     fn about(&self) -> &KernelCode {
@@ -34,7 +34,7 @@ impl Loaded for LoadedCode {
     }
 }
 
-impl Maker for Source {
+impl Maker for Module {
     type Code = LoadedCode;
 
     fn make(&self, signature: &KernelSignature, variant: Variant) -> Result<LoadedCode, Failure> {

@@ -7,13 +7,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::{env, fs, iter, thread};
 
-use bulkhead_builder::settings::Settings;
 use bulkhead_builder::{Binary, Builder, Built, Generated, Source};
 use bulkhead_protocol::capabilities::Capabilities;
 use bulkhead_protocol::code::{Processor, Variant};
 use bulkhead_protocol::gpu::OLDEST_CAPABILITY;
 use bulkhead_protocol::job::EntryPoint;
 use bulkhead_protocol::pointers::PointerFacts;
+use bulkhead_settings::Settings;
 use bulkhead_testkit::{build_mocks, built_file};
 
 const HOPPER: u32 = 90;

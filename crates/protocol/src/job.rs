@@ -7,9 +7,6 @@ use crate::code::{KernelCode, Processor, Rung, Variant};
 use crate::signature::ProgramSignature;
 use crate::tuning::Tuning;
 
-/// The worker's end of its socket.
-pub const WORKER_DESCRIPTOR: i32 = 3;
-
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Request {
     pub job: Job,

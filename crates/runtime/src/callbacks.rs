@@ -13,15 +13,14 @@ use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use bulkhead_builder::PerProcess;
+use bulkhead_os::PerProcess;
+use bulkhead_os::sync::{Condvar, Mutex};
+use bulkhead_os::threads::spawn_with;
 use opencl_sys::CL_OUT_OF_HOST_MEMORY;
 
 use crate::device::Task;
-use crate::object::lock;
-use crate::threads::spawn_with;
 use crate::{Result, require};
 
 /// A callback that takes longer counts as blocked.
@@ -84,12 +83,12 @@ impl Dispatcher {
 
     fn serve(&'static self) {
         RUNS_CALLBACKS.set(true);
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         loop {
             let time_left = state.running_since.and_then(|since| PATIENCE.checked_sub(since.elapsed()));
             if let Some(time_left) = time_left {
                 state.timing_threads += 1;
-                state = self.posted.wait_timeout(state, time_left).unwrap_or_else(PoisonError::into_inner).0;
+                state = self.posted.wait_timeout(state, time_left);
                 state.timing_threads -= 1;
             } else if let Some(callback) = state.due.pop_front() {
                 state.has_met_a_blocked_callback |= state.running_since.replace(Instant::now()).is_some();
@@ -102,7 +101,7 @@ impl Dispatcher {
                 drop(state);
                 _ = catch_unwind(AssertUnwindSafe(callback));
                 UNFINISHED.fetch_sub(1, Release);
-                state = lock(&self.state);
+                state = self.state.lock();
                 if state.started == number {
                     state.running_since = None;
                 }
@@ -112,25 +111,24 @@ impl Dispatcher {
                 }
                 state.idle_threads += 1;
             } else {
-                state = self.posted.wait(state).unwrap_or_else(PoisonError::into_inner);
+                state = self.posted.wait(state);
             }
         }
     }
 
     fn wait_for_those_due(&self) {
-        let state = lock(&self.state);
+        let state = self.state.lock();
         let all = state.started + state.due.len() as u64;
         let is_behind = |state: &mut State| state.passed() < all && !state.has_met_a_blocked_callback;
-        let waited = self.finished.wait_timeout_while(state, PATIENCE, is_behind);
-        let (mut state, wait) = waited.unwrap_or_else(PoisonError::into_inner);
-        state.has_met_a_blocked_callback |= wait.timed_out();
+        let (mut state, has_timed_out) = self.finished.wait_timeout_while(state, PATIENCE, is_behind);
+        state.has_met_a_blocked_callback |= has_timed_out;
     }
 }
 
 /// Goes before a callback is registered, while the application can still be told that no thread can run it.
 pub fn prepare() -> Result<()> {
     let dispatcher = DISPATCHER.get();
-    let mut state = lock(&dispatcher.state);
+    let mut state = dispatcher.state.lock();
     if state.running_since.is_none() {
         dispatcher.start_thread_unless_idle(&mut state);
     }
@@ -141,7 +139,7 @@ pub fn prepare() -> Result<()> {
 /// It calls nothing of the application, so any lock may be held.
 pub fn post(callback: impl FnOnce() + Send + 'static) {
     let dispatcher = DISPATCHER.get();
-    let mut state = lock(&dispatcher.state);
+    let mut state = dispatcher.state.lock();
     UNFINISHED.fetch_add(1, Relaxed);
     state.due.push_back(Box::new(callback));
     dispatcher.wake_thread(&mut state);

@@ -1,13 +1,14 @@
 //! Command buffers. Commands are checked and prepared once, when they are recorded, and then run as one command
 //! in the order of recording, which satisfies every synchronisation point.
 
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 
-use crate::memory::Usage;
+use bulkhead_os::sync::Mutex;
 use opencl_sys::*;
 
 use crate::device::{Device, Failure};
-use crate::object::{lock, object};
+use crate::memory::Usage;
+use crate::object::object;
 use crate::stream::{Recording, Stream};
 use crate::work::Work;
 use crate::{Error, Header, Queue, Result, require};
@@ -56,7 +57,7 @@ impl CommandBuffer {
     /// Checks that a command may be recorded, after these synchronisation points.
     pub fn check_recording(&self, points: &[cl_sync_point_khr]) -> Result<()> {
         require(!self.is_finalised(), CL_INVALID_OPERATION, FINALISED)?;
-        let known = 1..=lock(&self.commands).len();
+        let known = 1..=self.commands.lock().len();
         require(
             points.iter().all(|point| known.contains(&(*point as usize))),
             CL_INVALID_SYNC_POINT_WAIT_LIST_KHR,
@@ -66,20 +67,20 @@ impl CommandBuffer {
 
     /// Gives the command's synchronisation point.
     pub fn record(&self, work: Box<dyn Work>, usage: &Usage) -> Result<cl_sync_point_khr> {
-        let mut commands = lock(&self.commands);
+        let mut commands = self.commands.lock();
         require(!self.is_finalised(), CL_INVALID_OPERATION, FINALISED)?;
         commands.push(work);
-        lock(&self.usage).join(usage);
+        self.usage.lock().join(usage);
         Ok(commands.len() as cl_sync_point_khr)
     }
 
     pub fn usage(&self) -> Usage {
-        lock(&self.usage).clone()
+        self.usage.lock().clone()
     }
 
     pub fn finalise(&self) -> Result<()> {
         require(!self.is_finalised(), CL_INVALID_OPERATION, FINALISED)?;
-        let commands = lock(&self.commands);
+        let commands = self.commands.lock();
         let is_brief = commands.len() <= MOST_BRIEF_COMMANDS && commands.iter().all(|work| work.is_brief());
         self.is_brief.set(is_brief).map_err(|_| Error::new(CL_INVALID_OPERATION, FINALISED))
     }
@@ -105,13 +106,15 @@ impl Work for Replay {
     }
 
     fn admit(&self, stream: &dyn Stream) -> std::result::Result<bool, Failure> {
-        lock(&self.0.commands)
+        self.0
+            .commands
+            .lock()
             .iter()
             .try_fold(true, |only_issues, work| Ok(work.admit(stream)? && only_issues))
     }
 
     fn run(&mut self, device: &dyn Device) -> std::result::Result<(), Failure> {
-        let mut commands = lock(&self.0.commands);
+        let mut commands = self.0.commands.lock();
         let is_worth_recording = |stream: &&dyn Stream| {
             commands.len() >= LEAST_RECORDED_COMMANDS
                 && commands.iter().all(|work| work.can_be_recorded(*stream))

@@ -7,20 +7,23 @@
 //! A queue's lock is taken before an event's, and no work runs under an event's lock. Callbacks are only
 //! [posted](crate::callbacks) there, which keeps them in the order of the statuses.
 
+use std::mem;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64, AtomicUsize};
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
-use std::{mem, process};
 
+use bulkhead_os::clock;
+use bulkhead_os::fork::Generation;
+use bulkhead_os::sync::{Condvar, Mutex};
 use opencl_sys::*;
 use smallvec::SmallVec;
 
 use crate::device::Task;
-use crate::object::{lock, object};
+use crate::object::object;
 use crate::pipeline::Ticket;
 use crate::stream::Mark;
 use crate::work::Work;
-use crate::{Context, Error, Header, Queue, Result, Submission, callbacks, clock, require, schedule};
+use crate::{Context, Error, Header, Queue, Result, Submission, callbacks, require, schedule};
 
 #[repr(C)]
 pub struct Event {
@@ -56,7 +59,7 @@ struct Links {
     on_end: Option<Task>,
     has_sleepers: bool,
     /// The process whose thread is running the work.
-    claimant: Option<u32>,
+    claimant: Option<Generation>,
     /// Points in other streams that the command comes after.
     awaited_marks: Vec<Arc<dyn Mark>>,
     /// Present from when the command is issued to a stream until it ends.
@@ -87,7 +90,7 @@ impl Callback {
         let Self { status, event, call } = self;
         callbacks::post(move || {
             // Whoever posted this has stored the new status by the time that it lets go of the lock.
-            drop(lock(&event.links));
+            drop(event.links.lock());
             call(if reached < 0 { reached } else { status });
         });
     }
@@ -133,7 +136,7 @@ impl Event {
             is_public: true,
             times: None,
             links: Mutex::default(),
-            ended: Condvar::new(),
+            ended: Condvar::default(),
         }
     }
 
@@ -238,7 +241,7 @@ impl Event {
         )?;
         callbacks::prepare()?;
         let callback = Callback { status, event: self.clone(), call: Box::new(call) };
-        let mut links = lock(&self.links);
+        let mut links = self.links.lock();
         let reached = self.status();
         if reached > status {
             links.callbacks.push(callback);
@@ -250,7 +253,7 @@ impl Event {
 
     /// Runs `call` when the event has ended, which may be at once.
     pub(crate) fn on_end(&self, call: impl FnOnce() + Send + 'static) {
-        let mut links = lock(&self.links);
+        let mut links = self.links.lock();
         if self.has_ended() {
             drop(links);
             call();
@@ -262,7 +265,7 @@ impl Event {
     pub fn end_user_event(&self, status: cl_int) -> Result<()> {
         require(self.queue.is_none(), CL_INVALID_EVENT, "it is not a user event")?;
         require(status <= CL_COMPLETE, CL_INVALID_VALUE, "the status is neither CL_COMPLETE nor negative")?;
-        let mut links = lock(&self.links);
+        let mut links = self.links.lock();
         require(!self.has_ended(), CL_INVALID_OPERATION, "the status has been set before")?;
         let aftermath = self.advance(&mut links, status);
         drop(links);
@@ -272,7 +275,7 @@ impl Event {
 
     /// Makes this command, which is still being enqueued, come after `earlier`.
     pub(crate) fn follow(self: &Arc<Self>, earlier: &Event, edge: Edge) {
-        let mut links = lock(&earlier.links);
+        let mut links = earlier.links.lock();
         if earlier.has_ended() {
             self.inherit(earlier.status(), edge);
         } else if !links.ticket.as_ref().is_some_and(|ticket| self.follow_in_stream(earlier, ticket)) {
@@ -288,16 +291,16 @@ impl Event {
             return true;
         }
         let mark = ticket.mark.clone().filter(|_| Arc::ptr_eq(&own.device, &other.device));
-        mark.map(|mark| lock(&self.links).awaited_marks.push(mark)).is_some()
+        mark.map(|mark| self.links.lock().awaited_marks.push(mark)).is_some()
     }
 
     pub(crate) fn take_awaited_marks(&self) -> Vec<Arc<dyn Mark>> {
-        mem::take(&mut lock(&self.links).awaited_marks)
+        mem::take(&mut self.links.lock().awaited_marks)
     }
 
     /// Notes that the command is in its stream, which releases those that the card can hold back.
     pub(crate) fn set_issued(&self, ticket: Ticket) -> Aftermath {
-        let mut links = lock(&self.links);
+        let mut links = self.links.lock();
         let all = mem::take(&mut links.dependents).into_iter();
         let (dependents, blocked) = all.partition(|later| later.event.follow_in_stream(self, &ticket));
         links.dependents = blocked;
@@ -309,7 +312,7 @@ impl Event {
     }
 
     pub(crate) fn ticket(&self) -> Option<Ticket> {
-        lock(&self.links).ticket.clone()
+        self.links.lock().ticket.clone()
     }
 
     fn inherit(&self, earlier_status: cl_int, edge: Edge) {
@@ -332,12 +335,12 @@ impl Event {
         if self.status() != CL_SUBMITTED {
             return None;
         }
-        let mut links = lock(&self.links);
+        let mut links = self.links.lock();
         let work = links.work.take()?;
         if self.has_stream() {
             return Some(work);
         }
-        links.claimant = Some(process::id());
+        links.claimant = Some(Generation::current());
         if !self.is_doomed() {
             let aftermath = self.advance(&mut links, CL_RUNNING);
             drop(links);
@@ -348,13 +351,13 @@ impl Event {
 
     /// Says, once, that this process was forked while the command was running, so that no thread will end it.
     pub(crate) fn adopt_if_orphaned(&self) -> bool {
-        let (mut links, own) = (lock(&self.links), process::id());
+        let (mut links, own) = (self.links.lock(), Generation::current());
         !self.has_ended()
             && links.claimant.as_mut().is_some_and(|claimant| mem::replace(claimant, own) != own)
     }
 
     pub(crate) fn set_status(&self, status: cl_int) -> Aftermath {
-        self.advance(&mut lock(&self.links), status)
+        self.advance(&mut self.links.lock(), status)
     }
 
     fn advance(&self, links: &mut Links, status: cl_int) -> Aftermath {
@@ -394,10 +397,10 @@ impl Event {
         if self.has_ended() {
             return;
         }
-        let mut links = lock(&self.links);
+        let mut links = self.links.lock();
         while holds(&links) {
             links.has_sleepers = true;
-            links = self.ended.wait(links).unwrap_or_else(PoisonError::into_inner);
+            links = self.ended.wait(links);
         }
     }
 

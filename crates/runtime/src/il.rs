@@ -1,15 +1,15 @@
 //! SPIR-V modules, and the values of their specialisation constants.
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, OnceLock};
+use std::sync::OnceLock;
 
 use bulkhead_builder::Builder;
-use bulkhead_builder::log::Topic;
+use bulkhead_os::sync::Mutex;
 use bulkhead_protocol::features::SPIRV_VERSIONS;
 use bulkhead_protocol::memory;
+use bulkhead_settings::log::Topic;
 use opencl_sys::*;
 
-use crate::object::lock;
 use crate::{Context, Error, Result, require};
 
 const MAGIC: u32 = 0x0723_0203;
@@ -55,12 +55,12 @@ impl IlModule {
             CL_INVALID_VALUE,
             format_args!("the constant {id} takes {bytes} bytes, not {}", value.len()),
         )?;
-        lock(&self.values).insert(id, value.to_vec());
+        self.values.lock().insert(id, value.to_vec());
         Ok(())
     }
 
     pub(crate) fn constants(&self) -> Vec<(u32, Vec<u8>)> {
-        lock(&self.values).clone().into_iter().collect()
+        self.values.lock().clone().into_iter().collect()
     }
 }
 

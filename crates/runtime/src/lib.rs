@@ -3,7 +3,6 @@
 //! This crate never sees a raw handle and never names a back end.
 
 pub mod callbacks;
-pub mod clock;
 mod command_buffer;
 mod context;
 pub mod device;
@@ -21,7 +20,6 @@ mod queue;
 mod sampler;
 mod schedule;
 pub mod stream;
-pub mod threads;
 mod trace;
 mod variable;
 pub mod work;

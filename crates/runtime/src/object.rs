@@ -1,9 +1,10 @@
 //! What all API objects share.
 
 use std::ffi::c_void;
-use std::sync::atomic::{AtomicI32, AtomicU32, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicI32, AtomicU32};
 
+use bulkhead_os::sync::Mutex;
 use opencl_sys::cl_int;
 
 /// The first field of every object.
@@ -85,18 +86,13 @@ pub struct Destructors(Mutex<Vec<Box<dyn FnOnce() + Send>>>);
 
 impl Destructors {
     pub fn add(&self, callback: impl FnOnce() + Send + 'static) {
-        lock(&self.0).push(Box::new(callback));
+        self.0.lock().push(Box::new(callback));
     }
 }
 
 impl Drop for Destructors {
     fn drop(&mut self) {
-        let all = self.0.get_mut().unwrap_or_else(PoisonError::into_inner);
+        let all = self.0.get_mut();
         all.drain(..).rev().for_each(crate::callbacks::post);
     }
-}
-
-/// Ignores poison: a panic has already failed the call that it happened in, and must not fail all later ones.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -3,15 +3,16 @@
 //! A thread that waits for one ends it, and one that issues many ends some now and then. A watcher ends the rest.
 
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
+use std::sync::{Arc, Weak};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
+use bulkhead_os::sync::Mutex;
 use opencl_sys::*;
 
 use crate::device::{Device, Failure};
-use crate::object::lock;
 use crate::stream::{Mark, Stream};
 use crate::work::Work;
 use crate::{Error, Event, Queue, schedule};
@@ -144,7 +145,7 @@ impl Pipeline {
         let issued = started.and_then(|start| work.run(&*self.device).map(|()| start));
         // What was issued before a failure may be using the work's memory.
         let start = issued.inspect_err(|_| drop(stream.finish()))?;
-        let mut flight = lock(&self.flight);
+        let mut flight = self.flight.lock();
         let position = flight.end();
         let end = (is_public || is_milestone(position)).then(|| stream.mark(start.is_some())).transpose()?;
         if !flight.is_watched {
@@ -181,7 +182,7 @@ impl Pipeline {
     }
 
     pub fn wait_for_all(&self) -> Progress {
-        let flight = lock(&self.flight);
+        let flight = self.flight.lock();
         let (end, is_empty) = (flight.end(), flight.commands.is_empty());
         drop(flight);
         Progress { end, outcome: if is_empty { Ok(()) } else { self.stream().finish() } }
@@ -189,7 +190,7 @@ impl Pipeline {
 
     /// Whether the stream has passed its first milestone, unless that has only just been issued.
     pub fn poll_milestone(&self) -> Option<Progress> {
-        let flight = lock(&self.flight);
+        let flight = self.flight.lock();
         let end = (flight.first + 1).next_multiple_of(MARK_INTERVAL);
         let milestone =
             flight.commands.get((end - 1 - flight.first) as usize).filter(|_| end < flight.end())?;
@@ -200,7 +201,7 @@ impl Pipeline {
 
     /// Whether the stream has passed its first mark, or else its last command.
     fn poll(&self) -> Option<Progress> {
-        let flight = lock(&self.flight);
+        let flight = self.flight.lock();
         flight.commands.front()?;
         let mut marks = (flight.first + 1..).zip(&flight.commands);
         let (marked, last) =
@@ -216,7 +217,7 @@ impl Pipeline {
     /// status that it ends with.
     pub fn land(&self, queue: &Queue, progress: &Progress) -> Option<(Arc<Event>, cl_int)> {
         loop {
-            let mut flight = lock(&self.flight);
+            let mut flight = self.flight.lock();
             let is_over = flight.first < progress.end;
             let Issued { event, work, start, end, .. } = flight.commands.pop_front_if(|_| is_over)?;
             flight.first += 1;
@@ -257,7 +258,7 @@ fn watch(queue: &Weak<Queue>) {
         thread::park_timeout(nap);
         let Some(queue) = queue.upgrade() else { return };
         let Some(pipeline) = &queue.pipeline else { return };
-        let mut flight = lock(&pipeline.flight);
+        let mut flight = pipeline.flight.lock();
         let now = Sighting { first: flight.first, end: flight.end() };
         let (is_landing, is_issuing) = (now.first != seen.first, now.end != seen.end);
         if is_landing || (is_issuing && seen.first == seen.end) {

@@ -5,8 +5,8 @@ use std::iter;
 use std::sync::{Arc, OnceLock};
 
 use bulkhead_builder::Builder;
-use bulkhead_builder::settings::DeviceChoice;
 use bulkhead_protocol::capabilities::{Capabilities, Capability};
+use bulkhead_settings::DeviceChoice;
 use opencl_sys::*;
 
 use crate::device::{Description, Device, DeviceKind};

@@ -2,10 +2,12 @@
 
 use std::collections::HashMap;
 use std::ptr;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use bulkhead_builder::{Binary, Built, ErrorKind, Il, Source};
+use bulkhead_os::sync::Mutex;
 use bulkhead_protocol::capabilities::Capabilities;
 use bulkhead_protocol::capabilities::Capability::NvidiaDialect;
 use bulkhead_protocol::job::ModuleKind;
@@ -13,7 +15,7 @@ use bulkhead_protocol::memory::{self, OutOfMemory};
 use opencl_sys::*;
 
 use crate::device::{Failure, LoadedProgram};
-use crate::object::{lock, object};
+use crate::object::object;
 use crate::{ComputeDevice, Context, Error, Header, IlModule, Result, require};
 
 #[repr(C)]
@@ -142,17 +144,17 @@ impl Program {
     }
 
     pub fn state(&self, device: &ComputeDevice) -> Result<BuildState> {
-        Ok(lock(&self.states)[self.slot(device)?].clone())
+        Ok(self.states.lock()[self.slot(device)?].clone())
     }
 
     /// One for each device.
     pub fn binaries(&self) -> Vec<Option<Binary>> {
-        lock(&self.states).iter().map(|state| state.binary.clone()).collect()
+        self.states.lock().iter().map(|state| state.binary.clone()).collect()
     }
 
     /// Called as the application takes the binaries.
     pub fn expect_binaries_back(&self) {
-        let executables = self.executables(&lock(&self.states)).unwrap_or_default();
+        let executables = self.executables(&self.states.lock()).unwrap_or_default();
         if matches!(self.content, Content::Source(_) | Content::Il(_)) {
             executables
                 .iter()
@@ -293,7 +295,7 @@ impl Program {
         mut make: impl FnMut(usize) -> Outcome,
     ) -> Result<Result<()>> {
         let options = Arc::new(memory::copy(options)?);
-        let mut states = lock(&self.states);
+        let mut states = self.states.lock();
         let busy = slots.iter().any(|slot| states[*slot].status == CL_BUILD_IN_PROGRESS);
         require(
             !busy && self.kernels.load(Relaxed) == 0,
@@ -318,7 +320,7 @@ impl Program {
                     BuildState { log: error.log.into(), ..fresh(slot, CL_BUILD_ERROR) }
                 }
             };
-            lock(&self.states)[slot] = state;
+            self.states.lock()[slot] = state;
         }
         Ok(result)
     }
@@ -364,7 +366,7 @@ impl Program {
 
     pub fn kernel_names(&self) -> Result<Vec<String>> {
         self.build_if_ready_made();
-        let executables = self.executables(&lock(&self.states))?;
+        let executables = self.executables(&self.states.lock())?;
         Ok(executables[0].built.signature.kernels.iter().map(|kernel| kernel.name.clone()).collect())
     }
 
@@ -374,7 +376,7 @@ impl Program {
             let kind = state.binary.as_ref().map(Binary::kind);
             state.status == CL_BUILD_NONE && kind == Some(ModuleKind::Executable)
         };
-        if lock(&self.states).iter().all(is_ready_made) {
+        if self.states.lock().iter().all(is_ready_made) {
             // A failure is in the log, and the caller finds no executable.
             let _ = self.build(&[], &[]);
         }
@@ -383,7 +385,7 @@ impl Program {
     /// Keeps the program from being built again while the result lives.
     pub(crate) fn attach(self: &Arc<Self>) -> Result<Attachment> {
         self.build_if_ready_made();
-        let states = lock(&self.states);
+        let states = self.states.lock();
         let executables = self.executables(&states)?;
         self.kernels.fetch_add(1, Relaxed);
         Ok(Attachment { program: self.clone(), executables })
@@ -398,7 +400,7 @@ impl Program {
     /// Tells why a kernel cannot run, which is found long after the build.
     pub(crate) fn refuse(&self, device: &ComputeDevice, failure @ Failure(why): &Failure) -> Error {
         if let Ok(slot) = self.slot(device) {
-            let mut states = lock(&self.states);
+            let mut states = self.states.lock();
             let log = Arc::make_mut(&mut states[slot].log);
             if !log.contains(why) {
                 log.push_str(why.trim_end());

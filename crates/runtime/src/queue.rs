@@ -2,17 +2,20 @@
 
 use std::collections::BTreeMap;
 use std::ptr;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
+use bulkhead_os::clock;
+use bulkhead_os::sync::Mutex;
 use opencl_sys::*;
 
 use crate::device::Failure;
 use crate::event::{Aftermath, Edge};
-use crate::object::{lock, object};
+use crate::object::object;
 use crate::pipeline::Pipeline;
 use crate::work::Work;
-use crate::{ComputeDevice, Context, Error, Event, Header, Result, callbacks, clock, require, schedule};
+use crate::{ComputeDevice, Context, Error, Event, Header, Result, callbacks, require, schedule};
 
 /// The modes that a queue can have.
 pub const QUEUE_MODES: cl_command_queue_properties =
@@ -107,7 +110,7 @@ impl Queue {
             Some(pipeline) => pipeline.with_room(self, |stream| work.admit(stream))?,
             None => work.is_brief(),
         };
-        let mut pending = lock(&self.pending);
+        let mut pending = self.pending.lock();
         let direct =
             self.pipeline.as_ref().filter(|_| is_brief && !how.wants_event && how.wait_list.is_empty());
         if let Some(pipeline) = direct.filter(|_| self.has_issued_all(&pending)) {
@@ -190,7 +193,7 @@ impl Queue {
     pub fn finish(&self) -> Result<()> {
         let mut end = u64::MAX;
         loop {
-            let pending = lock(&self.pending);
+            let pending = self.pending.lock();
             end = end.min(pending.next_number);
             let mut unfinished = pending.commands.range(..end);
             let awaited = if self.is_in_order() { unfinished.next_back() } else { unfinished.next() };
@@ -203,7 +206,7 @@ impl Queue {
 
     /// Ends a command of this queue.
     pub(crate) fn retire(&self, event: &Event, status: cl_int) -> Aftermath {
-        let mut pending = lock(&self.pending);
+        let mut pending = self.pending.lock();
         pending.commands.remove(&event.number);
         event.set_status(status)
     }
@@ -216,13 +219,13 @@ impl Queue {
 
     /// The first command that has to end for `target` to, which may be `target` itself.
     pub(crate) fn next_towards(&self, target: &Arc<Event>) -> Arc<Event> {
-        let pending = lock(&self.pending);
+        let pending = self.pending.lock();
         pending.commands.values().next().filter(|first| self.runs_by(first, target)).unwrap_or(target).clone()
     }
 
     /// As [`Self::next_towards`], passing over the commands that are in the queue's stream.
     pub(crate) fn next_to_issue(&self, target: &Arc<Event>) -> Arc<Event> {
-        let pending = lock(&self.pending);
+        let pending = self.pending.lock();
         let earlier = pending.commands.range(..target.number).rev().map(|(_, event)| event);
         earlier
             .take_while(|event| self.is_in_order() && event.ticket().is_none())
@@ -236,7 +239,7 @@ impl Queue {
         // The checked mode has printed its findings, and the application is to go on to the next.
         let is_checked = self.context.builder.settings().check.is_some() && self.pipeline.is_none();
         if !is_checked {
-            lock(&self.failure).get_or_insert_with(|| why.clone());
+            self.failure.lock().get_or_insert_with(|| why.clone());
             self.failed.store(true, Relaxed);
         }
         self.context.report(why);
@@ -246,7 +249,7 @@ impl Queue {
     fn conclude_wait(&self) -> Result<()> {
         callbacks::await_at_end_of_call();
         let has_failed = self.failed.load(Relaxed) && self.failed.swap(false, Relaxed);
-        match has_failed.then(|| lock(&self.failure).take()).flatten() {
+        match has_failed.then(|| self.failure.lock().take()).flatten() {
             Some(why) => Err(Error::new(CL_OUT_OF_RESOURCES, format_args!("a command has failed: {why}"))),
             None => Ok(()),
         }

@@ -9,12 +9,13 @@ use std::hint;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
+use bulkhead_os::clock;
 use opencl_sys::*;
 
 use crate::device::Failure;
 use crate::event::Aftermath;
 use crate::pipeline::{Pipeline, Progress};
-use crate::{Event, Queue, clock};
+use crate::{Event, Queue};
 
 /// How long a waiting thread looks for work before it sleeps: about what a sleep and a wake-up cost.
 const SPIN_NANOSECONDS: u64 = 50_000;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use bulkhead_builder::trace::{Detail, Span, Trace};
+use bulkhead_settings::trace::{Detail, Span, Trace};
 use opencl_sys::*;
 
 use crate::device::{Device, Failure};

@@ -1,13 +1,13 @@
 //! A program's variables, as the host reads and writes them.
 
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Weak};
 
+use bulkhead_os::sync::Mutex;
 use bulkhead_protocol::capabilities::Capability::HostVariables;
 use opencl_sys::*;
 
 use crate::device::{Device, Failure, VariableBlock};
 use crate::memory::{Allocation, HostMemory, Kind, Rectangle, Transfer, View};
-use crate::object::lock;
 use crate::work::Work;
 use crate::{ComputeDevice, Context, Error, Program, Result, require};
 
@@ -46,7 +46,7 @@ pub(crate) struct ShownVariables(Mutex<Vec<(Allocation, Weak<dyn VariableBlock>)
 
 impl ShownVariables {
     pub fn around(&self, address: usize) -> Option<Allocation> {
-        let all = lock(&self.0);
+        let all = self.0.lock();
         let holds = |shown: &&(Allocation, Weak<_>)| {
             shown.0.addresses.contains(&address) && shown.1.strong_count() > 0
         };
@@ -58,7 +58,7 @@ impl Variable {
     /// Gives the address for the application, which may copy through it as through any device allocation.
     pub fn show(&self, context: &Context, device: &Arc<ComputeDevice>) -> usize {
         let (addresses, device) = (self.address()..self.address() + self.bytes, Some(device.clone()));
-        let mut all = lock(&context.shown_variables.0);
+        let mut all = context.shown_variables.0.lock();
         all.retain(|(other, block)| block.strong_count() > 0 && other.addresses != addresses);
         let allocation =
             Allocation { addresses, kind: Kind::Device, flags: 0, device, home: self.home.clone() };

@@ -1,6 +1,6 @@
 //! What a command does when its turn comes.
 
-use bulkhead_builder::trace::Details;
+use bulkhead_settings::trace::Details;
 
 use crate::device::{Device, Failure};
 use crate::stream::Stream;

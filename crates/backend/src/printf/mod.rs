@@ -5,9 +5,10 @@ mod number;
 
 use std::ffi::{CStr, c_char, c_int};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Mutex, PoisonError};
-use std::{io, slice};
+use std::slice;
 
+use bulkhead_os::sync::Mutex;
+use bulkhead_os::{c_text, streams};
 use bulkhead_protocol::abi::{Launch, PrintfArgument};
 
 use conversion::{Conversion, take_while};
@@ -21,10 +22,10 @@ pub struct Sink(Mutex<Vec<u8>>);
 
 impl Sink {
     pub fn push(&self, text: &[u8]) {
-        let mut pending = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut pending = self.0.lock();
         pending.extend_from_slice(text);
         if pending.len() >= BUFFER_BYTES {
-            write_out(&pending);
+            streams::write_output(&pending);
             pending.clear();
         }
     }
@@ -32,27 +33,7 @@ impl Sink {
 
 impl Drop for Sink {
     fn drop(&mut self) {
-        write_out(self.0.get_mut().unwrap_or_else(PoisonError::into_inner));
-    }
-}
-
-fn write_out(mut text: &[u8]) {
-    unsafe extern "C" {
-        static stdout: *mut libc::FILE;
-    }
-    if text.is_empty() {
-        return;
-    }
-    // What the application has printed so far comes first.
-    // SAFETY: glibc's standard stream stays a valid object even after it is closed.
-    unsafe { libc::fflush(stdout) };
-    while !text.is_empty() {
-        // SAFETY: `text` is readable for its length.
-        match unsafe { libc::write(libc::STDOUT_FILENO, text.as_ptr().cast(), text.len()) } {
-            written @ 1.. => text = &text[written as usize..],
-            -1 if io::Error::last_os_error().kind() == io::ErrorKind::Interrupted => {}
-            _ => return,
-        }
+        streams::write_output(self.0.get_mut());
     }
 }
 
@@ -155,7 +136,7 @@ unsafe fn render_element(
         (b's', PrintfArgument::POINTER) => {
             let most = conversion.precision.map_or(isize::MAX as usize, |bytes| bytes as usize);
             // SAFETY: the string is readable up to its end or the precision, whichever comes first.
-            let text = unsafe { slice::from_raw_parts(bits as *const u8, libc::strnlen(bits as _, most)) };
+            let text = unsafe { c_text::bounded(bits as *const u8, most) };
             conversion.pad(text, out);
         }
         _ => {

@@ -21,8 +21,9 @@ use std::sync::Arc;
 use bulkhead_protocol::job::ModuleKind;
 use bulkhead_protocol::memory::{self, OutOfMemory};
 
-use crate::input::Origin;
+use crate::input::{Form, Origin, Unit};
 use crate::{Error, ErrorKind};
+
 pub(crate) use precompiled::{Object, Precompiled};
 
 const MAGIC: &[u8; 8] = b"BULKHEAD";
@@ -63,6 +64,24 @@ pub struct Binary {
     is_spir: bool,
     /// What this process built it from, for a crash report.
     pub(crate) origin: Option<Origin>,
+}
+
+impl Origin {
+    pub fn of_binary(binary: &Binary) -> Result<Self, OutOfMemory> {
+        if let Some(origin) = &binary.origin {
+            return Ok(origin.clone());
+        }
+        let unit = Unit { form: Form::Binary, bytes: memory::copy(binary.export())?, ..Unit::default() };
+        Ok(Self { link_options: Some(Vec::new()), ..Self::of_unit(unit) })
+    }
+
+    pub fn of_link(inputs: &[&Binary], options: &[u8]) -> Result<Self, OutOfMemory> {
+        let mut units = Vec::new();
+        for input in inputs {
+            units.extend(Self::of_binary(input)?.units);
+        }
+        Ok(Self { units, link_options: Some(memory::copy(options)?) })
+    }
 }
 
 impl Binary {

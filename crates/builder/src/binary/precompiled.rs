@@ -13,10 +13,10 @@ use bulkhead_protocol::pointers::Slots;
 use bulkhead_protocol::signature::{
     Access, Argument, ArgumentInfo, ArgumentKind, ImageKind, KernelSignature, NamedVariable, ProgramSignature,
 };
+use bulkhead_settings::names::{isa_name, parse_isa};
 
 use crate::fields::{Parsed, Reader, Writer};
-use crate::report::{read_entry, read_variant, write_entry, write_variant};
-use crate::settings::{isa_name, parse_isa};
+use crate::variant_fields::{read_entry, read_variant, write_entry, write_variant};
 use crate::worker::{Product, check_signature};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

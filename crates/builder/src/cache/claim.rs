@@ -7,8 +7,10 @@ use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use bulkhead_os::channel::Descriptor;
+use bulkhead_os::files::open_private;
+
 use crate::files;
-use crate::os::Descriptor;
 
 pub struct Claim {
     entry: PathBuf,
@@ -24,7 +26,7 @@ impl Claim {
     /// `None` while somebody else has the claim.
     pub fn attempt(entry: &Path) -> io::Result<Option<Self>> {
         let path = draft_path(entry);
-        let (file, status) = files::open_private(&path, OpenOptions::new().write(true).create(true))?;
+        let (file, status) = open_private(&path, OpenOptions::new().write(true).create(true))?;
         let draft = Descriptor::new(file.into())?;
         let draft = match draft.with_file(|file| Ok(file.try_lock()))? {
             Err(TryLockError::WouldBlock) => return Ok(None),

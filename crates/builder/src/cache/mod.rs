@@ -15,12 +15,11 @@ use std::path::Path;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
+use bulkhead_os::files::create_private_directory;
+use bulkhead_settings::Settings;
+use bulkhead_settings::log::{Log, Topic};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-
-use crate::files;
-use crate::log::{Log, Topic};
-use crate::settings::Settings;
 
 const LONGEST_NAP: Duration = Duration::from_millis(20);
 
@@ -114,7 +113,7 @@ impl Cache {
         let path = self.store.path(key);
         match Claim::attempt(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => {
-                files::create_private_directory(self.store.directory())?;
+                create_private_directory(self.store.directory())?;
                 Claim::attempt(&path)
             }
             attempted => attempted,

@@ -5,11 +5,12 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use bulkhead_os::files::{create_private_directory, open_private};
 use bulkhead_protocol::wire::MAX_MESSAGE_BYTES;
+use bulkhead_settings::Settings;
 
 use super::Key;
-use crate::settings::Settings;
-use crate::{files, os};
+use crate::files;
 
 /// Grows by a byte for each block that is stored, so that any number of processes count without a lock.
 const LEDGER: &str = "ledger";
@@ -90,7 +91,7 @@ impl Store {
 
     /// Creates the directory if need be, and fails if entries could not be stored in it.
     pub fn prepare(&self) -> io::Result<()> {
-        files::create_private_directory(&self.directory)?;
+        create_private_directory(&self.directory)?;
         let probe = self.directory.join("probe");
         files::replace(&probe, b"probe")?;
         _ = fs::remove_file(probe);
@@ -106,7 +107,7 @@ impl Store {
     }
 
     pub(crate) fn read(&self, key: Key, renew: bool) -> io::Result<Vec<u8>> {
-        let (file, status) = files::open_private(&self.path(key), OpenOptions::new().read(true))?;
+        let (file, status) = open_private(&self.path(key), OpenOptions::new().read(true))?;
         if renew && !status.modified()?.elapsed().is_ok_and(|age| age < RENEWAL) {
             _ = file.set_modified(SystemTime::now());
         }
@@ -120,14 +121,14 @@ impl Store {
             return Err(ErrorKind::FileTooLarge.into());
         }
         let ledger = self.directory.join(LEDGER);
-        let (mut file, status) = files::open_private(&ledger, OpenOptions::new().append(true).create(true))?;
+        let (mut file, status) = open_private(&ledger, OpenOptions::new().append(true).create(true))?;
         let mut counted = status.len();
         // An empty ledger may have been lost, so it is not believed.
         if counted == 0 || counted.saturating_add(blocks) > most {
             // Some slack keeps the next count far away.
             counted = self.shrink_to((most - most / 5).min(most - blocks))?;
         }
-        if !os::allows_file_size(counted + blocks + BLOCK_BYTES) {
+        if !bulkhead_os::files::allows_size(counted + blocks + BLOCK_BYTES) {
             return Err(ErrorKind::FileTooLarge.into());
         }
         if counted != status.len() {

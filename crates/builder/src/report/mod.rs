@@ -1,25 +1,21 @@
 //! Crash reports: one file that holds all that it takes to make the compiler fail again, on any machine.
 
 mod format;
-mod replay;
 
-pub(crate) use format::{read_entry, read_variant, write_entry, write_variant};
-pub use replay::{Part, Replayed};
-
-use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::{fs, io};
 
+use bulkhead_os::files::create_private_directory;
 use bulkhead_protocol::job::ModuleKind;
 use bulkhead_protocol::memory::{self, OutOfMemory};
+use bulkhead_settings::{BuildLimits, Settings};
 
 use crate::cache::{Key, identify};
 use crate::input::Origin;
-use crate::ladder::Target;
-use crate::settings::BuildLimits;
+use crate::target::Target;
 use crate::worker::{Cause, Failure};
-use crate::{Binary, Builder, files};
+use crate::{Binary, files};
 
 const EXTENSION: &str = "report";
 /// The older ones in a directory are removed.
@@ -30,15 +26,15 @@ pub struct Report {
     pub symptom: Symptom,
     /// Bulkhead's release, its compiler's identity and the system.
     pub versions: String,
-    origin: Origin,
-    output: ModuleKind,
+    pub(crate) origin: Origin,
+    pub(crate) output: ModuleKind,
     /// The attempt that failed, if the program itself was built.
-    target: Option<Target>,
+    pub(crate) target: Option<Target>,
     /// The executable of that attempt, unless the input has been changed since.
-    executable: Option<Binary>,
-    limits: BuildLimits,
+    pub(crate) executable: Option<Binary>,
+    pub(crate) limits: BuildLimits,
     /// The rules of `BULKHEAD_INJECT_FAULT` that caused the failure.
-    injected: String,
+    pub(crate) injected: String,
 }
 
 /// How the compiler failed.
@@ -55,7 +51,7 @@ pub struct Symptom {
 }
 
 impl Symptom {
-    fn of(failure: &Failure) -> Self {
+    pub(crate) fn of(failure: &Failure) -> Self {
         let stage = failure.stage.clone().unwrap_or_default();
         Self {
             cause: failure.cause.name().into(),
@@ -81,7 +77,7 @@ impl Symptom {
 impl Report {
     /// Writes a report on a failure, and returns the line for the build log that says where it is.
     pub(crate) fn file(
-        builder: &Builder,
+        (settings, compiler): (&Settings, &Path),
         failure: &Failure,
         origin: Result<Origin, OutOfMemory>,
         output: ModuleKind,
@@ -95,11 +91,10 @@ impl Report {
             Ok(origin) => origin,
             Err(error) => return format!("note: no crash report could be written: {error}\n"),
         };
-        let settings = &builder.settings;
         let symptom = Symptom::of(failure);
         let injected = settings.injection.rules_for(&symptom.cause, &symptom.stage);
         let (executable, target) = kernel.unzip();
-        let versions = versions(builder.compiler());
+        let versions = versions(compiler);
         let report =
             Self { symptom, versions, origin, output, target, executable, limits: settings.limits, injected };
         let mut complaint = String::new();
@@ -115,7 +110,7 @@ impl Report {
     }
 
     fn save_in(&self, directory: &Path) -> io::Result<PathBuf> {
-        files::create_private_directory(directory)?;
+        create_private_directory(directory)?;
         // A failure that repeats replaces its report, although the addresses in its backtrace differ.
         let symptom = Symptom { detail: String::new(), ..self.symptom.clone() };
         let steady = Self { symptom, executable: None, ..self.clone() }.to_bytes();
@@ -144,9 +139,11 @@ fn with_files(mut origin: Origin, executable_bytes: usize) -> Result<Origin, Out
 fn versions(compiler: &Path) -> String {
     let identity =
         identify(compiler).map(|identity| blake3::Hash::from(identity).to_hex()).unwrap_or_default();
-    let kernel = fs::read_to_string("/proc/sys/kernel/osrelease").unwrap_or_default();
     let (release, machine) = (env!("CARGO_PKG_VERSION"), std::env::consts::ARCH);
-    format!("Bulkhead {release}, compiler {identity:.16}, Linux {} on {machine}", kernel.trim())
+    format!(
+        "Bulkhead {release}, compiler {identity:.16}, {} on {machine}",
+        bulkhead_os::machine::system_version()
+    )
 }
 
 /// Touches only files that are named as `save_in` names them: the user may keep others there.

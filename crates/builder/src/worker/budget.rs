@@ -5,11 +5,14 @@
 //! each need 1 GiB for a build all succeed in a container of 2 GiB, one after the other.
 
 use std::process;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
-use crate::os::Footprint;
-use crate::{ControlGroup, PerProcess};
+use bulkhead_os::PerProcess;
+use bulkhead_os::control_group::ControlGroup;
+use bulkhead_os::process::Footprint;
+use bulkhead_os::sync::{Condvar, Mutex, MutexGuard};
 
 /// What is left free, since workers grow between two looks at them.
 const MOST_MARGIN_BYTES: u64 = 256 << 20;
@@ -73,7 +76,7 @@ pub struct Shortage {
 
 impl Ledger {
     fn jobs(&self) -> MutexGuard<'_, Jobs> {
-        self.jobs.lock().unwrap_or_else(PoisonError::into_inner)
+        self.jobs.lock()
     }
 }
 
@@ -105,7 +108,7 @@ impl Budget {
         };
         let mut jobs = ledger.jobs();
         jobs.solitary += usize::from(is_solitary);
-        let mut jobs = ledger.job_ended.wait_while(jobs, must_wait).unwrap_or_else(PoisonError::into_inner);
+        let mut jobs = ledger.job_ended.wait_while(jobs, must_wait);
         jobs.running += 1;
         Turn { ledger, is_solitary }
     }

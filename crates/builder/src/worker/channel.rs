@@ -3,7 +3,8 @@
 use std::io::{self, ErrorKind, Read, Write};
 use std::time::{Duration, Instant};
 
-use crate::os::{Descriptor, wait_for};
+use bulkhead_os::channel::Readiness::{self, Readable, Writable};
+use bulkhead_os::channel::{Descriptor, wait_for};
 
 /// Time is counted in slices, so a host that was stopped for an hour loses only one of them.
 const SLICE: Duration = Duration::from_millis(250);
@@ -58,7 +59,11 @@ impl<'a> Channel<'a> {
     }
 
     /// Repeats a transfer until the socket is ready for it.
-    fn transfer(&mut self, event: i16, mut attempt: impl FnMut() -> io::Result<usize>) -> io::Result<usize> {
+    fn transfer(
+        &mut self,
+        event: Readiness,
+        mut attempt: impl FnMut() -> io::Result<usize>,
+    ) -> io::Result<usize> {
         loop {
             let now = Instant::now();
             let passed = now - std::mem::replace(&mut self.counted_until, now);
@@ -75,7 +80,7 @@ impl<'a> Channel<'a> {
                 Err(error) if error.kind() == ErrorKind::WouldBlock => {}
                 transferred => return transferred,
             }
-            let wanted = [Some((self.socket, event)), self.output.map(|output| (output, libc::POLLIN))];
+            let wanted = [Some((self.socket, event)), self.output.map(|output| (output, Readable))];
             let slice = if self.watch.is_some() { WATCH_PERIOD } else { SLICE };
             if let [_, true] = wait_for(wanted, slice.min(self.time_left)) {
                 self.collect_output();
@@ -87,14 +92,14 @@ impl<'a> Channel<'a> {
 impl Read for Channel<'_> {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
         let socket = self.socket;
-        self.transfer(libc::POLLIN, || socket.receive(into))
+        self.transfer(Readable, || socket.receive(into))
     }
 }
 
 impl Write for Channel<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let socket = self.socket;
-        self.transfer(libc::POLLOUT, || socket.send(bytes))
+        self.transfer(Writable, || socket.send(bytes))
     }
 
     fn flush(&mut self) -> io::Result<()> {

@@ -1,25 +1,12 @@
 //! The ways in which a worker gives no answer.
 
 use std::fmt;
-use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::time::Duration;
 
-use super::Shortage;
+use bulkhead_os::faults::was_killed;
 
-/// The signals that a worker's own faults and limits raise. Its crash handler sets the alarm.
-const OWN_SIGNALS: [i32; 10] = [
-    libc::SIGSEGV,
-    libc::SIGBUS,
-    libc::SIGILL,
-    libc::SIGFPE,
-    libc::SIGTRAP,
-    libc::SIGABRT,
-    libc::SIGALRM,
-    libc::SIGSYS,
-    libc::SIGXCPU,
-    libc::SIGXFSZ,
-];
+use super::Shortage;
 
 /// What Rust, LLVM, C++, the dynamic loader and the worker itself say when they get no memory.
 const OUT_OF_MEMORY_WORDS: [&str; 7] = [
@@ -31,10 +18,6 @@ const OUT_OF_MEMORY_WORDS: [&str; 7] = [
     "allocate memory",
     "cannot start a thread",
 ];
-
-fn is_kill(status: ExitStatus) -> bool {
-    status.signal().is_some_and(|signal| !OWN_SIGNALS.contains(&signal))
-}
 
 #[derive(Clone, Debug)]
 pub struct Failure {
@@ -68,7 +51,7 @@ impl Failure {
     /// Whether the same job may well succeed on another worker, since the cause came from outside.
     pub fn is_transient(&self) -> bool {
         match self.cause {
-            Cause::Died(Some(status)) => is_kill(status),
+            Cause::Died(Some(status)) => was_killed(status),
             // A worker that crashes says so first.
             Cause::Died(None) => self.detail.is_empty(),
             Cause::GroupMemory(shortage) => !shortage.is_final,
@@ -89,7 +72,7 @@ impl Failure {
         matches!(self.cause, Cause::Died(_))
             && !self.is_transient()
             && lacked_memory
-            && crate::os::limits_address_space()
+            && bulkhead_os::process::address_space_limit().is_some()
     }
 
     pub fn is_over_limit(&self) -> bool {
@@ -132,7 +115,7 @@ impl fmt::Display for Cause {
         };
         match self {
             Self::NotStarted(why) => write!(formatter, "could not be started: {why}"),
-            Self::Died(Some(status)) if is_kill(*status) => {
+            Self::Died(Some(status)) if was_killed(*status) => {
                 write!(formatter, "was killed ({status})")
             }
             Self::Died(Some(status)) => write!(formatter, "crashed ({status})"),

@@ -15,13 +15,15 @@ use std::io::{self, BufReader, ErrorKind, Write};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use bulkhead_os::channel::{Descriptor, Readiness, wait_for};
+use bulkhead_os::child::Child;
+use bulkhead_os::cores;
 use bulkhead_protocol::job::{Limit, Reply, Request};
 use bulkhead_protocol::memory::OutOfMemory;
 use bulkhead_protocol::wire;
+use bulkhead_settings::log::Milliseconds;
 
 use crate::Error;
-use crate::log::Milliseconds;
-use crate::os::{Descriptor, Process, wait_for, with_all_cores};
 use budget::{Charge, Shortage};
 use channel::Channel;
 
@@ -88,7 +90,7 @@ pub struct Order<'a, T: Product> {
 }
 
 struct Worker {
-    process: Process,
+    process: Child,
     socket: Descriptor,
     output: Descriptor,
     charge: Charge,
@@ -102,7 +104,7 @@ impl Worker {
     fn start(program: &Path) -> io::Result<Self> {
         let (socket, their_socket) = Descriptor::socket_pair()?;
         let (output, their_output) = Descriptor::socket_pair()?;
-        let process = with_all_cores(|| Process::spawn(program, &their_socket, &their_output))?;
+        let process = cores::with_all(|| Child::spawn(program, &their_socket, &their_output))?;
         Ok(Self { process, socket, output, charge: Charge::default() })
     }
 
@@ -110,7 +112,7 @@ impl Worker {
     fn is_usable(&self) -> bool {
         self.socket.is_ours()
             && self.output.is_ours()
-            && wait_for([Some((&self.socket, libc::POLLIN))], Duration::ZERO) == [false]
+            && wait_for([Some((&self.socket, Readiness::Readable))], Duration::ZERO) == [false]
     }
 
     /// After a failure the worker is dead.

@@ -1,18 +1,20 @@
 //! Idle workers, kept for the next job.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, OnceLock};
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 use std::{process, thread};
 
+use bulkhead_os::control_group::ControlGroup;
+use bulkhead_os::process::Footprint;
+use bulkhead_os::sync::Mutex;
 use bulkhead_protocol::memory::OutOfMemory;
+use bulkhead_settings::Settings;
+use bulkhead_settings::log::{Log, Topic};
 
 use super::budget::{Budget, Charge, Shortage};
 use super::{Cause, Failure, Notes, Order, Product, Stop, Watch, Worker};
-use crate::log::{Log, Topic};
-use crate::os::Footprint;
-use crate::settings::Settings;
-use crate::{ControlGroup, Error, ErrorKind};
+use crate::{Error, ErrorKind};
 
 const WORKER_NAME: &str = "bulkhead-compiler";
 const MAX_IDLE_WORKERS: usize = 8;
@@ -45,7 +47,7 @@ impl Pool {
     /// The worker's executable.
     pub fn program(&self) -> &Path {
         self.program.get_or_init(|| {
-            let own = crate::os::own_file().unwrap_or_default();
+            let own = bulkhead_os::library::own_file().unwrap_or_default();
             let directory = own.parent().unwrap_or(Path::new("/"));
             // Cargo keeps libraries and tests one level below its programs.
             let above = directory.parent().filter(|_| directory.ends_with("deps"));
@@ -149,12 +151,12 @@ impl Pool {
     }
 
     fn take(&self) -> Option<Worker> {
-        self.idle.iter().filter_map(|slot| slot.try_lock().ok()?.take()).find(Worker::is_usable)
+        self.idle.iter().filter_map(|slot| slot.try_lock()?.take()).find(Worker::is_usable)
     }
 
     fn keep(&self, worker: Worker) {
         if let Some(mut slot) =
-            self.idle.iter().filter_map(|slot| slot.try_lock().ok()).find(|slot| slot.is_none())
+            self.idle.iter().filter_map(|slot| slot.try_lock()).find(|slot| slot.is_none())
         {
             *slot = Some(worker);
         }

@@ -57,7 +57,7 @@ fn other_processes_of_the_group_count_but_its_page_cache_does_not() {
         home.write("sys/fs/cgroup/job/memory.current", (8190u64 << 20).to_string());
         assert_mentions(&build(&builder, "// greedy", "").unwrap_err().log, &["cgroup's memory limit"]);
         build_affine(&builder, 3);
-        assert_eq!(children(), []);
+        assert_eq!(children().first(), None);
         home.write("sys/fs/cgroup/job/memory.stat", format!("inactive_file {}\n", 4u64 << 30));
         build_affine(&builder, 3);
         assert_eq!(children().len(), 1);

@@ -1,7 +1,7 @@
 use std::fs;
 
-use bulkhead_builder::Source;
-use bulkhead_builder::report::{Replayed, Report};
+use bulkhead_builder::report::Report;
+use bulkhead_builder::{Replayed, Source};
 
 use crate::support::*;
 

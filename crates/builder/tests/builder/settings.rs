@@ -1,8 +1,8 @@
 use std::path::Path;
 use std::time::Duration;
 
-use bulkhead_builder::log::Topic;
-use bulkhead_builder::settings::Settings;
+use bulkhead_settings::Settings;
+use bulkhead_settings::log::Topic;
 use bulkhead_testkit::{Device, output_of};
 
 use crate::support::*;

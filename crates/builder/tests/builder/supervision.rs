@@ -71,7 +71,7 @@ fn a_build_whose_every_worker_is_killed_fails() {
         let home = Home::new();
         let builder = home.builder(&[("BULKHEAD_COMPILER", &doomed_compiler(&home, &["KILL"; 5]))]);
         assert_mentions(&build(&builder, "", "").unwrap_err().log, &["the compiler was killed", "SIGKILL"]);
-        assert_eq!(children(), []);
+        assert_eq!(children().first(), None);
         build_affine(&builder, 3);
     });
 }
@@ -154,7 +154,7 @@ fn a_worker_is_reused_and_replaced_if_it_dies_idle() {
     in_child(&[], || {
         let home = Home::new();
         let builder = home.builder(&[]);
-        assert_eq!(children(), []);
+        assert_eq!(children().first(), None);
         build_affine(&builder, 3);
         let first = children();
         build(&builder, "nonsense", "").unwrap_err();
@@ -164,6 +164,6 @@ fn a_worker_is_reused_and_replaced_if_it_dies_idle() {
         build_affine(&builder, 7);
         assert!(children().len() == 1 && children() != first);
         drop(builder);
-        assert_eq!(children(), []);
+        assert_eq!(children().first(), None);
     });
 }

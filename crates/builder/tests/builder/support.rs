@@ -3,10 +3,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use bulkhead_builder::settings::Settings;
 use bulkhead_builder::{Builder, Built, Error, Generated, Source};
 use bulkhead_protocol::code::{Isa, Variant};
 use bulkhead_protocol::job::EntryPoint;
+use bulkhead_settings::Settings;
 use bulkhead_testkit::{Device, Program, built_file};
 
 /// Define `SCALE`.

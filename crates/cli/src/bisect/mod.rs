@@ -7,8 +7,8 @@ use std::collections::HashMap;
 use std::ffi::OsString;
 use std::time::Duration;
 
-use bulkhead_builder::settings::Settings;
 use bulkhead_protocol::tuning::{Optimisation, Optimisations};
+use bulkhead_settings::Settings;
 use serde_json::{Value, json};
 
 use self::trial::{Ending, Trial};

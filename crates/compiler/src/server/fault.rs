@@ -3,9 +3,10 @@
 use std::hint::black_box;
 use std::thread;
 
+use bulkhead_os::process;
 use bulkhead_protocol::job::FaultKind;
 
-use super::{Channel, system};
+use super::Channel;
 
 pub fn commit(kind: FaultKind, channel: &Channel) -> ! {
     match kind {
@@ -21,5 +22,5 @@ pub fn commit(kind: FaultKind, channel: &Channel) -> ! {
         },
         FaultKind::Garbage => channel.send_bytes(b"\x08\0\0\0\xff\xfe\xfd\xfc\xfb\xfa\xf9\xf8"),
     }
-    system::exit(1)
+    process::exit_at_once(1)
 }

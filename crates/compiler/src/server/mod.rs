@@ -2,17 +2,18 @@
 
 mod crash;
 mod fault;
-mod system;
 mod watchdog;
 
 use std::io::{self, BufReader, Write};
 use std::os::unix::net::UnixStream;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::ExitCode;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::thread;
 
 use bulkhead_llvm::Context;
+use bulkhead_os::sync::Mutex;
+use bulkhead_os::{process, worker};
 use bulkhead_protocol::job::{Reply, Request};
 use bulkhead_protocol::wire;
 
@@ -39,22 +40,22 @@ impl Channel {
     }
 
     fn send_bytes(&self, bytes: &[u8]) {
-        let _turn = self.turn.lock().unwrap_or_else(PoisonError::into_inner);
+        let _turn = self.turn.lock();
         if (&self.socket).write_all(bytes).is_err() {
-            system::exit(0);
+            process::exit_at_once(0);
         }
     }
 }
 
 /// The whole of the worker's `main`.
 pub fn serve() -> ExitCode {
-    let Some(socket) = system::inherited_socket() else {
+    let Some(socket) = worker::take_socket() else {
         eprintln!(
             "bulkhead-compiler is started by the Bulkhead driver. To compile a file, run `bulkhead build`."
         );
         return ExitCode::from(2);
     };
-    system::prepare_process();
+    worker::prepare();
     bulkhead_llvm::set_llvm_options(&[
         // We verify every module ourselves, and refuse one that is broken. LLVM's reader would abort.
         "-disable-auto-upgrade-debug-info",
@@ -64,11 +65,11 @@ pub fn serve() -> ExitCode {
     let channel = Arc::new(Channel { socket, turn: Mutex::new(()) });
     let watchdog = Arc::new(Watchdog::default());
     let started =
-        STACK_BYTES[usize::from(system::is_short_of_address_space())..].iter().any(|&stack_bytes| {
+        STACK_BYTES[usize::from(worker::is_short_of_address_space())..].iter().any(|&stack_bytes| {
             let (channel, watchdog) = (Arc::clone(&channel), Arc::clone(&watchdog));
             let jobs = move || {
                 crash::guard_this_thread(stack_bytes);
-                system::exit(run_jobs(&channel, &watchdog))
+                process::exit_at_once(run_jobs(&channel, &watchdog))
             };
             thread::Builder::new().name("jobs".into()).stack_size(stack_bytes).spawn(jobs).is_ok()
         });
@@ -103,7 +104,7 @@ fn run_jobs(channel: &Channel, watchdog: &Watchdog) -> i32 {
             }
         }
         drop((context, request));
-        if system::resident_bytes() > RETIREMENT_BYTES {
+        if process::resident_bytes() > RETIREMENT_BYTES {
             return 0;
         }
     }

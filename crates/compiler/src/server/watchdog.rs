@@ -1,11 +1,12 @@
 //! Ends the process when a job passes its limits, or when nobody is waiting for it any more.
 
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use bulkhead_os::sync::{Condvar, Mutex};
+use bulkhead_os::{clock, process, worker};
 use bulkhead_protocol::job::{Limit, Limits, Reply};
 
-use super::{Channel, system};
+use super::Channel;
 
 const PERIOD: Duration = Duration::from_millis(10);
 
@@ -18,10 +19,10 @@ struct Allowance {
 
 impl Allowance {
     fn exceeded(self) -> Option<Limit> {
-        if system::cpu_time() > self.cpu_time {
+        if clock::cpu_time() > self.cpu_time {
             Some(Limit::CpuTime)
         } else {
-            (system::resident_bytes() > self.memory_bytes).then_some(Limit::Memory)
+            (process::resident_bytes() > self.memory_bytes).then_some(Limit::Memory)
         }
     }
 }
@@ -33,32 +34,28 @@ pub struct Watchdog {
 }
 
 impl Watchdog {
-    fn lock(&self) -> MutexGuard<'_, Option<Allowance>> {
-        self.allowance.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     pub fn arm(&self, limits: Limits) {
-        let cpu_time = system::cpu_time().saturating_add(Duration::from_millis(limits.cpu_milliseconds));
-        *self.lock() = Some(Allowance { cpu_time, memory_bytes: limits.memory_bytes });
+        let cpu_time = clock::cpu_time().saturating_add(Duration::from_millis(limits.cpu_milliseconds));
+        *self.allowance.lock() = Some(Allowance { cpu_time, memory_bytes: limits.memory_bytes });
         self.armed.notify_one();
     }
 
     /// Once this has returned, the watchdog will not reply for the job.
     pub fn disarm(&self) {
-        *self.lock() = None;
+        *self.allowance.lock() = None;
     }
 
     /// Between jobs this sleeps: the thread that waits for a request then sees the socket close.
     pub fn watch(&self, channel: &Channel) -> ! {
         loop {
-            drop(self.armed.wait_while(self.lock(), |allowance| allowance.is_none()));
-            if system::closes_within(&channel.socket, PERIOD) {
-                system::exit(0);
+            drop(self.armed.wait_while(self.allowance.lock(), |allowance| allowance.is_none()));
+            if worker::closes_within(&channel.socket, PERIOD) {
+                process::exit_at_once(0);
             }
-            let allowance = self.lock();
+            let allowance = self.allowance.lock();
             if let Some(limit) = allowance.and_then(Allowance::exceeded) {
                 channel.send(&Reply::OverLimit(limit));
-                system::exit(1);
+                process::exit_at_once(1);
             }
         }
     }

@@ -3,8 +3,8 @@
 use std::cell::UnsafeCell;
 use std::collections::BTreeMap;
 use std::ffi::c_void;
-use std::sync::{Mutex, PoisonError};
 
+use bulkhead_os::sync::Mutex;
 use bulkhead_protocol::check::{Check, ESCAPE_SYMBOL, FAULT_SYMBOL, Legend};
 use bulkhead_protocol::watch::WATCH_SYMBOL;
 
@@ -53,7 +53,7 @@ impl<'a> Findings<'a> {
     }
 
     pub fn into_tally(self) -> Tally {
-        self.tally.into_inner().unwrap_or_else(PoisonError::into_inner)
+        self.tally.into_inner()
     }
 
     /// Says whether the tile has to be abandoned.
@@ -62,7 +62,7 @@ impl<'a> Findings<'a> {
             |site: usize| self.legend.sites.get(site).is_some_and(|at| at.check == Check::Barrier);
         // A group resumes at one barrier, where items that waited at another would find no state of theirs.
         let is_torn = is_barrier(fault.site) && is_barrier(fault.detail as usize);
-        let mut tally = self.tally.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut tally = self.tally.lock();
         let (first, count) = tally.faults.entry((fault.site, fault.object)).or_insert((fault, 0));
         if fault.rank() < first.rank() {
             *first = fault;

@@ -5,35 +5,37 @@ mod watch;
 mod wording;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::{ptr, slice};
 
-use bulkhead_builder::board::Board;
-use bulkhead_builder::log::print_finding;
+use bulkhead_backend::variants::{Kernel, Maker};
 use bulkhead_protocol::abi::ALIGNMENT;
 use bulkhead_protocol::check::{Check, Extent, Header, shadow_bytes};
 use bulkhead_protocol::signature::{ArgumentKind, KernelSignature};
 use bulkhead_runtime::device::{Code, Failure, Launch};
+use bulkhead_settings::board::Board;
+use bulkhead_settings::log::print_finding;
 
 use self::findings::Findings;
-pub use self::findings::import;
 use self::watch::Watcher;
 use self::wording::Wording;
 use crate::code::LoadedCode;
-use crate::variants::Kernel;
+
+pub use self::findings::import;
 
 /// The groups of all launches so far.
 static GROUPS: AtomicU64 = AtomicU64::new(1);
 
 /// Checked code, with the extents of one launch's arguments.
-pub struct CheckedCode {
-    pub kernel: Arc<Kernel>,
+pub struct CheckedCode<M: Maker> {
+    pub kernel: Arc<Kernel<M>>,
     pub code: Arc<LoadedCode>,
     pub extents: Vec<Extent>,
     pub board: Option<Board>,
 }
 
-impl Code for CheckedCode {
+impl<M: Maker> Code for CheckedCode<M> {
     unsafe fn run(&self, launch: &Launch<'_>) -> Result<(), Failure> {
         let (signature, legend) = (self.kernel.signature(), &self.code.about.legend);
         let findings = Findings::new(legend, launch.range.items());
@@ -66,7 +68,7 @@ impl Code for CheckedCode {
     }
 }
 
-impl CheckedCode {
+impl<M: Maker> CheckedCode<M> {
     /// Puts the shadows of the `local` arguments behind their memory, and gives the new size of that.
     fn with_shadows(&self, signature: &KernelSignature, mut bytes: u64) -> (Vec<Extent>, u64) {
         let mut extents = self.extents.clone();

@@ -12,13 +12,13 @@ mod tools;
 use std::collections::HashMap;
 use std::{fmt, io};
 
+use bulkhead_os::pages::{Mapping, PAGE_BYTES};
 use bulkhead_protocol::abi::ENTRY_SYMBOL;
 use bulkhead_protocol::memory::{self, OutOfMemory};
 use object::elf::{self, FileHeader64, Rela64};
 use object::read::elf::{FileHeader, Rela, SectionHeader, SectionTable, Sym, SymbolTable};
 use object::{LittleEndian as LE, SectionIndex, SymbolIndex};
 
-use crate::mapping::{Mapping, PAGE_BYTES};
 use processor::LINK_JUMP;
 use tools::Registration;
 

@@ -3,15 +3,16 @@
 use std::arch::global_asm;
 use std::fs::OpenOptions;
 use std::io::Write;
-use std::os::unix::fs::OpenOptionsExt;
-use std::sync::{Mutex, PoisonError};
 use std::{process, ptr};
+
+use bulkhead_os::files;
+use bulkhead_os::sync::Mutex;
 
 /// Adds a line to the file in which perf looks for the names of generated code.
 pub fn name_to_perf(address: usize, bytes: usize, name: &str) {
-    let mut options = OpenOptions::new();
-    options.append(true).create(true).mode(0o600).custom_flags(libc::O_NOFOLLOW);
-    if let Ok(mut map) = options.open(format!("/tmp/perf-{}.map", process::id())) {
+    let path = format!("/tmp/perf-{}.map", process::id());
+    if let Ok((mut map, _)) = files::open_private(path.as_ref(), OpenOptions::new().append(true).create(true))
+    {
         _ = map.write_all(format!("{address:x} {bytes:x} {}\n", name.escape_debug()).as_bytes());
     }
 }
@@ -74,7 +75,7 @@ unsafe impl Sync for Registration {}
 
 impl Registration {
     pub fn new(object: Vec<u8>) -> Self {
-        let _list = LIST.lock().unwrap_or_else(PoisonError::into_inner);
+        let _list = LIST.lock();
         // SAFETY: the lock is held, and entries stay allocated while they are in the list.
         unsafe {
             let next = __jit_debug_descriptor.first;
@@ -94,7 +95,7 @@ impl Registration {
 
 impl Drop for Registration {
     fn drop(&mut self) {
-        let _list = LIST.lock().unwrap_or_else(PoisonError::into_inner);
+        let _list = LIST.lock();
         // SAFETY: the lock is held, and the entry, which came from a box, leaves the list before it is freed.
         unsafe {
             let Entry { next, previous, .. } = *self.entry;

@@ -1,18 +1,19 @@
 //! Matches helpers with tasks and with seats in jobs, and starts or wakes no more of them than are needed.
 
 use std::collections::VecDeque;
-use std::ptr;
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicUsize};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
 use std::time::Duration;
 
+use bulkhead_os::sync::Mutex;
+use bulkhead_os::{PerProcess, threads};
 use bulkhead_runtime::device::Task;
 
 use super::Order;
 use super::idle::{self, spin_until};
 use super::job::Job;
-use crate::threads;
+use crate::stack;
 
 /// How many helpers one thread rouses. Each of those rouses more, so nobody pays for all the system calls.
 const FAN_OUT: usize = 2;
@@ -52,27 +53,11 @@ pub struct Crew {
     assistant_near: AtomicBool,
 }
 
-static CURRENT: AtomicPtr<Crew> = AtomicPtr::new(ptr::null_mut());
-
 impl Crew {
     /// This process's crew, allowed at least `capacity` helpers. It takes no lock that a fork could copy.
     pub fn get(capacity: usize) -> &'static Self {
-        extern "C" fn abandon_in_child() {
-            CURRENT.store(ptr::null_mut(), Relaxed);
-        }
-        static WATCHES_FORKS: AtomicBool = AtomicBool::new(false);
-
-        let mut crew = CURRENT.load(Acquire);
-        if crew.is_null() {
-            if !WATCHES_FORKS.swap(true, AcqRel) {
-                // SAFETY: the handler only stores to an atomic.
-                unsafe { libc::pthread_atfork(None, None, Some(abandon_in_child)) };
-            }
-            let fresh = Box::into_raw(Box::default());
-            crew = CURRENT.compare_exchange(crew, fresh, AcqRel, Acquire).err().unwrap_or(fresh);
-        }
-        // SAFETY: crews are never freed.
-        let crew = unsafe { &*crew };
+        static CREW: PerProcess<Crew> = PerProcess::new();
+        let crew = CREW.get();
         if crew.capacity.load(Relaxed) < capacity {
             crew.capacity.fetch_max(capacity, Relaxed);
         }
@@ -109,11 +94,11 @@ impl Crew {
             return false;
         }
         let seat = || self.edit(|board| board.take_seat(|job| job.order != Order::Ascending));
-        threads::has_room_for_a_kernel().then(seat).flatten().is_some_and(|job| job.take_part(|| ()) > 0)
+        stack::has_room_for_a_kernel().then(seat).flatten().is_some_and(|job| job.take_part(|| ()) > 0)
     }
 
     fn edit<T>(&self, change: impl FnOnce(&mut Board) -> T) -> T {
-        let mut board = self.board.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut board = self.board.lock();
         let result = change(&mut board);
         self.open_tasks.store(board.tasks.len(), SeqCst);
         self.open_seats.store(board.jobs.iter().map(|(_, seats)| seats).sum(), SeqCst);
@@ -137,7 +122,7 @@ impl Crew {
         let sleepers = self.sleepers.load(SeqCst).min(wanted);
         if sleepers > 0 {
             self.bell.fetch_add(1, SeqCst);
-            idle::wake(&self.bell, sleepers as u32);
+            (0..sleepers).for_each(|_| atomic_wait::wake_one(&self.bell));
         }
         for _ in sleepers..wanted {
             let one_more = |helpers| (helpers < self.capacity.load(Relaxed)).then_some(helpers + 1);
@@ -186,7 +171,7 @@ impl Crew {
         self.sleepers.fetch_add(1, SeqCst);
         self.watchers.fetch_sub(1, SeqCst);
         if self.demand() == 0 {
-            idle::sleep(&self.bell, rung);
+            atomic_wait::wait(&self.bell, rung);
         }
         self.watchers.fetch_add(1, SeqCst);
         self.sleepers.fetch_sub(1, SeqCst);

@@ -116,7 +116,7 @@ impl Job {
         }
         let was_last = finished > 0 && self.unfinished.fetch_sub(finished, SeqCst) == finished;
         if was_last && self.owner_sleeps.load(SeqCst) {
-            idle::wake(&self.unfinished, 1);
+            atomic_wait::wake_one(&self.unfinished);
         }
         finished
     }
@@ -127,7 +127,7 @@ impl Job {
         if !spin_until(idle::SPIN, || self.unfinished.load(Acquire) == 0) {
             self.owner_sleeps.store(true, SeqCst);
             while let unfinished @ 1.. = self.unfinished.load(SeqCst) {
-                idle::sleep(&self.unfinished, unfinished);
+                atomic_wait::wait(&self.unfinished, unfinished);
             }
         }
         !self.failed.load(Relaxed)

@@ -19,9 +19,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::{mem, ptr};
 
-use bulkhead_builder::log::Topic;
-use bulkhead_builder::settings::Settings;
 use bulkhead_runtime::{Error, Object, Result, callbacks};
+use bulkhead_settings::Settings;
+use bulkhead_settings::log::Topic;
 use opencl_sys::*;
 
 use super::parameter::Parameter;

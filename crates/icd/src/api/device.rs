@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use bulkhead_runtime::{ComputeDevice, Error, Partition, Platform, Result, clock, require};
+use bulkhead_os::clock;
+use bulkhead_runtime::{ComputeDevice, Error, Partition, Platform, Result, require};
 use opencl_sys::*;
 
 use super::platform::PLATFORM;

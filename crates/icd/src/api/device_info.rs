@@ -4,12 +4,13 @@
 
 use std::sync::Arc;
 
+use bulkhead_os::clock;
 use bulkhead_protocol::abi::ALIGNMENT;
 use bulkhead_protocol::capabilities::Capability::*;
 use bulkhead_protocol::features::{MAX_CONSTANT_BYTES, SPIRV_VERSIONS, language_features};
 use bulkhead_runtime::device::Description;
 use bulkhead_runtime::limits::*;
-use bulkhead_runtime::{ComputeDevice, Error, QUEUE_MODES, Result, clock};
+use bulkhead_runtime::{ComputeDevice, Error, QUEUE_MODES, Result};
 use opencl_sys::*;
 
 use super::device::spell;

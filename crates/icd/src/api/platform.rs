@@ -5,13 +5,14 @@ use std::panic;
 use std::sync::{Arc, LazyLock};
 
 use bulkhead_builder::Builder;
-use bulkhead_builder::log::Topic;
-use bulkhead_builder::settings::Settings;
 use bulkhead_cpu::Cpu;
+use bulkhead_os::clock;
 use bulkhead_protocol::capabilities::{Capabilities, Capability};
 use bulkhead_protocol::features::{SPIRV_VERSIONS, language_extensions};
 use bulkhead_runtime::device::Device;
-use bulkhead_runtime::{Error, Platform, Result, clock, require};
+use bulkhead_runtime::{Error, Platform, Result, require};
+use bulkhead_settings::Settings;
+use bulkhead_settings::log::Topic;
 use opencl_sys::*;
 
 use super::{command_buffer, enumerate, kernel_info, launch, program, queue, usm, variable};

@@ -3,18 +3,17 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::pointers::Reach;
-use bulkhead_builder::trace::{Detail, Details};
 use bulkhead_protocol::signature::KernelSignature;
+use bulkhead_settings::trace::{Detail, Details};
 use opencl_sys::*;
 use smallvec::SmallVec;
 
 use super::Kernel;
 use super::arguments::{Arguments, Binding};
+use super::pointers::Reach;
 use super::relocation::{self, Relocated, Uses};
 use crate::device::{Description, Device, Failure, Launch, LaunchRequest, NdRange, Prepared};
 use crate::memory::{Place, Usage};
-use crate::object::lock;
 use crate::program::Executable;
 use crate::stream::Stream;
 use crate::work::Work;
@@ -188,7 +187,7 @@ impl Kernel {
     pub fn launch(&self, queue: &Queue, shape: Shape) -> Result<Option<(impl Work + use<>, Usage)>> {
         let (executable, kernel) = self.target_of(queue)?;
         let signature = &executable.built.signature.kernels[kernel];
-        let arguments = lock(&self.arguments).clone();
+        let arguments = self.arguments.lock().clone();
 
         let mut reach = Reach::default();
         reach.fill(queue, signature, &arguments)?;
@@ -226,7 +225,7 @@ impl Kernel {
         let (executable, kernel) = self.target_of(queue)?;
         let is_set = |binding: &Binding| !matches!(binding, Binding::Unset);
         require(
-            lock(&self.arguments).bindings.iter().all(is_set),
+            self.arguments.lock().bindings.iter().all(is_set),
             CL_INVALID_KERNEL_ARGS,
             "an argument has not been set",
         )?;

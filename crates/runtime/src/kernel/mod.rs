@@ -7,17 +7,19 @@ mod pointers;
 mod relocation;
 
 use std::ptr;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use bulkhead_os::sync::Mutex;
 use bulkhead_protocol::memory;
 use bulkhead_protocol::signature::{Access, Argument, ArgumentInfo, ArgumentKind, KernelSignature};
 use opencl_sys::*;
 
 use self::arguments::{Arguments, Binding};
-pub use self::launch::Shape;
-use crate::object::{lock, object};
+use crate::object::object;
 use crate::program::{Attachment, Executable};
 use crate::{ComputeDevice, Error, Header, Memory, Program, Result, Sampler, require};
+
+pub use self::launch::Shape;
 
 #[repr(C)]
 pub struct Kernel {
@@ -67,7 +69,7 @@ impl Kernel {
     /// Another kernel with the same arguments.
     pub fn duplicate(&self) -> Result<Arc<Self>> {
         let copy = Self::new(self.program(), self.signature().name.as_bytes())?;
-        *lock(&copy.arguments) = lock(&self.arguments).clone();
+        *copy.arguments.lock() = self.arguments.lock().clone();
         Ok(copy)
     }
 
@@ -128,11 +130,11 @@ impl Kernel {
 
     /// The memory of the `local` arguments that have been set.
     pub fn local_argument_bytes(&self) -> u64 {
-        lock(&self.arguments).local_bytes
+        self.arguments.lock().local_bytes
     }
 
     fn change(&self, change: impl FnOnce(&mut Arguments)) {
-        change(Arc::make_mut(&mut lock(&self.arguments)));
+        change(Arc::make_mut(&mut self.arguments.lock()));
     }
 
     fn bind(&self, index: u32, bytes: &[u8], binding: Binding) -> Result<()> {

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use bulkhead_os::sync::Mutex;
 use opencl_sys::cl_bitfield;
 
 use super::block::Block;
 use crate::ComputeDevice;
 use crate::device::Device;
-use crate::object::lock;
 
 /// Which call made an allocation. On a CPU they are all the same memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,13 +61,13 @@ impl AddressMap {
         let addresses = block.addresses();
         let start = addresses.start;
         let home = block.home().cloned();
-        lock(&self.0).insert(start, (Allocation { addresses, kind, flags, device, home }, block));
+        self.0.lock().insert(start, (Allocation { addresses, kind, flags, device, home }, block));
         start
     }
 
     /// Takes out the allocation that starts at an address, if it is of the right kind.
     pub(super) fn remove(&self, start: usize, is_right: impl Fn(Kind) -> bool) -> Option<Block> {
-        let mut all = lock(&self.0);
+        let mut all = self.0.lock();
         let entry = all.extract_if(start..=start, |_, (allocation, _)| is_right(allocation.kind)).next();
         drop(all);
         entry.map(|(_, (_, block))| block)
@@ -75,7 +75,7 @@ impl AddressMap {
 
     /// The allocation that holds an address, or ends at it, as an `end` pointer's does.
     pub(crate) fn reached_by(&self, address: usize) -> Option<Allocation> {
-        let all = lock(&self.0);
+        let all = self.0.lock();
         let (_, (allocation, _)) = all.range(..=address).next_back()?;
         (address <= allocation.addresses.end).then(|| allocation.clone())
     }

@@ -55,8 +55,7 @@ impl Block {
         let base = allocation.next_multiple_of(boundary);
         if bytes >= HUGE_PAGE {
             let whole_pages = (offset + bytes) / HUGE_PAGE * HUGE_PAGE;
-            // SAFETY: the range lies within the allocation, and the advice changes no content.
-            unsafe { libc::madvise(base as *mut _, whole_pages, libc::MADV_HUGEPAGE) };
+            bulkhead_os::pages::prefer_huge(base..base + whole_pages);
         }
         Some(Self {
             allocation,

@@ -1,12 +1,12 @@
 //! The maps that are open. No two for writing may overlap, even if one is of a sub-buffer and one of its parent.
 
 use std::ptr;
-use std::sync::{Arc, MutexGuard, Weak};
+use std::sync::{Arc, Weak};
 
+use bulkhead_os::sync::MutexGuard;
 use opencl_sys::*;
 
 use super::{Memory, View, unset};
-use crate::object::lock;
 use crate::{Error, Result, require};
 
 #[derive(Clone)]
@@ -47,7 +47,7 @@ impl Map {
 
 impl Memory {
     fn maps(&self) -> MutexGuard<'_, Vec<Map>> {
-        self.parent().map_or_else(|| lock(&self.maps), |parent| parent.maps())
+        self.parent().map_or_else(|| self.maps.lock(), |parent| parent.maps())
     }
 
     pub fn open_map(&self, map: Map) -> Result<()> {

@@ -17,23 +17,28 @@ mod usm;
 mod view;
 
 use std::ops::Range;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use bulkhead_os::sync::Mutex;
 use bulkhead_protocol::abi::ALIGNMENT;
 use bulkhead_protocol::check::Level;
 use opencl_sys::*;
 
-pub(crate) use self::allocation::AddressMap;
 use self::allocation::Lease;
-pub use self::allocation::{Allocation, Kind};
 use self::block::Block;
+use self::residence::Residence;
+use crate::device::Device;
+use crate::object::object;
+use crate::{Context, Destructors, Error, Header, Result, require};
+
+pub(crate) use self::allocation::AddressMap;
+pub use self::allocation::{Allocation, Kind};
 pub use self::flags::{check_flags, check_map_flags};
 pub use self::format::Format;
 pub use self::image::{Image, ImageRequest, ImageType};
 pub use self::maps::Map;
 pub use self::migration::Migration;
 pub(crate) use self::residence::Place;
-use self::residence::Residence;
 pub use self::residence::Use;
 pub(crate) use self::spares::Spares;
 pub(crate) use self::svm::MirrorMaps;
@@ -41,9 +46,6 @@ pub use self::transfer::{Fill, Transfer};
 pub(crate) use self::usm::PendingUses;
 pub use self::usm::Usage;
 pub use self::view::{HostMemory, Rectangle, View};
-use crate::device::Device;
-use crate::object::object;
-use crate::{Context, Destructors, Error, Header, Result, require};
 
 /// A buffer or an image.
 #[repr(C)]

@@ -5,12 +5,12 @@
 //! goes on. Whoever needs it has already waited for the commands that made it.
 
 use std::ops::Range;
-use std::sync::Mutex;
+
+use bulkhead_os::sync::Mutex;
 
 use super::Memory;
 use crate::Context;
 use crate::device::Failure;
-use crate::object::lock;
 use crate::stream::{Allocation, Region, Stream};
 
 /// A memory that can hold a copy of an object.
@@ -118,7 +118,7 @@ impl Residence {
     }
 
     fn bring(&self, context: &Context, place: Place, bytes: Range<usize>, how: Use) -> Result<(), Failure> {
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         if let [(_, holders)] = state.runs.0[..]
             && (holders == place.bit() || (how == Use::Read && holders & place.bit() != 0))
         {
@@ -168,11 +168,11 @@ impl Memory {
     /// Where a stream finds the object, which gets room on the card if it has none.
     pub(crate) fn address_for(&self, stream: &dyn Stream) -> Result<usize, Failure> {
         let Some(residence) = &self.residence else { return Ok(self.addresses.start) };
-        Ok(residence.reserve(&mut lock(&residence.state), stream)? + (self.addresses.start - residence.start))
+        Ok(residence.reserve(&mut residence.state.lock(), stream)? + (self.addresses.start - residence.start))
     }
 
     pub(super) fn has_copy_on(&self, card: u32) -> bool {
-        self.residence.as_ref().is_some_and(|residence| lock(&residence.state).address_on(card).is_some())
+        self.residence.as_ref().is_some_and(|residence| residence.state.lock().address_on(card).is_some())
     }
 }
 

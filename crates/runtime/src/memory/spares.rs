@@ -3,12 +3,11 @@
 //! Array libraries allocate and free a result for each operation, and the system would clear its pages each time.
 
 use std::collections::VecDeque;
-use std::sync::Mutex;
 
+use bulkhead_os::sync::Mutex;
 use bulkhead_protocol::abi::ALIGNMENT;
 
 use super::block::Block;
-use crate::object::lock;
 
 /// The allocator reuses smaller blocks by itself.
 const LEAST_BYTES: usize = 1 << 20;
@@ -21,7 +20,7 @@ pub(crate) struct Spares(Mutex<VecDeque<Block>>);
 
 impl Spares {
     pub(super) fn take_or_allocate(&self, bytes: usize) -> Option<Block> {
-        let mut blocks = lock(&self.0);
+        let mut blocks = self.0.lock();
         let found = blocks.iter().rposition(|block| block.addresses().len() == bytes);
         found.and_then(|index| blocks.remove(index)).or_else(|| Block::new(bytes, ALIGNMENT)).or_else(|| {
             blocks.clear();
@@ -33,7 +32,7 @@ impl Spares {
         if !block.is_on_heap() || !(LEAST_BYTES..=MOST_TOTAL_BYTES).contains(&block.addresses().len()) {
             return;
         }
-        let mut blocks = lock(&self.0);
+        let mut blocks = self.0.lock();
         blocks.push_back(block);
         while blocks.len() > MOST_BLOCKS
             || blocks.iter().map(|at| at.addresses().len()).sum::<usize>() > MOST_TOTAL_BYTES

@@ -4,15 +4,14 @@
 //! mirror, and an unmap back. Several devices share pinned memory of the host, which cards reach over the bus.
 
 use std::ops::Range;
-use std::sync::Mutex;
 
+use bulkhead_os::sync::Mutex;
 use opencl_sys::*;
 
 use super::allocation::Kind;
 use super::block::Block;
 use super::flags::KERNEL_ACCESS;
 use super::{HostMemory, Migration, Rectangle, Use, View};
-use crate::object::lock;
 use crate::{Context, Result};
 
 /// The open maps of mirrored memory, each with whether it is for writing.
@@ -43,7 +42,7 @@ impl Context {
     /// Ignores an address that is not an allocation's.
     pub fn free_svm(&self, address: usize) {
         if let Some(block) = self.allocations.remove(address, |kind| kind == Kind::Svm) {
-            lock(&self.mirror_maps.0).retain(|(range, _)| !block.addresses().contains(&range.start));
+            self.mirror_maps.0.lock().retain(|(range, _)| !block.addresses().contains(&range.start));
         }
     }
 
@@ -51,7 +50,7 @@ impl Context {
     pub fn view(&self, memory: HostMemory, rectangle: &Rectangle) -> Result<View> {
         let view = memory.view(rectangle)?;
         let allocation = self.streams().next().and_then(|_| self.allocation_around(view.address()));
-        let is_mapped = || lock(&self.mirror_maps.0).iter().any(|(range, _)| range.contains(&view.address()));
+        let is_mapped = || self.mirror_maps.0.lock().iter().any(|(range, _)| range.contains(&view.address()));
         let home = allocation.and_then(|allocation| allocation.home).filter(|_| !is_mapped());
         Ok(view.at_home(home))
     }
@@ -74,21 +73,21 @@ impl Context {
         let covers = |(open, writes): &(Range<usize>, bool)| {
             *writes && open.start <= range.start && range.end <= open.end
         };
-        let is_current = how == Use::Overwrite || lock(&self.mirror_maps.0).iter().any(covers);
+        let is_current = how == Use::Overwrite || self.mirror_maps.0.lock().iter().any(covers);
         submit(if is_current { Migration::default() } else { Migration::to_mirror(on_card) })?;
-        lock(&self.mirror_maps.0).push((range, how != Use::Read));
+        self.mirror_maps.0.lock().push((range, how != Use::Read));
         Ok(())
     }
 
     /// Has `submit` enqueue the end of the latest map at an address.
     pub fn unmap_svm(&self, address: usize, submit: impl FnOnce(Migration) -> Result<()>) -> Result<()> {
-        let mut maps = lock(&self.mirror_maps.0);
+        let mut maps = self.mirror_maps.0.lock();
         let closed =
             maps.iter().rposition(|(range, _)| range.start == address).map(|index| maps.remove(index));
         drop(maps);
         let written =
             closed.as_ref().filter(|(_, writes)| *writes).and_then(|(range, _)| self.mirrored(range));
         let outcome = submit(written.map_or_else(Migration::default, Migration::from_mirror));
-        outcome.inspect_err(|_| lock(&self.mirror_maps.0).extend(closed))
+        outcome.inspect_err(|_| self.mirror_maps.0.lock().extend(closed))
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::ptr;
 use std::sync::Arc;
 
-use bulkhead_builder::trace::{Detail, Details};
+use bulkhead_settings::trace::{Detail, Details};
 use opencl_sys::*;
 
 use super::{HostMemory, Place, Rectangle, Use, View, unset};

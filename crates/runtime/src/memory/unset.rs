@@ -6,11 +6,11 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU8};
-use std::sync::{Arc, Mutex};
 
-use crate::object::lock;
+use bulkhead_os::sync::Mutex;
 
 /// By the buffer's address.
 static RECORDS: Mutex<BTreeMap<usize, Arc<UnsetBits>>> = Mutex::new(BTreeMap::new());
@@ -29,7 +29,7 @@ impl UnsetBits {
         if !IS_IN_USE.load(Relaxed) {
             return None;
         }
-        let records = lock(&RECORDS);
+        let records = RECORDS.lock();
         Some(records.range(..=address).next_back()?.1).filter(|record| record.at(address).is_some()).cloned()
     }
 
@@ -48,14 +48,14 @@ impl Tracked {
         bytes.try_reserve_exact(addresses.len()).ok()?;
         bytes.resize_with(addresses.len(), || AtomicU8::new(u8::MAX));
         IS_IN_USE.store(true, Relaxed);
-        lock(&RECORDS).insert(addresses.start, Arc::new(UnsetBits { start: addresses.start, bytes }));
+        RECORDS.lock().insert(addresses.start, Arc::new(UnsetBits { start: addresses.start, bytes }));
         Some(Self(addresses.start))
     }
 }
 
 impl Drop for Tracked {
     fn drop(&mut self) {
-        lock(&RECORDS).remove(&self.0);
+        RECORDS.lock().remove(&self.0);
     }
 }
 

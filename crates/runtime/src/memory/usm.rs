@@ -1,18 +1,18 @@
 //! Unified shared memory. On a CPU, host, device and shared allocations differ only in what they say of themselves.
 //! A card's device allocations are its own memory, and it reaches the others, which are then pinned, over the bus.
 
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Weak};
 use std::time::Instant;
 
-use bulkhead_builder::trace::{Detail, Span};
+use bulkhead_os::sync::Mutex;
 use bulkhead_protocol::abi::ALIGNMENT;
 use bulkhead_protocol::capabilities::Capability::UnifiedSharedMemory;
+use bulkhead_settings::trace::{Detail, Span};
 use opencl_sys::*;
 use smallvec::SmallVec;
 
 use super::allocation::{Allocation, Kind};
 use super::block::Block;
-use crate::object::lock;
 use crate::{ComputeDevice, Context, Error, Event, Result, require, schedule};
 
 const PLACEMENTS: cl_bitfield =
@@ -130,7 +130,7 @@ impl Context {
     }
 
     fn users_of(&self, start: usize) -> Vec<Arc<Event>> {
-        let mut uses = lock(&self.pending_uses.0);
+        let mut uses = self.pending_uses.0.lock();
         forget_ended(&mut uses);
         let users = uses.iter().filter(|(_, usage)| usage.is_indirect || usage.starts.contains(&start));
         users.filter_map(|(event, _)| event.upgrade()).collect()
@@ -138,7 +138,7 @@ impl Context {
 
     /// Tells a later blocking free of a command that has been enqueued.
     pub fn note_use(&self, command: &Arc<Event>, usage: Usage) {
-        let mut uses = lock(&self.pending_uses.0);
+        let mut uses = self.pending_uses.0.lock();
         if uses.len() == uses.capacity() {
             forget_ended(&mut uses);
             // Or else a list that stays nearly full would be searched for each command.

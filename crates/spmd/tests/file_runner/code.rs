@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 use std::{array, env};
 
-use bulkhead_builder::settings::{Settings, parse_isa};
 use bulkhead_builder::{Builder, Generated, Source};
 use bulkhead_protocol::code::{LARGE_RANGE, LONG_EXTENT, MANY_GROUPS, Variant};
 use bulkhead_protocol::job::EntryPoint;
 use bulkhead_protocol::pointers::PointerFacts;
+use bulkhead_settings::Settings;
+use bulkhead_settings::names::parse_isa;
 use bulkhead_testkit::built_file;
 
 use crate::Result;

@@ -5,9 +5,10 @@
 //! published later than the access. Every true order passes that test, so a right kernel draws no report. Two
 //! different locks around one variable may pass it too.
 
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
+use bulkhead_os::sync::{Mutex, MutexGuard};
 use bulkhead_protocol::watch::GROUP_SHIFT;
 use rustc_hash::FxHashMap;
 
@@ -73,7 +74,7 @@ impl Order {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        self.state.lock()
     }
 
     fn tick(&self) -> (MutexGuard<'_, State>, u32) {

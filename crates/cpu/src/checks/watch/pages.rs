@@ -1,8 +1,8 @@
 //! A table from addresses to what is known of them, which threads share and fill as they go.
 
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
 
+use bulkhead_os::sync::Mutex;
 use bulkhead_protocol::abi::ALIGNMENT;
 use rustc_hash::FxHashMap;
 
@@ -35,7 +35,7 @@ impl<T> Pages<T> {
         while start < addresses.end {
             let number = start / PAGE_BYTES;
             let end = addresses.end.min((start | (PAGE_BYTES - 1)).saturating_add(1));
-            let mut shard = self.0[number / RUN % SHARDS].0.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut shard = self.0[number / RUN % SHARDS].0.lock();
             visit(shard.entry(number).or_insert_with(|| create(number * PAGE_BYTES)), start..end);
             start = end;
         }
