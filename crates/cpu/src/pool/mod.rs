@@ -142,7 +142,7 @@ mod tests {
         Crew::get(32);
         let seen = std::sync::Mutex::new(std::collections::HashSet::new());
         let count = |also| {
-            let mut seen = seen.lock();
+            let mut seen = seen.lock().unwrap();
             seen.insert(also);
             seen.len()
         };
