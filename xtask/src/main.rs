@@ -4,11 +4,17 @@ mod arm;
 mod bench;
 mod clients;
 mod examples;
+mod foreign;
 mod gpu;
+mod lint;
+#[path = "../../crates/toolchain/src/search.rs"]
+mod llvm;
 mod package;
 mod packages;
+mod ports;
 mod shell;
 mod skipped;
+mod target;
 
 use std::env;
 use std::process::{Command, ExitCode};
@@ -25,7 +31,9 @@ Usage: cargo xtask COMMAND
                  Run a real application's tests on the driver; see tests/clients/README.md
   bench [ARGS]   Measure the driver beside its peers; see bench/README.md
   examples       Build and run the programs in examples/
-  package [KIND] Make the deb, the tarball or the wheel, by default all; `test` also tries them
+  package [KIND] [aarch64]
+                 Make the deb, the tarball or the wheel, by default all; `test` also tries them
+  ports          Run the library on musl with no loader, and check that it compiles for Android
   arm            Cross-build the driver for aarch64, and run the kernel tests on it under QEMU
   gpu            Run the tests and the cases on this machine's first NVIDIA GPU
   lint           Check formatting, and run Clippy, Ruff and mypy
@@ -46,8 +54,11 @@ fn main() -> ExitCode {
         (Some("package"), _) => package::make(&rest),
         (Some("arm"), true) => build(packages::ARM).and_then(|()| arm::test()),
         (Some("gpu"), true) => build(packages::TEST).and_then(|()| gpu::test()),
-        (Some("lint"), true) => lint(),
-        (Some("setup"), true) => packages::install(&[packages::BUILD, packages::TEST]),
+        (Some("lint"), true) => lint::run_all(),
+        (Some("setup"), true) => {
+            packages::install_for_build().and_then(|()| packages::install(&[packages::TEST]))
+        }
+        (Some("ports"), true) => build(packages::TEST).and_then(|()| ports::test()),
         (Some("help" | "--help" | "-h"), _) => {
             println!("{USAGE}");
             Ok(())
@@ -61,7 +72,8 @@ fn main() -> ExitCode {
 }
 
 fn build(more_packages: &[&str]) -> Result {
-    packages::install(&[packages::BUILD, more_packages])?;
+    packages::install_for_build()?;
+    packages::install(&[more_packages])?;
     run(&mut command("cargo build --release"))
 }
 
@@ -102,20 +114,4 @@ fn cases() -> Result<Command> {
     let mut cases = python("tests/cases/run");
     cases.env("OCL_ICD_VENDORS", library()?);
     Ok(cases)
-}
-
-fn lint() -> Result {
-    packages::install(&[packages::BUILD])?;
-    run(&mut command("cargo fmt --all --check"))?;
-    run(&mut command("cargo fmt --check --manifest-path examples/mandelbrot/Cargo.toml"))?;
-    run(&mut command("cargo clippy --workspace --all-targets -- -D warnings"))?;
-    let tools = packages::python_environment("lint", &["ruff==0.17.8", "mypy==2.5.0", "numpy==2.4.6"])?;
-    for check in [
-        "ruff check .",
-        "mypy --disallow-untyped-defs --ignore-missing-imports bench",
-        "mypy --disallow-untyped-defs --ignore-missing-imports examples packaging tests/clients/sycl",
-    ] {
-        run(Command::new(&tools).arg("-m").args(check.split(' ')).current_dir(shell::root()))?;
-    }
-    Ok(())
 }

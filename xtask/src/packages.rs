@@ -2,10 +2,12 @@
 
 use std::path::PathBuf;
 use std::process::Command;
+use std::{env, fs};
 
+use crate::llvm;
 use crate::shell::{Result, command, output, run, target_directory};
 
-pub const BUILD: &[&str] = &[
+const BUILD: &[&str] = &[
     "g++",
     "clang-22",
     "llvm-22-dev",
@@ -17,16 +19,32 @@ pub const BUILD: &[&str] = &[
 ];
 pub const TEST: &[&str] =
     &["clang-15", "cvise", "llvm-22", "llvm-spirv-15", "ocl-icd-opencl-dev", "python3-numpy"];
-pub const ARM: &[&str] = &["gcc-aarch64-linux-gnu", "libc6-dev-arm64-cross", "qemu-user"];
+pub const ARM: &[&str] = &["g++-aarch64-linux-gnu", "qemu-user"];
 pub const BENCH: &[&str] = &["python3-numpy"];
+
+/// Whether this system's packages have the names above.
+fn is_debian_12() -> bool {
+    fs::read_to_string("/etc/debian_version").is_ok_and(|version| version.starts_with("12."))
+}
+
+/// What the build needs, unless the user has brought an LLVM.
+pub fn install_for_build() -> Result {
+    if is_debian_12() && env::var_os(llvm::PREFIX).is_none() {
+        install(&[BUILD])?;
+    }
+    llvm::llvm_config().map(drop).ok_or(llvm::ADVICE.into())
+}
 
 pub fn install(lists: &[&[&str]]) -> Result {
     let wanted = lists.concat();
-    let mut query = command("dpkg-query --show --showformat=${Package}=${db:Status-Status}\\n");
-    let Some(known) = output(query.args(&wanted)) else {
-        eprintln!("This is not Debian. Install your system's equivalents of: {}", wanted.join(" "));
+    if wanted.is_empty() {
         return Ok(());
-    };
+    } else if !is_debian_12() {
+        eprintln!("note: this needs your system's equivalents of Debian's {}", wanted.join(" "));
+        return Ok(());
+    }
+    let mut query = command("dpkg-query --show --showformat=${Package}=${db:Status-Status}\\n");
+    let known = output(query.args(&wanted)).unwrap_or_default();
     let missing = missing(&wanted, &known);
     if missing.is_empty() {
         return Ok(());

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
 use crate::{Result, SOURCES};
 
-const CLANG: &str = "clang-22";
+static CLANG: LazyLock<PathBuf> = LazyLock::new(bulkhead_toolchain::clang);
 
 const ARGUMENTS: &[&str] = &[
     "-cc1",
@@ -42,22 +42,22 @@ impl Clang {
     }
 
     pub fn version() -> Result<Vec<u8>> {
-        run(Command::new(CLANG).arg("--version"))
+        run(Command::new(&*CLANG).arg("--version"))
     }
 
     /// Unoptimised bitcode.
     pub fn compile(&self, source: &Path) -> Result<Vec<u8>> {
         self.precompiled.get_or_init(|| self.precompile().map_err(|error| error.to_string())).clone()?;
-        run(Command::new(CLANG)
+        run(Command::new(&*CLANG)
             .args(ARGUMENTS)
             .args(["-I", SOURCES, "-emit-llvm-bc", "-o", "-", "-include-pch"])
             .args([&self.declarations, source]))
     }
 
     fn precompile(&self) -> Result<()> {
-        let resources = String::from_utf8(run(Command::new(CLANG).arg("-print-resource-dir"))?)?;
+        let resources = String::from_utf8(run(Command::new(&*CLANG).arg("-print-resource-dir"))?)?;
         let header = Path::new(resources.trim_end()).join("include/opencl-c.h");
-        run(Command::new(CLANG)
+        run(Command::new(&*CLANG)
             .args(ARGUMENTS)
             .args(["-w", "-x", "cl", "-emit-pch", "-o"])
             .args([&self.declarations, &header]))?;
@@ -66,10 +66,10 @@ impl Clang {
 }
 
 fn run(command: &mut Command) -> Result<Vec<u8>> {
-    let output = command.output().map_err(|error| format!("cannot run {CLANG}: {error}"))?;
+    let output = command.output().map_err(|error| format!("cannot run Clang: {error}"))?;
     let log = String::from_utf8_lossy(&output.stderr);
     if !output.status.success() {
-        return Err(format!("{CLANG} failed ({}):\n{log}", output.status).into());
+        return Err(format!("Clang failed ({}):\n{log}", output.status).into());
     }
     for line in log.lines() {
         println!("cargo::warning={line}");

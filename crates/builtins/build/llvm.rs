@@ -1,78 +1,39 @@
-//! The little of LLVM's C API that the build needs.
-//!
-//! It comes from the shared library that Clang itself runs on: linking LLVM statically into the build
-//! script would take longer than most builds of the library.
+//! The little that the build does to LLVM's modules.
 
-use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
+use std::ffi::CStr;
 use std::marker::PhantomData;
 use std::{iter, ptr, slice};
 
+use bulkhead_llvm::sys::bit_reader::LLVMParseBitcodeInContext2;
+use bulkhead_llvm::sys::bit_writer::LLVMWriteBitcodeToMemoryBuffer;
+use bulkhead_llvm::sys::core::*;
+use bulkhead_llvm::sys::error::LLVMGetErrorMessage;
+use bulkhead_llvm::sys::prelude::*;
+use bulkhead_llvm::sys::transforms::pass_builder::*;
+use bulkhead_llvm::sys::{LLVMAttributeFunctionIndex, LLVMLinkage, LLVMOpcode};
+
 use crate::Result;
 
-type Ref = *mut c_void;
-
-const EXTERNAL_LINKAGE: c_int = 0;
-const AVAILABLE_EXTERNALLY_LINKAGE: c_int = 1;
-const FLOAT_TO_INTEGER_OPCODES: [c_int; 2] = [33, 34];
-const FUNCTION_ATTRIBUTES: c_uint = c_uint::MAX;
-
-#[link(name = "LLVM-22")]
-unsafe extern "C" {
-    safe fn LLVMContextCreate() -> Ref;
-    fn LLVMContextDispose(context: Ref);
-    fn LLVMCreateMemoryBufferWithMemoryRangeCopy(data: *const u8, size: usize, name: *const c_char) -> Ref;
-    fn LLVMGetBufferStart(buffer: Ref) -> *const u8;
-    fn LLVMGetBufferSize(buffer: Ref) -> usize;
-    fn LLVMDisposeMemoryBuffer(buffer: Ref);
-    fn LLVMParseBitcodeInContext2(context: Ref, buffer: Ref, module: *mut Ref) -> c_int;
-    fn LLVMWriteBitcodeToMemoryBuffer(module: Ref) -> Ref;
-    fn LLVMCloneModule(module: Ref) -> Ref;
-    fn LLVMDisposeModule(module: Ref);
-    fn LLVMCreatePassBuilderOptions() -> Ref;
-    fn LLVMDisposePassBuilderOptions(options: Ref);
-    fn LLVMRunPasses(module: Ref, passes: *const c_char, machine: Ref, options: Ref) -> Ref;
-    fn LLVMGetErrorMessage(error: Ref) -> *const c_char;
-    fn LLVMGetFirstFunction(module: Ref) -> Ref;
-    fn LLVMGetNextFunction(function: Ref) -> Ref;
-    fn LLVMGetFirstBasicBlock(function: Ref) -> Ref;
-    fn LLVMGetNextBasicBlock(block: Ref) -> Ref;
-    fn LLVMGetFirstInstruction(block: Ref) -> Ref;
-    fn LLVMGetNextInstruction(instruction: Ref) -> Ref;
-    fn LLVMGetInstructionOpcode(instruction: Ref) -> c_int;
-    fn LLVMCreateBuilderInContext(context: Ref) -> Ref;
-    fn LLVMDisposeBuilder(builder: Ref);
-    fn LLVMPositionBuilderBefore(builder: Ref, instruction: Ref);
-    fn LLVMBuildFreeze(builder: Ref, value: Ref, name: *const c_char) -> Ref;
-    fn LLVMReplaceAllUsesWith(old: Ref, new: Ref);
-    fn LLVMSetOperand(user: Ref, index: c_uint, value: Ref);
-    fn LLVMIsDeclaration(global: Ref) -> c_int;
-    fn LLVMGetLinkage(global: Ref) -> c_int;
-    fn LLVMSetLinkage(global: Ref, linkage: c_int);
-    fn LLVMGetValueName2(value: Ref, size: *mut usize) -> *const u8;
-    fn LLVMTypeOf(value: Ref) -> Ref;
-    fn LLVMGetTypeContext(of: Ref) -> Ref;
-    fn LLVMGetEnumAttributeKindForName(name: *const u8, size: usize) -> c_uint;
-    fn LLVMGetEnumAttributeAtIndex(function: Ref, index: c_uint, kind: c_uint) -> Ref;
-    fn LLVMCreateEnumAttribute(context: Ref, kind: c_uint, value: u64) -> Ref;
-    fn LLVMAddAttributeAtIndex(function: Ref, index: c_uint, attribute: Ref);
-}
-
-pub struct Context(Ref);
-pub struct Module<'c>(Ref, PhantomData<&'c Context>);
+pub struct Context(LLVMContextRef);
+pub struct Module<'c>(LLVMModuleRef, PhantomData<&'c Context>);
 /// Borrows its module, which cannot lose functions meanwhile.
-pub struct Function<'m>(Ref, PhantomData<&'m ()>);
+pub struct Function<'m>(LLVMValueRef, PhantomData<&'m ()>);
 
 impl Context {
     pub fn new() -> Self {
-        Self(LLVMContextCreate())
+        // SAFETY: the call takes nothing.
+        Self(unsafe { LLVMContextCreate() })
     }
 
     pub fn parse(&self, bitcode: &[u8]) -> Result<Module<'_>> {
         let mut module = ptr::null_mut();
         // SAFETY: the buffer is a copy, and a module that is parsed whole does not refer to it.
         let failed = unsafe {
-            let buffer =
-                LLVMCreateMemoryBufferWithMemoryRangeCopy(bitcode.as_ptr(), bitcode.len(), c"".as_ptr());
+            let buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(
+                bitcode.as_ptr().cast(),
+                bitcode.len(),
+                c"".as_ptr(),
+            );
             let failed = LLVMParseBitcodeInContext2(self.0, buffer, &mut module);
             LLVMDisposeMemoryBuffer(buffer);
             failed != 0
@@ -115,7 +76,8 @@ impl Module<'_> {
         // SAFETY: the bytes are copied before their buffer is freed.
         unsafe {
             let buffer = LLVMWriteBitcodeToMemoryBuffer(self.0);
-            let bytes = slice::from_raw_parts(LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)).to_vec();
+            let bytes =
+                slice::from_raw_parts(LLVMGetBufferStart(buffer).cast(), LLVMGetBufferSize(buffer)).to_vec();
             LLVMDisposeMemoryBuffer(buffer);
             bytes
         }
@@ -140,31 +102,33 @@ impl Function<'_> {
     pub fn name(&self) -> String {
         let mut size = 0;
         // SAFETY: the name has `size` bytes, and lives as long as the function.
-        let name = unsafe { slice::from_raw_parts(LLVMGetValueName2(self.0, &mut size), size) };
+        let name = unsafe { slice::from_raw_parts(LLVMGetValueName2(self.0, &mut size).cast(), size) };
         String::from_utf8_lossy(name).into_owned()
     }
 
     pub fn is_external(&self) -> bool {
         // SAFETY: the function is live.
-        unsafe { LLVMGetLinkage(self.0) == EXTERNAL_LINKAGE }
+        unsafe { LLVMGetLinkage(self.0) == LLVMLinkage::LLVMExternalLinkage }
     }
 
     /// Marks the body as a copy of one that another module holds.
     pub fn make_available_externally(&self) {
         // SAFETY: the function is live.
-        unsafe { LLVMSetLinkage(self.0, AVAILABLE_EXTERNALLY_LINKAGE) }
+        unsafe { LLVMSetLinkage(self.0, LLVMLinkage::LLVMAvailableExternallyLinkage) }
     }
 
     pub fn has_attribute(&self, name: &str) -> bool {
         // SAFETY: the function is live.
-        unsafe { !LLVMGetEnumAttributeAtIndex(self.0, FUNCTION_ATTRIBUTES, attribute_kind(name)).is_null() }
+        unsafe {
+            !LLVMGetEnumAttributeAtIndex(self.0, LLVMAttributeFunctionIndex, attribute_kind(name)).is_null()
+        }
     }
 
     pub fn add_attribute(&self, name: &str) {
         // SAFETY: the function is live, and the attribute is made in its context.
         unsafe {
             let attribute = LLVMCreateEnumAttribute(self.context(), attribute_kind(name), 0);
-            LLVMAddAttributeAtIndex(self.0, FUNCTION_ATTRIBUTES, attribute);
+            LLVMAddAttributeAtIndex(self.0, LLVMAttributeFunctionIndex, attribute);
         }
     }
 
@@ -178,7 +142,7 @@ impl Function<'_> {
         unsafe {
             let builder = LLVMCreateBuilderInContext(self.context());
             for cast in self.instructions() {
-                if FLOAT_TO_INTEGER_OPCODES.contains(&LLVMGetInstructionOpcode(cast)) {
+                if matches!(LLVMGetInstructionOpcode(cast), LLVMOpcode::LLVMFPToUI | LLVMOpcode::LLVMFPToSI) {
                     LLVMPositionBuilderBefore(builder, LLVMGetNextInstruction(cast));
                     let frozen = LLVMBuildFreeze(builder, cast, c"".as_ptr());
                     LLVMReplaceAllUsesWith(cast, frozen);
@@ -189,7 +153,7 @@ impl Function<'_> {
         }
     }
 
-    fn instructions(&self) -> impl Iterator<Item = Ref> {
+    fn instructions(&self) -> impl Iterator<Item = LLVMValueRef> {
         // SAFETY: the iterator borrows the function, and only passes remove instructions.
         unsafe {
             list(LLVMGetFirstBasicBlock(self.0), LLVMGetNextBasicBlock)
@@ -197,23 +161,26 @@ impl Function<'_> {
         }
     }
 
-    fn context(&self) -> Ref {
+    fn context(&self) -> LLVMContextRef {
         // SAFETY: the function is live.
         unsafe { LLVMGetTypeContext(LLVMTypeOf(self.0)) }
     }
 }
 
-fn attribute_kind(name: &str) -> c_uint {
+fn attribute_kind(name: &str) -> u32 {
     // SAFETY: the name is passed with its size.
-    let kind = unsafe { LLVMGetEnumAttributeKindForName(name.as_ptr(), name.len()) };
+    let kind = unsafe { LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()) };
     assert_ne!(kind, 0, "LLVM has no attribute {name}");
     kind
 }
 
 /// # Safety
 /// `first` is null or starts a list that `next` walks, and that outlives the iterator.
-unsafe fn list(first: Ref, next: unsafe extern "C" fn(Ref) -> Ref) -> impl Iterator<Item = Ref> {
-    let present = |item: Ref| (!item.is_null()).then_some(item);
+unsafe fn list<T>(
+    first: *mut T,
+    next: unsafe extern "C" fn(*mut T) -> *mut T,
+) -> impl Iterator<Item = *mut T> {
+    let present = |item: *mut T| (!item.is_null()).then_some(item);
     // SAFETY: each item is a member of the caller's list.
     iter::successors(present(first), move |&item| present(unsafe { next(item) }))
 }

@@ -15,7 +15,7 @@ fn clang(language: &[&str], arguments: &[&str], source: &str) -> String {
         .chain(language_features(Capabilities::CPU))
         .flat_map(|name| [",+", name])
         .collect();
-    let mut child = Command::new("clang-22")
+    let mut child = Command::new(bulkhead_toolchain::clang())
         .args(["-cc1", "-triple=spir64", "-w", "-finclude-default-header", &format!("-cl-ext=-all{enabled}")])
         .args(language.iter().chain(arguments))
         .stdin(Stdio::piped())

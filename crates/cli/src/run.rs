@@ -18,7 +18,15 @@ use crate::trace::Recording;
 use crate::verdict::Verdict;
 use crate::{doctor, vendors};
 
-const SYCL_ALLOW_LIST: &str = "SYCL_DEVICE_ALLOWLIST";
+/// For applications that would pass the driver over. The user's own values stay.
+const INVITATIONS: [(&str, &str); 3] = [
+    // Intel's SYCL runtime lists only Intel's drivers unless it is given a list of its own.
+    ("SYCL_DEVICE_ALLOWLIST", "BackendName:opencl"),
+    // OpenCV takes no CPU unasked. This is the first device, of any type.
+    ("OPENCV_OPENCL_DEVICE", "::0"),
+    // On a CPU, ArrayFire hands linear algebra to the host's own library.
+    ("AF_OPENCL_CPU_OFFLOAD", "0"),
+];
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -31,6 +39,9 @@ pub struct Arguments {
     /// The devices that the application sees, in order, as in gpu, gpu,cpu or gpu1,gpu0; most applications take the first
     #[arg(long, value_name = "LIST", value_parser = parse_devices)]
     devices: Option<String>,
+    /// Give the CPU's type as GPU, for an application that accepts nothing else
+    #[arg(long)]
+    cpu_as_gpu: bool,
     /// The application and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
     command: Vec<OsString>,
@@ -54,10 +65,8 @@ pub fn run(arguments: &Arguments, settings: &Settings, as_json: bool) -> Result<
     at(&library, library.metadata())?;
     let mut command = Command::new(&arguments.command[0]);
     vendors::select(command.args(&arguments.command[1..]), &library, settings);
-    // Intel's SYCL runtime lists only Intel's drivers unless it is given a list of its own.
-    if std::env::var_os(SYCL_ALLOW_LIST).is_none() {
-        command.env(SYCL_ALLOW_LIST, "BackendName:opencl");
-    }
+    command.envs(INVITATIONS.into_iter().filter(|(name, _)| std::env::var_os(name).is_none()));
+    command.envs(arguments.cpu_as_gpu.then_some(("BULKHEAD_CPU_AS_GPU", "1")));
     command.envs(arguments.devices.iter().map(|list| ("BULKHEAD_DEVICES", list)));
     let level = arguments.check.max(settings.check);
     command.envs(level.map(|level| ("BULKHEAD_CHECK", if level == Level::All { "all" } else { "1" })));

@@ -263,3 +263,24 @@ fn a_run_that_cannot_begin_leaves_files_as_they_were() {
     }
     assert!(fs::read(&old).unwrap() == b"an old trace" && !new.exists());
 }
+
+#[test]
+fn applications_that_would_pass_the_driver_over_are_invited_unless_the_user_has_chosen() {
+    let mut command = bulkhead_run(&[]);
+    command.args(["printenv", "OPENCV_OPENCL_DEVICE", "AF_OPENCL_CPU_OFFLOAD"]);
+    let output =
+        command.env_remove("OPENCV_OPENCL_DEVICE").env("AF_OPENCL_CPU_OFFLOAD", "1").output().unwrap();
+    assert_eq!(output.stdout, b"::0\n1\n");
+}
+
+#[test]
+fn the_cpu_is_a_gpu_only_on_request() {
+    let listed = |options| {
+        let mut command = bulkhead_run(options);
+        command.args([env!("CARGO_BIN_EXE_bulkhead"), "doctor"]).env("BULKHEAD_DEVICES", "cpu");
+        String::from_utf8(command.output().unwrap().stdout).unwrap()
+    };
+    let [truthful, disguised] = [&[][..], &["--cpu-as-gpu"]].map(listed);
+    assert!(truthful.contains("(CPU") && !truthful.contains("(GPU"), "{truthful}");
+    assert!(disguised.contains("(GPU") && !disguised.contains("(CPU"), "{disguised}");
+}

@@ -2,7 +2,7 @@
 
 use bulkhead_builder::Builder;
 use bulkhead_protocol::code::Isa;
-use bulkhead_runtime::device::Description;
+use bulkhead_runtime::device::{Description, DeviceKind};
 
 use crate::host;
 
@@ -21,7 +21,8 @@ impl Cpu {
     pub fn new(builder: &'static Builder) -> Option<Self> {
         let settings = builder.settings();
         let isa = host::isa()?.min(settings.isa.unwrap_or(Isa::Avx512));
-        let description = host::describe(isa, settings.threads);
+        let kind = if settings.cpu_as_gpu { DeviceKind::Gpu } else { DeviceKind::Cpu };
+        let description = Description { kind, ..host::describe(isa, settings.threads) };
         Some(Self { builder, isa, all_threads: description.compute_units as usize, description })
     }
 }

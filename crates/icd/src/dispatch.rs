@@ -1,4 +1,7 @@
-//! The table through which the ICD loader calls the driver.
+//! The table through which the ICD loader calls the driver, and the same functions by name.
+
+use std::arch::naked_asm;
+use std::mem::offset_of;
 
 use bulkhead_runtime::{Context, Event, Kernel, Memory, Program, Queue, Sampler};
 use opencl_sys::cl_icd::cl_icd_dispatch;
@@ -11,11 +14,33 @@ use crate::api::*;
 
 macro_rules! table {
     ($($name:ident: $form:ident $arguments:tt,)*) => {
-        cl_icd_dispatch { $($name: Some(entry!($name: $form $arguments)),)* }
+        pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch { $($name: Some(entry!($name: $form $arguments)),)* };
+        $(export!($name);)*
     };
 }
 
-pub static DISPATCH: cl_icd_dispatch = table! {
+/// Exports a slot under its name, for applications that link the driver in place of a loader.
+macro_rules! export {
+    ($name:ident) => {
+        // SAFETY: the jump leaves the arguments and the stack as they came, for a function of the type that the name has.
+        #[unsafe(naked)]
+        #[unsafe(no_mangle)]
+        extern "C" fn $name() {
+            #[cfg(target_arch = "x86_64")]
+            naked_asm!("jmp [rip + {} + {}]", sym DISPATCH, const offset_of!(cl_icd_dispatch, $name));
+            #[cfg(target_arch = "aarch64")]
+            naked_asm!(
+                "adrp x16, {table}+{slot}",
+                "ldr x16, [x16, :lo12:{table}+{slot}]",
+                "br x16",
+                table = sym DISPATCH,
+                slot = const offset_of!(cl_icd_dispatch, $name),
+            );
+        }
+    };
+}
+
+table! {
     clGetPlatformIDs: plain(platform::list),
     clGetPlatformInfo: query(platform::info),
     clGetDeviceIDs: plain(device::list),
@@ -166,4 +191,4 @@ pub static DISPATCH: cl_icd_dispatch = table! {
     clCreateImageWithProperties: creation(image::create_with_properties),
     clSetContextDestructorCallback: plain(context::set_destructor),
     clGetKernelSuggestedLocalWorkSize: plain(launch::suggest_local_size),
-};
+}

@@ -17,6 +17,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::Duration;
 
+use bulkhead_os::process;
 use bulkhead_protocol::check::Level;
 use bulkhead_protocol::code::{Isa, Rung};
 use bulkhead_protocol::job::SourceBounds;
@@ -47,6 +48,8 @@ pub struct Settings {
     pub threads: Option<usize>,
     /// The platform's devices, in order.
     pub devices: Vec<DeviceChoice>,
+    /// The CPU device gives its type as GPU.
+    pub cpu_as_gpu: bool,
     /// Those of `LD_LIBRARY_PATH`.
     pub library_directories: Vec<PathBuf>,
     /// Name kernels in perf's map file.
@@ -58,7 +61,7 @@ pub struct Settings {
     pub limits: BuildLimits,
     /// Whether builds use the cache.
     pub cache: bool,
-    /// Holds the cache and kept temporaries. `None` if the user has no home.
+    /// Holds the cache and kept temporaries. `None` in a set-user-id program.
     pub cache_directory: Option<PathBuf>,
     pub cache_bytes: u64,
     /// The places for a crash report, in the order in which they are tried.
@@ -112,7 +115,7 @@ impl Settings {
         static SETTINGS: OnceLock<Settings> = OnceLock::new();
         SETTINGS.get_or_init(|| {
             // A set-user-id program must not let its caller choose what it runs or where it writes.
-            let trusted = !bulkhead_os::process::is_privileged();
+            let trusted = !process::is_privileged();
             let settings = Self::read(|name| std::env::var_os(name).filter(|_| trusted));
             for complaint in &settings.complaints {
                 Log::ALL.print(Topic::Error, format_args!("{complaint}"));
@@ -164,6 +167,7 @@ impl Settings {
             isa: variables.parsed("BULKHEAD_ISA", ISA),
             threads: variables.parsed("BULKHEAD_THREADS", COUNT).map(|count| count as usize),
             devices: variables.devices(),
+            cpu_as_gpu: variables.parsed("BULKHEAD_CPU_AS_GPU", SWITCH).unwrap_or(false),
             library_directories: variables.directories("LD_LIBRARY_PATH"),
             perf_map: variables.parsed("BULKHEAD_PERF_MAP", SWITCH).unwrap_or(false),
             compiler: variables.path("BULKHEAD_COMPILER"),
@@ -267,16 +271,20 @@ impl Variables<'_> {
     /// The XDG specification has relative paths ignored.
     fn default_cache_directory(&self) -> Option<PathBuf> {
         let absolute = |name| self.raw(name).map(PathBuf::from).filter(|path| path.is_absolute());
-        Some(absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")))?.join("bulkhead"))
+        let home = absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")));
+        home.map(|home| home.join("bulkhead"))
+            .or_else(|| (!process::is_privileged()).then(|| self.temporary("cache")))
+    }
+
+    fn temporary(&self, purpose: &str) -> PathBuf {
+        self.path("TMPDIR")
+            .unwrap_or_else(|| "/tmp".into())
+            .join(format!("bulkhead-{purpose}-{}", process::user()))
     }
 
     fn report_directories(&self, cache_directory: Option<&Path>) -> Vec<PathBuf> {
         let chosen = self.path("BULKHEAD_REPORT_DIR").or_else(|| Some(cache_directory?.join("reports")));
-        let temporary = self.path("TMPDIR").unwrap_or_else(|| "/tmp".into());
-        chosen
-            .into_iter()
-            .chain([temporary.join(format!("bulkhead-reports-{}", bulkhead_os::process::user()))])
-            .collect()
+        chosen.into_iter().chain([self.temporary("reports")]).collect()
     }
 
     fn pocl_switch(&self, name: &str) -> Option<bool> {

@@ -8,8 +8,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
+use crate::foreign::GLIBC;
 use crate::packages;
 use crate::shell::{Result, at, command, fresh_folder, output, root, run, target_directory};
+use crate::target::Target;
 
 const CARGO_DEB: &str = "cargo-deb@3.8.0";
 const PROGRAMS: [&str; 3] = ["libbulkhead.so", "bulkhead-compiler", "bulkhead"];
@@ -17,31 +19,53 @@ const PROGRAMS: [&str; 3] = ["libbulkhead.so", "bulkhead-compiler", "bulkhead"];
 const LINKED: [&str; 5] = ["llvm-22-dev", "libclang-22-dev", "spirv-tools", "libzstd-dev", "zlib1g-dev"];
 
 pub fn make(words: &[OsString]) -> Result {
-    let steps: &[fn(&Path) -> Result] = match words {
+    let (architecture, words) = match words {
+        [rest @ .., last] if last == "aarch64" => ("aarch64", rest),
+        _ => (env::consts::ARCH, words),
+    };
+    let steps: &[fn(&Target, &Path) -> Result] = match words {
         [] => &[deb, tarball, wheel],
         [kind] if kind == "deb" => &[deb],
         [kind] if kind == "tarball" => &[tarball],
         [kind] if kind == "wheel" => &[wheel],
-        [kind] if kind == "test" => &[deb, tarball, wheel, trial::try_all],
-        [kind] if kind == "tree" => &[],
+        [kind] if kind == "test" && architecture == env::consts::ARCH => {
+            &[deb, tarball, wheel, trial::try_all]
+        }
+        [kind] if kind == "tree" => {
+            return crate::build(&[]).and_then(|()| lay_out_tree(&target_directory()?.join("release")));
+        }
         _ => return Err("name one of deb, tarball, wheel, tree and test, or none for the first three".into()),
     };
     crate::build(&[])?;
-    lay_out_tree()?;
-    let folder = target_directory()?.join("packages");
-    at(&folder, fs::create_dir_all(&folder))?;
-    steps.iter().try_for_each(|step| step(&folder))?;
-    println!("See {}", if steps.is_empty() { tree()? } else { folder }.display());
+    let target = Target::new(architecture)?;
+    let folder = prepare(&target)?;
+    steps.iter().try_for_each(|step| step(&target, &folder))?;
+    println!("See {}", folder.display());
     Ok(())
 }
 
-/// What an installation holds, under any prefix.
-fn tree() -> Result<PathBuf> {
-    Ok(target_directory()?.join("release/tree"))
+/// Builds and lays out the tree, and gives the folder for packages.
+fn prepare(target: &Target) -> Result<PathBuf> {
+    target.build()?;
+    lay_out_tree(&target.directory()?)?;
+    let folder = target_directory()?.join("packages");
+    at(&folder, fs::create_dir_all(&folder))?;
+    Ok(folder)
 }
 
-fn lay_out_tree() -> Result {
-    let (tree, built) = (tree()?, target_directory()?.join("release"));
+/// Makes the tarball, and unpacks it in place of a folder.
+pub fn unpacked_tarball(target: &Target, place: &Path) -> Result<PathBuf> {
+    let folder = prepare(target)?;
+    tarball(target, &folder)?;
+    fresh_folder(place)?;
+    let file = folder.join(tarball_name(target) + ".tar.gz");
+    run(command("tar --extract --strip-components=1 --file").arg(file).current_dir(place))?;
+    Ok(place.into())
+}
+
+/// Gathers what an installation holds, under any prefix, in `tree` beside the programs.
+fn lay_out_tree(built: &Path) -> Result {
+    let tree = built.join("tree");
     let [commands, programs, documents] =
         ["bin", "lib/bulkhead", "share/doc/bulkhead"].map(|it| tree.join(it));
     let licences = documents.join("licences");
@@ -50,8 +74,10 @@ fn lay_out_tree() -> Result {
     // They are not stripped: gdb finds kernels through the library's symbols.
     run(command("cp").args(PROGRAMS.map(|name| built.join(name))).arg(&programs))?;
     at(&commands, symlink("../lib/bulkhead/bulkhead", commands.join("bulkhead")))?;
-    run(Command::new(built.join("bulkhead")).arg("write-help").arg(tree.join("share")))?;
-    run(command("cp -r README.md docs").arg(&documents))?;
+    run(Command::new(target_directory()?.join("release/bulkhead"))
+        .arg("write-help")
+        .arg(tree.join("share")))?;
+    run(command("cp -r README.md CHANGELOG.md docs").arg(&documents))?;
     let examples = "examples/README.md examples/saxpy.c examples/saxpy.cl examples/histogram.py \
                     examples/histogram.cl examples/mandelbrot/Cargo.toml examples/mandelbrot/src";
     run(command(&format!("cp -r --parents {examples}")).arg(&documents))?;
@@ -75,20 +101,20 @@ fn gather_licences(folder: &Path) -> Result {
     at(folder, fs::write(folder.join("rust-crates"), Vec::from_iter(crates).join("\n") + "\n"))
 }
 
-fn tarball_name() -> String {
-    format!("bulkhead-{}-{}-linux", env!("CARGO_PKG_VERSION"), env::consts::ARCH)
+fn tarball_name(target: &Target) -> String {
+    format!("bulkhead-{}-{}-linux", env!("CARGO_PKG_VERSION"), target.architecture)
 }
 
-fn tarball(folder: &Path) -> Result {
-    let name = tarball_name();
+fn tarball(target: &Target, folder: &Path) -> Result {
+    let name = tarball_name(target);
     let mut tar = command("tar --create --gzip --owner=0 --group=0 --sort=name");
     tar.arg(format!("--transform=s,^tree,{name},")).arg("--file").arg(folder.join(name + ".tar.gz"));
-    run(tar.arg("tree").current_dir(target_directory()?.join("release")))
+    run(tar.arg("tree").current_dir(target.directory()?))
 }
 
 /// The package is described in the command's `Cargo.toml`.
-fn deb(folder: &Path) -> Result {
-    packages::install(&[&["dpkg-dev", "xz-utils"]])?;
+fn deb(target: &Target, folder: &Path) -> Result {
+    packages::install(&[&["xz-utils"]])?;
     let tools = target_directory()?.join("tools");
     let cargo_deb = tools.join("bin/cargo-deb");
     if !cargo_deb.exists() {
@@ -98,10 +124,16 @@ fn deb(folder: &Path) -> Result {
         run(command(&install).arg(&tools).env("CARGO_PROFILE_DEV_DEBUG", "false"))?;
     }
     let options = "-p bulkhead-cli --no-build --no-strip --fast --compress-system --output";
-    run(Command::new(cargo_deb).args(options.split(' ')).arg(folder).current_dir(root()))
+    let mut cargo_deb = Command::new(cargo_deb);
+    cargo_deb.args(options.split(' ')).arg(folder).args(["--target", &target.triple()]);
+    run(cargo_deb.args(target.old_root.as_ref().map(|_| "--variant=old-glibc")).current_dir(root()))
 }
 
-fn wheel(folder: &Path) -> Result {
+fn wheel(target: &Target, folder: &Path) -> Result {
     let mut pip = Command::new(packages::python_environment("wheel", &["pip"])?);
+    let system =
+        target.old_root.as_ref().map_or("linux".into(), |_| format!("manylinux_{}", GLIBC.replace('.', "_")));
+    pip.env("WHEEL_TREE", target.directory()?.join("tree"))
+        .env("WHEEL_PLATFORM", format!("{system}_{}", target.architecture));
     run(pip.args(["-m", "pip", "wheel", "--quiet", "--no-deps", "--wheel-dir"]).arg(folder).arg(root()))
 }

@@ -4,32 +4,53 @@ use std::path::{Path, PathBuf};
 use std::process::{self, Command};
 use std::{env, fs};
 
-use crate::shell::{Result, at, command, fresh_folder, run};
+use crate::foreign::GLIBC;
+use crate::shell::{Result, at, command, fresh_folder, output, run};
+use crate::target::Target;
 use crate::{examples, packages};
 
-pub fn try_all(folder: &Path) -> Result {
+pub fn try_all(target: &Target, folder: &Path) -> Result {
     packages::install(&[packages::TEST])?;
     let home = Home(env::temp_dir().join(format!("bulkhead's trial {}", process::id())));
     fresh_folder(&home.0)?;
     examples::prepare(&home.0)?;
 
-    run(command("tar --extract --file").arg(package(folder, "tar.gz")?).current_dir(&home.0))?;
-    home.try_command(&format!("{}/bin/bulkhead", super::tarball_name()))?;
+    run(command("tar --extract --file")
+        .arg(package(folder, &format!("{}-linux.tar.gz", target.architecture))?)
+        .current_dir(&home.0))?;
+    home.try_command(&format!("{}/bin/bulkhead", super::tarball_name(target)))?;
 
     // Unpacked, not installed: a test leaves the system alone.
-    run(command("dpkg-deb --extract").arg(package(folder, "deb")?).arg(home.0.join("deb")))?;
+    run(command("dpkg-deb --extract")
+        .arg(package(folder, if target.architecture == "aarch64" { "arm64.deb" } else { "amd64.deb" })?)
+        .arg(home.0.join("deb")))?;
     home.try_command("deb/usr/bin/bulkhead")?;
     let entry = home.0.join("deb/etc/OpenCL/vendors/bulkhead.icd");
     let library = home.0.join(format!("deb{}", at(&entry, fs::read_to_string(&entry))?.trim()));
     run(home.start("saxpy").arg("saxpy.cl").env("OCL_ICD_VENDORS", library))?;
 
+    let wheel = package(folder, &format!("{}.whl", target.architecture))?;
+    if target.old_root.is_some() {
+        audit(&wheel)?;
+    }
     run(command("/usr/bin/python3 -m venv").arg(home.0.join("python")))?;
     let mut pip = Command::new(home.0.join("python/bin/python"));
-    run(pip.args(["-m", "pip", "install", "--quiet", "--no-compile"]).arg(package(folder, "whl")?))?;
+    run(pip.args(["-m", "pip", "install", "--quiet", "--no-compile"]).arg(&wheel))?;
     for program in ["histogram.cl", "histogram.spv"] {
         run(home.start("python/bin/python").args(["histogram.py", program]))?;
     }
     home.try_command("python/bin/bulkhead")
+}
+
+/// The wheel holds the same programs as the other packages.
+fn audit(wheel: &Path) -> Result {
+    let mut auditor = Command::new(packages::python_environment("auditwheel", &["auditwheel==6.4.2"])?);
+    let report = output(auditor.args(["-m", "auditwheel", "show"]).arg(wheel)).unwrap_or_default();
+    let minor = |text: &str| text.split(|c: char| !c.is_ascii_digit()).next()?.parse::<u32>().ok();
+    match report.split("\"manylinux_2_").nth(1).and_then(minor) {
+        Some(needed) if Some(needed) <= minor(&GLIBC[2..]) && report.contains("consistent") => Ok(()),
+        _ => Err(format!("the wheel does not keep to glibc {GLIBC}:\n{report}")),
+    }
 }
 
 /// The newest file of this kind.

@@ -16,7 +16,8 @@ use super::budget::{Budget, Charge, Shortage};
 use super::{Cause, Failure, Notes, Order, Product, Stop, Watch, Worker};
 use crate::{Error, ErrorKind};
 
-const WORKER_NAME: &str = "bulkhead-compiler";
+/// Android installs an executable only if it is named like a library.
+const WORKER_NAMES: [&str; 2] = ["bulkhead-compiler", "libbulkhead-compiler.so"];
 const MAX_IDLE_WORKERS: usize = 8;
 /// A worker that has grown past this is not kept.
 const MAX_IDLE_BYTES: u64 = 384 << 20;
@@ -51,7 +52,8 @@ impl Pool {
             let directory = own.parent().unwrap_or(Path::new("/"));
             // Cargo keeps libraries and tests one level below its programs.
             let above = directory.parent().filter(|_| directory.ends_with("deps"));
-            above.unwrap_or(directory).join(WORKER_NAME)
+            let [usual, other] = WORKER_NAMES.map(|name| above.unwrap_or(directory).join(name));
+            if !usual.exists() && other.exists() { other } else { usual }
         })
     }
 

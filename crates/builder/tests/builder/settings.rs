@@ -31,7 +31,8 @@ fn the_cache_follows_the_xdg_rules() {
         ["/x", "", "x"].map(directory),
         ["/x/bulkhead", "/h/.cache/bulkhead", "/h/.cache/bulkhead"].map(Path::new)
     );
-    assert_eq!(read(&[]).cache_directory, None);
+    let homeless = read(&[("TMPDIR", "/t")]).cache_directory.unwrap();
+    assert_eq!(homeless, Path::new(&format!("/t/bulkhead-cache-{}", bulkhead_os::process::user())));
 }
 
 #[test]

@@ -28,7 +28,7 @@ fn threads() -> usize {
 }
 
 #[test]
-fn the_library_exports_only_what_loaders_need_and_brings_no_cxx_runtime() {
+fn the_library_exports_only_opencl_and_brings_no_cxx_runtime() {
     let show = |option| {
         let output =
             Command::new("readelf").args([option, "--wide"]).arg(built_file("libbulkhead.so")).output();
@@ -38,9 +38,9 @@ fn the_library_exports_only_what_loaders_need_and_brings_no_cxx_runtime() {
     let defined = symbols
         .lines()
         .filter(|line| line.contains(" DEFAULT ") && !line.contains(" UND ") && !line.contains(" LOCAL "));
-    let mut names = Vec::from_iter(defined.filter_map(|line| line.split(' ').next_back()));
-    names.sort_unstable();
-    assert_eq!(names, ["clGetExtensionFunctionAddress", "clGetPlatformInfo", "clIcdGetPlatformIDsKHR"]);
+    let names = Vec::from_iter(defined.filter_map(|line| line.split(' ').next_back()));
+    assert!(names.iter().all(|name| name.starts_with("cl")), "{names:?}");
+    assert!(["clIcdGetPlatformIDsKHR", "clGetPlatformIDs", "clSVMAlloc"].iter().all(|name| names.contains(name)));
     assert!(
         dynamic.contains("NODELETE") && !dynamic.contains("stdc++") && !dynamic.contains("LLVM"),
         "{dynamic}"
