@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from ys.workload import In, InOut, Launch, Out, Size, Temp, uniform, workload
+from benchmark.workload import In, InOut, Launch, Out, Size, Temp, uniform, workload
 
 
 @workload()

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.random import Generator
 
-from ys.workload import In, InOut, Launch, Local, Out, Size, uniform, workload
+from benchmark.workload import In, InOut, Launch, Local, Out, Size, uniform, workload
 
 
 @workload()

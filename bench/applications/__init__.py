@@ -1,1 +1,1 @@
-"""Workloads of third-party packages. Each module is a program that ends in `ys.harness.measure`."""
+"""Workloads of third-party packages. Each module is a program that ends in `benchmark.harness.measure`."""

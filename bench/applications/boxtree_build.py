@@ -10,7 +10,7 @@ from boxtree.fmm import drive_fmm
 from boxtree.traversal import FMMTraversalBuilder
 from pytools.obj_array import make_obj_array
 
-from ys.harness import Error, Errors, largest_error, measure, new_queue
+from benchmark.harness import Error, Errors, largest_error, measure, new_queue
 
 PARTICLES = 200_000
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ys.harness import Error, Errors, kept_reference, largest_error, measure
-from ys.workload import Array
+from benchmark.harness import Error, Errors, kept_reference, largest_error, measure
+from benchmark.workload import Array
 
 POISSON_RATIO, CHECKED_POINTS = 0.25, 20
 

@@ -5,8 +5,8 @@ import numpy as np
 from gputools.convolve import median_filter
 from scipy import ndimage
 
-from ys.harness import Error, Errors, kept_reference, largest_error, measure
-from ys.workload import Array
+from benchmark.harness import Error, Errors, kept_reference, largest_error, measure
+from benchmark.workload import Array
 
 TRANSFORM = np.array([[0.9, 0.05, 0, 1], [-0.05, 0.9, 0.02, 5], [0, 0.03, 0.85, 4], [0, 0, 0, 1]])
 # The two libraries treat borders differently.

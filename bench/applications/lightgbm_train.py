@@ -5,8 +5,8 @@ from typing import Any
 import lightgbm
 import numpy as np
 
-from ys.harness import Error, mean_error, measure
-from ys.workload import Array
+from benchmark.harness import Error, mean_error, measure
+from benchmark.workload import Array
 
 SETTINGS = {"objective": "l2", "num_leaves": 31, "max_bin": 63, "verbose": -1, "seed": 1}
 OPENCL = {"device_type": "gpu", "gpu_platform_id": 0, "gpu_device_id": 0}

@@ -1,6 +1,6 @@
 """MCX-CL: 50,000 Monte Carlo photons in a 60 mm cube of tissue, a set-up that is known to absorb 17.7% of them.
 
-A card needs millions, so their number grows with the square of --scale.
+A GPU needs millions, so their number grows with the square of --scale.
 """
 
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pmcxcl
 
-from ys.harness import SCALE, Error, Errors, measure
+from benchmark.harness import SCALE, Error, Errors, measure
 
 ABSORBED_SHARE, ABSORPTION_PER_MM, SECONDS = 0.177, 0.005, 5e-9
 SETTINGS = {

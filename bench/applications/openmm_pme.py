@@ -12,7 +12,7 @@ import numpy as np
 import openmm
 from openmm import app, unit
 
-from ys.harness import SCALE, THREADS, Error, Errors, kept_reference, largest_error, measure, timed
+from benchmark.harness import SCALE, THREADS, Error, Errors, kept_reference, largest_error, measure, timed
 
 STEPS = 20 if SCALE == 1 else 200
 OPENCL = {"Precision": "single", "OpenCLPlatformIndex": "0", "DeviceIndex": "0"}

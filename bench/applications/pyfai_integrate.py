@@ -7,8 +7,8 @@ import numpy as np
 import pyFAI
 from pyFAI.integrator.azimuthal import AzimuthalIntegrator
 
-from ys.harness import Error, Errors, fail, kept_reference, mean_error, measure
-from ys.workload import Array
+from benchmark.harness import Error, Errors, fail, kept_reference, mean_error, measure
+from benchmark.workload import Array
 
 
 def new_integrator() -> Any:

@@ -6,8 +6,8 @@ import numpy as np
 from scipy import ndimage
 from silx.opencl import backprojection, convolution, medfilt, projection, sift, statistics
 
-from ys.harness import Error, Errors, context, largest_error, measure, timed
-from ys.workload import Array
+from benchmark.harness import Error, Errors, context, largest_error, measure, timed
+from benchmark.workload import Array
 
 SIDE, ANGLES = 256, 360
 CENTRE = (slice(64, -64),) * 2

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ys.harness import SCALE, Error, Errors, fail, kept_reference, largest_error, measure
-from ys.workload import Array
+from benchmark.harness import SCALE, Error, Errors, fail, kept_reference, largest_error, measure
+from benchmark.workload import Array
 
 BATCH, CLASSES, NUDGE = 64 * SCALE, 10, 1e-6
 # Each layer's shape, and the spread of its weights.

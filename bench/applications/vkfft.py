@@ -8,8 +8,8 @@ import pyopencl.array
 import pyvkfft.fft
 import scipy.fft
 
-from ys.harness import SCALE, Error, largest_error, measure, new_queue
-from ys.workload import Array
+from benchmark.harness import SCALE, Error, largest_error, measure, new_queue
+from benchmark.workload import Array
 
 
 @dataclass

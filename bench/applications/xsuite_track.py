@@ -10,8 +10,8 @@ import numpy as np
 import xobjects
 import xtrack
 
-from ys.harness import Error, Errors, kept_reference, largest_error, measure, timed
-from ys.workload import Array
+from benchmark.harness import Error, Errors, kept_reference, largest_error, measure, timed
+from benchmark.workload import Array
 
 PARTICLES, CHECKED_PARTICLES, CELLS = 2000, 100, 16
 PROTON = {"p0c": 2e10, "mass0": xtrack.PROTON_MASS_EV}

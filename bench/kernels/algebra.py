@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import DTypeLike
 
-from ys.workload import In, Launch, Out, Size, uniform, workload
+from benchmark.workload import In, Launch, Out, Size, uniform, workload
 
 
 def gemm(

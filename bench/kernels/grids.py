@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from ys.workload import Array, Image, In, InOut, Launch, Out, Size, Temp, uniform, workload
+from benchmark.workload import Array, Image, In, InOut, Launch, Out, Size, Temp, uniform, workload
 
 
 def neighbours(grid: Array) -> Array:

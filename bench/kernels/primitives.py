@@ -6,7 +6,7 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from ys.workload import In, InOut, Launch, Local, Out, Size, Temp, uniform, workload
+from benchmark.workload import In, InOut, Launch, Local, Out, Size, Temp, uniform, workload
 
 
 @workload()

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from ys.workload import Array, In, InOut, Launch, Out, Size, workload
+from benchmark.workload import Array, In, InOut, Launch, Out, Size, workload
 
 
 def float_histogram(size: Size, rng: Generator, bins_used: int) -> list[Launch]:

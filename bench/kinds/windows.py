@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from ys.workload import Array, In, Launch, Out, Size, uniform, workload
+from benchmark.workload import Array, In, Launch, Out, Size, uniform, workload
 
 PITCH = 2048
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from ys.workload import Array, Image, In, Launch, Out, Size, Workload
+from benchmark.workload import Array, Image, In, Launch, Out, Size, Workload
 
 ITEMS, TURNS, STEP, DISTINCT, SIDE = 1 << 16, 256, 2.0**-9, 256, 64
 Formula = Callable[[Array, Array], Array]

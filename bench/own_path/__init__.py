@@ -1,1 +1,1 @@
-"""Applications with two paths for one job. Each module is a program that ends in `ys.harness.compare`."""
+"""Applications with two paths for one job. Each module is a program that ends in `benchmark.harness.compare`."""

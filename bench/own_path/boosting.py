@@ -6,7 +6,7 @@ import lightgbm
 import numpy as np
 
 from applications.lightgbm_train import OPENCL, SETTINGS, dataset
-from ys.harness import THREADS, Error, Errors, compare, mean_error
+from benchmark.harness import THREADS, Error, Errors, compare, mean_error
 
 
 def main() -> None:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from applications.openmm_pme import OPENCL, STEPS, WaterBox, check_state, full_state, total_energy
-from ys.harness import THREADS, Errors, compare
+from benchmark.harness import THREADS, Errors, compare
 
 
 def advance(context: Any) -> Any:

@@ -7,7 +7,7 @@ import pyopencl.array
 import pyvkfft.fft
 import scipy.fft
 
-from ys.harness import THREADS, Error, compare, largest_error, new_queue
+from benchmark.harness import THREADS, Error, compare, largest_error, new_queue
 
 
 def main() -> None:

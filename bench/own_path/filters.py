@@ -8,8 +8,8 @@ from typing import Any
 import cv2
 import numpy as np
 
-from ys.harness import THREADS, Error, Errors, compare, fail
-from ys.workload import Array
+from benchmark.harness import THREADS, Error, Errors, compare, fail
+from benchmark.workload import Array
 
 # The paths work out coordinates in floats and in doubles. In 1024ths they are exact in both.
 ROTATION = np.round(cv2.getRotationMatrix2D((960, 540), -30, 1) * 1024) / 1024

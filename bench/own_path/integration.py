@@ -3,8 +3,8 @@
 import numpy as np
 
 from applications.pyfai_integrate import intensity, new_integrator
-from ys.harness import Error, compare, largest_error
-from ys.workload import Array
+from benchmark.harness import Error, compare, largest_error
+from benchmark.workload import Array
 
 
 def main() -> None:

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pyopencl.array
 
-from ys.harness import Error, compare, largest_error, new_queue
-from ys.libraries import PLAIN, ROW_MAJOR, call
+from benchmark.harness import Error, compare, largest_error, new_queue
+from benchmark.libraries import PLAIN, ROW_MAJOR, call
 
 
 def main() -> None:

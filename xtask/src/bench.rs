@@ -7,7 +7,7 @@ use std::{env, fs};
 use crate::shell::{Result, library, python, run};
 
 pub fn measure(options: &[OsString]) -> Result {
-    let mut bench = python("bench/yardstick");
+    let mut bench = python("bench/run");
     for (name, path) in [("bulkhead".into(), library()?)].into_iter().chain(peers()?) {
         bench.arg("--icd").arg([name, path.into()].join("=".as_ref()));
     }

@@ -1,4 +1,4 @@
-//! Tests of the GPU device: of its PTX on any machine, and of everything on one with a card.
+//! Tests of the GPU device: of its PTX on any machine, and of everything on one with a GPU.
 
 use std::fs;
 use std::path::PathBuf;
@@ -8,9 +8,9 @@ use crate::shell::{Result, output, run, target_directory};
 use crate::{cases, packages, with_built_driver};
 
 /// The tests whose results hold for any device, each with the filters that choose them.
-const ON_A_CARD: [&str; 6] = [
+const ON_A_GPU: [&str; 6] = [
     "bulkhead-icd --test api -- gpu:: buffers:: images:: il:: variables:: command_buffers::",
-    "bulkhead-cuda --test card",
+    "bulkhead-cuda --test gpu",
     "bulkhead-builtins --test kernels",
     "bulkhead-spmd --test kernels --test files",
     "bulkhead-accuracy",
@@ -44,7 +44,7 @@ pub fn with_ptx_of(tests: [Command; 2]) -> Result {
 }
 
 pub fn test() -> Result {
-    for tests in ON_A_CARD {
+    for tests in ON_A_GPU {
         run(with_built_driver(&format!("cargo test --release --package {tests}"))
             .env("TESTKIT_DEVICE", "gpu"))?;
     }

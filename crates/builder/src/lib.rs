@@ -35,5 +35,5 @@ pub use error::{Error, ErrorKind};
 pub use hot::HotNotes;
 pub use ladder::Generated;
 pub use options::quote_option;
-pub use replay::{Part, Replayed};
+pub use replay::{Replayed, SourceFile};
 pub use worker::Listing;

@@ -33,8 +33,8 @@ pub enum Replayed {
 
 /// One text of a report's program.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Part {
-    /// A plain file name, which no other part of the report has.
+pub struct SourceFile {
+    /// A plain file name, which no other source of the report has.
     pub name: String,
     pub text: Vec<u8>,
 }
@@ -53,17 +53,17 @@ impl Report {
     }
 
     /// The sources and their headers. There are none if the program came as a binary or as SPIR-V.
-    pub fn parts(&self) -> Vec<Part> {
+    pub fn sources(&self) -> Vec<SourceFile> {
         let mut copy = self.clone();
-        let part = |(index, (name, text)): (usize, (String, &mut Vec<u8>))| Part {
+        let source = |(index, (name, text)): (usize, (String, &mut Vec<u8>))| SourceFile {
             name: format!("{index}-{}", plain(name.rsplit('/').next().unwrap_or_default())),
             text: std::mem::take(text),
         };
-        copy.texts().into_iter().enumerate().map(part).collect()
+        copy.texts().into_iter().enumerate().map(source).collect()
     }
 
-    /// This report with other texts, which come in the order of [`Self::parts`].
-    pub fn with_parts(&self, texts: impl IntoIterator<Item = Vec<u8>>) -> Self {
+    /// This report with other texts, which come in the order of [`Self::sources`].
+    pub fn with_sources(&self, texts: impl IntoIterator<Item = Vec<u8>>) -> Self {
         let mut report = Self { executable: None, ..self.clone() };
         report.texts().into_iter().zip(texts).for_each(|((_, old), new)| *old = new);
         report

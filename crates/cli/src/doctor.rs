@@ -120,7 +120,7 @@ fn compiler(settings: &Settings) -> Finding {
         .map_err(|why| (why, remedy.into()))
 }
 
-/// One for each of NVIDIA's cards, or for what hides them all.
+/// One for each of NVIDIA's GPUs, or for what hides them all.
 fn gpus(settings: &Settings) -> Vec<Finding> {
     let builder = strict_builder(settings);
     let judge = |examined: Result<Examined, Obstacle>| {

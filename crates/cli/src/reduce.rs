@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use bulkhead_builder::report::Report;
-use bulkhead_builder::{Binary, Part, Replayed};
+use bulkhead_builder::{Binary, Replayed, SourceFile};
 use bulkhead_settings::Settings;
 use serde_json::json;
 
@@ -49,14 +49,14 @@ fn fails_alike(candidate: &Report, settings: &Settings) -> bool {
 
 pub fn run(arguments: &Arguments, settings: &Settings) -> Result {
     let report = load(&arguments.report)?;
-    let parts = if arguments.ir { Vec::new() } else { report.parts() };
-    let module = report.module().filter(|_| parts.is_empty());
+    let sources = if arguments.ir { Vec::new() } else { report.sources() };
+    let module = report.module().filter(|_| sources.is_empty());
     let start = match &module {
         Some(module) => report.with_module(module),
-        None if parts.is_empty() => {
+        None if sources.is_empty() => {
             return Err(invalid("the report holds no source or LLVM module to reduce"));
         }
-        None => report.with_parts(parts.iter().map(|part| part.text.clone())),
+        None => report.with_sources(sources.iter().map(|source| source.text.clone())),
     };
     match start.replay(settings) {
         Replayed::Failed(symptom) if symptom.resembles(&report.symptom) => {}
@@ -68,7 +68,7 @@ pub fn run(arguments: &Arguments, settings: &Settings) -> Result {
     at(&output, fs::create_dir(&output))?;
     let reduced = Workshop::new(&output, &start).and_then(|workshop| match &module {
         Some(module) => workshop.reduce_module(&start, module, settings),
-        None => workshop.reduce_source(&start, &parts, settings),
+        None => workshop.reduce_source(&start, &sources, settings),
     });
     let (reduced, files) = reduced.inspect_err(|_| _ = fs::remove_dir(&output))?;
 
@@ -109,14 +109,14 @@ impl Workshop {
     fn reduce_source(
         &self,
         report: &Report,
-        parts: &[Part],
+        sources: &[SourceFile],
         settings: &Settings,
-    ) -> Result<(Report, Vec<Part>)> {
+    ) -> Result<(Report, Vec<SourceFile>)> {
         let directory = self.directory.path();
         // C-Vise refuses an empty file, and reads the others as UTF-8.
-        let filled: Vec<_> = parts.iter().filter(|part| !part.text.is_empty()).collect();
-        for part in &filled {
-            write(&directory.join(&part.name), String::from_utf8_lossy(&part.text).as_bytes())?;
+        let filled: Vec<_> = sources.iter().filter(|source| !source.text.is_empty()).collect();
+        for source in &filled {
+            write(&directory.join(&source.name), String::from_utf8_lossy(&source.text).as_bytes())?;
         }
         // What the original already does wrong cannot be held against a candidate.
         if report.is_sensible(settings) == Some(true) {
@@ -131,12 +131,12 @@ impl Workshop {
             ["--pass-group-file", "passes.json", "--tidy", "--skip-key-off", "--timeout", "86400", &test];
         self.run(
             C_VISE,
-            options.into_iter().chain(filled.iter().map(|part| &part.name[..])).map(OsString::from),
+            options.into_iter().chain(filled.iter().map(|source| &source.name[..])).map(OsString::from),
         )?;
-        let reduced = with_parts_in(report, directory);
-        let shrunk = reduced.parts();
+        let reduced = with_sources_in(report, directory);
+        let shrunk = reduced.sources();
         // It also exits with 0 when it could not run the test.
-        if shrunk == parts {
+        if shrunk == sources {
             return Err(invalid("C-Vise could not make the program any smaller"));
         }
         Ok((reduced, shrunk))
@@ -147,7 +147,7 @@ impl Workshop {
         report: &Report,
         module: &[u8],
         settings: &Settings,
-    ) -> Result<(Report, Vec<Part>)> {
+    ) -> Result<(Report, Vec<SourceFile>)> {
         write(&self.directory.path().join("start.bc"), module)?;
         let mut test = OsString::from("--test=");
         test.push(&self.test);
@@ -157,11 +157,11 @@ impl Workshop {
         // The failure may be in the very stage that would give the text.
         let listed = Binary::from_spir(&bitcode)
             .and_then(|binary| program::builder(settings, true).compile_binary(&binary, b""));
-        let part = match listed.ok().and_then(|mut built| built.listings.pop()) {
-            Some(listing) => Part { name: "module.ll".into(), text: listing.text.into() },
-            None => Part { name: "module.bc".into(), text: bitcode },
+        let source = match listed.ok().and_then(|mut built| built.listings.pop()) {
+            Some(listing) => SourceFile { name: "module.ll".into(), text: listing.text.into() },
+            None => SourceFile { name: "module.bc".into(), text: bitcode },
         };
-        Ok((reduced, vec![part]))
+        Ok((reduced, vec![source]))
     }
 
     /// The reducer shows its progress on standard error.
@@ -192,9 +192,9 @@ impl Workshop {
 }
 
 /// A file that is missing has been reduced to nothing.
-fn with_parts_in(report: &Report, directory: &Path) -> Report {
-    report.with_parts(
-        report.parts().iter().map(|part| fs::read(directory.join(&part.name)).unwrap_or_default()),
+fn with_sources_in(report: &Report, directory: &Path) -> Report {
+    report.with_sources(
+        report.sources().iter().map(|source| fs::read(directory.join(&source.name)).unwrap_or_default()),
     )
 }
 
@@ -203,7 +203,7 @@ pub fn still_fails(path: &Path, module: Option<&Path>, settings: &Settings) -> R
     let report = load(path)?;
     let candidate = match module {
         Some(module) => report.with_module(&read(module)?),
-        None => with_parts_in(&report, Path::new(".")),
+        None => with_sources_in(&report, Path::new(".")),
     };
     let must_be_sensible = path.with_extension("sensible").exists();
     let holds = fails_alike(&candidate, settings)

@@ -265,7 +265,7 @@ fn the_doctor_says_what_to_mend() {
 }
 
 #[test]
-fn the_doctor_says_what_is_wrong_with_a_card() {
+fn the_doctor_says_what_is_wrong_with_a_gpu() {
     let shell = Shell::new();
     let mocks = shell.path("mocks");
     bulkhead_testkit::build_mocks(&mocks, None);
@@ -290,7 +290,7 @@ fn the_doctor_says_what_is_wrong_with_a_card() {
 fn run_passes_on_a_choice_of_devices() {
     let shell = Shell::new();
     shell.check("run --devices gpu1,cpu -- printenv BULKHEAD_DEVICES", 0, "gpu1,cpu");
-    shell.check("run --devices card -- true", 2, "a list of cpu, gpu");
+    shell.check("run --devices GPU -- true", 2, "a list of cpu, gpu");
 }
 
 fn helpers(count: u32) -> String {

@@ -26,9 +26,9 @@ use crate::tiling::Tiling;
 
 /// A launch of at most this many scalar instructions is over sooner than it could be handed to a helper.
 const BRIEF_INSTRUCTIONS: u64 = 1 << 16;
-/// More parts balance the threads better, and fewer cost less to hand out.
-const PARTS_PER_THREAD: Range<u64> = 4..64;
-const SHORTEST_PART: Duration = Duration::from_micros(1);
+/// More chunks balance the threads better, and fewer cost less to hand out.
+const CHUNKS_PER_THREAD: Range<u64> = 4..64;
+const SHORTEST_CHUNK: Duration = Duration::from_micros(1);
 
 const UNMEASURED: u64 = u64::MAX;
 
@@ -109,27 +109,27 @@ impl LoadedCode {
         self.picoseconds_per_item.store(rate.max(remembered.unwrap_or(0) / 2), Relaxed);
     }
 
-    /// Each cell of a kernel that waits is a part, and threads would fight over single work-items.
+    /// Each cell of a kernel that waits is a chunk, and threads would fight over single work-items.
     /// So they take whole groups, unless those are so few that each work-item may be meant to have a thread.
     fn cell_of_items(&self, launch: &abi::Launch, threads: u32) -> [u64; 3] {
         let step = self.about.step.map(u64::from);
         let groups = || launch.num_groups.into_iter().fold(1, u64::saturating_mul);
-        if self.about.waits && groups() >= u64::from(threads) * PARTS_PER_THREAD.start {
+        if self.about.waits && groups() >= u64::from(threads) * CHUNKS_PER_THREAD.start {
             return array::from_fn(|axis| launch.local_size[axis].next_multiple_of(step[axis]));
         }
         step
     }
 
-    /// The number of parts to cut a launch into, and their order.
+    /// The number of chunks to cut a launch into, and their order.
     fn plan(&self, range: &NdRange, threads: u32) -> (u32, Order) {
         if self.about.waits {
             return (u32::MAX, Order::Ascending);
         }
         let time = self.expected_time(range).unwrap_or(Duration::MAX);
         let affordable =
-            u64::try_from((time / threads).as_nanos() / SHORTEST_PART.as_nanos()).unwrap_or(u64::MAX);
-        let parts = threads * affordable.clamp(PARTS_PER_THREAD.start, PARTS_PER_THREAD.end) as u32;
-        (parts, Order::AnyWithin(time))
+            u64::try_from((time / threads).as_nanos() / SHORTEST_CHUNK.as_nanos()).unwrap_or(u64::MAX);
+        let chunks = threads * affordable.clamp(CHUNKS_PER_THREAD.start, CHUNKS_PER_THREAD.end) as u32;
+        (chunks, Order::AnyWithin(time))
     }
 
     /// # Safety
@@ -169,7 +169,7 @@ impl LoadedCode {
                 (range.size, array::from_fn(|axis| a[axis].max(b[axis])))
             }
         };
-        let run_parts = |(code, layout): (&Self, Layout), tiles: &dyn Fn(RunTile<'_>)| {
+        let run_chunks = |(code, layout): (&Self, Layout), tiles: &dyn Fn(RunTile<'_>)| {
             // SAFETY: the entry of an object has this type.
             let entry = unsafe { std::mem::transmute::<usize, abi::Entry>(code.image.entry) };
             let _state = FloatState::enter(self.flushes_denormals);
@@ -186,28 +186,28 @@ impl LoadedCode {
         };
 
         let succeeded = if self.is_brief(range) {
-            run_parts(sides[0], &|call| call(&abi::Tile { begin: [0; 3], end: extent }))
+            run_chunks(sides[0], &|call| call(&abi::Tile { begin: [0; 3], end: extent }))
         } else {
-            let (parts, order) = self.plan(range, device.compute_units);
+            let (chunks, order) = self.plan(range, device.compute_units);
             let tiling =
-                Tiling::new(extent, cell, parts).ok_or_else(|| Failure("too many work-items".into()))?;
-            let run = |side: usize, parts: Range<u32>| {
-                run_parts(sides[side], &|call| tiling.for_each_tile(parts.clone(), call))
+                Tiling::new(extent, cell, chunks).ok_or_else(|| Failure("too many work-items".into()))?;
+            let run = |side: usize, chunks: Range<u32>| {
+                run_chunks(sides[side], &|call| tiling.for_each_tile(chunks.clone(), call))
             };
             let (turn, nanoseconds) = (contest.map(Contest::turn), [0, 0].map(AtomicU64::new));
-            let timed = |side: usize, part: u32| {
-                let (start, succeeded) = (Instant::now(), run(side, part..part + 1));
+            let timed = |side: usize, chunk: u32| {
+                let (start, succeeded) = (Instant::now(), run(side, chunk..chunk + 1));
                 nanoseconds[side].fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
                 succeeded
             };
-            let work = |mut parts: Range<u32>| match turn {
-                Some(turn) => parts.all(|part| timed((part ^ turn) as usize % 2, part)),
-                None => run(0, parts),
+            let work = |mut chunks: Range<u32>| match turn {
+                Some(turn) => chunks.all(|chunk| timed((chunk ^ turn) as usize % 2, chunk)),
+                None => run(0, chunks),
             };
-            let time = pool::run(tiling.parts(), device.compute_units as usize, order, &work);
+            let time = pool::run(tiling.chunks(), device.compute_units as usize, order, &work);
             if let Some(contest) = contest {
                 contest
-                    .record(tiling.parts(), nanoseconds.map(|time| Duration::from_nanos(time.into_inner())));
+                    .record(tiling.chunks(), nanoseconds.map(|time| Duration::from_nanos(time.into_inner())));
             }
             time.inspect(|time| self.record(range, *time)).is_some()
         };

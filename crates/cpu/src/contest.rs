@@ -1,7 +1,7 @@
 //! Times two plans for one kernel against each other, where the cost model cannot know which is faster.
 //!
-//! A launch cannot be repeated, but both plans compute the same. So they take turns at the parts of real launches, and
-//! change places from one launch to the next, which evens out parts of different length.
+//! A launch cannot be repeated, but both plans compute the same. So they take turns at the chunks of real launches, and
+//! change places from one launch to the next, which evens out chunks of different length.
 
 use std::sync::OnceLock;
 use std::time::Duration;
@@ -10,8 +10,8 @@ use bulkhead_backend::variants::Loaded;
 use bulkhead_builder::HotNotes;
 use bulkhead_os::sync::Mutex;
 
-/// A verdict needs this many parts and this much time, in an even number of launches.
-const LEAST_PARTS: u32 = 16;
+/// A verdict needs this many chunks and this much time, in an even number of launches.
+const LEAST_CHUNKS: u32 = 16;
 const LEAST_TIME: Duration = Duration::from_millis(20);
 /// The share of the time within which the rival has to stay. A near tie is noise.
 const WINNING_SHARE: f64 = 0.9;
@@ -26,19 +26,19 @@ pub struct Contest<C> {
 #[derive(Default)]
 struct Score {
     launches: u32,
-    parts: u32,
+    chunks: u32,
     /// The first plan's, then the rival's.
     times: [Duration; 2],
 }
 
 impl Score {
     /// Whether the rival has won, once that can be said.
-    fn add(&mut self, parts: u32, times: [Duration; 2]) -> Option<bool> {
-        (self.launches, self.parts) = (self.launches + 1, self.parts.saturating_add(parts));
+    fn add(&mut self, chunks: u32, times: [Duration; 2]) -> Option<bool> {
+        (self.launches, self.chunks) = (self.launches + 1, self.chunks.saturating_add(chunks));
         let [first, rival] = [0, 1].map(|side| self.times[side] + times[side]);
         self.times = [first, rival];
         let is_enough =
-            self.launches.is_multiple_of(2) && self.parts >= LEAST_PARTS && first + rival >= LEAST_TIME;
+            self.launches.is_multiple_of(2) && self.chunks >= LEAST_CHUNKS && first + rival >= LEAST_TIME;
         is_enough.then(|| rival < first.mul_f64(WINNING_SHARE))
     }
 }
@@ -53,13 +53,13 @@ impl<C: Loaded> Contest<C> {
         self.rival_has_won.get().copied()
     }
 
-    /// The rival runs the parts whose number, plus this, is odd.
+    /// The rival runs the chunks whose number, plus this, is odd.
     pub fn turn(&self) -> u32 {
         self.score.lock().launches % 2
     }
 
-    pub fn record(&self, parts: u32, times: [Duration; 2]) {
-        let verdict = self.score.lock().add(parts, times);
+    pub fn record(&self, chunks: u32, times: [Duration; 2]) {
+        let verdict = self.score.lock().add(chunks, times);
         if verdict.is_some_and(|has_won| self.rival_has_won.set(has_won).is_ok() && has_won) {
             self.notes.add(self.rival.requested());
         }
@@ -72,9 +72,9 @@ mod tests {
 
     #[test]
     fn a_verdict_needs_both_turns_enough_work_and_a_clear_lead() {
-        let verdicts = |parts, launches: &[[u64; 2]]| {
+        let verdicts = |chunks, launches: &[[u64; 2]]| {
             let mut score = Score::default();
-            Vec::from_iter(launches.iter().map(|times| score.add(parts, times.map(Duration::from_millis))))
+            Vec::from_iter(launches.iter().map(|times| score.add(chunks, times.map(Duration::from_millis))))
         };
         assert_eq!(verdicts(64, &[[90, 10], [10, 60]]), [None, Some(true)]);
         assert_eq!(verdicts(64, &[[90, 10], [10, 85]]), [None, Some(false)]);

@@ -12,7 +12,7 @@ pub struct Cpu {
     pub(crate) builder: &'static Builder,
     pub(crate) isa: Isa,
     pub(crate) description: Description,
-    /// The compute units of the whole device, of which this may be a part.
+    /// The compute units of the whole device, of which this may be a sub-device.
     pub(crate) all_threads: usize,
 }
 

@@ -46,14 +46,14 @@ impl Device for Cpu {
     }
 
     fn for_each(&self, count: usize, work: &(dyn Fn(usize) + Sync)) {
-        let per_part = count.div_ceil(u32::MAX as usize).max(1);
-        let first_index = |part: u32| count.min(part as usize * per_part);
-        let run_parts = |parts: Range<u32>| {
-            (first_index(parts.start)..first_index(parts.end)).for_each(work);
+        let per_chunk = count.div_ceil(u32::MAX as usize).max(1);
+        let first_index = |chunk: u32| count.min(chunk as usize * per_chunk);
+        let run_chunks = |chunks: Range<u32>| {
+            (first_index(chunks.start)..first_index(chunks.end)).for_each(work);
             true
         };
         let threads = self.description.compute_units as usize;
-        let finished = pool::run(count.div_ceil(per_part) as u32, threads, Order::Any, &run_parts);
+        let finished = pool::run(count.div_ceil(per_chunk) as u32, threads, Order::Any, &run_chunks);
         assert!(finished.is_some(), "shared work panicked");
     }
 
@@ -61,9 +61,9 @@ impl Device for Cpu {
         pool::assist()
     }
 
-    fn part(&self, units: Range<u32>) -> Arc<dyn Device> {
-        let mut part = self.clone();
-        part.description.compute_units = units.len() as u32;
-        Arc::new(part)
+    fn sub_device(&self, units: Range<u32>) -> Arc<dyn Device> {
+        let mut sub_device = self.clone();
+        sub_device.description.compute_units = units.len() as u32;
+        Arc::new(sub_device)
     }
 }

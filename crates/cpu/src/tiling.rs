@@ -1,4 +1,4 @@
-//! Cuts a launch into numbered parts for the pool, and turns runs of parts into boxes for the code.
+//! Cuts a launch into numbered chunks for the pool, and turns runs of chunks into boxes for the code.
 
 use std::array;
 use std::ops::Range;
@@ -12,33 +12,33 @@ pub struct Tiling {
     cell: [u64; 3],
     cells: [u64; 3],
     total_cells: u64,
-    cells_per_part: u64,
+    cells_per_chunk: u64,
 }
 
 impl Tiling {
-    /// Makes about `parts` parts, if there are that many cells. `None` if the cells cannot be counted.
-    pub fn new(extent: [u64; 3], cell: [u64; 3], parts: u32) -> Option<Self> {
+    /// Makes about `chunks` chunks, if there are that many cells. `None` if the cells cannot be counted.
+    pub fn new(extent: [u64; 3], cell: [u64; 3], chunks: u32) -> Option<Self> {
         let cells = array::from_fn(|axis| extent[axis].div_ceil(cell[axis]));
         let total_cells = cells.iter().try_fold(1u64, |total, count| total.checked_mul(*count))?;
-        let mut cells_per_part = total_cells.div_ceil(parts.into()).max(1);
-        if cells_per_part > cells[0] {
+        let mut cells_per_chunk = total_cells.div_ceil(chunks.into()).max(1);
+        if cells_per_chunk > cells[0] {
             // Whole rows make longer runs and fewer calls.
-            cells_per_part = cells_per_part.checked_next_multiple_of(cells[0].max(1))?;
+            cells_per_chunk = cells_per_chunk.checked_next_multiple_of(cells[0].max(1))?;
         }
-        Some(Self { extent, cell, cells, total_cells, cells_per_part })
+        Some(Self { extent, cell, cells, total_cells, cells_per_chunk })
     }
 
-    pub fn parts(&self) -> u32 {
-        self.total_cells.div_ceil(self.cells_per_part) as u32
+    pub fn chunks(&self) -> u32 {
+        self.total_cells.div_ceil(self.cells_per_chunk) as u32
     }
 
-    /// Covers a run of parts, in order, with at most five boxes.
-    pub fn for_each_tile(&self, parts: Range<u32>, mut run: impl FnMut(&Tile)) {
-        if parts.len() as u32 == self.parts() && self.total_cells > 0 {
+    /// Covers a run of chunks, in order, with at most five boxes.
+    pub fn for_each_tile(&self, chunks: Range<u32>, mut run: impl FnMut(&Tile)) {
+        if chunks.len() as u32 == self.chunks() && self.total_cells > 0 {
             return run(&Tile { begin: [0; 3], end: self.extent });
         }
-        let first_cell = |part: u32| self.cells_per_part.saturating_mul(part.into()).min(self.total_cells);
-        let (mut at, end) = (first_cell(parts.start), first_cell(parts.end));
+        let first_cell = |chunk: u32| self.cells_per_chunk.saturating_mul(chunk.into()).min(self.total_cells);
+        let (mut at, end) = (first_cell(chunks.start), first_cell(chunks.end));
         let [row, rows, _] = self.cells;
         while at < end {
             let first = [at % row, at / row % rows, at / row / rows];
@@ -68,12 +68,12 @@ mod tests {
     fn tiles_cover_each_point_once_and_begin_on_a_cell() {
         for extent in [[1, 1, 1], [1000, 1, 1], [17, 9, 1], [5, 7, 11], [1, 1, 40], [64, 3, 2], [0, 1, 1]] {
             for cell in [[1, 1, 1], [16, 1, 1], [4, 4, 2]] {
-                for (parts, run) in [(1, 1), (7, 2), (128, 1), (128, 13), (u32::MAX, 29)] {
-                    let tiling = Tiling::new(extent, cell, parts).unwrap();
-                    assert!(tiling.parts() <= parts);
+                for (chunks, run) in [(1, 1), (7, 2), (128, 1), (128, 13), (u32::MAX, 29)] {
+                    let tiling = Tiling::new(extent, cell, chunks).unwrap();
+                    assert!(tiling.chunks() <= chunks);
                     let mut visits = vec![0; extent.iter().product::<u64>() as usize];
-                    for first in (0..tiling.parts()).step_by(run) {
-                        tiling.for_each_tile(first..tiling.parts().min(first + run as u32), |tile| {
+                    for first in (0..tiling.chunks()).step_by(run) {
+                        tiling.for_each_tile(first..tiling.chunks().min(first + run as u32), |tile| {
                             let Tile { begin, end } = *tile;
                             assert!(
                                 (0..3).all(|axis| begin[axis] % cell[axis] == 0 && begin[axis] < end[axis])

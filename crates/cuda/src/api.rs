@@ -46,7 +46,7 @@ pub struct PlaneCopy {
     pub rows: usize,
 }
 
-/// `CUmemLocation`, of a card.
+/// `CUmemLocation`, of a GPU.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Location {
@@ -228,7 +228,7 @@ impl Api {
     }
 }
 
-/// Why a card is not listed, or why none is.
+/// Why a GPU is not listed, or why none is.
 pub struct Obstacle {
     pub why: String,
     pub remedy: &'static str,
@@ -238,7 +238,7 @@ impl From<Failure> for Obstacle {
     fn from(Failure(why): Failure) -> Self {
         Self {
             why,
-            remedy: "See what nvidia-smi says of the card, and whether another process holds it or its memory.",
+            remedy: "See what nvidia-smi says of the GPU, and whether another process holds it or its memory.",
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Which of the process's addresses are pinned, or a mirror of a card's memory.
+//! Which of the process's addresses are pinned, or a mirror of a GPU's memory.
 
 use std::collections::BTreeMap;
 use std::ops::Range;

@@ -11,7 +11,7 @@ use bulkhead_runtime::device::Failure;
 use bulkhead_runtime::stream::Allocation;
 
 use crate::api::Handle;
-use crate::card::{Card, Current, cuda};
+use crate::gpu::{Current, Gpu, cuda};
 use crate::memory::PinnedMemory;
 
 const PAGE_BYTES: usize = 4096;
@@ -20,24 +20,24 @@ const CACHE_LINE_BYTES: usize = 64;
 const PATIENCE_NANOSECONDS: u64 = 1_000_000;
 
 pub struct Bell {
-    card: &'static Card,
+    gpu: &'static Gpu,
     word: &'static AtomicU32,
     /// The latest value that the stream has been told to write.
     rings: Mutex<u32>,
 }
 
 impl Bell {
-    pub fn new(card: &'static Card) -> Result<Self, Failure> {
-        let mut spare = card.spares.bells.lock();
+    pub fn new(gpu: &'static Gpu) -> Result<Self, Failure> {
+        let mut spare = gpu.spares.bells.lock();
         if spare.is_empty() {
-            let page = PinnedMemory::new(card, PAGE_BYTES)?;
+            let page = PinnedMemory::new(gpu, PAGE_BYTES)?;
             let addresses = (page.address()..page.address() + PAGE_BYTES).step_by(CACHE_LINE_BYTES);
             mem::forget(page);
             // SAFETY: the words are aligned, nothing else uses them, and any content will do.
             spare.extend(addresses.map(|address| unsafe { AtomicU32::from_ptr(address as *mut u32) }));
         }
         let word = spare.pop().expect("a page has words");
-        Ok(Self { card, word, rings: word.load(Acquire).into() })
+        Ok(Self { gpu, word, rings: word.load(Acquire).into() })
     }
 
     /// Says whether the stream has passed all that it had been given, within a millisecond.
@@ -45,7 +45,7 @@ impl Bell {
         // A second waiting thread does without.
         let Some(mut rings) = self.rings.try_lock() else { return false };
         let next = rings.wrapping_add(1);
-        // SAFETY: the stream is alive, and the card reaches the word at its address.
+        // SAFETY: the stream is alive, and the GPU reaches the word at its address.
         if unsafe { cuda!(current, cuStreamWriteValue32_v2(stream, self.word.as_ptr() as usize, next, 0)) }
             .is_err()
         {
@@ -65,6 +65,6 @@ impl Bell {
 
 impl Drop for Bell {
     fn drop(&mut self) {
-        self.card.spares.bells.lock().push(self.word);
+        self.gpu.spares.bells.lock().push(self.word);
     }
 }

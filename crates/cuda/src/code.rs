@@ -1,4 +1,4 @@
-//! One variant of a kernel on the card, and its launches.
+//! One variant of a kernel on the GPU, and its launches.
 
 use std::any::Any;
 use std::ffi::CString;
@@ -17,9 +17,9 @@ use bulkhead_runtime::stream::{Region, Stream};
 use smallvec::SmallVec;
 
 use crate::api::Handle;
-use crate::card::{Card, Current, cuda};
+use crate::gpu::{Current, Gpu, cuda};
 use crate::grid::{self, Piece};
-use crate::stream::{CardStream, Gpu};
+use crate::stream::{GpuDevice, GpuStream};
 use crate::{printf, textures};
 
 const STATIC_SHARED_BYTES: i32 = 1;
@@ -29,7 +29,7 @@ const MOST_DYNAMIC_SHARED_BYTES: i32 = 8;
 const MOST_STACK_BYTES: i32 = 512 << 10;
 
 struct Module {
-    card: &'static Card,
+    gpu: &'static Gpu,
     handle: Handle,
 }
 
@@ -47,7 +47,7 @@ impl Module {
 
 impl Drop for Module {
     fn drop(&mut self) {
-        if let Ok(current) = self.card.enter() {
+        if let Ok(current) = self.gpu.enter() {
             // SAFETY: a launch holds its code until it has ended.
             _ = unsafe { cuda!(current, cuModuleUnload(self.handle)) };
         }
@@ -72,24 +72,24 @@ pub struct LoadedCode {
 impl LoadedCode {
     /// `variables` is the address of the program's.
     pub fn new(
-        card: &'static Card,
+        gpu: &'static Gpu,
         about: KernelCode,
         requested: Variant,
         arguments: Vec<Argument>,
         variables: usize,
     ) -> Result<Self, Failure> {
-        let (current, name) = (card.enter()?, CString::new(ENTRY_SYMBOL).unwrap_or_default());
+        let (current, name) = (gpu.enter()?, CString::new(ENTRY_SYMBOL).unwrap_or_default());
         let (mut handle, mut function, mut static_bytes, mut stack_bytes) = Default::default();
         // SAFETY: the object is a cubin, and the call gets room for its answer.
         unsafe { cuda!(current, cuModuleLoadData(&mut handle, about.object.as_ptr())) }?;
-        let module = Module { card, handle };
+        let module = Module { gpu, handle };
         // SAFETY: the module is loaded, and each call gets room for its answer.
         unsafe {
             cuda!(current, cuModuleGetFunction(&mut function, handle, name.as_ptr()))?;
             cuda!(current, cuFuncGetAttribute(&mut stack_bytes, STACK_BYTES, function))?;
             // A block gets only 48 KiB unasked.
             cuda!(current, cuFuncGetAttribute(&mut static_bytes, STATIC_SHARED_BYTES, function))?;
-            let dynamic_bytes = card.hardware.most_shared_bytes as i32 - static_bytes;
+            let dynamic_bytes = gpu.hardware.most_shared_bytes as i32 - static_bytes;
             cuda!(current, cuFuncSetAttribute(function, MOST_DYNAMIC_SHARED_BYTES, dynamic_bytes))?;
         }
         if stack_bytes > MOST_STACK_BYTES {
@@ -99,7 +99,7 @@ impl LoadedCode {
         }
         if let Some((address, 8)) = module.variable(&current, VARIABLES_SYMBOL) {
             // SAFETY: the variable has 8 bytes.
-            unsafe { upload(&CardStream::shared(card), address, variables as u64) }?;
+            unsafe { upload(&GpuStream::shared(gpu), address, variables as u64) }?;
         }
         Ok(Self {
             about: KernelCode { object: Vec::new(), ..about },
@@ -122,7 +122,7 @@ impl LoadedCode {
 
     /// What `-cl-nv-verbose` says of it.
     pub fn resources(&self) -> Result<String, Failure> {
-        let (current, mut amounts) = (self.module.card.enter()?, [0; 3]);
+        let (current, mut amounts) = (self.module.gpu.enter()?, [0; 3]);
         for (amount, attribute) in amounts.iter_mut().zip([REGISTERS, STACK_BYTES, STATIC_SHARED_BYTES]) {
             // SAFETY: the module is loaded, and the call gets room for its answer.
             unsafe { cuda!(current, cuFuncGetAttribute(amount, attribute, self.function)) }?;
@@ -140,7 +140,7 @@ impl LoadedCode {
     /// # Safety
     /// As for [`Code::run`].
     unsafe fn images(&self, current: &Current, launch: &Launch<'_>) -> SmallVec<[Image; 2]> {
-        let card = self.module.card;
+        let gpu = self.module.gpu;
         let describe = |argument: &Argument| {
             let ArgumentKind::Image(kind, access) = argument.kind else { return None };
             // SAFETY: such an argument is the address of a description.
@@ -148,7 +148,7 @@ impl LoadedCode {
             let is_plane = matches!(kind, ImageKind::Plane | ImageKind::DepthPlane);
             let is_filtered = self.about.uses_textures && is_plane && access == Access::Read;
             Some(if is_filtered {
-                Image { textures: textures::of(card, current, &image), ..image }
+                Image { textures: textures::of(gpu, current, &image), ..image }
             } else {
                 image
             })
@@ -158,7 +158,7 @@ impl LoadedCode {
 
     /// # Safety
     /// As for [`Code::run`].
-    unsafe fn issue(&self, stream: &CardStream, launch: &Launch<'_>) -> Result<(), Failure> {
+    unsafe fn issue(&self, stream: &GpuStream, launch: &Launch<'_>) -> Result<(), Failure> {
         stream.should_ring.store(true, Relaxed);
         let (current, stream) = stream.enter()?;
         // SAFETY: the caller's promise.
@@ -173,7 +173,7 @@ impl LoadedCode {
         let mut parameters: SmallVec<[*const u8; 32]> =
             [ptr::null()].into_iter().chain(self.arguments.iter().map(address_of)).collect();
         let shared = (self.about.local_bytes + launch.local_argument_bytes).try_into().unwrap_or(u32::MAX);
-        let is_forced = self.module.card.builder.settings().tuning.parts.is_some();
+        let is_forced = self.module.gpu.builder.settings().tuning.parts.is_some();
         let item_stride =
             if self.about.step[0] > 1 { grid::item_stride(&launch.range, is_forced) } else { 0 };
         grid::cover(&launch.range, launch.local_size, (self.about.schedule, item_stride), |piece| {
@@ -193,7 +193,8 @@ impl LoadedCode {
 
 impl Code for LoadedCode {
     unsafe fn run(&self, launch: &Launch<'_>) -> Result<(), Failure> {
-        let Gpu(stream) = (launch.device as &dyn Any).downcast_ref().expect("a card's code runs on the card");
+        let GpuDevice(stream) =
+            (launch.device as &dyn Any).downcast_ref().expect("a GPU's code runs on the GPU");
         let buffer = self.printed.as_ref().map(Mutex::lock);
         // SAFETY: the caller's promise.
         unsafe { self.issue(stream, launch) }?;
@@ -215,16 +216,16 @@ fn line(address: usize, bytes: usize, is_on_device: bool) -> Region {
 }
 
 /// # Safety
-/// The card has 8 bytes at the address.
-unsafe fn upload(stream: &CardStream, address: usize, value: u64) -> Result<(), Failure> {
+/// The GPU has 8 bytes at the address.
+unsafe fn upload(stream: &GpuStream, address: usize, value: u64) -> Result<(), Failure> {
     // SAFETY: the caller's promise, and the stream passes the copy here.
     unsafe { stream.copy(line(&raw const value as usize, 8, false), line(address, 8, true), [8, 1, 1]) }?;
     stream.finish()
 }
 
 /// # Safety
-/// The card has as many bytes at the address.
-unsafe fn download(stream: &CardStream, address: usize, to: &mut [u8]) -> Result<(), Failure> {
+/// The GPU has as many bytes at the address.
+unsafe fn download(stream: &GpuStream, address: usize, to: &mut [u8]) -> Result<(), Failure> {
     let bytes = to.len();
     // SAFETY: the caller's promise, and the stream passes the copy here.
     unsafe {

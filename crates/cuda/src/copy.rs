@@ -4,8 +4,8 @@ use bulkhead_runtime::device::Failure;
 use bulkhead_runtime::stream::{Backing, Region};
 
 use crate::api::{INVALID_VALUE, Plane, PlaneCopy};
-use crate::card::cuda;
-use crate::stream::CardStream;
+use crate::gpu::cuda;
+use crate::stream::GpuStream;
 use crate::{backing, staging};
 
 /// CUDA refuses a plane with a longer pitch.
@@ -35,7 +35,7 @@ fn simplify<const N: usize>(regions: &mut [Region; N], extent: &mut [usize; 3]) 
 /// # Safety
 /// As for [`bulkhead_runtime::stream::Stream::copy`].
 pub unsafe fn copy(
-    stream: &CardStream,
+    stream: &GpuStream,
     from: Region,
     to: Region,
     mut extent: [usize; 3],
@@ -62,7 +62,7 @@ pub unsafe fn copy(
 
 /// # Safety
 /// As for [`copy`].
-unsafe fn line(stream: &CardStream, from: Region, to: Region, bytes: usize) -> Result<(), Failure> {
+unsafe fn line(stream: &GpuStream, from: Region, to: Region, bytes: usize) -> Result<(), Failure> {
     let backings = [from, to].map(backing_of);
     let is_long = bytes >= staging::LEAST_BYTES;
     let (current, handle) = stream.enter()?;
@@ -80,12 +80,12 @@ unsafe fn line(stream: &CardStream, from: Region, to: Region, bytes: usize) -> R
     }
 }
 
-/// Gives false if CUDA refuses the pitches, as within a card it may any that it has not chosen itself.
+/// Gives false if CUDA refuses the pitches, as within a GPU it may any that it has not chosen itself.
 ///
 /// # Safety
 /// As for [`copy`].
 unsafe fn try_plane(
-    stream: &CardStream,
+    stream: &GpuStream,
     from: Region,
     to: Region,
     row_bytes: usize,
@@ -109,7 +109,7 @@ unsafe fn try_plane(
 /// # Safety
 /// As for [`bulkhead_runtime::stream::Stream::fill`].
 pub unsafe fn fill(
-    stream: &CardStream,
+    stream: &GpuStream,
     to: Region,
     mut extent: [usize; 3],
     pattern: &[u8],

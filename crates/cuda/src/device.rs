@@ -1,4 +1,4 @@
-//! A card and its streams, as the runtime sees them.
+//! A GPU and its streams, as the runtime sees them.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -9,48 +9,48 @@ use bulkhead_os::threads::spawn_with;
 use bulkhead_runtime::device::{Description, Device, Failure, LoadedProgram, Task};
 use bulkhead_runtime::stream::{Allocation, Backing, Mark, Recording, Region, Stream};
 
-use crate::card::cuda;
+use crate::gpu::cuda;
 use crate::graph::Graph;
-use crate::mark::CardMark;
+use crate::mark::GpuMark;
 use crate::memory::{DeviceMemory, PinnedMemory};
-use crate::stream::{CardStream, Gpu};
+use crate::stream::{GpuDevice, GpuStream};
 use crate::{backing, copy, mirror, program};
 
 const SMALL_UPLOAD_BYTES: usize = 16 << 10;
 
-impl Device for Gpu {
+impl Device for GpuDevice {
     fn description(&self) -> &Description {
-        &self.0.card.hardware.description
+        &self.0.gpu.hardware.description
     }
 
     fn check_availability(&self) -> Result<(), Failure> {
-        let card = self.0.card;
-        if card.hardware.is_exclusive { card.enter().map(drop) } else { card.check() }
+        let gpu = self.0.gpu;
+        if gpu.hardware.is_exclusive { gpu.enter().map(drop) } else { gpu.check() }
     }
 
     fn load(&self, executable: &Arc<Built>) -> Result<Arc<dyn LoadedProgram>, Failure> {
-        Ok(Arc::new(program::Program::new(self.0.card, executable)?))
+        Ok(Arc::new(program::Program::new(self.0.gpu, executable)?))
     }
 
     fn spawn(&self, task: Task) {
-        self.0.card.host.spawn(task);
+        self.0.gpu.host.spawn(task);
     }
 
     fn for_each(&self, count: usize, work: &(dyn Fn(usize) + Sync)) {
-        self.0.card.host.for_each(count, work);
+        self.0.gpu.host.for_each(count, work);
     }
 
     fn assist(&self) -> bool {
         false
     }
 
-    /// A card cannot be divided, so its only part is the whole.
-    fn part(&self, _: Range<u32>) -> Arc<dyn Device> {
-        Arc::new(Self(CardStream::shared(self.0.card)))
+    /// A GPU cannot be divided, so its only sub-device is the whole.
+    fn sub_device(&self, _: Range<u32>) -> Arc<dyn Device> {
+        Arc::new(Self(GpuStream::shared(self.0.gpu)))
     }
 
     fn uuid(&self) -> Option<[u8; 16]> {
-        Some(self.0.card.hardware.uuid)
+        Some(self.0.gpu.hardware.uuid)
     }
 
     fn stream(&self) -> Option<&dyn Stream> {
@@ -58,29 +58,29 @@ impl Device for Gpu {
     }
 }
 
-impl Stream for CardStream {
-    fn card(&self) -> u32 {
-        self.card.hardware.ordinal
+impl Stream for GpuStream {
+    fn gpu(&self) -> u32 {
+        self.gpu.hardware.ordinal
     }
 
     fn another(&self) -> Result<Arc<dyn Device>, Failure> {
-        Ok(Arc::new(Gpu(Self::new(self.card)?)))
+        Ok(Arc::new(GpuDevice(Self::new(self.gpu)?)))
     }
 
     fn check(&self) -> Result<(), Failure> {
-        self.card.check()
+        self.gpu.check()
     }
 
     fn allocate(&self, bytes: usize) -> Result<Box<dyn Allocation>, Failure> {
-        Ok(Box::new(DeviceMemory::new(self.card, bytes)?))
+        Ok(Box::new(DeviceMemory::new(self.gpu, bytes)?))
     }
 
     fn allocate_pinned(&self, bytes: usize) -> Result<Box<dyn Allocation>, Failure> {
-        Ok(Box::new(PinnedMemory::new(self.card, bytes)?))
+        Ok(Box::new(PinnedMemory::new(self.gpu, bytes)?))
     }
 
     fn allocate_mirrored(&self, bytes: usize, alignment: usize) -> Result<Box<dyn Allocation>, Failure> {
-        mirror::allocate(self.card, bytes, alignment)
+        mirror::allocate(self.gpu, bytes, alignment)
     }
 
     fn backing_of(&self, address: usize) -> Backing {
@@ -89,7 +89,7 @@ impl Stream for CardStream {
 
     fn reaches(&self, address: usize) -> bool {
         const ADDRESS_FOR_KERNELS: i32 = 3;
-        let (Ok(current), mut found) = (self.card.enter(), 0) else { return false };
+        let (Ok(current), mut found) = (self.gpu.enter(), 0) else { return false };
         // SAFETY: the call gets room for its answer.
         unsafe { cuda!(current, cuPointerGetAttribute(&mut found, ADDRESS_FOR_KERNELS, address)) }.is_ok()
             && found == address
@@ -111,7 +111,7 @@ impl Stream for CardStream {
         &self,
         issue: &mut dyn FnMut(&dyn Device) -> Result<(), Failure>,
     ) -> Result<Box<dyn Recording>, Failure> {
-        Ok(Box::new(Graph::record(self.card, issue)?))
+        Ok(Box::new(Graph::record(self.gpu, issue)?))
     }
 
     unsafe fn replay(&self, recording: &dyn Recording) -> Result<(), Failure> {
@@ -123,13 +123,13 @@ impl Stream for CardStream {
 
     fn mark(&self, is_timed: bool) -> Result<Arc<dyn Mark>, Failure> {
         let (_, stream) = self.enter()?;
-        Ok(Arc::new(CardMark::new(self.card, stream, is_timed)?))
+        Ok(Arc::new(GpuMark::new(self.gpu, stream, is_timed)?))
     }
 
     fn follow(&self, mark: &dyn Mark) -> Result<(), Failure> {
         let (current, stream) = self.enter()?;
         // SAFETY: both handles are alive. The wait is for this use of the event, not for later ones.
-        unsafe { cuda!(current, cuStreamWaitEvent(stream, CardMark::of(mark).event, 0)) }
+        unsafe { cuda!(current, cuStreamWaitEvent(stream, GpuMark::of(mark).event, 0)) }
     }
 
     fn is_idle(&self) -> Result<bool, Failure> {

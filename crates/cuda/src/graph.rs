@@ -6,14 +6,14 @@ use bulkhead_runtime::device::{Device, Failure};
 use bulkhead_runtime::stream::Recording;
 
 use crate::api::Handle;
-use crate::card::{Card, cuda};
-use crate::stream::{CardStream, Gpu};
+use crate::gpu::{Gpu, cuda};
+use crate::stream::{GpuDevice, GpuStream};
 
 /// The application's other threads, and its own use of CUDA, go on undisturbed.
 const RELAXED_CAPTURE: i32 = 2;
 
 pub struct Graph {
-    card: &'static Card,
+    gpu: &'static Gpu,
     pub executable: Handle,
 }
 
@@ -22,10 +22,10 @@ impl Recording for Graph {}
 impl Graph {
     /// The stream is one that nothing else can reach, so the graph gets these operations alone.
     pub fn record(
-        card: &'static Card,
+        gpu: &'static Gpu,
         issue: &mut dyn FnMut(&dyn Device) -> Result<(), Failure>,
     ) -> Result<Self, Failure> {
-        let device = Gpu(CardStream::new(card)?);
+        let device = GpuDevice(GpuStream::new(gpu)?);
         let ((current, stream), mut graph, mut executable) =
             (device.0.enter()?, Handle::default(), Handle::default());
         // SAFETY: the stream is alive, each call gets room for its answer, and the executable outlives its graph.
@@ -36,18 +36,18 @@ impl Graph {
             let made =
                 issued.and_then(|()| cuda!(current, cuGraphInstantiateWithFlags(&mut executable, graph, 0)));
             _ = cuda!(current, cuGraphDestroy(graph));
-            made.map(|()| Self { card, executable })
+            made.map(|()| Self { gpu, executable })
         }
     }
 
     pub fn of(recording: &dyn Recording) -> &Self {
-        (recording as &dyn Any).downcast_ref().expect("a card's streams get only its own recordings")
+        (recording as &dyn Any).downcast_ref().expect("a GPU's streams get only its own recordings")
     }
 }
 
 impl Drop for Graph {
     fn drop(&mut self) {
-        if let Ok(current) = self.card.enter() {
+        if let Ok(current) = self.gpu.enter() {
             // SAFETY: the graph is ours, and a replay holds it until it has ended.
             _ = unsafe { cuda!(current, cuGraphExecDestroy(self.executable)) };
         }

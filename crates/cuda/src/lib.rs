@@ -4,10 +4,10 @@
 mod api;
 mod backing;
 mod bell;
-mod card;
 mod code;
 mod copy;
 mod device;
+mod gpu;
 mod graph;
 mod grid;
 mod lifetime;
@@ -31,8 +31,8 @@ use bulkhead_runtime::device::Device;
 use bulkhead_settings::DeviceChoice;
 use bulkhead_settings::log::Topic;
 
-use card::Card;
-use stream::{CardStream, Gpu};
+use gpu::Gpu;
+use stream::{GpuDevice, GpuStream};
 
 pub use api::Obstacle;
 
@@ -45,12 +45,12 @@ pub fn find_gpus(builder: &'static Builder, host: &Arc<dyn Device>) -> Vec<Arc<d
     let complain =
         |Obstacle { why, .. }| settings.log.print(Topic::Api, format_args!("a GPU is not listed: {why}"));
     let usable = survey::survey(builder).into_iter().filter_map(|found| found.map_err(complain).ok());
-    // Like the platform, a card is never dropped.
-    let cards = usable.map(|hardware| &*Box::leak(Box::new(Card::new(hardware, builder, host.clone()))));
-    cards.map(|card| Arc::new(Gpu(CardStream::shared(card))) as _).collect()
+    // Like the platform, a GPU is never dropped.
+    let gpus = usable.map(|hardware| &*Box::leak(Box::new(Gpu::new(hardware, builder, host.clone()))));
+    gpus.map(|gpu| Arc::new(GpuDevice(GpuStream::shared(gpu))) as _).collect()
 }
 
-/// A card on which a context could be made.
+/// A GPU on which a context could be made.
 pub struct Examined {
     pub name: String,
     pub capability: u32,

@@ -10,14 +10,14 @@ use bulkhead_protocol::signature::{Argument, KernelSignature};
 use bulkhead_runtime::device::{Code, Device, Failure, Launch, NdRange, VariableBlock};
 use bulkhead_runtime::stream::Allocation;
 
-use crate::card::Card;
 use crate::code::LoadedCode;
+use crate::gpu::Gpu;
 use crate::memory::DeviceMemory;
-use crate::stream::{CardStream, Gpu};
+use crate::stream::{GpuDevice, GpuStream};
 
 /// What the code of all a program's kernels comes from.
 pub struct Module {
-    pub card: &'static Card,
+    pub gpu: &'static Gpu,
     binary: Binary,
     globals_bytes: u64,
     variables: Mutex<Option<Arc<Variables>>>,
@@ -39,9 +39,9 @@ impl VariableBlock for Variables {
 }
 
 impl Module {
-    pub fn new(card: &'static Card, executable: &Built) -> Self {
+    pub fn new(gpu: &'static Gpu, executable: &Built) -> Self {
         Self {
-            card,
+            gpu,
             binary: executable.binary.clone(),
             globals_bytes: executable.signature.globals_bytes,
             variables: Mutex::default(),
@@ -63,10 +63,10 @@ impl Module {
     }
 
     pub fn hot_notes(&self, signature: &KernelSignature) -> HotNotes<'static> {
-        self.card.builder.hot_notes(
+        self.gpu.builder.hot_notes(
             &self.binary,
             &signature.name,
-            Processor::Gpu(self.card.hardware.capability),
+            Processor::Gpu(self.gpu.hardware.capability),
         )
     }
 
@@ -75,10 +75,10 @@ impl Module {
         if variables.is_some() || self.globals_bytes == 0 {
             return Ok(variables.clone());
         }
-        let block = DeviceMemory::new(self.card, self.globals_bytes as usize)?;
+        let block = DeviceMemory::new(self.gpu, self.globals_bytes as usize)?;
         let initialiser =
             self.load(&EntryPoint::Initialiser, Variant::default(), Vec::new(), block.address())?;
-        let device = &Gpu(CardStream::shared(self.card));
+        let device = &GpuDevice(GpuStream::shared(self.gpu));
         let range = NdRange { dimensions: 1, size: [1; 3], offset: [0; 3] };
         let launch = Launch { device, range, local_size: [1; 3], arguments: &[], local_argument_bytes: 0 };
         // SAFETY: the code assumes nothing, takes no arguments and touches only `block`.
@@ -94,14 +94,14 @@ impl Module {
         arguments: Vec<Argument>,
         variables: usize,
     ) -> Result<LoadedCode, Failure> {
-        let made = self.card.builder.generate_afresh(
+        let made = self.gpu.builder.generate_afresh(
             &self.binary,
             entry,
-            Processor::Gpu(self.card.hardware.capability),
+            Processor::Gpu(self.gpu.hardware.capability),
             &variant,
         );
         let made = made.map_err(|error| Failure(error.log))?;
         self.log.lock().push_str(&made.log);
-        LoadedCode::new(self.card, made.code, variant, arguments, variables)
+        LoadedCode::new(self.gpu, made.code, variant, arguments, variables)
     }
 }

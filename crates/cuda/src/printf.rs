@@ -29,7 +29,7 @@ fn next_call(bytes: &mut &[u8]) -> Option<Vec<u8>> {
             lanes: 1,
         },
         PrintfArgument::FLOAT => *field,
-        // An address on the card must not be followed.
+        // An address on the GPU must not be followed.
         _ => PrintfArgument { kind: PrintfArgument::INTEGER, ..*field },
     };
     let mut text = Vec::new();

@@ -1,4 +1,4 @@
-//! A program on a card: the code that each launch gets.
+//! A program on a GPU: the code that each launch gets.
 
 use std::sync::{Arc, Once};
 
@@ -8,7 +8,7 @@ use bulkhead_protocol::code::Variant;
 use bulkhead_runtime::device::{Failure, LaunchRequest, LoadedProgram, NdRange, Prepared, VariableBlock};
 use bulkhead_settings::log::print_finding;
 
-use crate::card::Card;
+use crate::gpu::Gpu;
 use crate::grid;
 use crate::module::Module;
 use crate::variants::Kernel;
@@ -19,8 +19,8 @@ pub struct Program {
 }
 
 impl Program {
-    pub fn new(card: &'static Card, executable: &Built) -> Result<Self, Failure> {
-        let module = Arc::new(Module::new(card, executable));
+    pub fn new(gpu: &'static Gpu, executable: &Built) -> Result<Self, Failure> {
+        let module = Arc::new(Module::new(gpu, executable));
         // Only the assembler can judge inline PTX, and programs learn from a build whether they may use it.
         for kernel in
             executable.signature.kernels.iter().filter(|kernel| kernel.brings_assembly || kernel.is_verbose)
@@ -41,9 +41,9 @@ impl Program {
 impl LoadedProgram for Program {
     fn prepare(&self, request: &LaunchRequest<'_>) -> Result<Prepared, Failure> {
         static WARNING: Once = Once::new();
-        self.module.card.check()?;
+        self.module.gpu.check()?;
         // Silence would suggest that nothing was found.
-        if self.module.card.builder.settings().check.is_some() {
+        if self.module.gpu.builder.settings().check.is_some() {
             WARNING.call_once(|| {
                 print_finding("kernels on a GPU are not checked; BULKHEAD_GPU=0 leaves only the CPU")
             });

@@ -1,4 +1,4 @@
-//! What a card keeps for reuse, since CUDA makes and frees it slowly.
+//! What a GPU keeps for reuse, since CUDA makes and frees it slowly.
 
 use std::collections::BTreeMap;
 use std::sync::atomic::AtomicU32;

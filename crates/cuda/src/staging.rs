@@ -1,7 +1,7 @@
-//! Long copies between the card and pageable memory, and all of a mirror, through pinned stages.
+//! Long copies between the GPU and pageable memory, and all of a mirror, through pinned stages.
 //!
 //! One thread copies far slower than the bus, so several take chunks in turn. Each has two stages, and copies
-//! one while the card works on the other.
+//! one while the GPU works on the other.
 
 use std::mem::ManuallyDrop;
 use std::ptr;
@@ -12,24 +12,24 @@ use bulkhead_os::sync::Mutex;
 use bulkhead_runtime::device::Failure;
 use bulkhead_runtime::stream::{Allocation, Mark, Region};
 
-use crate::card::cuda;
-use crate::mark::CardMark;
+use crate::gpu::cuda;
+use crate::mark::GpuMark;
 use crate::memory::PinnedMemory;
-use crate::stream::CardStream;
+use crate::stream::GpuStream;
 
 const CHUNK_BYTES: usize = 1 << 20;
 /// Below this, CUDA's own staging is as fast.
 pub const LEAST_BYTES: usize = 4 * CHUNK_BYTES;
 const MOST_THREADS: usize = 8;
 
-/// A stage, with the chunk that the card is moving to or from it.
+/// A stage, with the chunk that the GPU is moving to or from it.
 struct Slot {
     stage: usize,
-    busy: Option<(usize, CardMark)>,
+    busy: Option<(usize, GpuMark)>,
 }
 
 struct Job<'a> {
-    stream: &'a CardStream,
+    stream: &'a GpuStream,
     host: usize,
     device: usize,
     is_upload: bool,
@@ -39,7 +39,7 @@ struct Job<'a> {
 
 /// # Safety
 /// As for [`bulkhead_runtime::stream::Stream::copy`], and exactly one region is on the device.
-pub unsafe fn copy(stream: &CardStream, from: Region, to: Region, bytes: usize) -> Result<(), Failure> {
+pub unsafe fn copy(stream: &GpuStream, from: Region, to: Region, bytes: usize) -> Result<(), Failure> {
     let (host, device) = if to.is_on_device { (from, to) } else { (to, from) };
     let job = Job {
         stream,
@@ -52,7 +52,7 @@ pub unsafe fn copy(stream: &CardStream, from: Region, to: Region, bytes: usize) 
     // The other threads should not spin while earlier commands run.
     stream.wait()?;
     let outcome = Mutex::new(Ok(()));
-    stream.card.host.for_each((bytes / CHUNK_BYTES / 2).clamp(1, MOST_THREADS), &|_| {
+    stream.gpu.host.for_each((bytes / CHUNK_BYTES / 2).clamp(1, MOST_THREADS), &|_| {
         // SAFETY: the caller's promise.
         if let Err(failure) = unsafe { job.take_part() } {
             *outcome.lock() = Err(failure);
@@ -72,11 +72,11 @@ impl Job<'_> {
         if self.next.load(Relaxed) >= self.bytes {
             return Ok(());
         }
-        let card = self.stream.card;
+        let gpu = self.stream.gpu;
         let slot = || {
-            let spare = card.spares.stages.lock().pop();
+            let spare = gpu.spares.stages.lock().pop();
             let stage = spare.map_or_else(
-                || PinnedMemory::new(card, CHUNK_BYTES).map(|memory| ManuallyDrop::new(memory).address()),
+                || PinnedMemory::new(gpu, CHUNK_BYTES).map(|memory| ManuallyDrop::new(memory).address()),
                 Ok,
             )?;
             Ok(Slot { stage, busy: None })
@@ -95,7 +95,7 @@ impl Job<'_> {
             }
             slots.swap(0, 1);
         }
-        card.spares.stages.lock().extend(slots.map(|slot| slot.stage));
+        gpu.spares.stages.lock().extend(slots.map(|slot| slot.stage));
         Ok(())
     }
 
@@ -112,7 +112,7 @@ impl Job<'_> {
                 cuda!(current, cuMemcpyDtoHAsync_v2(stage, self.device + offset, bytes, stream))?;
             }
         }
-        slot.busy = Some((offset, CardMark::new(self.stream.card, stream, false)?));
+        slot.busy = Some((offset, GpuMark::new(self.stream.gpu, stream, false)?));
         Ok(())
     }
 
@@ -123,7 +123,7 @@ impl Job<'_> {
         mark.wait()?;
         if !self.is_upload {
             let (stage, host) = (slot.stage as *const u8, (self.host + offset) as *mut u8);
-            // SAFETY: as in `begin`, and the card has filled the stage.
+            // SAFETY: as in `begin`, and the GPU has filled the stage.
             unsafe { ptr::copy_nonoverlapping(stage, host, self.length_at(offset)) };
         }
         Ok(())

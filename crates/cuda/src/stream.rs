@@ -1,4 +1,4 @@
-//! A stream of a card.
+//! A stream of a GPU.
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -7,33 +7,33 @@ use bulkhead_runtime::device::Failure;
 
 use crate::api::Handle;
 use crate::bell::Bell;
-use crate::card::{Card, Current, INDEPENDENT_STREAM, cuda};
+use crate::gpu::{Current, Gpu, INDEPENDENT_STREAM, cuda};
 
-/// A card with one of its streams.
-pub struct Gpu(pub CardStream);
+/// A GPU with one of its streams.
+pub struct GpuDevice(pub GpuStream);
 
-pub struct CardStream {
-    pub card: &'static Card,
-    /// Absent for the stream that the card's context has.
+pub struct GpuStream {
+    pub gpu: &'static Gpu,
+    /// Absent for the stream that the GPU's context has.
     own: Option<(Handle, Bell)>,
     /// The latest operation is one after which the bell is the quickest way to wait.
     pub should_ring: AtomicBool,
 }
 
-impl CardStream {
-    pub fn shared(card: &'static Card) -> Self {
-        Self { card, own: None, should_ring: false.into() }
+impl GpuStream {
+    pub fn shared(gpu: &'static Gpu) -> Self {
+        Self { gpu, own: None, should_ring: false.into() }
     }
 
-    pub fn new(card: &'static Card) -> Result<Self, Failure> {
-        let (current, bell, mut handle) = (card.enter()?, Bell::new(card)?, Handle::default());
+    pub fn new(gpu: &'static Gpu) -> Result<Self, Failure> {
+        let (current, bell, mut handle) = (gpu.enter()?, Bell::new(gpu)?, Handle::default());
         // SAFETY: the call gets room for its answer.
         unsafe { cuda!(current, cuStreamCreate(&mut handle, INDEPENDENT_STREAM)) }?;
-        Ok(Self { card, own: Some((handle, bell)), should_ring: false.into() })
+        Ok(Self { gpu, own: Some((handle, bell)), should_ring: false.into() })
     }
 
     pub fn enter(&self) -> Result<(Current, Handle), Failure> {
-        let current = self.card.enter()?;
+        let current = self.gpu.enter()?;
         let handle = self.own.as_ref().map_or(current.shared_stream, |(own, _)| *own);
         Ok((current, handle))
     }
@@ -50,9 +50,9 @@ impl CardStream {
     }
 }
 
-impl Drop for CardStream {
+impl Drop for GpuStream {
     fn drop(&mut self) {
-        if let Some((stream, Ok(current))) = self.own.as_ref().map(|(stream, _)| (*stream, self.card.enter()))
+        if let Some((stream, Ok(current))) = self.own.as_ref().map(|(stream, _)| (*stream, self.gpu.enter()))
         {
             // SAFETY: the stream is ours, and CUDA lets its work finish.
             _ = unsafe { cuda!(current, cuStreamDestroy_v2(stream)) };

@@ -1,4 +1,4 @@
-//! Which cards can be used, and what each says of itself. Nothing here makes a context unasked.
+//! Which GPUs can be used, and what each says of itself. Nothing here makes a context unasked.
 
 use std::ffi::{CStr, c_int};
 
@@ -11,8 +11,8 @@ use bulkhead_runtime::device::{Description, DeviceKind, Failure};
 use crate::api::{self, Api, Handle, Obstacle};
 
 /// The runtime has a bit for each.
-const MOST_CARDS: i32 = 31;
-/// What every card gives a block unasked.
+const MOST_GPUS: i32 = 31;
+/// What every GPU gives a block unasked.
 const LEAST_LOCAL_BYTES: u32 = 48 << 10;
 /// The collectives' scratch, and the padding of `local` arguments.
 const LOCAL_OVERHEAD_BYTES: u32 = 3 << 10;
@@ -91,7 +91,7 @@ pub fn survey(builder: &Builder) -> Vec<Result<Hardware, Obstacle>> {
             remedy: "Install all of NVIDIA's driver, or put the assembler's folder in LD_LIBRARY_PATH.",
         })],
         Ok(Some((api, count))) => {
-            (0..count.min(MOST_CARDS)).map(|ordinal| Hardware::new(api, ordinal)).collect()
+            (0..count.min(MOST_GPUS)).map(|ordinal| Hardware::new(api, ordinal)).collect()
         }
     }
 }

@@ -10,7 +10,7 @@ use opencl_sys::*;
 
 use crate::api::{PitchedResource, Sampling};
 use crate::backing;
-use crate::card::{Card, Current, cuda};
+use crate::gpu::{Current, Gpu, cuda};
 
 const PITCHED: i32 = 3;
 const LINEAR: i32 = 1;
@@ -30,9 +30,9 @@ fn channel_format(channel_type: u32) -> Option<(i32, u32)> {
 }
 
 /// 0 where the units cannot read the image, which code then filters.
-fn create(card: &Card, current: &Current, image: &Image, addressing: u64) -> u64 {
+fn create(gpu: &Gpu, current: &Current, image: &Image, addressing: u64) -> u64 {
     let (address, pitch) = (image.data as usize, image.row_pitch as usize);
-    let [start_alignment, pitch_alignment] = card.hardware.texture_alignments;
+    let [start_alignment, pitch_alignment] = gpu.hardware.texture_alignments;
     let is_aligned = address.is_multiple_of(start_alignment) && pitch.is_multiple_of(pitch_alignment);
     let Some((format, channel_bytes)) = channel_format(image.channel_type).filter(|_| is_aligned) else {
         return 0;
@@ -54,21 +54,21 @@ fn create(card: &Card, current: &Current, image: &Image, addressing: u64) -> u64
 }
 
 /// For a 2D image.
-pub fn of(card: &Card, current: &Current, image: &Image) -> [u64; 3] {
-    // Only the card's plain memory tells of its end.
+pub fn of(gpu: &Gpu, current: &Current, image: &Image) -> [u64; 3] {
+    // Only the GPU's plain memory tells of its end.
     if backing::of(image.data as usize) != Backing::Pageable {
         return [0; 3];
     }
     let [width, height, channel_type, bytes] =
         [image.width, image.height, image.channel_type, image.pixel_bytes].map(u64::from);
     let key = (image.data as usize, [width, height, channel_type, bytes, image.row_pitch]);
-    let create_all = || TEXTURE_ADDRESSING.map(|addressing| create(card, current, image, addressing));
-    *card.spares.textures.lock().entry(key).or_insert_with(create_all)
+    let create_all = || TEXTURE_ADDRESSING.map(|addressing| create(gpu, current, image, addressing));
+    *gpu.spares.textures.lock().entry(key).or_insert_with(create_all)
 }
 
 /// No kernel uses this memory any more.
-pub fn forget(card: &Card, current: &Current, memory: Range<usize>) {
-    let mut all = card.spares.textures.lock();
+pub fn forget(gpu: &Gpu, current: &Current, memory: Range<usize>) {
+    let mut all = gpu.spares.textures.lock();
     let within = all.extract_if((memory.start, [0; 5])..(memory.end, [0; 5]), |_, _| true);
     for object in within.flat_map(|(_, objects)| objects).filter(|object| *object != 0) {
         // SAFETY: the object is ours, and nothing uses it.

@@ -1,4 +1,4 @@
-//! When a compile is worth it on a card. Launches there are not timed, so their work-items are counted.
+//! When a compile is worth it on a GPU. Launches there are not timed, so their work-items are counted.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;

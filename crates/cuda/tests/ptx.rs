@@ -114,7 +114,7 @@ fn the_kernels_of_the_benchmark_are_accepted() {
 
 /// Today's assembler has dropped Volta, so this takes that of the oldest driver which the device accepts.
 #[test]
-fn the_oldest_driver_assembles_for_the_oldest_card() {
+fn the_oldest_driver_assembles_for_the_oldest_gpu() {
     let Some(builder) = builder_with("TESTKIT_OLDEST_PTXAS", "full", false) else { return };
     check_files(&["crates/compiler/tests/programs", "bench/kernels"].map(folder), "cl", |text| {
         generate(&builder, &build(&builder, text, "-cl-std=CL3.0")?, OLDEST_CAPABILITY, &usual_variant())
@@ -129,7 +129,7 @@ fn the_oldest_driver_assembles_for_the_oldest_card() {
 }
 
 #[test]
-fn every_rung_is_accepted_for_old_and_new_cards() {
+fn every_rung_is_accepted_for_old_and_new_gpus() {
     for (rung, capability) in [("full", 75), ("narrow", 120), ("plain", 86)] {
         let Some(builder) = builder(rung, false) else { return };
         check_files(&[folder("crates/compiler/tests/programs")], "cl", |text| {

@@ -31,7 +31,7 @@ pub struct CommandBuffer {
     usage: Mutex<Usage>,
     /// Whether a replay is brief. It is set, under that lock, by finalising.
     is_brief: OnceLock<bool>,
-    /// The commands as one operation of a card, if they can be. The first replay makes it.
+    /// The commands as one operation of a GPU, if they can be. The first replay makes it.
     recording: OnceLock<Option<Box<dyn Recording>>>,
 }
 object!(CommandBuffer, CL_INVALID_COMMAND_BUFFER_KHR);

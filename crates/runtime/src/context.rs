@@ -66,7 +66,7 @@ impl Context {
         }))
     }
 
-    /// Accepts the context's devices and their parts.
+    /// Accepts the context's devices and their sub-devices.
     pub fn check_device(&self, device: &ComputeDevice) -> Result<()> {
         let listed = |device: &ComputeDevice| self.devices.iter().any(|own| ptr::eq(&**own, device));
         require(device.lineage().any(listed), CL_INVALID_DEVICE, "a device is not one of the context's")
@@ -91,8 +91,8 @@ impl Context {
         self.devices.iter().filter_map(|device| device.back_end.stream())
     }
 
-    pub(crate) fn stream_of(&self, card: u32) -> &dyn Stream {
-        self.streams().find(|stream| stream.card() == card).expect("the card is one of the context's")
+    pub(crate) fn stream_of(&self, gpu: u32) -> &dyn Stream {
+        self.streams().find(|stream| stream.gpu() == gpu).expect("the GPU is one of the context's")
     }
 
     /// Tells the application why a call fails.

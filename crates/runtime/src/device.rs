@@ -15,7 +15,7 @@ use opencl_sys::cl_device_info;
 
 use crate::stream::Stream;
 
-/// One compute device, or a part of one.
+/// One compute device, or a sub-device of one.
 pub trait Device: Any + Send + Sync {
     /// Starts no thread or process.
     fn description(&self) -> &Description;
@@ -26,7 +26,7 @@ pub trait Device: Any + Send + Sync {
     }
 
     /// Readies a built program, making machine code only if that is part of the build's verdict or log.
-    /// The result serves the device's parts too.
+    /// The result serves the device's sub-devices too.
     fn load(&self, executable: &Arc<Built>) -> Result<Arc<dyn LoadedProgram>, Failure>;
 
     /// Has one of the device's threads run `task` soon, though nobody waits, and never the calling thread.
@@ -44,7 +44,7 @@ pub trait Device: Any + Send + Sync {
     fn assist(&self) -> bool;
 
     /// A device made of these compute units of this one. The range is within bounds and not empty.
-    fn part(&self, units: Range<u32>) -> Arc<dyn Device>;
+    fn sub_device(&self, units: Range<u32>) -> Arc<dyn Device>;
 
     /// What tells this device from others of its name, if there can be any.
     fn uuid(&self) -> Option<[u8; 16]> {
@@ -194,7 +194,7 @@ pub struct Prepared {
 /// A prepared launch whose turn has come.
 #[derive(Clone, Copy)]
 pub struct Launch<'a> {
-    /// The device whose threads share the work: the one that loaded the program, or a part of it.
+    /// The device whose threads share the work: the one that loaded the program, or a sub-device of it.
     /// If it has a stream, that is the queue's.
     pub device: &'a dyn Device,
     pub range: NdRange,

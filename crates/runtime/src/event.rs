@@ -2,7 +2,7 @@
 //!
 //! A command is `CL_QUEUED` while something blocks it, then `CL_SUBMITTED` until a thread claims it.
 //! Edges point forward only, and are dropped when their source ends, so no chain is ever freed recursively.
-//! On a device with streams it stays so until it ends, since the host cannot tell when the card begins it. But
+//! On a device with streams it stays so until it ends, since the host cannot tell when the GPU begins it. But
 //! it stops blocking other commands of that device as soon as it has been issued.
 //! A queue's lock is taken before an event's, and no work runs under an event's lock. Callbacks are only
 //! [posted](crate::callbacks) there, which keeps them in the order of the statuses.
@@ -219,7 +219,7 @@ impl Event {
         self.times.is_some()
     }
 
-    /// Notes when a card ran the command, and gives the end.
+    /// Notes when a GPU ran the command, and gives the end.
     pub(crate) fn set_times(&self, start: u64, duration: u64) -> u64 {
         let Some([end_time, start_time, submitted, _]) = &self.times else { return 0 };
         let start = start.max(submitted.load(Relaxed));
@@ -284,7 +284,7 @@ impl Event {
         }
     }
 
-    /// Leaves the order to the card if it can keep it, and says so.
+    /// Leaves the order to the GPU if it can keep it, and says so.
     fn follow_in_stream(&self, earlier: &Event, ticket: &Ticket) -> bool {
         let (Some(own), Some(other)) = (&self.queue, &earlier.queue) else { return false };
         if Arc::ptr_eq(own, other) {
@@ -298,7 +298,7 @@ impl Event {
         mem::take(&mut self.links.lock().awaited_marks)
     }
 
-    /// Notes that the command is in its stream, which releases those that the card can hold back.
+    /// Notes that the command is in its stream, which releases those that the GPU can hold back.
     pub(crate) fn set_issued(&self, ticket: Ticket) -> Aftermath {
         let mut links = self.links.lock();
         let all = mem::take(&mut links.dependents).into_iter();
@@ -362,7 +362,7 @@ impl Event {
 
     fn advance(&self, links: &mut Links, status: cl_int) -> Aftermath {
         if let (Some(times), Ok(index)) = (&self.times, usize::try_from(status)) {
-            // A card's own time stays.
+            // A GPU's own time stays.
             if times[index].load(Relaxed) == 0 {
                 times[index].store(clock::now(), Relaxed);
             }

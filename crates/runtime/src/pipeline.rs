@@ -17,7 +17,7 @@ use crate::stream::{Mark, Stream};
 use crate::work::Work;
 use crate::{Error, Event, Queue, schedule};
 
-/// A mark costs the card time, so commands without an event get one only this often.
+/// A mark costs the GPU time, so commands without an event get one only this often.
 const MARK_INTERVAL: u64 = 64;
 const SHORTEST_NAP: Duration = Duration::from_micros(50);
 const LONGEST_NAP: Duration = Duration::from_millis(2);
@@ -106,7 +106,7 @@ impl Pipeline {
         self.device.stream().expect("a pipeline's device has a stream")
     }
 
-    /// Runs the part of an enqueue that allocates on the card. If that is full, earlier commands may be holding
+    /// Runs the part of an enqueue that allocates on the GPU. If that is full, earlier commands may be holding
     /// objects which the application has released, so it waits for them and tries again.
     pub fn with_room<T>(
         &self,
@@ -238,7 +238,7 @@ impl Pipeline {
         }
     }
 
-    /// The card's clock is only known to some microseconds, which must not turn the order of things round.
+    /// The GPU's clock is only known to some microseconds, which must not turn the order of things round.
     fn record(&self, event: &Event, [start, end]: [u64; 2]) {
         let end = event.set_times(start.max(self.latest_end.load(Relaxed)), end.saturating_sub(start));
         self.latest_end.fetch_max(end, Relaxed);
@@ -269,7 +269,7 @@ fn watch(queue: &Weak<Queue>) {
         flight.dozer = (!is_urgent).then(thread::current);
         nap = if is_urgent { (since.elapsed() / 16).clamp(SHORTEST_NAP, LONGEST_NAP) } else { DOZE };
         seen = now;
-        // While other threads are at work on the queue, asking the card would only get in their way.
+        // While other threads are at work on the queue, asking the GPU would only get in their way.
         if is_landing || (is_issuing && since.elapsed() < LONGEST_NAP) {
             continue;
         }

@@ -1,4 +1,4 @@
-//! The platform, its devices and their parts.
+//! The platform, its devices and their sub-devices.
 
 use std::ffi::c_void;
 use std::iter;
@@ -119,7 +119,7 @@ impl ComputeDevice {
 
     fn is(&self, choice: DeviceChoice) -> bool {
         match (choice, self.back_end.stream()) {
-            (DeviceChoice::Gpu(number), Some(stream)) => number.is_none_or(|number| number == stream.card()),
+            (DeviceChoice::Gpu(number), Some(stream)) => number.is_none_or(|number| number == stream.gpu()),
             (choice, stream) => choice == DeviceChoice::Cpu && stream.is_none(),
         }
     }
@@ -128,7 +128,7 @@ impl ComputeDevice {
         self.back_end.check_availability().map_err(|failure| Error::new(CL_DEVICE_NOT_AVAILABLE, failure.0))
     }
 
-    /// The same in every process, and after a restart. A part has that of its device.
+    /// The same in every process, and after a restart. A sub-device has that of its device.
     pub fn uuid(&self) -> [u8; 16] {
         const FNV_BASIS: u128 = 0x6c62272e07bb014262b821756295c58d;
         const FNV_PRIME: u128 = (1 << 88) + 0x13b;
@@ -151,7 +151,7 @@ impl ComputeDevice {
     }
 
     /// 0 if the device cannot be divided.
-    pub fn max_parts(&self) -> u32 {
+    pub fn max_sub_devices(&self) -> u32 {
         let description = self.description();
         Some(description.compute_units)
             .filter(|units| *units > 1 && description.has(Capability::SubDevices))
@@ -159,12 +159,17 @@ impl ComputeDevice {
     }
 
     pub fn divide(self: &Arc<Self>, partition: &Partition) -> Result<Vec<Arc<Self>>> {
-        let units = self.max_parts();
+        let units = self.max_sub_devices();
         require(units != 0, CL_INVALID_VALUE, "the device cannot be divided")?;
         let counts = match partition {
-            Partition::Equally(0) => return Err(Error::new(CL_INVALID_VALUE, "a part needs a compute unit")),
+            Partition::Equally(0) => {
+                return Err(Error::new(CL_INVALID_VALUE, "a sub-device needs a compute unit"));
+            }
             Partition::Equally(each) if *each == units => {
-                return Err(Error::new(CL_DEVICE_PARTITION_FAILED, "one part would be the whole device"));
+                return Err(Error::new(
+                    CL_DEVICE_PARTITION_FAILED,
+                    "one sub-device would be the whole device",
+                ));
             }
             Partition::Equally(each) => vec![*each; (units / each) as usize],
             Partition::ByCounts(counts) => counts.clone(),
@@ -176,11 +181,11 @@ impl ComputeDevice {
             format_args!("the counts include 0, or their sum is not from 1 to {units}"),
         )?;
         let mut end = 0;
-        let parts = counts.iter().map(|count| {
+        let sub_devices = counts.iter().map(|count| {
             end += count;
             let origin = Origin { parent: self.clone(), partition: partition.clone() };
-            Self::new(&self.header, self.back_end.part(end - count..end), Some(origin))
+            Self::new(&self.header, self.back_end.sub_device(end - count..end), Some(origin))
         });
-        Ok(parts.collect())
+        Ok(sub_devices.collect())
     }
 }

@@ -134,7 +134,7 @@ impl Program {
             .ok_or_else(|| Error::new(CL_INVALID_DEVICE, "the device is not one of the program's"))
     }
 
-    /// No devices stand for all of them, and a device stands for its parts too.
+    /// No devices stand for all of them, and a device stands for its sub-devices too.
     fn slots(&self, devices: &[Arc<ComputeDevice>]) -> Result<Vec<usize>> {
         let named = devices.iter().map(|device| self.slot(device)).collect::<Result<Vec<_>>>()?;
         let is_named =

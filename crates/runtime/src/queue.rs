@@ -94,7 +94,7 @@ impl Queue {
         Ok(if on { self.modes.fetch_or(modes, Relaxed) } else { self.modes.fetch_and(!modes, Relaxed) })
     }
 
-    /// A trace gets the times of a card from events.
+    /// A trace gets the times of a GPU from events.
     pub(crate) fn is_profiling(&self) -> bool {
         self.modes() & CL_QUEUE_PROFILING_ENABLE != 0 || self.pipeline.is_some() && self.trace().is_on()
     }

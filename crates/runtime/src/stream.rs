@@ -17,30 +17,30 @@ pub struct Region {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Backing {
     Pageable,
-    /// Cards copy it without the host's help.
+    /// GPUs copy it without the host's help.
     Pinned,
     /// The host's half of mirrored memory, which only the host can copy.
     Mirror,
 }
 
-/// Operations that a card runs in the order in which they are issued. Any thread may issue them.
+/// Operations that a GPU runs in the order in which they are issued. Any thread may issue them.
 pub trait Stream: Send + Sync {
     /// The same for all streams that share their memory. It is below 31.
-    fn card(&self) -> u32;
+    fn gpu(&self) -> u32;
 
     /// The same device with a new stream.
     fn another(&self) -> Result<Arc<dyn Device>, Failure>;
 
-    /// Fails for good once the card is lost to this process.
+    /// Fails for good once the GPU is lost to this process.
     fn check(&self) -> Result<(), Failure>;
 
-    /// Memory of the card, aligned to `abi::ALIGNMENT`.
+    /// Memory of the GPU, aligned to `abi::ALIGNMENT`.
     fn allocate(&self, bytes: usize) -> Result<Box<dyn Allocation>, Failure>;
 
-    /// Memory of the host, aligned likewise, which every card reaches at the same address.
+    /// Memory of the host, aligned likewise, which every GPU reaches at the same address.
     fn allocate_pinned(&self, bytes: usize) -> Result<Box<dyn Allocation>, Failure>;
 
-    /// Memory of the card, and other memory of the host at the same address. Only copies join the two.
+    /// Memory of the GPU, and other memory of the host at the same address. Only copies join the two.
     fn allocate_mirrored(&self, bytes: usize, alignment: usize) -> Result<Box<dyn Allocation>, Failure>;
 
     /// What kind of the host's memory an address is in.
@@ -61,7 +61,7 @@ pub trait Stream: Send + Sync {
     /// As for [`Self::copy`], and the pattern stays alive as long.
     unsafe fn fill(&self, to: Region, extent: [usize; 3], pattern: &[u8]) -> Result<(), Failure>;
 
-    /// Keeps the operations that `issue` gives to a stream of this card, and runs none.
+    /// Keeps the operations that `issue` gives to a stream of this GPU, and runs none.
     fn record(
         &self,
         issue: &mut dyn FnMut(&dyn Device) -> Result<(), Failure>,
@@ -76,7 +76,7 @@ pub trait Stream: Send + Sync {
     /// The point that follows all that has been issued.
     fn mark(&self, is_timed: bool) -> Result<Arc<dyn Mark>, Failure>;
 
-    /// Holds back later operations until another stream of the card has reached its mark.
+    /// Holds back later operations until another stream of the GPU has reached its mark.
     fn follow(&self, mark: &dyn Mark) -> Result<(), Failure>;
 
     fn is_idle(&self) -> Result<bool, Failure>;

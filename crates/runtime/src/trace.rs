@@ -73,7 +73,7 @@ impl Queue {
         &self.context.builder.settings().trace
     }
 
-    /// The same work, which leaves its runs in the trace unless they happen on a card. `kernel` names a launch.
+    /// The same work, which leaves its runs in the trace unless they happen on a GPU. `kernel` names a launch.
     pub fn timed(
         &self,
         command_type: cl_command_type,
@@ -96,7 +96,7 @@ impl Queue {
         let Some(span) = span(how.command_type, kernel, &*work).filter(|_| self.pipeline.is_some()) else {
             return self.enqueue(how, self.timed(how.command_type, kernel, work));
         };
-        // Only a command's event knows when the card ran it.
+        // Only a command's event knows when the GPU ran it.
         let Some(event) = self.enqueue(&Submission { wants_event: true, ..*how }, work)? else {
             return Ok(None);
         };

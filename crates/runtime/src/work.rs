@@ -10,7 +10,7 @@ pub trait Work: Send + 'static {
     /// It surely ends within microseconds and calls no code of the application, so any thread may run it.
     fn is_brief(&self) -> bool;
 
-    /// Takes the place of `is_brief` on a device with a stream. Makes room on the card, and says whether `run`
+    /// Takes the place of `is_brief` on a device with a stream. Makes room on the GPU, and says whether `run`
     /// only issues operations, without waiting for earlier ones.
     fn admit(&self, _: &dyn Stream) -> Result<bool, Failure> {
         Ok(false)
@@ -21,7 +21,7 @@ pub trait Work: Send + 'static {
         false
     }
 
-    /// Moves memory to the card ahead of `run`, which would otherwise do it, to keep that out of a profile or a recording.
+    /// Moves memory to the GPU ahead of `run`, which would otherwise do it, to keep that out of a profile or a recording.
     fn gather(&self, _: &dyn Stream) -> Result<(), Failure> {
         Ok(())
     }

@@ -46,7 +46,7 @@ pub struct Configuration {
 impl Configuration {
     pub fn of(seed: u64) -> Self {
         if bulkhead_testkit::is_on_gpu() {
-            // Only the rungs and the parts reach a card's code. Most ranges are too small to get parts unasked.
+            // Only the rungs and the parts reach a GPU's code. Most ranges are too small to get parts unasked.
             let mut all = Self::in_row((seed % COUNT as u64) as usize, seed);
             all.variables.retain(|(name, _)| name == "BULKHEAD_RUNG");
             all.variables.extend(

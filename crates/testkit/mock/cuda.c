@@ -1,6 +1,6 @@
 // Stands in for libcuda.so.1, so that the driver's own logic can be tested without a GPU.
 //
-// It has two cards of 64 MiB. The host cannot use their addresses, a card cannot use the other's, and a stream
+// It has two GPUs of 64 MiB. The host cannot use their addresses, a GPU cannot use the other's, and a stream
 // runs nothing until someone waits or asks, so a missing copy or wait shows. It does no more than CUDA's manual promises.
 // Every kernel is taken to be
 //     kernel void add(global int *v, int k) { v[get_global_id(0)] += k; }
@@ -13,7 +13,7 @@
 #include <time.h>
 
 enum { INVALID = 1, NO_MEMORY = 2, UNAVAILABLE = 46, NO_CONTEXT = 201, NOT_FOUND = 500, ILLEGAL_ADDRESS = 700 };
-enum { CARDS = 2, CARD_BYTES = 64 << 20, TAG_SHIFT = 56, MOST_BLOCKS = 4096 };
+enum { GPUS = 2, GPU_BYTES = 64 << 20, TAG_SHIFT = 56, MOST_BLOCKS = 4096 };
 
 typedef struct Stream Stream;
 typedef struct { Stream *stream; size_t position; double time; } Event;
@@ -30,35 +30,35 @@ typedef struct {
     Event *recorded, awaited;
 } Operation;
 
-struct Stream { Operation *operations; size_t count, done; int card; Stream *next; };
+struct Stream { Operation *operations; size_t count, done; int gpu; Stream *next; };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-// `card` is -1 for pinned memory of the host. A block that has been mapped also has the address `mapped`.
-static struct { char *start; size_t bytes; int card; size_t mapped; } blocks[MOST_BLOCKS];
+// `gpu` is -1 for pinned memory of the host. A block that has been mapped also has the address `mapped`.
+static struct { char *start; size_t bytes; int gpu; size_t mapped; } blocks[MOST_BLOCKS];
 static Stream *streams;
-static size_t used[CARDS];
-static int faults[CARDS];
+static size_t used[GPUS];
+static int faults[GPUS];
 static __thread int contexts[16], depth;
 
-#define CARD contexts[depth - 1]
+#define GPU contexts[depth - 1]
 static void unlock(int *held) { pthread_mutex_unlock(&lock); }
 #define ENTER                                                             \
     __attribute__((cleanup(unlock))) int held = pthread_mutex_lock(&lock); \
     if (!depth) return NO_CONTEXT;                                        \
-    if (faults[CARD]) return faults[CARD]
+    if (faults[GPU]) return faults[GPU]
 
-static char *within(size_t address, size_t bytes, int card) {
-    char *start = (char *)(address - ((size_t)(card + 1) << TAG_SHIFT));
+static char *within(size_t address, size_t bytes, int gpu) {
+    char *start = (char *)(address - ((size_t)(gpu + 1) << TAG_SHIFT));
     for (int i = 0; i < MOST_BLOCKS; i++) {
         size_t offset = blocks[i].mapped ? address - blocks[i].mapped : start - blocks[i].start;
-        if (blocks[i].card == card && blocks[i].start && offset <= blocks[i].bytes && bytes <= blocks[i].bytes - offset)
+        if (blocks[i].gpu == gpu && blocks[i].start && offset <= blocks[i].bytes && bytes <= blocks[i].bytes - offset)
             return blocks[i].start + offset;
     }
     return NULL;
 }
 
 static void run(Stream *stream, size_t end) {
-    while (stream && stream->done < end && !faults[stream->card]) {
+    while (stream && stream->done < end && !faults[stream->gpu]) {
         Operation next = stream->operations[stream->done++];
         struct timespec now;
         switch (next.kind) {
@@ -67,7 +67,7 @@ static void run(Stream *stream, size_t end) {
             for (size_t i = 0; i < next.count; i++) next.to[i] = next.value >> i % 4 * 8;
             break;
         case ADD:
-            faults[stream->card] = next.to ? 0 : ILLEGAL_ADDRESS;
+            faults[stream->gpu] = next.to ? 0 : ILLEGAL_ADDRESS;
             for (size_t i = 0; next.to && i < next.count; i++) ((uint32_t *)next.to)[i] += next.value;
             break;
         case WAIT: run(next.awaited.stream, next.awaited.position); break;
@@ -79,28 +79,28 @@ static void run(Stream *stream, size_t end) {
 }
 
 static int push(Stream *stream, Operation operation) {
-    if (stream->card != CARD || (operation.kind <= SET && !operation.to) || (operation.kind == COPY && !operation.from))
+    if (stream->gpu != GPU || (operation.kind <= SET && !operation.to) || (operation.kind == COPY && !operation.from))
         return INVALID;
     stream->operations = realloc(stream->operations, (stream->count + 1) * sizeof operation);
     stream->operations[stream->count++] = operation;
     return 0;
 }
 
-static int allocate(size_t *address, size_t bytes, int card) {
+static int allocate(size_t *address, size_t bytes, int gpu) {
     for (int i = 0; i < MOST_BLOCKS; i++)
         if (!blocks[i].start) {
-            blocks[i] = (typeof(*blocks)){memset(aligned_alloc(512, bytes + 511 & -512), 0xdd, bytes), bytes, card};
-            *address = (size_t)blocks[i].start + ((size_t)(card + 1) << TAG_SHIFT);
+            blocks[i] = (typeof(*blocks)){memset(aligned_alloc(512, bytes + 511 & -512), 0xdd, bytes), bytes, gpu};
+            *address = (size_t)blocks[i].start + ((size_t)(gpu + 1) << TAG_SHIFT);
             return 0;
         }
     return NO_MEMORY;
 }
 
-static int release(size_t address, int card) {
-    char *start = within(address, 1, card);
+static int release(size_t address, int gpu) {
+    char *start = within(address, 1, gpu);
     for (int i = 0; start && i < MOST_BLOCKS; i++)
         if (blocks[i].start == start) {
-            if (card >= 0) used[card] -= blocks[i].bytes;
+            if (gpu >= 0) used[gpu] -= blocks[i].bytes;
             free(start);
             blocks[i].start = NULL;
             return 0;
@@ -111,12 +111,12 @@ static int release(size_t address, int card) {
 int cuInit(unsigned flags) { return fputs("CUDA has started\n", stderr) < 0; }
 int cuDriverGetVersion(int *version) { return *version = 13000, 0; }
 int cuGetErrorName(int status, const char **name) { return *name = "CUDA_ERROR", 0; }
-int cuDeviceGetCount(int *count) { return *count = CARDS, 0; }
+int cuDeviceGetCount(int *count) { return *count = GPUS, 0; }
 int cuDeviceGet(int *device, int ordinal) { return *device = ordinal, 0; }
 int cuDeviceGetName(char *name, int room, int device) { return snprintf(name, room, "Mock %d", device) < 0; }
 int cuDeviceGetUuid_v2(char *uuid, int device) { return memset(uuid, device + 1, 16), 0; }
 int cuDeviceGetAttribute(int *value, int which, int device) {
-    // MOCK_CUDA_MODES has a digit for each card, its compute mode.
+    // MOCK_CUDA_MODES has a digit for each GPU, its compute mode.
     const char *modes = getenv("MOCK_CUDA_MODES") ?: "00";
     switch (which) {
     case 10: case 51: return *value = 32, 0;
@@ -128,8 +128,8 @@ int cuDeviceGetAttribute(int *value, int which, int device) {
     default: return *value = 1 << 16, 0;
     }
 }
-int cuDeviceTotalMem_v2(size_t *bytes, int device) { return *bytes = CARD_BYTES, 0; }
-// Another process holds every card that is in an exclusive mode.
+int cuDeviceTotalMem_v2(size_t *bytes, int device) { return *bytes = GPU_BYTES, 0; }
+// Another process holds every GPU that is in an exclusive mode.
 int cuDevicePrimaryCtxRetain(size_t *context, int device) {
     int mode;
     return cuDeviceGetAttribute(&mode, 20, device), *context = device + 1, mode ? UNAVAILABLE : 0;
@@ -137,22 +137,22 @@ int cuDevicePrimaryCtxRetain(size_t *context, int device) {
 int cuDevicePrimaryCtxRelease_v2(int device) { return 0; }
 int cuCtxSynchronize(void) {
     ENTER;
-    for (Stream *stream = streams; stream; stream = stream->next) run(stream, stream->card == CARD ? stream->count : 0);
-    return faults[CARD];
+    for (Stream *stream = streams; stream; stream = stream->next) run(stream, stream->gpu == GPU ? stream->count : 0);
+    return faults[GPU];
 }
 int cuCtxPushCurrent_v2(size_t context) { return contexts[depth++] = context - 1, 0; }
 int cuCtxPopCurrent_v2(size_t *context) { return *context = contexts[--depth] + 1, 0; }
 
 int cuMemAlloc_v2(size_t *address, size_t bytes) {
     ENTER;
-    return used[CARD] + bytes > CARD_BYTES ? NO_MEMORY : (used[CARD] += bytes, allocate(address, bytes, CARD));
+    return used[GPU] + bytes > GPU_BYTES ? NO_MEMORY : (used[GPU] += bytes, allocate(address, bytes, GPU));
 }
-int cuMemFree_v2(size_t address) { ENTER; return release(address, CARD); }
+int cuMemFree_v2(size_t address) { ENTER; return release(address, GPU); }
 int cuMemHostAlloc(size_t *address, size_t bytes, unsigned flags) { ENTER; return allocate(address, bytes, -1); }
 int cuMemFreeHost(size_t address) { ENTER; return release(address, -1); }
 int cuPointerGetAttribute(size_t *value, int which, size_t address) {
     ENTER;
-    return *value = address, within(address, 1, CARD) || within(address, 1, -1) ? 0 : INVALID;
+    return *value = address, within(address, 1, GPU) || within(address, 1, -1) ? 0 : INVALID;
 }
 
 int cuMemGetAllocationGranularity(size_t *bytes, void *request, int option) { return *bytes = 2 << 20, 0; }
@@ -165,23 +165,23 @@ int cuMemCreate(size_t *memory, size_t bytes, void *request, uint64_t flags) { r
 int cuMemRelease(size_t memory) { return 0; }
 int cuMemMap(size_t address, size_t bytes, size_t offset, size_t memory, uint64_t flags) {
     ENTER;
-    char *start = within(memory, bytes, CARD);
+    char *start = within(memory, bytes, GPU);
     for (int i = 0; start && i < MOST_BLOCKS; i++)
         if (blocks[i].start == start) return blocks[i].mapped = address, 0;
     return INVALID;
 }
-int cuMemUnmap(size_t address, size_t bytes) { ENTER; return within(address, bytes, CARD) ? release(address, CARD) : INVALID; }
+int cuMemUnmap(size_t address, size_t bytes) { ENTER; return within(address, bytes, GPU) ? release(address, GPU) : INVALID; }
 int cuMemSetAccess(size_t address, size_t bytes, void *permissions, size_t count) { return 0; }
 int cuTexObjectCreate(uint64_t *object, void *resource, void *sampling, void *view) { return *object = 1, 0; }
 int cuTexObjectDestroy(uint64_t object) { return 0; }
 
-// Even pageable memory is touched only when the copy's turn comes. An address of the card is never the host's.
-static char *end_of_copy(size_t address, size_t bytes, int is_on_device, int card) {
-    char *on_card = within(address, is_on_device ? bytes : 1, card);
-    return is_on_device ? on_card : on_card ? NULL : (char *)address;
+// Even pageable memory is touched only when the copy's turn comes. An address of the GPU is never the host's.
+static char *end_of_copy(size_t address, size_t bytes, int is_on_device, int gpu) {
+    char *on_gpu = within(address, is_on_device ? bytes : 1, gpu);
+    return is_on_device ? on_gpu : on_gpu ? NULL : (char *)address;
 }
 static int copy(size_t to, int is_to_device, size_t from, int is_from_device, size_t bytes, Stream *stream) {
-    char *target = end_of_copy(to, bytes, is_to_device, CARD), *source = end_of_copy(from, bytes, is_from_device, CARD);
+    char *target = end_of_copy(to, bytes, is_to_device, GPU), *source = end_of_copy(from, bytes, is_from_device, GPU);
     return push(stream, (Operation){COPY, target, source, bytes});
 }
 int cuMemcpyHtoDAsync_v2(size_t to, size_t from, size_t bytes, Stream *stream) { ENTER; return copy(to, 1, from, 0, bytes, stream); }
@@ -199,17 +199,17 @@ int cuMemcpy2DAsync_v2(const PlaneCopy *plane, Stream *stream) {
 }
 static int set(size_t to, uint32_t value, size_t bytes, Stream *stream) {
     ENTER;
-    return push(stream, (Operation){SET, within(to, bytes, CARD), .count = bytes, .value = value});
+    return push(stream, (Operation){SET, within(to, bytes, GPU), .count = bytes, .value = value});
 }
 int cuMemsetD8Async(size_t to, uint8_t value, size_t count, Stream *stream) { return set(to, value * 0x01010101u, count, stream); }
 int cuMemsetD32Async(size_t to, uint32_t value, size_t count, Stream *stream) { return to % 4 ? INVALID : set(to, value, 4 * count, stream); }
 
 int cuStreamCreate(Stream **stream, unsigned flags) {
     ENTER;
-    *(*stream = malloc(sizeof **stream)) = (Stream){.card = CARD, .next = streams};
+    *(*stream = malloc(sizeof **stream)) = (Stream){.gpu = GPU, .next = streams};
     return streams = *stream, 0;
 }
-int cuStreamSynchronize(Stream *stream) { ENTER; return run(stream, stream->count), faults[CARD]; }
+int cuStreamSynchronize(Stream *stream) { ENTER; return run(stream, stream->count), faults[GPU]; }
 int cuStreamQuery(Stream *stream) { return cuStreamSynchronize(stream); }
 int cuStreamDestroy_v2(Stream *stream) { return cuStreamSynchronize(stream); }
 int cuStreamWaitEvent(Stream *stream, Event *event, unsigned flags) { ENTER; return push(stream, (Operation){WAIT, .awaited = *event}); }
@@ -243,7 +243,7 @@ int cuEventRecord(Event *event, Stream *stream) {
     *event = (Event){stream, stream->count + 1};
     return push(stream, (Operation){RECORD, .recorded = event});
 }
-int cuEventSynchronize(Event *event) { ENTER; return run(event->stream, event->position), faults[CARD]; }
+int cuEventSynchronize(Event *event) { ENTER; return run(event->stream, event->position), faults[GPU]; }
 int cuEventQuery(Event *event) { return cuEventSynchronize(event); }
 int cuEventElapsedTime(float *time, Event *start, Event *end) { return *time = end->time - start->time, start->time && end->time ? 0 : INVALID; }
 
@@ -261,6 +261,6 @@ int cuLaunchKernel(size_t function, unsigned blocks, unsigned rows, unsigned sli
     size_t count = (size_t)blocks * threads < grid->row_length ? (size_t)blocks * threads : grid->row_length;
     count += 3 * grid->item_stride;
     size_t address = *(size_t *)parameters[1] + 4 * grid->first_id[0];
-    char *values = within(address, 4 * count, CARD) ?: within(address, 4 * count, -1);
+    char *values = within(address, 4 * count, GPU) ?: within(address, 4 * count, -1);
     return push(stream, (Operation){ADD, values, .count = count, .value = *(uint32_t *)parameters[2]});
 }

@@ -1,4 +1,4 @@
-//! Tests of the GPU device: on a card if `TESTKIT_DEVICE` is `gpu`, and otherwise on mocks of NVIDIA's libraries.
+//! Tests of the GPU device: on a GPU if `TESTKIT_DEVICE` is `gpu`, and otherwise on mocks of NVIDIA's libraries.
 
 use std::hash::{DefaultHasher, Hasher};
 use std::io::Write;

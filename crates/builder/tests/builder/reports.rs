@@ -36,7 +36,7 @@ fn a_crash_in_a_header_repeats_without_the_header_on_disk() {
     assert_eq!((&report.symptom.cause[..], &report.symptom.stage[..]), ("crash", "source"));
     assert_mentions(&report.symptom.detail, &["clang::"]);
     assert_repeats(&report);
-    let mended = report.with_parts([b"// nothing".to_vec()]);
+    let mended = report.with_sources([b"// nothing".to_vec()]);
     assert!(matches!(mended.replay(&Home::new().settings(&[])), Replayed::Succeeded));
 }
 
@@ -51,13 +51,13 @@ fn a_failure_in_a_linked_kernel_is_reported_with_every_source() {
     });
     generate(&builder, &builder.link(&objects.each_ref(), b"").unwrap()).unwrap();
     let report = only_report(&home, "reports");
-    let parts = report.parts();
+    let parts = report.sources();
     assert_eq!(
         parts.iter().map(|part| &part.name[..]).collect::<Vec<_>>(),
         ["0-program.cl", "1-f.h", "2-program.cl", "3-f.h"]
     );
     assert_repeats(&report);
-    assert_repeats(&report.with_parts(parts.into_iter().map(|part| part.text)));
+    assert_repeats(&report.with_sources(parts.into_iter().map(|part| part.text)));
     assert_repeats(&report.with_module(&report.module().unwrap()));
 }
 
@@ -73,7 +73,7 @@ fn a_report_goes_to_the_temporary_directory_if_it_must() {
 fn a_report_of_version_1_still_repeats() {
     let report = Report::from_bytes(include_bytes!("../samples/version-1.report")).unwrap();
     assert_repeats(&report);
-    assert_repeats(&report.with_parts(report.parts().into_iter().map(|part| part.text)));
+    assert_repeats(&report.with_sources(report.sources().into_iter().map(|part| part.text)));
 }
 
 #[test]

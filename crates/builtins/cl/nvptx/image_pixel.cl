@@ -1,6 +1,6 @@
 #include "target.h"
 
-// On a card, pixels are aligned to their size.
+// On a GPU, pixels are aligned to their size.
 #define LOADS_PAIRS false
 #define LOAD_WORDS(N, p) (*(global uint##N *)(p))
 #define STORE_WORDS(N, x, p) (*(global uint##N *)(p) = (x))

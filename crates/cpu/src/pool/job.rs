@@ -1,4 +1,4 @@
-//! One piece of parallel work: who takes which parts, and when all are done.
+//! One piece of parallel work: who takes which chunks, and when all are done.
 
 use std::cell::Cell;
 use std::ops::Range;
@@ -9,14 +9,14 @@ use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 use super::idle::{self, spin_until};
 use super::{Order, Work};
 
-/// The most parts that a thread takes at once. It takes fewer as a share runs out.
+/// The most chunks that a thread takes at once. It takes fewer as a share runs out.
 const LONGEST_RUN: u32 = 8;
 
-/// The parts that one thread is meant to run. It has a cache line of its own.
+/// The chunks that one thread is meant to run. It has a cache line of its own.
 #[repr(align(128))]
 struct Share {
     /// A range, as the two halves of a word.
-    parts: AtomicU64,
+    chunks: AtomicU64,
     claimed: AtomicBool,
 }
 
@@ -32,12 +32,12 @@ enum End {
 }
 
 impl Share {
-    fn new(parts: Range<u32>) -> Self {
-        Self { parts: Self::pack(parts).into(), claimed: false.into() }
+    fn new(chunks: Range<u32>) -> Self {
+        Self { chunks: Self::pack(chunks).into(), claimed: false.into() }
     }
 
-    fn pack(parts: Range<u32>) -> u64 {
-        u64::from(parts.start) << 32 | u64::from(parts.end)
+    fn pack(chunks: Range<u32>) -> u64 {
+        u64::from(chunks.start) << 32 | u64::from(chunks.end)
     }
 
     fn take(&self, from: End, most: u32) -> Option<Range<u32>> {
@@ -55,13 +55,13 @@ impl Share {
             taken = Some(run);
             Some(Self::pack(rest))
         };
-        self.parts.fetch_update(Relaxed, Relaxed, split).ok()?;
+        self.chunks.fetch_update(Relaxed, Relaxed, split).ok()?;
         taken
     }
 }
 
 pub struct Job {
-    /// Borrowed from the owner. It is live while any part is unfinished.
+    /// Borrowed from the owner. It is live while any chunk is unfinished.
     work: *const Work<'static>,
     shares: Box<[Share]>,
     pub order: Order,
@@ -78,21 +78,21 @@ unsafe impl Sync for Job {}
 impl Job {
     /// # Safety
     /// `work` has to stay live until [`Self::wait`] has returned.
-    pub unsafe fn new(work: &Work<'_>, parts: Range<u32>, threads: usize, order: Order) -> Self {
+    pub unsafe fn new(work: &Work<'_>, chunks: Range<u32>, threads: usize, order: Order) -> Self {
         let shares = if order == Order::Ascending { 1 } else { threads };
-        let edge = |share: usize| parts.start + (parts.len() * share / shares) as u32;
+        let edge = |share: usize| chunks.start + (chunks.len() * share / shares) as u32;
         Self {
             // SAFETY: only the lifetime changes, and the caller answers for it.
             work: unsafe { std::mem::transmute::<&Work<'_>, *const Work<'static>>(work) },
             shares: (0..shares).map(|share| Share::new(edge(share)..edge(share + 1))).collect(),
             order,
-            unfinished: AtomicU32::new(parts.len() as u32),
+            unfinished: AtomicU32::new(chunks.len() as u32),
             owner_sleeps: AtomicBool::new(false),
             failed: AtomicBool::new(false),
         }
     }
 
-    /// Runs parts until none is left to take: first a share of its own, then the far ends of the others.
+    /// Runs chunks until none is left to take: first a share of its own, then the far ends of the others.
     /// Calls `after_each_run` in between, and returns how many it ran.
     pub fn take_part(&self, mut after_each_run: impl FnMut()) -> u32 {
         let round_from =
@@ -104,11 +104,11 @@ impl Job {
         let mut finished = 0;
         for share in round_from(own) {
             let from = if share == own { End::Front } else { End::Back };
-            while let Some(parts) = self.shares[share].take(from, longest_run) {
-                finished += parts.len() as u32;
-                // SAFETY: these parts are unfinished, so the owner is still waiting.
+            while let Some(chunks) = self.shares[share].take(from, longest_run) {
+                finished += chunks.len() as u32;
+                // SAFETY: these chunks are unfinished, so the owner is still waiting.
                 let work = unsafe { &*self.work };
-                if !catch_unwind(AssertUnwindSafe(|| work(parts))).unwrap_or(false) {
+                if !catch_unwind(AssertUnwindSafe(|| work(chunks))).unwrap_or(false) {
                     self.failed.store(true, Relaxed);
                 }
                 after_each_run();
@@ -121,8 +121,8 @@ impl Job {
         finished
     }
 
-    /// Waits for parts, not for helpers: one that the system has put aside empty-handed delays nobody.
-    /// Tells whether every part succeeded.
+    /// Waits for chunks, not for helpers: one that the system has put aside empty-handed delays nobody.
+    /// Tells whether every chunk succeeded.
     pub fn wait(&self) -> bool {
         if !spin_until(idle::SPIN, || self.unfinished.load(Acquire) == 0) {
             self.owner_sleeps.store(true, SeqCst);

@@ -16,12 +16,12 @@ use bulkhead_runtime::device::Task;
 use crew::Crew;
 use job::Job;
 
-/// Work shorter than this is over before a helper could take a useful part of it.
+/// Work shorter than this is over before a helper could take a useful chunk of it.
 const BRIEF: Duration = Duration::from_micros(5);
 /// What each thread that shares in a job adds to its time, by fighting over the same cache lines.
 const SEAT_COST: Duration = Duration::from_micros(1);
 
-/// Runs some parts and tells whether that succeeded.
+/// Runs some chunks and tells whether that succeeded.
 pub type Work<'a> = dyn Fn(Range<u32>) -> bool + Sync + 'a;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,45 +29,45 @@ pub enum Order {
     Any,
     /// In any order, and expected to take one thread this long. More help is called if it takes much longer.
     AnyWithin(Duration),
-    /// One part at a time, none before all lower ones have been started. The work may wait for the host.
+    /// One chunk at a time, none before all lower ones have been started. The work may wait for the host.
     Ascending,
 }
 
-/// Runs parts `0..parts` on at most `threads` threads, this one included.
+/// Runs chunks `0..chunks` on at most `threads` threads, this one included.
 ///
 /// If all succeed, returns an estimate of the time that one thread would have taken.
-pub fn run(parts: u32, threads: usize, order: Order, work: &Work<'_>) -> Option<Duration> {
+pub fn run(chunks: u32, threads: usize, order: Order, work: &Work<'_>) -> Option<Duration> {
     let start = Instant::now();
-    let scaled = |time: Duration, done: u32| time.saturating_mul(parts) / done.max(1);
+    let scaled = |time: Duration, done: u32| time.saturating_mul(chunks) / done.max(1);
     let mut done = 0;
-    let mut alone = parts <= 1 || threads <= 1;
+    let mut alone = chunks <= 1 || threads <= 1;
     let mut expected = if let Order::AnyWithin(time) = order { time } else { Duration::MAX };
     if !alone && expected < BRIEF {
         // A small sample shows a wrong guess before much is lost.
-        done = parts.div_ceil(8);
+        done = chunks.div_ceil(8);
         work(0..done).then_some(())?;
         expected = scaled(start.elapsed(), done);
         alone = expected < 4 * BRIEF;
     }
     if alone {
-        return work(done..parts).then(|| start.elapsed());
+        return work(done..chunks).then(|| start.elapsed());
     }
     let crew = Crew::get(threads);
-    let most = threads.min((parts - done) as usize);
+    let most = threads.min((chunks - done) as usize);
     let threads = useful_threads(expected).min(most);
     // SAFETY: nothing below unwinds or returns before `wait`.
-    let job = Arc::new(unsafe { Job::new(work, done..parts, threads, order) });
+    let job = Arc::new(unsafe { Job::new(work, done..chunks, threads, order) });
     crew.offer(&job, threads - 1);
     let start = Instant::now();
     let mut reserve = most - threads;
-    let own_parts = job.take_part(|| {
+    let own_chunks = job.take_part(|| {
         if reserve > 0 && start.elapsed() > expected.saturating_mul(2) {
             crew.offer(&job, std::mem::take(&mut reserve));
         }
     });
     let own_time = start.elapsed();
     crew.withdraw(&job);
-    job.wait().then(|| if own_parts > 0 { scaled(own_time, own_parts) } else { start.elapsed() })
+    job.wait().then(|| if own_chunks > 0 { scaled(own_time, own_chunks) } else { start.elapsed() })
 }
 
 /// The number for which `time / threads + threads * SEAT_COST` is least.
@@ -95,11 +95,12 @@ mod tests {
 
     use super::*;
 
-    fn each_part_runs_once(parts: u32, threads: usize, order: Order) -> bool {
-        let runs: Vec<_> = (0..parts).map(|_| AtomicU32::new(0)).collect();
-        let count =
-            |parts: Range<u32>| parts.into_iter().all(|part| runs[part as usize].fetch_add(1, Relaxed) == 0);
-        run(parts, threads, order, &count).is_some() && runs.iter().all(|runs| runs.load(Relaxed) == 1)
+    fn each_chunk_runs_once(chunks: u32, threads: usize, order: Order) -> bool {
+        let runs: Vec<_> = (0..chunks).map(|_| AtomicU32::new(0)).collect();
+        let count = |chunks: Range<u32>| {
+            chunks.into_iter().all(|chunk| runs[chunk as usize].fetch_add(1, Relaxed) == 0)
+        };
+        run(chunks, threads, order, &count).is_some() && runs.iter().all(|runs| runs.load(Relaxed) == 1)
     }
 
     /// Returns only if `threads` threads are inside the job at the same time.
@@ -107,22 +108,22 @@ mod tests {
         // Tests that run side by side must not hold each other's helpers.
         Crew::get(32);
         let barrier = Barrier::new(threads);
-        run(threads as u32, threads, order, &|parts| {
+        run(threads as u32, threads, order, &|chunks| {
             barrier.wait();
-            parts.len() == 1
+            chunks.len() == 1
         })
         .is_some()
     }
 
     #[test]
-    fn jobs_from_several_threads_run_each_part_once() {
+    fn jobs_from_several_threads_run_each_chunk_once() {
         thread::scope(|scope| {
             for order in
                 [Order::Any, Order::AnyWithin(Duration::ZERO), Order::AnyWithin(2 * BRIEF), Order::Ascending]
             {
                 scope.spawn(move || {
-                    for parts in 0..300 {
-                        assert!(each_part_runs_once(parts, 1 + parts as usize % 7, order));
+                    for chunks in 0..300 {
+                        assert!(each_chunk_runs_once(chunks, 1 + chunks as usize % 7, order));
                     }
                 });
             }
@@ -146,7 +147,7 @@ mod tests {
             seen.insert(also);
             seen.len()
         };
-        // Parts are slow until six threads have come, and far too many to run out before.
+        // Chunks are slow until six threads have come, and far too many to run out before.
         let work = |_| {
             if count(thread::current().id()) < 6 {
                 thread::sleep(Duration::from_millis(1));
@@ -159,23 +160,23 @@ mod tests {
     }
 
     #[test]
-    fn an_ascending_part_may_wait_for_the_one_before() {
+    fn an_ascending_chunk_may_wait_for_the_one_before() {
         let next = AtomicU32::new(0);
         assert!(
-            run(50, 3, Order::Ascending, &|parts| {
-                while next.load(Acquire) != parts.start {
+            run(50, 3, Order::Ascending, &|chunks| {
+                while next.load(Acquire) != chunks.start {
                     thread::yield_now();
                 }
-                next.swap(parts.end, AcqRel) == parts.start
+                next.swap(chunks.end, AcqRel) == chunks.start
             })
             .is_some()
         );
     }
 
     #[test]
-    fn a_failure_or_panic_in_any_part_is_reported() {
-        assert_eq!(run(64, 3, Order::Any, &|parts| !parts.contains(&63)), None);
-        assert_eq!(run(64, 3, Order::Any, &|parts| !parts.contains(&40) || panic!("expected")), None);
+    fn a_failure_or_panic_in_any_chunk_is_reported() {
+        assert_eq!(run(64, 3, Order::Any, &|chunks| !chunks.contains(&63)), None);
+        assert_eq!(run(64, 3, Order::Any, &|chunks| !chunks.contains(&40) || panic!("expected")), None);
     }
 
     #[test]
@@ -185,7 +186,7 @@ mod tests {
             let (barrier, sender) = (barrier.clone(), sender.clone());
             let task = move || {
                 barrier.wait();
-                sender.send(each_part_runs_once(100, 2, Order::Any)).unwrap();
+                sender.send(each_chunk_runs_once(100, 2, Order::Any)).unwrap();
             };
             spawn(2, Box::new(task));
         }

@@ -32,7 +32,7 @@ pub fn divide(
     device: Arc<ComputeDevice>,
     properties: Array<cl_device_partition_property>,
     capacity: cl_uint,
-    parts: ArrayMut<cl_device_id>,
+    sub_devices: ArrayMut<cl_device_id>,
     count: ArrayMut<cl_uint>,
 ) -> Result<()> {
     let units = |count: &isize| {
@@ -49,8 +49,8 @@ pub fn divide(
         }
         _ => return Err(Error::new(CL_INVALID_VALUE, "the partition is neither equal nor by counts")),
     };
-    // SAFETY: `capacity` is that of `parts`.
-    unsafe { give_all(device.divide(&partition)?, capacity, parts, count) }
+    // SAFETY: `capacity` is that of `sub_devices`.
+    unsafe { give_all(device.divide(&partition)?, capacity, sub_devices, count) }
 }
 
 /// The properties that ask for a partition.

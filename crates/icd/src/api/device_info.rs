@@ -118,8 +118,8 @@ fn partitions(device: &ComputeDevice, name: cl_device_info) -> Option<Info> {
     let origin = device.origin.as_ref();
     Some(match name {
         CL_DEVICE_PARENT_DEVICE => Info::handle_or_null(origin.map(|origin| &origin.parent)),
-        CL_DEVICE_PARTITION_MAX_SUB_DEVICES => Info::of::<cl_uint>(device.max_parts()),
-        CL_DEVICE_PARTITION_PROPERTIES if device.max_parts() == 0 => {
+        CL_DEVICE_PARTITION_MAX_SUB_DEVICES => Info::of::<cl_uint>(device.max_sub_devices()),
+        CL_DEVICE_PARTITION_PROPERTIES if device.max_sub_devices() == 0 => {
             Info::of::<cl_device_partition_property>(0)
         }
         CL_DEVICE_PARTITION_PROPERTIES => {

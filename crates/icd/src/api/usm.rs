@@ -41,7 +41,7 @@ pub fn device_info(device: &Description, name: cl_device_info) -> Option<Info> {
         _ if device.has(HostMemory) => AT_ONCE | CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL,
         CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL => IN_TURNS,
         CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL => 0,
-        // A card's atomics do not reach across the bus.
+        // A GPU's atomics do not reach across the bus.
         _ => AT_ONCE,
     };
     (queries.contains(&name) && device.has(UnifiedSharedMemory)).then(|| Info::of(access))

@@ -40,7 +40,9 @@ fn the_library_exports_only_opencl_and_brings_no_cxx_runtime() {
         .filter(|line| line.contains(" DEFAULT ") && !line.contains(" UND ") && !line.contains(" LOCAL "));
     let names = Vec::from_iter(defined.filter_map(|line| line.split(' ').next_back()));
     assert!(names.iter().all(|name| name.starts_with("cl")), "{names:?}");
-    assert!(["clIcdGetPlatformIDsKHR", "clGetPlatformIDs", "clSVMAlloc"].iter().all(|name| names.contains(name)));
+    assert!(
+        ["clIcdGetPlatformIDsKHR", "clGetPlatformIDs", "clSVMAlloc"].iter().all(|name| names.contains(name))
+    );
     assert!(
         dynamic.contains("NODELETE") && !dynamic.contains("stdc++") && !dynamic.contains("LLVM"),
         "{dynamic}"

@@ -123,7 +123,7 @@ struct KernelLaunch {
     range: NdRange,
     arguments: Arc<Arguments>,
     memory: SmallVec<[Arc<Memory>; 8]>,
-    /// One for each object, or none if the context has no card.
+    /// One for each object, or none if the context has no GPU.
     uses: Uses,
     relocated: Option<Relocated>,
 }
@@ -151,7 +151,7 @@ impl Work for KernelLaunch {
     }
 
     fn gather(&self, stream: &dyn Stream) -> std::result::Result<(), Failure> {
-        self.bring_memory(Place::Card(stream.card()))
+        self.bring_memory(Place::Gpu(stream.gpu()))
     }
 
     fn details(&self) -> Details {

@@ -58,7 +58,7 @@ impl Reach {
         self.pointers.push(Pointer {
             slot,
             memory: Some(object.addresses()),
-            is_exclusive: !object.uses_svm() || object.is_aligned_on_card(),
+            is_exclusive: !object.uses_svm() || object.is_aligned_on_gpu(),
         });
         self.objects.push(object);
     }
@@ -71,13 +71,13 @@ impl Reach {
         }
         let allocation = queue.context.allocations.reached_by(address);
         allocation.iter().for_each(|allocation| self.usage.add(allocation));
-        let card = allocation.as_ref().and_then(Allocation::card);
+        let gpu = allocation.as_ref().and_then(Allocation::gpu);
         let is_reached = match (queue.device.back_end.stream(), allocation.as_ref().map(|at| at.kind)) {
-            (stream, _) if card.is_some() => stream.map(|stream| stream.card()) == card,
+            (stream, _) if gpu.is_some() => stream.map(|stream| stream.gpu()) == gpu,
             (None, _) | (_, Some(Kind::Svm | Kind::Host | Kind::Shared)) => true,
             (Some(stream), _) => stream.reaches(address),
         };
-        let is_exclusive = card.is_some() && address.is_multiple_of(ALIGNMENT);
+        let is_exclusive = gpu.is_some() && address.is_multiple_of(ALIGNMENT);
         self.pointers.push(Pointer { slot, memory: allocation.map(|at| at.addresses), is_exclusive });
         is_reached
     }

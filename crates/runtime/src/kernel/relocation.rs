@@ -1,4 +1,4 @@
-//! The arguments of a launch, as a card with memory of its own needs them.
+//! The arguments of a launch, as a GPU with memory of its own needs them.
 
 use std::sync::Arc;
 
@@ -43,7 +43,7 @@ pub(super) fn uses(signature: &KernelSignature, arguments: &Arguments, held: &[A
     memory_arguments(signature, &arguments.bindings).zip(held).map(how).collect()
 }
 
-/// Gives the objects room on the card, and puts their addresses there in place of the host's.
+/// Gives the objects room on the GPU, and puts their addresses there in place of the host's.
 pub(super) fn relocate(
     stream: &dyn Stream,
     signature: &KernelSignature,

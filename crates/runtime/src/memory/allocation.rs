@@ -36,13 +36,13 @@ pub struct Allocation {
     pub flags: cl_bitfield,
     /// The one that it was made for, if any.
     pub device: Option<Arc<ComputeDevice>>,
-    /// The card whose memory it is. SVM there has a mirror on the host, which is current where it is mapped.
+    /// The GPU whose memory it is. SVM there has a mirror on the host, which is current where it is mapped.
     pub(crate) home: Option<Arc<dyn Device>>,
 }
 
 impl Allocation {
-    pub(crate) fn card(&self) -> Option<u32> {
-        Some(self.home.as_ref()?.stream()?.card())
+    pub(crate) fn gpu(&self) -> Option<u32> {
+        Some(self.home.as_ref()?.stream()?.gpu())
     }
 }
 

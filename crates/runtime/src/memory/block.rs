@@ -25,7 +25,7 @@ pub struct Block {
 enum Source {
     Heap(Layout),
     Pinned { _memory: Box<dyn Allocation> },
-    Card { _memory: Box<dyn Allocation>, home: Arc<dyn Device> },
+    Gpu { _memory: Box<dyn Allocation>, home: Arc<dyn Device> },
 }
 
 /// A different offset for each big block. Kernels walk several buffers in step, and equal offsets within
@@ -64,7 +64,7 @@ impl Block {
         })
     }
 
-    /// Memory that cards reach too.
+    /// Memory that GPUs reach too.
     pub fn pinned(stream: &dyn Stream, bytes: usize, alignment: usize) -> Option<Self> {
         let memory = stream.allocate_pinned(bytes.checked_add(alignment.saturating_sub(ALIGNMENT))?).ok()?;
         let (allocation, start) = (memory.address(), memory.address().next_multiple_of(alignment));
@@ -72,13 +72,13 @@ impl Block {
     }
 
     /// Memory of a device that has its own.
-    pub fn on_card(
+    pub fn on_gpu(
         home: &Arc<dyn Device>,
         bytes: usize,
         allocate: impl FnOnce(&dyn Stream) -> Result<Box<dyn Allocation>, Failure>,
     ) -> Option<Self> {
         let memory = allocate(home.stream()?).ok()?;
-        let (start, source) = (memory.address(), Source::Card { _memory: memory, home: home.clone() });
+        let (start, source) = (memory.address(), Source::Gpu { _memory: memory, home: home.clone() });
         Some(Self { allocation: start, source, addresses: start..start + bytes })
     }
 
@@ -88,7 +88,7 @@ impl Block {
 
     pub fn home(&self) -> Option<&Arc<dyn Device>> {
         match &self.source {
-            Source::Card { home, .. } => Some(home),
+            Source::Gpu { home, .. } => Some(home),
             _ => None,
         }
     }

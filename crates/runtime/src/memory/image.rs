@@ -213,7 +213,7 @@ impl Image {
     }
 }
 
-/// A card's texture units take only rows that are a multiple of this apart.
+/// A GPU's texture units take only rows that are a multiple of this apart.
 const TEXTURE_PITCH: usize = 32;
 
 impl MemoryRequest {

@@ -16,7 +16,7 @@ pub struct Migration {
     views: Vec<(View, Use)>,
     /// Otherwise to the queue's device.
     is_to_host: bool,
-    /// Between SVM on a card and its mirror.
+    /// Between SVM on a GPU and its mirror.
     mirroring: Option<Transfer>,
 }
 
@@ -33,16 +33,16 @@ impl Migration {
         Ok(Self { views: views.collect::<Result<_>>()?, is_to_host, mirroring: None })
     }
 
-    pub(super) fn to_mirror(on_card: View) -> Self {
-        let mirror = on_card.outline();
-        Self { mirroring: Some(Transfer::new(on_card, mirror)), ..Self::default() }
+    pub(super) fn to_mirror(on_gpu: View) -> Self {
+        let mirror = on_gpu.outline();
+        Self { mirroring: Some(Transfer::new(on_gpu, mirror)), ..Self::default() }
     }
 
-    pub(super) fn from_mirror(on_card: View) -> Self {
-        Self { mirroring: Some(Transfer::new(on_card.outline(), on_card)), ..Self::default() }
+    pub(super) fn from_mirror(on_gpu: View) -> Self {
+        Self { mirroring: Some(Transfer::new(on_gpu.outline(), on_gpu)), ..Self::default() }
     }
 
-    fn waits_for_the_card(&self) -> bool {
+    fn waits_for_the_gpu(&self) -> bool {
         self.is_to_host && !self.views.is_empty()
     }
 }
@@ -60,7 +60,7 @@ impl Work for Migration {
     }
 
     fn run(&mut self, device: &dyn Device) -> std::result::Result<(), Failure> {
-        if self.waits_for_the_card() {
+        if self.waits_for_the_gpu() {
             device.catch_up()?;
         }
         let place = if self.is_to_host { Place::Host } else { Place::of(device.stream()) };

@@ -1,5 +1,5 @@
 //! Memory objects. Each is one range of the host's addresses, which the CPU and maps use in place.
-//! A card gets a copy when it first needs one.
+//! A GPU gets a copy when it first needs one.
 
 mod allocation;
 mod block;
@@ -61,9 +61,9 @@ pub struct Memory {
     /// Dropped before the storage.
     _unset: Option<unset::Tracked>,
     storage: Storage,
-    /// Absent if the context has no card, or if cards reach the host's copy in place.
+    /// Absent if the context has no GPU, or if GPUs reach the host's copy in place.
     residence: Option<Arc<Residence>>,
-    /// The card, if the object lies in SVM there.
+    /// The GPU, if the object lies in SVM there.
     home: Option<Arc<dyn Device>>,
     /// The open maps of this object and of all that share its memory. Empty if it has a parent.
     maps: Mutex<Vec<Map>>,
@@ -241,7 +241,7 @@ impl Memory {
         self.home.is_some()
     }
 
-    pub(crate) fn is_aligned_on_card(&self) -> bool {
+    pub(crate) fn is_aligned_on_gpu(&self) -> bool {
         self.is_mirrored() && self.addresses.start.is_multiple_of(ALIGNMENT)
     }
 

@@ -1,7 +1,7 @@
-//! Which memories hold the current content of an object, in a context that has cards.
+//! Which memories hold the current content of an object, in a context that has GPUs.
 //!
 //! Bytes are tracked apart, because devices may work on different sub-buffers at once. The state changes when a
-//! command is issued. Content moves through the host, on a card's own stream, and has arrived before the command
+//! command is issued. Content moves through the host, on a GPU's own stream, and has arrived before the command
 //! goes on. Whoever needs it has already waited for the commands that made it.
 
 use std::ops::Range;
@@ -17,18 +17,18 @@ use crate::stream::{Allocation, Region, Stream};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Place {
     Host,
-    Card(u32),
+    Gpu(u32),
 }
 
 impl Place {
     pub fn of(stream: Option<&dyn Stream>) -> Self {
-        stream.map_or(Self::Host, |stream| Self::Card(stream.card()))
+        stream.map_or(Self::Host, |stream| Self::Gpu(stream.gpu()))
     }
 
     fn bit(self) -> u32 {
         match self {
             Self::Host => 1 << 31,
-            Self::Card(card) => 1 << card,
+            Self::Gpu(gpu) => 1 << gpu,
         }
     }
 }
@@ -92,8 +92,8 @@ struct State {
 }
 
 impl State {
-    fn address_on(&self, card: u32) -> Option<usize> {
-        self.copies.iter().find(|(own, _)| *own == card).map(|(_, copy)| copy.address())
+    fn address_on(&self, gpu: u32) -> Option<usize> {
+        self.copies.iter().find(|(own, _)| *own == gpu).map(|(_, copy)| copy.address())
     }
 }
 
@@ -108,12 +108,12 @@ impl Residence {
     }
 
     fn reserve(&self, state: &mut State, stream: &dyn Stream) -> Result<usize, Failure> {
-        if let Some(address) = state.address_on(stream.card()) {
+        if let Some(address) = state.address_on(stream.gpu()) {
             return Ok(address);
         }
         let copy = stream.allocate(self.bytes)?;
         let address = copy.address();
-        state.copies.push((stream.card(), copy));
+        state.copies.push((stream.gpu(), copy));
         Ok(address)
     }
 
@@ -124,12 +124,12 @@ impl Residence {
         {
             return Ok(());
         }
-        if let Place::Card(card) = place {
-            self.reserve(&mut state, context.stream_of(card))?;
+        if let Place::Gpu(gpu) = place {
+            self.reserve(&mut state, context.stream_of(gpu))?;
         }
         let State { runs, copies } = &mut *state;
-        let carry = |card: u32, part: &Range<usize>, is_upload: bool| {
-            let (_, copy) = copies.iter().find(|(own, _)| *own == card).expect("a holder has a copy");
+        let carry = |gpu: u32, part: &Range<usize>, is_upload: bool| {
+            let (_, copy) = copies.iter().find(|(own, _)| *own == gpu).expect("a holder has a copy");
             let region = |start: usize, is_on_device| Region {
                 address: start + part.start,
                 pitches: [part.len(); 2],
@@ -137,7 +137,7 @@ impl Residence {
             };
             let (host, device) = (region(self.start, false), region(copy.address(), true));
             let (from, to) = if is_upload { (host, device) } else { (device, host) };
-            let stream = context.stream_of(card);
+            let stream = context.stream_of(gpu);
             // SAFETY: the part lies within both copies, and the stream has passed it before they can be freed.
             unsafe { stream.copy(from, to, [part.len(), 1, 1]) }.and(stream.finish())
         };
@@ -147,8 +147,8 @@ impl Residence {
                     carry(holders.trailing_zeros(), &part, false)?;
                     holders |= Place::Host.bit();
                 }
-                if let Place::Card(card) = place {
-                    carry(card, &part, true)?;
+                if let Place::Gpu(gpu) = place {
+                    carry(gpu, &part, true)?;
                 }
             }
             Ok(if how == Use::Read { holders | place.bit() } else { place.bit() })
@@ -165,14 +165,14 @@ impl Memory {
         residence.bring(&self.context, place, bytes, how)
     }
 
-    /// Where a stream finds the object, which gets room on the card if it has none.
+    /// Where a stream finds the object, which gets room on the GPU if it has none.
     pub(crate) fn address_for(&self, stream: &dyn Stream) -> Result<usize, Failure> {
         let Some(residence) = &self.residence else { return Ok(self.addresses.start) };
         Ok(residence.reserve(&mut residence.state.lock(), stream)? + (self.addresses.start - residence.start))
     }
 
-    pub(super) fn has_copy_on(&self, card: u32) -> bool {
-        self.residence.as_ref().is_some_and(|residence| residence.state.lock().address_on(card).is_some())
+    pub(super) fn has_copy_on(&self, gpu: u32) -> bool {
+        self.residence.as_ref().is_some_and(|residence| residence.state.lock().address_on(gpu).is_some())
     }
 }
 

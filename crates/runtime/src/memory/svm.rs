@@ -1,7 +1,7 @@
 //! Shared virtual memory. The CPU sees all of the host's memory, so every grain is an ordinary allocation.
 //!
-//! In a context of one card, it is the card's memory, with a mirror on the host at the same address. A map copies to the
-//! mirror, and an unmap back. Several devices share pinned memory of the host, which cards reach over the bus.
+//! In a context of one GPU, it is the GPU's memory, with a mirror on the host at the same address. A map copies to the
+//! mirror, and an unmap back. Several devices share pinned memory of the host, which GPUs reach over the bus.
 
 use std::ops::Range;
 
@@ -30,7 +30,7 @@ impl Context {
         let alignment = alignment.max(1) as usize;
         let mirrored = || {
             let [only] = &self.devices[..] else { return None };
-            Block::on_card(&only.back_end, bytes, |stream| stream.allocate_mirrored(bytes, alignment))
+            Block::on_gpu(&only.back_end, bytes, |stream| stream.allocate_mirrored(bytes, alignment))
         };
         let block = valid.then(|| match self.streams().next() {
             Some(stream) => mirrored().or_else(|| Block::pinned(stream, bytes, alignment)),
@@ -46,7 +46,7 @@ impl Context {
         }
     }
 
-    /// A box at a pointer of the application's, which may lead to a card's memory.
+    /// A box at a pointer of the application's, which may lead to a GPU's memory.
     pub fn view(&self, memory: HostMemory, rectangle: &Rectangle) -> Result<View> {
         let view = memory.view(rectangle)?;
         let allocation = self.streams().next().and_then(|_| self.allocation_around(view.address()));
@@ -55,11 +55,11 @@ impl Context {
         Ok(view.at_home(home))
     }
 
-    /// The card's side of a range, if that is mirrored.
+    /// The GPU's side of a range, if that is mirrored.
     fn mirrored(&self, range: &Range<usize>) -> Option<View> {
         let allocation = self.streams().next().and_then(|_| self.allocation_around(range.start))?;
         let home = allocation.home.filter(|_| allocation.kind == Kind::Svm)?;
-        Some(View::of_card(range.clone(), home))
+        Some(View::of_gpu(range.clone(), home))
     }
 
     /// Has `submit` enqueue a map of a range of SVM.
@@ -69,12 +69,12 @@ impl Context {
         how: Use,
         submit: impl FnOnce(Migration) -> Result<()>,
     ) -> Result<()> {
-        let Some(on_card) = self.mirrored(&range) else { return submit(Migration::default()) };
+        let Some(on_gpu) = self.mirrored(&range) else { return submit(Migration::default()) };
         let covers = |(open, writes): &(Range<usize>, bool)| {
             *writes && open.start <= range.start && range.end <= open.end
         };
         let is_current = how == Use::Overwrite || self.mirror_maps.0.lock().iter().any(covers);
-        submit(if is_current { Migration::default() } else { Migration::to_mirror(on_card) })?;
+        submit(if is_current { Migration::default() } else { Migration::to_mirror(on_gpu) })?;
         self.mirror_maps.0.lock().push((range, how != Use::Read));
         Ok(())
     }

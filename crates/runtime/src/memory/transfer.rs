@@ -19,7 +19,7 @@ const BRIEF_BYTES: usize = 64 << 10;
 const SHARE_BYTES: usize = 512 << 10;
 /// The size of `long16`.
 const MAX_PATTERN_BYTES: usize = 128;
-/// A card fills by doubling what it has, unless the pattern is a word. This much saves it the first steps.
+/// A GPU fills by doubling what it has, unless the pattern is a word. This much saves it the first steps.
 const SEED_BYTES: usize = 16 << 10;
 
 /// Calls `each` with the address in every view, and the length, of runs that together cover the views once.
@@ -69,7 +69,7 @@ impl Transfer {
         Ok(Self::new(from, to))
     }
 
-    /// Gives a new object its content. A small one may never be used on a card, so it waits on the host.
+    /// Gives a new object its content. A small one may never be used on a GPU, so it waits on the host.
     pub(super) fn initialise(mut self, device: &dyn Device) -> std::result::Result<(), Failure> {
         let has_room = |stream: &dyn Stream| self.to.region(stream, Use::Read).is_ok();
         if self.has_a_home() || !self.is_brief() && device.stream().is_some_and(has_room) {
@@ -79,7 +79,7 @@ impl Transfer {
     }
 
     fn involves(&self, stream: &dyn Stream) -> bool {
-        self.to.is_for_cards() || self.from.has_copy_on(stream.card())
+        self.to.is_for_gpus() || self.from.has_copy_on(stream.gpu())
     }
 
     fn has_a_home(&self) -> bool {
@@ -90,7 +90,7 @@ impl Transfer {
         self.from.other_home(stream).or_else(|| self.to.other_home(stream))
     }
 
-    /// Runs to its end on the card that has one of the boxes. If another has the other, that takes the host's help.
+    /// Runs to its end on the GPU that has one of the boxes. If another has the other, that takes the host's help.
     fn run_at(&mut self, home: &dyn Device) -> std::result::Result<(), Failure> {
         if self.other_home(home.stream()).is_none() {
             return self.run(home).and(home.catch_up());
@@ -138,7 +138,7 @@ impl Work for Transfer {
         }
         self.from.reserve(stream).and_then(|()| self.to.reserve(stream))?;
         let backing = |view: &View| {
-            if view.is_for_cards() { Backing::Pinned } else { stream.backing_of(view.address()) }
+            if view.is_for_gpus() { Backing::Pinned } else { stream.backing_of(view.address()) }
         };
         Ok(match (backing(&self.from), backing(&self.to)) {
             (Backing::Pageable, Backing::Pinned) => self.to.bytes() <= BRIEF_BYTES,
@@ -147,7 +147,7 @@ impl Work for Transfer {
     }
 
     fn can_be_recorded(&self, stream: &dyn Stream) -> bool {
-        self.from.is_for_cards() && self.to.is_for_cards() && self.other_home(Some(stream)).is_none()
+        self.from.is_for_gpus() && self.to.is_for_gpus() && self.other_home(Some(stream)).is_none()
     }
 
     fn gather(&self, stream: &dyn Stream) -> std::result::Result<(), Failure> {
@@ -214,7 +214,7 @@ impl Work for Fill {
     }
 
     fn can_be_recorded(&self, stream: &dyn Stream) -> bool {
-        self.to.is_for_cards() && self.to.other_home(Some(stream)).is_none()
+        self.to.is_for_gpus() && self.to.other_home(Some(stream)).is_none()
     }
 
     fn gather(&self, stream: &dyn Stream) -> std::result::Result<(), Failure> {
@@ -226,7 +226,7 @@ impl Work for Fill {
             return device.catch_up().and_then(|()| self.run(&*home).and(home.catch_up()));
         }
         let repeated = self.repeated;
-        if let Some(stream) = device.stream().filter(|_| self.to.is_for_cards()) {
+        if let Some(stream) = device.stream().filter(|_| self.to.is_for_gpus()) {
             if self.seed.is_empty() {
                 let bytes = if self.is_one_word() { 1 } else { self.to.extent[0].clamp(1, SEED_BYTES) };
                 self.seed = repeated.repeat(bytes.div_ceil(MAX_PATTERN_BYTES));

@@ -1,5 +1,5 @@
 //! Unified shared memory. On a CPU, host, device and shared allocations differ only in what they say of themselves.
-//! A card's device allocations are its own memory, and it reaches the others, which are then pinned, over the bus.
+//! A GPU's device allocations are its own memory, and it reaches the others, which are then pinned, over the bus.
 
 use std::sync::{Arc, Weak};
 use std::time::Instant;
@@ -87,11 +87,11 @@ impl Context {
             CL_INVALID_BUFFER_SIZE,
             format_args!("the size {bytes} is 0 or above CL_DEVICE_MAX_MEM_ALLOC_SIZE"),
         )?;
-        let card =
+        let gpu =
             device.as_ref().map(|device| &device.back_end).filter(|back_end| back_end.stream().is_some());
-        let (block, failure) = match (kind, card, self.streams().next()) {
-            (Kind::Device, Some(card), _) => {
-                (Block::on_card(card, bytes, |stream| stream.allocate(bytes)), CL_OUT_OF_RESOURCES)
+        let (block, failure) = match (kind, gpu, self.streams().next()) {
+            (Kind::Device, Some(gpu), _) => {
+                (Block::on_gpu(gpu, bytes, |stream| stream.allocate(bytes)), CL_OUT_OF_RESOURCES)
             }
             (Kind::Device, None, _) | (_, _, None) => {
                 (self.spares.take_or_allocate(bytes), CL_OUT_OF_HOST_MEMORY)

@@ -91,7 +91,7 @@ impl HostMemory {
         self.0
     }
 
-    /// [`crate::Context::view`] also knows the memory of cards.
+    /// [`crate::Context::view`] also knows the memory of GPUs.
     pub(crate) fn view(self, rectangle: &Rectangle) -> Result<View> {
         rectangle.locate(self.0, (isize::MAX as usize).saturating_sub(self.0), None)
     }
@@ -114,12 +114,12 @@ pub struct View {
     pub(super) extent: [usize; 3],
     pitches: [usize; 2],
     owner: Option<Arc<Memory>>,
-    /// The card, if the address is one of its own.
+    /// The GPU, if the address is one of its own.
     pub(super) home: Option<Arc<dyn Device>>,
 }
 
 impl View {
-    pub(super) fn of_card(range: Range<usize>, home: Arc<dyn Device>) -> Self {
+    pub(super) fn of_gpu(range: Range<usize>, home: Arc<dyn Device>) -> Self {
         let Rectangle { extent, pitches, .. } = Rectangle::line(0, range.len());
         Self { address: range.start, span: range.len(), extent, pitches, owner: None, home: Some(home) }
     }
@@ -128,13 +128,13 @@ impl View {
         Self { home, ..self }
     }
 
-    /// The card whose address it has, unless that is the stream's.
+    /// The GPU whose address it has, unless that is the stream's.
     pub(super) fn other_home(&self, stream: Option<&dyn Stream>) -> Option<Arc<dyn Device>> {
-        self.home.clone().filter(|home| home.stream().map(Stream::card) != stream.map(Stream::card))
+        self.home.clone().filter(|home| home.stream().map(Stream::gpu) != stream.map(Stream::gpu))
     }
 
-    /// Whether a stream finds it in the memory of a card.
-    pub(super) fn is_for_cards(&self) -> bool {
+    /// Whether a stream finds it in the memory of a GPU.
+    pub(super) fn is_for_gpus(&self) -> bool {
         self.can_move() || self.home.is_some()
     }
 
@@ -152,7 +152,7 @@ impl View {
         Self { owner: None, home: None, ..*self }
     }
 
-    /// The object, if cards have copies of it.
+    /// The object, if GPUs have copies of it.
     fn movable(&self) -> Option<&Memory> {
         self.owner.as_deref().filter(|owner| owner.residence.is_some())
     }
@@ -161,8 +161,8 @@ impl View {
         self.movable().is_some()
     }
 
-    pub(super) fn has_copy_on(&self, card: u32) -> bool {
-        self.home.is_some() || self.movable().is_some_and(|owner| owner.has_copy_on(card))
+    pub(super) fn has_copy_on(&self, gpu: u32) -> bool {
+        self.home.is_some() || self.movable().is_some_and(|owner| owner.has_copy_on(gpu))
     }
 
     pub(super) fn reserve(&self, stream: &dyn Stream) -> std::result::Result<(), Failure> {
@@ -177,14 +177,14 @@ impl View {
         owner.bring(place, self.address..self.address + self.span, how)
     }
 
-    /// The box for an operation of a stream: in the card's copy, if it is part of an object.
+    /// The box for an operation of a stream: in the GPU's copy, if it is part of an object.
     pub(super) fn region(&self, stream: &dyn Stream, how: Use) -> std::result::Result<Region, Failure> {
-        self.bring(Place::Card(stream.card()), how)?;
+        self.bring(Place::Gpu(stream.gpu()), how)?;
         let address = match self.movable() {
             Some(owner) => owner.address_for(stream)? + (self.address - owner.addresses.start),
             None => self.address,
         };
-        Ok(Region { address, pitches: self.pitches, is_on_device: self.is_for_cards() })
+        Ok(Region { address, pitches: self.pitches, is_on_device: self.is_for_gpus() })
     }
 
     /// The bytes in the box, without the gaps.

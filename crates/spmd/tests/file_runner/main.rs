@@ -7,7 +7,7 @@
 //! |---|---|
 //! | `sse4.2`, `avx2`, `avx512`, `aarch64` | The results, at the width that the compiler picks and at several others |
 //! | `plan-for-SET` | The results with the choices for a set that this processor cannot run |
-//! | `audit`, `rungs`, `gpu` | The results in the audit build, on the fallback rungs, and on a card |
+//! | `audit`, `rungs`, `gpu` | The results in the audit build, on the fallback rungs, and on a GPU |
 //! | `code` | The IR, the summary and the remarks, and the results with the same settings |
 //! | `applies-NAME` | That the optimisation fires, that its switch stops it, and the results both ways |
 

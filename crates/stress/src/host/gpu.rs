@@ -1,4 +1,4 @@
-//! What a case needs in order to mean the same on a card.
+//! What a case needs in order to mean the same on a GPU.
 
 use bulkhead_protocol::gpu::{MAX_GROUP_SIZE, MAX_LOCAL_SIZE};
 
@@ -18,9 +18,9 @@ pub fn check_limits(case: &Case) -> Result<(), Verdict> {
     });
     let follows_host_pointer = in_memory.chain(by_value).any(|index| case.memories[index].kind == Kind::Host);
     if is_too_deep || local.iter().product::<usize>() > MAX_GROUP_SIZE as usize {
-        Err(Verdict::Skipped("its groups are too large for a card".into()))
+        Err(Verdict::Skipped("its groups are too large for a GPU".into()))
     } else if case.scenario == Scenario::Released || follows_host_pointer {
-        Err(Verdict::Skipped("a card has no fine-grain SVM".into()))
+        Err(Verdict::Skipped("a GPU has no fine-grain SVM".into()))
     } else {
         Ok(())
     }
@@ -29,7 +29,7 @@ pub fn check_limits(case: &Case) -> Result<(), Verdict> {
 /// Whether a big private array stays in memory depends on the rung, so only the driver can tell that it does not fit.
 pub fn unless_out_of_room(verdict: Verdict, log: &str) -> Verdict {
     match log.contains("private memory, and a GPU gives it") {
-        true => Verdict::Skipped("its private arrays are too large for a card".into()),
+        true => Verdict::Skipped("its private arrays are too large for a GPU".into()),
         false => verdict,
     }
 }

@@ -104,7 +104,7 @@ impl<'a> Allocation<'a> {
         Ok(this)
     }
 
-    /// A card has only coarse-grain SVM.
+    /// A GPU has only coarse-grain SVM.
     fn kind(&self) -> Kind {
         if self.memory.kind == Kind::System && is_on_gpu() { Kind::Svm } else { self.memory.kind }
     }

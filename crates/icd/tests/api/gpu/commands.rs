@@ -8,7 +8,7 @@ use bulkhead_testkit::{built_file, in_child, is_on_gpu, with_gpus};
 use super::*;
 
 #[test]
-fn queues_of_a_card_wait_for_each_other_and_for_the_host() {
+fn queues_of_a_gpu_wait_for_each_other_and_for_the_host() {
     with_gpus(|| {
         let machine = Machine::open();
         let (source, target) = (machine.buffer(&[1; 4]), machine.buffer(&[0; 4]));
@@ -100,7 +100,7 @@ fn with_a_gpu<'a>(variables: &[(&'a str, &'a str)]) -> Vec<(&'a str, &'a str)> {
 }
 
 #[test]
-fn a_trace_has_the_commands_of_a_card() {
+fn a_trace_has_the_commands_of_a_gpu() {
     let file = built_file("gpu-trace.json");
     let work = || {
         _ = fs::remove_file(&file);

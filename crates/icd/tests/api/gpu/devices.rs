@@ -15,7 +15,7 @@ fn on_mocks<'a>(variables: &[(&'a str, &'a str)]) -> Vec<(&'a str, &'a str)> {
     [&mock_environment(), &[("TESTKIT_DEVICE", "cpu")][..], variables].concat()
 }
 
-/// The CPU is "cpu", and the mock's cards are "0" and "1".
+/// The CPU is "cpu", and the mock's GPUs are "0" and "1".
 fn names_of(types: cl_device_type) -> String {
     let (mut devices, mut count) = ([null_mut(); 8], 0);
     cl!(clGetDeviceIDs(null_mut(), types, 8, devices.as_mut_ptr(), &mut count));
@@ -59,7 +59,7 @@ fn the_user_chooses_and_orders_the_devices() {
         (&[("BULKHEAD_DEVICES", "GPU1, cpu, gpu")], "1 cpu 0", "1"),
         (&[("BULKHEAD_DEVICES", "gpu7,cpu")], "cpu", "cpu"),
         (&[("BULKHEAD_DEVICES", "gpu,cpu"), ("BULKHEAD_GPU", "0")], "cpu", "cpu"),
-        (&[("BULKHEAD_DEVICES", "card")], "cpu 0 1", "cpu"),
+        (&[("BULKHEAD_DEVICES", "gpu")], "cpu 0 1", "cpu"),
     ] {
         in_child(&on_mocks(variables), || {
             assert_eq!([CL_DEVICE_TYPE_DEFAULT, CL_DEVICE_TYPE_ALL].map(names_of), [default, all]);
@@ -69,7 +69,7 @@ fn the_user_chooses_and_orders_the_devices() {
 }
 
 #[test]
-fn a_prohibited_card_is_not_listed_and_a_taken_one_is_not_available() {
+fn a_prohibited_gpu_is_not_listed_and_a_taken_one_is_not_available() {
     in_child(&on_mocks(&[("MOCK_CUDA_MODES", "23")]), || {
         assert_eq!(names_of(CL_DEVICE_TYPE_GPU), "1");
         let taken = devices_of(CL_DEVICE_TYPE_GPU)[0];
@@ -82,10 +82,10 @@ fn a_prohibited_card_is_not_listed_and_a_taken_one_is_not_available() {
 }
 
 #[test]
-fn a_card_answers_nvidias_queries() {
+fn a_gpu_answers_nvidias_queries() {
     in_child(&on_mocks(&[]), || {
         let [cpu, first, second] = devices_of(CL_DEVICE_TYPE_ALL)[..] else {
-            panic!("the mock has two cards")
+            panic!("the mock has two GPUs")
         };
         let number = |device, name| info!(u32, clGetDeviceInfo(device, name));
         let queries = [
@@ -94,7 +94,7 @@ fn a_card_answers_nvidias_queries() {
             CL_DEVICE_WARP_SIZE_NV,
         ];
         assert_eq!(queries.map(|name| number(first, name)), [9, 0, 32]);
-        assert_eq!([first, second].map(|card| number(card, CL_DEVICE_ERROR_CORRECTION_SUPPORT)), [0, 1]);
+        assert_eq!([first, second].map(|gpu| number(gpu, CL_DEVICE_ERROR_CORRECTION_SUPPORT)), [0, 1]);
         assert_eq!(info!(u64, clGetDeviceInfo(first, CL_DEVICE_LOCAL_MEM_SIZE)), 61 << 10);
         let offers = |device| {
             text!(clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS)).contains("cl_nv_device_attribute_query")
@@ -136,7 +136,7 @@ fn the_assembler_is_found_where_nvidias_library_would_find_it() {
         in_child(
             &on_mocks(&[("LD_LIBRARY_PATH", searched.to_str().unwrap()), ("MOCKS_ARE_LAID_OUT", "1")]),
             || {
-                let machine = Machine::of_one_card();
+                let machine = Machine::of_one_gpu();
                 let buffer = machine.buffer(&[1]);
                 machine.add(machine.gpu, buffer, 1, 1, &[]);
                 assert_eq!(read(machine.gpu, buffer, 1), [2]);
@@ -168,7 +168,7 @@ fn a_kernels_query_needs_a_device_if_the_context_has_several() {
 }
 
 #[test]
-fn inline_ptx_builds_for_a_card_alone() {
+fn inline_ptx_builds_for_a_gpu_alone() {
     with_gpus(|| {
         let machine = Machine::open();
         let source =

@@ -139,7 +139,7 @@ fn exhausted_memory_is_an_error_that_passes() {
     }
     with_gpus(|| {
         let machine = Machine::open();
-        // The card has room for four, and the host never touches its copies.
+        // The GPU has room for four, and the host never touches its copies.
         let most = info!(u64, clGetDeviceInfo(machine.devices[1], CL_DEVICE_MAX_MEM_ALLOC_SIZE)) as usize;
         let create = || create!(clCreateBuffer(machine.context, 0, most / 16 * 13, null_mut())).unwrap();
         let buffers = [(); 5].map(|()| create());

@@ -1,4 +1,4 @@
-//! The GPU device. What needs only one simple kernel runs on a mock of CUDA where there is no card.
+//! The GPU device. What needs only one simple kernel runs on a mock of CUDA where there is no GPU.
 
 mod commands;
 mod devices;
@@ -33,7 +33,7 @@ impl Machine {
     }
 
     /// Every queue is then one of the first GPU.
-    fn of_one_card() -> Self {
+    fn of_one_gpu() -> Self {
         Self::of(devices_of(CL_DEVICE_TYPE_GPU)[..1].to_vec())
     }
 

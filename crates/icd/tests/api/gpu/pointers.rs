@@ -1,4 +1,4 @@
-//! SVM and USM in a card's own memory.
+//! SVM and USM in a GPU's own memory.
 
 use bulkhead_testkit::with_gpus;
 
@@ -50,9 +50,9 @@ fn while_mapped<T>(
 }
 
 #[test]
-fn maps_join_svm_on_a_card_and_its_mirror() {
+fn maps_join_svm_on_a_gpu_and_its_mirror() {
     with_gpus(|| {
-        let machine = Machine::of_one_card();
+        let machine = Machine::of_one_gpu();
         let queue = machine.gpu;
         // A part of a slab, and a slab of its own.
         for count in [6, (1 << 20) + 3] {
@@ -73,9 +73,9 @@ fn maps_join_svm_on_a_card_and_its_mirror() {
 }
 
 #[test]
-fn svm_on_a_card_serves_as_host_memory_and_as_a_buffer() {
+fn svm_on_a_gpu_serves_as_host_memory_and_as_a_buffer() {
     with_gpus(|| {
-        let machine = Machine::of_one_card();
+        let machine = Machine::of_one_gpu();
         let (queue, shared) = (machine.gpu, cl!(clSVMAlloc(machine.context, 0, 16, 0)));
         let other = machine.buffer(&[1, 2, 3, 4]);
         after!([], clEnqueueSVMMemFill(queue, shared, input(&[7, 8]), 8, 16));
@@ -103,7 +103,7 @@ fn svm_on_a_card_serves_as_host_memory_and_as_a_buffer() {
 }
 
 #[test]
-fn any_queue_copies_device_memory_and_only_its_card_computes_on_it() {
+fn any_queue_copies_device_memory_and_only_its_gpu_computes_on_it() {
     with_gpus(|| {
         let machine = Machine::open();
         let last = machine.devices[machine.devices.len() - 1];
@@ -130,7 +130,7 @@ fn any_queue_copies_device_memory_and_only_its_card_computes_on_it() {
 #[test]
 fn device_memory_runs_out_and_comes_back() {
     with_gpus(|| {
-        let machine = Machine::of_one_card();
+        let machine = Machine::of_one_gpu();
         let most = info!(u64, clGetDeviceInfo(machine.devices[0], CL_DEVICE_MAX_MEM_ALLOC_SIZE)) as usize;
         let allocate = || machine.device_memory(machine.devices[0], most / 16 * 13);
         let held = [(); 4].map(|()| allocate().unwrap());
@@ -165,7 +165,7 @@ fn the_host_and_every_device_reach_a_shared_allocation() {
 }
 
 #[test]
-fn a_card_refuses_only_a_launch_that_passes_it_system_memory() {
+fn a_gpu_refuses_only_a_launch_that_passes_it_system_memory() {
     with_gpus(|| {
         let (machine, mut own) = (Machine::open(), [1]);
         ok!(clSetKernelExecInfo(

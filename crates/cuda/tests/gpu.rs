@@ -1,4 +1,4 @@
-//! What the GPU's code does in its own way. These need a card, and are counted as ignored without one.
+//! What the GPU's code does in its own way. These need a GPU, and are counted as ignored without one.
 
 use std::process::ExitCode;
 use std::thread;
@@ -16,7 +16,7 @@ fn main() -> ExitCode {
         ids_are_right_in_short_groups_and_past_the_limits_of_a_grid,
         all_local_memory_can_be_used_beside_collectives,
         kernels_share_variables_and_the_pointers_between_them,
-        printf_takes_strings_and_vectors_from_the_card,
+        printf_takes_strings_and_vectors_from_the_gpu,
         native_and_relaxed_functions_are_close_for_ordinary_arguments,
         quotients_by_constants_and_roots_keep_to_their_bounds,
         a_variant_that_knows_a_divisor_gives_the_same_quotient,
@@ -87,7 +87,7 @@ fn kernels_share_variables_and_the_pointers_between_them() {
     assert_eq!(out.read(), [5, 17]);
 }
 
-fn printf_takes_strings_and_vectors_from_the_card() {
+fn printf_takes_strings_and_vectors_from_the_gpu() {
     let print = || {
         let device = Device::open();
         let source = r#"kernel void say(int n) { printf("100%% %-4s|%v2hlf|%ld\n", n ? "one" : "none", (float2)(n), 1L << 40); }"#;

@@ -13,7 +13,7 @@ Summary = dict[str, float | str | None]
 
 
 class SetupError(Exception):
-    """The yardstick cannot run as asked; no driver is to blame."""
+    """The benchmark cannot run as asked; no driver is to blame."""
 
 
 class Failure(Exception):

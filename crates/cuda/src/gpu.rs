@@ -17,11 +17,11 @@ const FATAL: [Status; 12] = [214, 220, 226, 700, 702, 710, 714, 715, 716, 717, 7
 /// A stream that does not wait for the default one.
 pub const INDEPENDENT_STREAM: u32 = 1;
 
-pub struct Card {
+pub struct Gpu {
     pub hardware: Hardware,
     pub builder: &'static Builder,
     pub host: Arc<dyn Device>,
-    /// It takes a tenth of a second and some memory of the card, so it is made when it is first needed.
+    /// It takes a tenth of a second and some memory of the GPU, so it is made when it is first needed.
     session: OnceLock<Session>,
     opening: Mutex<()>,
     lost: OnceLock<Failure>,
@@ -35,11 +35,11 @@ struct Session {
     stream: Handle,
 }
 
-/// Makes a card's context current for as long as it lives. The application's own comes back afterwards.
+/// Makes a GPU's context current for as long as it lives. The application's own comes back afterwards.
 pub struct Current {
     pub api: &'static Api,
     pub shared_stream: Handle,
-    card: &'static Card,
+    gpu: &'static Gpu,
     _state: FloatState,
     _visit: Visit,
 }
@@ -52,7 +52,7 @@ macro_rules! cuda {
 }
 pub(crate) use cuda;
 
-impl Card {
+impl Gpu {
     pub fn new(hardware: Hardware, builder: &'static Builder, host: Arc<dyn Device>) -> Self {
         Self {
             hardware,
@@ -78,10 +78,10 @@ impl Card {
         let api = self.hardware.api;
         // SAFETY: the context is never released.
         api.check("cuCtxPushCurrent", unsafe { (api.cuCtxPushCurrent_v2)(session.context) })?;
-        Ok(Current { api, shared_stream: session.stream, card: self, _state: state, _visit: visit })
+        Ok(Current { api, shared_stream: session.stream, gpu: self, _state: state, _visit: visit })
     }
 
-    /// A failure is not kept: the card may have room for a context later.
+    /// A failure is not kept: the GPU may have room for a context later.
     fn open(&self) -> Result<Session, Failure> {
         let (_alone, api) = (self.opening.lock(), self.hardware.api);
         if let Some(session) = self.session.get() {
@@ -108,7 +108,7 @@ impl Current {
         self.api.check(call, status).map_err(|Failure(why)| match FATAL.contains(&status) {
             true => {
                 let why = format!("{why}; after such a fault, this process cannot use the GPU again");
-                self.card.lost.get_or_init(|| Failure(why)).clone()
+                self.gpu.lost.get_or_init(|| Failure(why)).clone()
             }
             false => Failure(why),
         })

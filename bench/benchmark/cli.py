@@ -70,7 +70,7 @@ def positive(kind: Callable[[str], float]) -> Callable[[str], float]:
 
 
 def make_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="yardstick", description="Measure OpenCL drivers side by side.")
+    parser = argparse.ArgumentParser(prog="benchmark", description="Measure OpenCL drivers side by side.")
     add = parser.add_argument
     add(
         "--icd",
@@ -127,10 +127,10 @@ def main() -> int:
         if not output.parent.is_dir():
             parser.error(f"{output.parent} is not a folder")
     try:
-        with tempfile.TemporaryDirectory(prefix="yardstick-") as scratch:
+        with tempfile.TemporaryDirectory(prefix="benchmark-") as scratch:
             return measure(options, Path(scratch))
     except SetupError as error:
-        parser.exit(2, f"yardstick: {error}\n")
+        parser.exit(2, f"benchmark: {error}\n")
     except KeyboardInterrupt:
         return 130
 

@@ -14,7 +14,7 @@ FOR_GPUS = {"openmm_mixed": ["openmm_pme", "mixed"], "openmm_double": ["openmm_p
 
 
 def environment(platform: Platform, device: str, host_threads: int, scale: float = 1) -> dict[str, str]:
-    """For a child that uses `ys.harness`. Every cache is empty but Python's bytecode and the reference results."""
+    """For a child that uses `benchmark.harness`. Every cache is empty but Python's bytecode and the reference results."""
     env = platform.fresh_environment()
     for name in "PYTHONDONTWRITEBYTECODE", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR":
         env.pop(name, None)

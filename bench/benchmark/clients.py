@@ -35,7 +35,7 @@ def output_of(command: list[str], env: dict[str, str], timeout: float) -> list[s
 
 def library(use: str, platform: Platform, env: dict[str, str], timeout: float) -> float:
     env = env | {"PYTHONPATH": os.pathsep.join([str(ROOT), *sys.path])}
-    return float(output_of([sys.executable, "-B", "-m", "ys.libraries", use, platform.device_type], env, timeout)[-1])
+    return float(output_of([sys.executable, "-B", "-m", "benchmark.libraries", use, platform.device_type], env, timeout)[-1])
 
 
 def hashcat(mode: int, platform: Platform, env: dict[str, str], timeout: float) -> float:

@@ -96,7 +96,7 @@ class Child:
 
 
 class Worker:
-    """The parent's end of `ys.worker`. Starts on first use, and again after any failure.
+    """The parent's end of `benchmark.worker`. Starts on first use, and again after any failure.
 
     Between requests the process is suspended, so that a driver whose idle threads
     spin cannot slow down the one being timed.
@@ -112,7 +112,7 @@ class Worker:
         theirs = (their_requests, their_replies)
         # HOME is about to change, and numpy may be installed under it.
         env = self.platform.fresh_environment() | {"PYTHONPATH": os.pathsep.join([str(ROOT), *sys.path])}
-        command = [sys.executable, "-B", "-P", "-m", "ys.worker", self.platform.device_type, *map(str, theirs)]
+        command = [sys.executable, "-B", "-P", "-m", "benchmark.worker", self.platform.device_type, *map(str, theirs)]
         self.child = Child(command, env, pass_fds=theirs)
         for fd in theirs:
             os.close(fd)

@@ -1,0 +1,1 @@
+"""The parts of the benchmark; `cli` is the entry point."""
