@@ -1,4 +1,4 @@
-"""The few OpenCL 1.2 host calls the kernels section needs, through ctypes."""
+"""The few OpenCL host calls the kernels section needs, through ctypes."""
 
 import ctypes
 from collections.abc import Callable
@@ -15,6 +15,7 @@ Call = Callable[..., Any]
 DEVICE_TYPES = {"cpu": 1 << 1, "gpu": 1 << 2, "any": 0xFFFFFFFF}
 PLATFORM_NAME, DEVICE_NAME, DRIVER_VERSION, PROGRAM_BUILD_LOG = 0x0902, 0x102B, 0x102D, 0x1183
 MEM_READ_WRITE, MEM_READ_ONLY, MEM_COPY_HOST_PTR = 1 << 0, 1 << 2, 1 << 5
+QUEUE_PROPERTIES, DEFAULT_ON_DEVICE = 0x1093, 0b1101
 RGBA, IMAGE2D = 0x10B5, 0x10F1
 CHANNEL_TYPES = {"uint8": 0x10D2, "float32": 0x10DE}  # CL_UNORM_INT8, CL_FLOAT
 
@@ -27,6 +28,8 @@ SIGNATURES = {
     "GetDeviceInfo": "puzpp",
     "CreateContext": "puppp",
     "CreateCommandQueue": "ppl",
+    "CreateCommandQueueWithProperties": "ppp",
+    "CreatePipe": "pluup",
     "CreateProgramWithSource": "pupp",
     "BuildProgram": "pupppp",
     "GetProgramBuildInfo": "ppuzpp",
@@ -38,6 +41,7 @@ SIGNATURES = {
     "EnqueueReadBuffer": "ppuzzpupp",
     "EnqueueNDRangeKernel": "ppupppupp",
     "Finish": "p",
+    "ReleaseCommandQueue": "p",
     "ReleaseKernel": "p",
     "ReleaseMemObject": "p",
     "ReleaseProgram": "p",
@@ -148,6 +152,13 @@ class Device:
             self.context, MEM_READ_ONLY | MEM_COPY_HOST_PTR, layout, byref(desc), pixels.ctypes.data
         )
         return self.own(image, self.ReleaseMemObject)
+
+    def pipe(self, packet_bytes: int, packets: int) -> c_void_p:
+        return self.own(self.CreatePipe(self.context, 0, packet_bytes, packets, None), self.ReleaseMemObject)
+
+    def add_default_device_queue(self) -> None:
+        properties = (c_uint64 * 3)(QUEUE_PROPERTIES, DEFAULT_ON_DEVICE, 0)
+        self.own(self.CreateCommandQueueWithProperties(self.context, self.device, properties), self.ReleaseCommandQueue)
 
     def write(self, buffer: c_void_p, data: "Array") -> None:
         self.EnqueueWriteBuffer(self.queue, buffer, True, 0, data.nbytes, data.ctypes.data, 0, None, None)

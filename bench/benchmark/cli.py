@@ -17,6 +17,7 @@ SECTIONS = {"kernels": (10, 3), "algorithms": (10, 3), "build": (5, 2), "latency
 EXTRA_SECTIONS = {
     "kinds": (10, 3),
     "operations": (5, 2),
+    "opencl2": (10, 3),
     "applications": (1, 1),
     "own-path": (1, 1),
     "boost": (3, 1),
@@ -146,6 +147,7 @@ def measure(options: argparse.Namespace, scratch: Path) -> int:
         "algorithms": partial(kernels.run, suite=ROOT / "algorithms"),
         "kinds": partial(kernels.run, suite=ROOT / "kinds"),
         "operations": partial(kernels.run, suite=ROOT / "operations"),
+        "opencl2": partial(kernels.run, suite=ROOT / "opencl2"),
         "applications": applications.run,
         "own-path": own_path.run,
         "boost": boost.run,

@@ -1,4 +1,4 @@
-"""The `kernels`, `algorithms`, `kinds` and `operations` sections: how fast compiled kernels run."""
+"""The sections that are suites of workloads, such as `kernels`: how fast compiled kernels run."""
 
 import multiprocessing
 import pickle

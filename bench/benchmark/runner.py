@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from .cl import Device
-from .workload import Array, Image, InOut, Launch, Local, Memory, Temp
+from .workload import Array, Image, InOut, Launch, Local, Memory, Pipe, Temp
 
 
 def sizes(values: list[int] | None) -> ctypes.Array[ctypes.c_size_t] | None:
@@ -29,6 +29,8 @@ class Runner:
         self.handles: dict[Memory, ctypes.c_void_p] = {}
         self.verified: dict[Memory, Array] = {}
         self.program = self.cl.program(source, options)
+        if "get_default_queue" in source:
+            self.cl.add_default_device_queue()
 
     def load(self, path: Path) -> None:
         """Set up the launches pickled at `path` and run them once, as drivers compile on first launch."""
@@ -54,6 +56,8 @@ class Runner:
         if memory not in self.handles:
             if isinstance(memory, Image):
                 self.handles[memory] = self.cl.image(memory.data)
+            elif isinstance(memory, Pipe):
+                self.handles[memory] = self.cl.pipe(memory.packet_bytes, memory.packets)
             else:
                 self.handles[memory] = self.cl.buffer(memory.data, read_only=not isinstance(memory, Temp))
         return self.handles[memory]

@@ -33,6 +33,14 @@ class Image(Memory):
     """A read-only RGBA image2d_t of shape (height, width, 4): uint8 (normalised) or float32."""
 
 
+class Pipe(Memory):
+    """A pipe, which each run has to leave empty."""
+
+    def __init__(self, packet_bytes: int, packets: int) -> None:
+        super().__init__([])
+        self.packet_bytes, self.packets = packet_bytes, packets
+
+
 class Temp(Memory):
     """A buffer that kernels change and that is not checked. Restored before every run."""
 

@@ -45,3 +45,16 @@ __BH_INTEGER(int) __BH_INTEGER(uint) __BH_INTEGER(long) __BH_INTEGER(ulong)
 __BH_COLLECTIVES(half, _mul) __BH_COLLECTIVES(float, _mul) __BH_COLLECTIVES(double, _mul)
 __BH_COLLECTIVES(int, _logical_and) __BH_COLLECTIVES(int, _logical_or) __BH_COLLECTIVES(int, _logical_xor)
 #endif
+
+#define __BH_BFLOAT16(N)                                                      \
+    __BH_FUNCTION ushort##N intel_convert_bfloat16##N##_as_ushort##N(float##N); \
+    __BH_FUNCTION float##N intel_convert_as_bfloat16##N##_float##N(ushort##N);
+__BH_BFLOAT16() __BH_BFLOAT16(2) __BH_BFLOAT16(3) __BH_BFLOAT16(4) __BH_BFLOAT16(8) __BH_BFLOAT16(16)
+
+#define __BH_BOXES(to, from)                                                                                        \
+    __BH_FUNCTION event_t async_work_group_copy_2D2D(to void *, size_t, const from void *, size_t, size_t, size_t, \
+                                                     size_t, size_t, size_t, event_t);                             \
+    __BH_FUNCTION event_t async_work_group_copy_3D3D(to void *, size_t, const from void *, size_t, size_t, size_t, \
+                                                     size_t, size_t, size_t, size_t, size_t, size_t, event_t);
+__BH_BOXES(__local, __global) __BH_BOXES(__global, __local)
+__BH_FUNCTION void async_work_group_copy_fence(cl_mem_fence_flags);

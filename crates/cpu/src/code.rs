@@ -18,8 +18,9 @@ use bulkhead_settings::board::Label;
 
 use crate::contest::Contest;
 use crate::copies::Copies;
+use crate::cores::Cpu;
 use crate::loader::Image;
-use crate::pool::{self, Order};
+use crate::pool::Order;
 use crate::scratch::Layout;
 use crate::stack;
 use crate::tiling::Tiling;
@@ -159,6 +160,7 @@ impl LoadedCode {
             arguments: launch.arguments.as_ptr(),
             printf_sink: ptr::from_ref(&sink).cast(),
             owns_tallies: 0,
+            enqueuer: ptr::from_ref(&launch.enqueuer).cast(),
         });
         let (extent, cell) = match self.about.schedule {
             Schedule::Groups => (shared.0.num_groups, [1; 3]),
@@ -204,7 +206,8 @@ impl LoadedCode {
                 Some(turn) => chunks.all(|chunk| timed((chunk ^ turn) as usize % 2, chunk)),
                 None => run(0, chunks),
             };
-            let time = pool::run(tiling.chunks(), device.compute_units as usize, order, &work);
+            let time =
+                Cpu::team_of(launch.device).run(tiling.chunks(), device.compute_units as usize, order, &work);
             if let Some(contest) = contest {
                 contest
                     .record(tiling.chunks(), nanoseconds.map(|time| Duration::from_nanos(time.into_inner())));
@@ -265,7 +268,7 @@ impl Code for LoadedCode {
 
 struct SharedLaunch(abi::Launch);
 
-// SAFETY: the arguments are only read, and the sink has a lock.
+// SAFETY: the arguments are only read, and the sink and the enqueuer have locks.
 unsafe impl Sync for SharedLaunch {}
 
 impl SharedLaunch {

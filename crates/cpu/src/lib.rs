@@ -8,6 +8,7 @@ mod code;
 mod contest;
 mod copies;
 mod cores;
+mod enqueue;
 mod host;
 mod loader;
 mod module;
@@ -24,6 +25,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bulkhead_builder::Built;
+use bulkhead_os::topology::Domain;
 use bulkhead_runtime::device::{Description, Device, Failure, LoadedProgram, Task};
 
 use pool::Order;
@@ -42,7 +44,7 @@ impl Device for Cpu {
     }
 
     fn spawn(&self, task: Task) {
-        pool::spawn(self.all_threads, task);
+        self.team.spawn(self.all_threads, task);
     }
 
     fn for_each(&self, count: usize, work: &(dyn Fn(usize) + Sync)) {
@@ -53,12 +55,20 @@ impl Device for Cpu {
             true
         };
         let threads = self.description.compute_units as usize;
-        let finished = pool::run(count.div_ceil(per_chunk) as u32, threads, Order::Any, &run_chunks);
+        let finished = self.team.run(count.div_ceil(per_chunk) as u32, threads, Order::Any, &run_chunks);
         assert!(finished.is_some(), "shared work panicked");
     }
 
     fn assist(&self) -> bool {
-        pool::assist()
+        self.team.assist()
+    }
+
+    fn sub_devices_by(&self, domain: Domain) -> Vec<Arc<dyn Device>> {
+        self.divide(domain).into_iter().map(|cpu| Arc::new(cpu) as _).collect()
+    }
+
+    fn node(&self) -> Option<u32> {
+        self.nearest_node()
     }
 
     fn sub_device(&self, units: Range<u32>) -> Arc<dyn Device> {

@@ -16,7 +16,7 @@ use bulkhead_settings::Settings;
 use crate::code::LoadedCode;
 use crate::cores::Cpu;
 use crate::loader::{Image, imports};
-use crate::{audit, checks};
+use crate::{audit, checks, enqueue};
 
 /// What all the kernels of a program share.
 pub struct Module {
@@ -127,6 +127,7 @@ impl Module {
             local_size: [1; 3],
             arguments: &NoArguments([0; _]).0,
             local_argument_bytes: 0,
+            enqueuer: None,
         };
         // SAFETY: the code assumes nothing, takes no arguments and touches only `block`.
         unsafe { initialiser.run(&launch) }?;
@@ -151,7 +152,7 @@ impl Module {
             GLOBALS_SYMBOL => globals.map(|block| block.start().addr()),
             PRINTF_SYMBOL => Some(printf::printf as *const () as usize),
             REFUTED_SYMBOL => Some(audit::refuted as *const () as usize),
-            _ => imports::find(symbol).or_else(|| checks::import(symbol)),
+            _ => imports::find(symbol).or_else(|| checks::import(symbol)).or_else(|| enqueue::import(symbol)),
         };
         let image = Image::load(&made.code.object, &resolve, builder.settings().perf_map.then_some(name))
             .map_err(|error| Failure(format!("error: cannot load the code of {name}: {error}\n")))?;

@@ -80,7 +80,14 @@ impl Module {
             self.load(&EntryPoint::Initialiser, Variant::default(), Vec::new(), block.address())?;
         let device = &GpuDevice(GpuStream::shared(self.gpu));
         let range = NdRange { dimensions: 1, size: [1; 3], offset: [0; 3] };
-        let launch = Launch { device, range, local_size: [1; 3], arguments: &[], local_argument_bytes: 0 };
+        let launch = Launch {
+            device,
+            range,
+            local_size: [1; 3],
+            arguments: &[],
+            local_argument_bytes: 0,
+            enqueuer: None,
+        };
         // SAFETY: the code assumes nothing, takes no arguments and touches only `block`.
         unsafe { initialiser.run(&launch) }.and(device.catch_up())?;
         *variables = Some(Arc::new(Variables { block, _initialiser: Box::new(initialiser) }));

@@ -55,8 +55,10 @@ fn create(gpu: &Gpu, current: &Current, image: &Image, addressing: u64) -> u64 {
 
 /// For a 2D image.
 pub fn of(gpu: &Gpu, current: &Current, image: &Image) -> [u64; 3] {
-    // Only the GPU's plain memory tells of its end.
-    if backing::of(image.data as usize) != Backing::Pageable {
+    // Only the GPU's plain memory tells of its end. The units would filter sRGB before it is decoded.
+    if backing::of(image.data as usize) != Backing::Pageable
+        || [CL_sRGBA, CL_sBGRA].contains(&image.channel_order)
+    {
         return [0; 3];
     }
     let [width, height, channel_type, bytes] =

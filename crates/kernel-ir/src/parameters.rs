@@ -36,7 +36,10 @@ pub fn bind(
         if let Some(ty) = by_value {
             copy_privately(&builder, kernel, index, ty, layout);
             kernel.add_text_attribute(place, STRUCT, "");
-        } else if let ArgumentKind::Image(..) = argument.kind {
+        } else if let ArgumentKind::Image(..) = argument.kind
+            // A block may capture the descriptor's address, and runs when a copy would be gone.
+            && !signature.enqueues
+        {
             let descriptor = types.int(64).array(size_of::<Image>() as u64 / 8);
             let copy = copy_privately(&builder, kernel, index, descriptor, layout);
             if let Some(known) = variant.image_formats.iter().find(|(known, _)| *known == index) {

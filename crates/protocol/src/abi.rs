@@ -37,6 +37,8 @@ pub struct Launch {
     pub printf_sink: *const c_void,
     /// If not 0, no other thread reaches the [`crate::code::KernelCode::tallies`] that `arguments` points to.
     pub owns_tallies: u64,
+    /// The device's own, for the calls of [`enqueue`].
+    pub enqueuer: *const c_void,
 }
 
 /// One thread's memory. Its content need not be initialised or kept.
@@ -132,4 +134,45 @@ pub mod sampler {
     pub const ADDRESS_MIRRORED_REPEAT: u64 = 0x8;
     pub const FILTER_NEAREST: u64 = 0x10;
     pub const FILTER_LINEAR: u64 = 0x20;
+}
+
+/// The start of a pipe's memory. `builtins/cl/pipe.cl` says how kernels use it.
+#[repr(C, align(128))]
+pub struct Pipe {
+    pub packet_bytes: u32,
+    pub capacity: u32,
+    /// One less than the number of slots that follow, which is a power of two.
+    pub slot_mask: u32,
+    pub padding: [u32; 29],
+    /// The writers' counters and the readers', each in a cache line of their own. They start as zeros.
+    pub counters: [[u32; 32]; 2],
+}
+
+/// What kernels that enqueue others call. Each function is undefined in objects, and takes the [`Launch`] first.
+/// A queue or an event is a `ulong` that is not 0, and an error is negative. `builtins/cl/enqueue.cl` declares them.
+pub mod enqueue {
+    pub const DEFAULT_QUEUE_SYMBOL: &str = "__bh_default_queue";
+    pub const COMMAND_SYMBOL: &str = "__bh_enqueue";
+    pub const EVENT_SYMBOL: &str = "__bh_event";
+    pub const GROUP_ITEMS_SYMBOL: &str = "__bh_group_items";
+
+    /// In place of a block's number.
+    pub const MARKER: u32 = u32::MAX;
+
+    pub const CREATE: u32 = 0;
+    pub const IS_VALID: u32 = 1;
+    pub const RETAIN: u32 = 2;
+    pub const RELEASE: u32 = 3;
+    pub const SET_STATUS: u32 = 4;
+    pub const CAPTURE_TIMES: u32 = 5;
+
+    /// OpenCL C's `ndrange_t`. A local size of 0 leaves the choice to the device.
+    #[repr(C)]
+    #[derive(Clone, Copy, Debug)]
+    pub struct Range {
+        pub dimensions: u32,
+        pub offset: [usize; 3],
+        pub global: [usize; 3],
+        pub local: [usize; 3],
+    }
 }

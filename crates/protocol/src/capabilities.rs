@@ -23,9 +23,13 @@ pub enum Capability {
     /// What programs for NVIDIA's driver rely on: its extensions, inline PTX, and sums that fuse with the products of
     /// other statements.
     NvidiaDialect,
+    Pipes,
+    /// Kernels enqueue blocks.
+    DeviceEnqueue,
+    KernelClock,
 }
 
-const NAMES: [(Capability, &str); 9] = [
+const NAMES: [(Capability, &str); 12] = [
     (Capability::HostMemory, "host-memory"),
     (Capability::UnifiedSharedMemory, "unified-shared-memory"),
     (Capability::HostVariables, "host-variables"),
@@ -35,6 +39,9 @@ const NAMES: [(Capability, &str); 9] = [
     (Capability::FloatAtomics, "float-atomics"),
     (Capability::UniformArithmetic, "uniform-arithmetic"),
     (Capability::NvidiaDialect, "nvidia-dialect"),
+    (Capability::Pipes, "pipes"),
+    (Capability::DeviceEnqueue, "device-enqueue"),
+    (Capability::KernelClock, "kernel-clock"),
 ];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -48,7 +55,10 @@ impl Capabilities {
     pub const GPU: Self = Self::ALL
         .without(Capability::HostMemory)
         .without(Capability::NativeKernels)
-        .without(Capability::SubDevices);
+        .without(Capability::SubDevices)
+        .without(Capability::Pipes)
+        .without(Capability::DeviceEnqueue)
+        .without(Capability::KernelClock);
 
     const fn without(self, capability: Capability) -> Self {
         Self(self.0 & !(1 << capability as u32))

@@ -30,6 +30,7 @@ const FURTHER_EXTENSIONS: &[(Capability, &[&str])] = &[
             "cl_intel_subgroups_short",
         ],
     ),
+    (Capability::KernelClock, &["cl_khr_kernel_clock"]),
     (
         Capability::NvidiaDialect,
         &["cl_nv_compiler_options", "cl_nv_device_attribute_query", "cl_nv_pragma_unroll"],
@@ -37,32 +38,47 @@ const FURTHER_EXTENSIONS: &[(Capability, &[&str])] = &[
     (Capability::UniformArithmetic, &["cl_khr_work_group_uniform_arithmetic"]),
 ];
 
-const FURTHER_FEATURES: &[(Capability, &[&str])] = &[(
-    Capability::FloatAtomics,
-    &[
-        "__opencl_c_ext_fp16_global_atomic_add",
-        "__opencl_c_ext_fp16_global_atomic_load_store",
-        "__opencl_c_ext_fp16_global_atomic_min_max",
-        "__opencl_c_ext_fp16_local_atomic_add",
-        "__opencl_c_ext_fp16_local_atomic_load_store",
-        "__opencl_c_ext_fp16_local_atomic_min_max",
-        "__opencl_c_ext_fp32_global_atomic_add",
-        "__opencl_c_ext_fp32_global_atomic_min_max",
-        "__opencl_c_ext_fp32_local_atomic_add",
-        "__opencl_c_ext_fp32_local_atomic_min_max",
-        "__opencl_c_ext_fp64_global_atomic_add",
-        "__opencl_c_ext_fp64_global_atomic_min_max",
-        "__opencl_c_ext_fp64_local_atomic_add",
-        "__opencl_c_ext_fp64_local_atomic_min_max",
-    ],
-)];
+const FURTHER_FEATURES: &[(Capability, &[&str])] = &[
+    (Capability::DeviceEnqueue, &["__opencl_c_device_enqueue"]),
+    (Capability::Pipes, &["__opencl_c_pipes"]),
+    (
+        Capability::KernelClock,
+        &[
+            "__opencl_c_kernel_clock_scope_device",
+            "__opencl_c_kernel_clock_scope_sub_group",
+            "__opencl_c_kernel_clock_scope_work_group",
+        ],
+    ),
+    (
+        Capability::FloatAtomics,
+        &[
+            "__opencl_c_ext_fp16_global_atomic_add",
+            "__opencl_c_ext_fp16_global_atomic_load_store",
+            "__opencl_c_ext_fp16_global_atomic_min_max",
+            "__opencl_c_ext_fp16_local_atomic_add",
+            "__opencl_c_ext_fp16_local_atomic_load_store",
+            "__opencl_c_ext_fp16_local_atomic_min_max",
+            "__opencl_c_ext_fp32_global_atomic_add",
+            "__opencl_c_ext_fp32_global_atomic_min_max",
+            "__opencl_c_ext_fp32_local_atomic_add",
+            "__opencl_c_ext_fp32_local_atomic_min_max",
+            "__opencl_c_ext_fp64_global_atomic_add",
+            "__opencl_c_ext_fp64_global_atomic_min_max",
+            "__opencl_c_ext_fp64_local_atomic_add",
+            "__opencl_c_ext_fp64_local_atomic_min_max",
+        ],
+    ),
+];
 
 const COMMON_EXTENSIONS: &[&str] = &[
     "cl_ext_cxx_for_opencl",
+    "cl_intel_bfloat16_conversions",
     "cl_khr_3d_image_writes",
+    "cl_khr_async_work_group_copy_fence",
     "cl_khr_byte_addressable_store",
     "cl_khr_depth_images",
     "cl_khr_expect_assume",
+    "cl_khr_extended_async_copies",
     "cl_khr_extended_bit_ops",
     "cl_khr_fp16",
     "cl_khr_fp64",
@@ -116,18 +132,25 @@ mod formats {
     const A: u32 = 0x10B1;
     const RG: u32 = 0x10B2;
     const RA: u32 = 0x10B3;
+    const RGB: u32 = 0x10B4;
     const RGBA: u32 = 0x10B5;
     const BGRA: u32 = 0x10B6;
     const ARGB: u32 = 0x10B7;
     const INTENSITY: u32 = 0x10B8;
     const LUMINANCE: u32 = 0x10B9;
+    const RGBX: u32 = 0x10BC;
     const DEPTH: u32 = 0x10BD;
+    const SRGBA: u32 = 0x10C1;
+    const SBGRA: u32 = 0x10C2;
     const ABGR: u32 = 0x10C3;
 
     const SNORM_INT8: u32 = 0x10D0;
     const SNORM_INT16: u32 = 0x10D1;
     const UNORM_INT8: u32 = 0x10D2;
     const UNORM_INT16: u32 = 0x10D3;
+    const UNORM_SHORT_565: u32 = 0x10D4;
+    const UNORM_SHORT_555: u32 = 0x10D5;
+    const UNORM_INT_101010: u32 = 0x10D6;
     const SIGNED_INT8: u32 = 0x10D7;
     const SIGNED_INT16: u32 = 0x10D8;
     const SIGNED_INT32: u32 = 0x10D9;
@@ -136,9 +159,10 @@ mod formats {
     const UNSIGNED_INT32: u32 = 0x10DC;
     const HALF_FLOAT: u32 = 0x10DD;
     const FLOAT: u32 = 0x10DE;
+    const UNORM_INT_101010_2: u32 = 0x10E0;
 
     /// Each of the orders goes with each of the types.
-    const FAMILIES: [(&[u32], &[u32]); 5] = [
+    const FAMILIES: [(&[u32], &[u32]); 8] = [
         (
             &[R, A, RG, RA, RGBA, INTENSITY, LUMINANCE],
             &[UNORM_INT8, UNORM_INT16, SNORM_INT8, SNORM_INT16, HALF_FLOAT, FLOAT],
@@ -147,9 +171,12 @@ mod formats {
         (&[R, A, RG, RA, RGBA], &[SIGNED_INT8, SIGNED_INT16, SIGNED_INT32]),
         (&[BGRA, ARGB, ABGR], &[UNORM_INT8, SNORM_INT8, UNSIGNED_INT8, SIGNED_INT8]),
         (&[DEPTH], &[UNORM_INT16, FLOAT]),
+        (&[SRGBA, SBGRA], &[UNORM_INT8]),
+        (&[RGB, RGBX], &[UNORM_SHORT_565, UNORM_SHORT_555, UNORM_INT_101010]),
+        (&[RGBA], &[UNORM_INT_101010_2]),
     ];
 
-    pub const ALL: [[u32; 2]; 86] = {
+    pub const ALL: [[u32; 2]; 95] = {
         let mut all = [[0; 2]; _];
         let (mut family, mut count) = (0, 0);
         while family < FAMILIES.len() {

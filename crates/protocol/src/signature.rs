@@ -45,6 +45,10 @@ pub struct KernelSignature {
     pub brings_assembly: bool,
     /// Built with `-cl-nv-verbose`.
     pub is_verbose: bool,
+    /// It reaches a function of device-side enqueue.
+    pub enqueues: bool,
+    /// Present if it is a block, which only kernels launch. It takes its literal, and then `local` pointers.
+    pub block_number: Option<u32>,
 }
 
 impl KernelSignature {
@@ -111,6 +115,10 @@ pub enum ArgumentKind {
     Image(ImageKind, Access),
     /// The bits of [`crate::abi::sampler`].
     Sampler,
+    /// The address of an [`crate::abi::Pipe`].
+    Pipe(Access),
+    /// A handle of [`crate::abi::enqueue`].
+    Queue,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

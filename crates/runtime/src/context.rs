@@ -8,7 +8,8 @@ use bulkhead_protocol::capabilities::Capability;
 use opencl_sys::*;
 
 use crate::device::Failure;
-use crate::memory::{AddressMap, MirrorMaps, PendingUses, Spares};
+use crate::device_queue::DefaultQueues;
+use crate::memory::{AddressMap, AddressedBuffers, MirrorMaps, PendingUses, Spares};
 use crate::object::object;
 use crate::stream::Stream;
 use crate::variable::ShownVariables;
@@ -27,6 +28,8 @@ pub struct Context {
     pub properties: Vec<cl_context_properties>,
     pub(crate) builder: &'static Builder,
     pub(crate) allocations: Arc<AddressMap>,
+    pub(crate) addressed_buffers: AddressedBuffers,
+    pub(crate) default_queues: DefaultQueues,
     pub(crate) mirror_maps: MirrorMaps,
     pub(crate) shown_variables: ShownVariables,
     pub(crate) pending_uses: PendingUses,
@@ -58,6 +61,8 @@ impl Context {
             properties,
             builder: platform.builder,
             allocations: Arc::default(),
+            addressed_buffers: AddressedBuffers::default(),
+            default_queues: DefaultQueues::default(),
             mirror_maps: MirrorMaps::default(),
             shown_variables: ShownVariables::default(),
             pending_uses: PendingUses::default(),
@@ -84,6 +89,11 @@ impl Context {
     pub(crate) fn can_allocate(&self, bytes: usize) -> bool {
         bytes != 0
             && self.devices.iter().any(|device| bytes as u64 <= device.description().max_allocation_bytes)
+    }
+
+    /// The node of the host's memory on which all its devices lie.
+    pub(crate) fn node(&self) -> Option<u32> {
+        self.devices.iter().map(|device| device.back_end.node()).reduce(|a, b| a.filter(|_| a == b))?
     }
 
     /// A stream of each device that has memory of its own.

@@ -8,11 +8,13 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bulkhead_builder::Built;
+use bulkhead_os::topology::Domain;
 use bulkhead_protocol::capabilities::{Capabilities, Capability};
 use bulkhead_protocol::check::Extent;
 use bulkhead_protocol::memory::OutOfMemory;
 use opencl_sys::cl_device_info;
 
+use crate::enqueuer::Enqueuer;
 use crate::stream::Stream;
 
 /// One compute device, or a sub-device of one.
@@ -45,6 +47,16 @@ pub trait Device: Any + Send + Sync {
 
     /// A device made of these compute units of this one. The range is within bounds and not empty.
     fn sub_device(&self, units: Range<u32>) -> Arc<dyn Device>;
+
+    /// One for each such domain among its cores, with its threads bound to them. Empty unless there are several.
+    fn sub_devices_by(&self, _: Domain) -> Vec<Arc<dyn Device>> {
+        Vec::new()
+    }
+
+    /// The node of the host's memory that is nearest, if it is a sub-device that lies on one.
+    fn node(&self) -> Option<u32> {
+        None
+    }
 
     /// What tells this device from others of its name, if there can be any.
     fn uuid(&self) -> Option<[u8; 16]> {
@@ -205,6 +217,8 @@ pub struct Launch<'a> {
     pub arguments: &'a [u8],
     /// The memory of all `local` arguments together, a multiple of `abi::ALIGNMENT`.
     pub local_argument_bytes: u64,
+    /// Present if the kernel enqueues.
+    pub enqueuer: Option<&'a dyn Enqueuer>,
 }
 
 /// Machine code for one kernel. It keeps its program's variables alive.

@@ -4,11 +4,11 @@ use bulkhead_protocol::capabilities::Capabilities;
 use bulkhead_protocol::features::{language_extensions, language_features};
 
 /// The width of 1D images, and the width and height of 2D ones.
-pub const MAX_PLANE_EXTENT: usize = 16384;
+pub const MAX_PLANE_EXTENT: usize = 32768;
 pub const MAX_VOLUME_EXTENT: usize = 2048;
 pub const MAX_IMAGE_LAYERS: usize = 2048;
-/// The most pixels of an image made from a buffer. Even the widest pixels then lie within 2 GiB.
-pub const MAX_BUFFER_PIXELS: usize = 1 << 26;
+/// The most pixels of an image made from a buffer.
+pub const MAX_BUFFER_PIXELS: usize = 1 << 30;
 
 /// Whether every device offers the extension or feature with this macro.
 pub fn offers(name: &str) -> bool {

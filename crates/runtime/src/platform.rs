@@ -5,6 +5,7 @@ use std::iter;
 use std::sync::{Arc, OnceLock};
 
 use bulkhead_builder::Builder;
+use bulkhead_os::topology::Domain;
 use bulkhead_protocol::capabilities::{Capabilities, Capability};
 use bulkhead_settings::DeviceChoice;
 use opencl_sys::*;
@@ -106,7 +107,17 @@ pub struct Origin {
 pub enum Partition {
     Equally(u32),
     ByCounts(Vec<u32>),
+    ByDomain(cl_device_affinity_domain),
 }
+
+/// From the widest.
+const DOMAINS: [(cl_device_affinity_domain, Domain); 5] = [
+    (CL_DEVICE_AFFINITY_DOMAIN_NUMA, Domain::Node),
+    (CL_DEVICE_AFFINITY_DOMAIN_L4_CACHE, Domain::Cache(4)),
+    (CL_DEVICE_AFFINITY_DOMAIN_L3_CACHE, Domain::Cache(3)),
+    (CL_DEVICE_AFFINITY_DOMAIN_L2_CACHE, Domain::Cache(2)),
+    (CL_DEVICE_AFFINITY_DOMAIN_L1_CACHE, Domain::Cache(1)),
+];
 
 impl ComputeDevice {
     fn new(relative: &Header, back_end: Arc<dyn Device>, origin: Option<Origin>) -> Arc<Self> {
@@ -158,6 +169,27 @@ impl ComputeDevice {
             .unwrap_or(0)
     }
 
+    /// Each domain that divides the device, with the back ends that it gives.
+    fn divisions(&self) -> impl Iterator<Item = (cl_device_affinity_domain, Vec<Arc<dyn Device>>)> {
+        let all = DOMAINS.into_iter().map(|(bit, domain)| (bit, self.back_end.sub_devices_by(domain)));
+        all.filter(|(_, back_ends)| !back_ends.is_empty())
+    }
+
+    pub fn affinity_domains(&self) -> cl_device_affinity_domain {
+        self.divisions().fold(0, |bits, (bit, _)| bits | bit | CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE)
+    }
+
+    fn divide_by(self: &Arc<Self>, asked: cl_device_affinity_domain) -> Result<Vec<Arc<Self>>> {
+        let found = self
+            .divisions()
+            .find(|(bit, _)| [*bit, CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE].contains(&asked));
+        let (bit, back_ends) = found.ok_or_else(|| {
+            Error::new(CL_INVALID_VALUE, "the domain is not in CL_DEVICE_PARTITION_AFFINITY_DOMAIN")
+        })?;
+        let origin = || Some(Origin { parent: self.clone(), partition: Partition::ByDomain(bit) });
+        Ok(back_ends.into_iter().map(|back_end| Self::new(&self.header, back_end, origin())).collect())
+    }
+
     pub fn divide(self: &Arc<Self>, partition: &Partition) -> Result<Vec<Arc<Self>>> {
         let units = self.max_sub_devices();
         require(units != 0, CL_INVALID_VALUE, "the device cannot be divided")?;
@@ -173,6 +205,7 @@ impl ComputeDevice {
             }
             Partition::Equally(each) => vec![*each; (units / each) as usize],
             Partition::ByCounts(counts) => counts.clone(),
+            Partition::ByDomain(domain) => return self.divide_by(*domain),
         };
         let total: u64 = counts.iter().copied().map(u64::from).sum();
         require(

@@ -28,6 +28,8 @@ pub struct Queue {
     pub device: Arc<ComputeDevice>,
     /// As the application gave them.
     pub properties: Vec<cl_queue_properties>,
+    /// The size of an on-device queue, which takes no command from the host.
+    pub device_bytes: Option<u32>,
     modes: AtomicU64,
     pending: Mutex<Pending>,
     /// Why the device failed a command, until a blocking call has said so.
@@ -68,8 +70,20 @@ impl Queue {
         require(modes & !QUEUE_MODES == 0, CL_INVALID_VALUE, "a property of the queue is unknown")?;
         let own = device.back_end.stream().map(|stream| stream.another()).transpose();
         let pipeline = own.map_err(|failure| context.refuse(&failure))?.map(Pipeline::new);
-        Ok(Arc::new(Self {
+        Ok(Self::assemble(context, device, modes, properties, pipeline, None))
+    }
+
+    pub(crate) fn assemble(
+        context: Arc<Context>,
+        device: Arc<ComputeDevice>,
+        modes: cl_command_queue_properties,
+        properties: Vec<cl_queue_properties>,
+        pipeline: Option<Pipeline>,
+        device_bytes: Option<u32>,
+    ) -> Arc<Self> {
+        Arc::new(Self {
             pipeline,
+            device_bytes,
             header: crate::Object::header(&*context).child::<Self>(),
             context,
             device,
@@ -78,7 +92,12 @@ impl Queue {
             pending: Mutex::default(),
             failure: Mutex::default(),
             failed: false.into(),
-        }))
+        })
+    }
+
+    #[inline]
+    pub fn check_on_host(&self) -> Result<()> {
+        require(self.device_bytes.is_none(), CL_INVALID_COMMAND_QUEUE, "only kernels use an on-device queue")
     }
 
     pub fn modes(&self) -> cl_command_queue_properties {
@@ -105,6 +124,7 @@ impl Queue {
 
     /// Returns the command's event if the submission wants it.
     pub fn enqueue(self: &Arc<Self>, how: &Submission, mut work: impl Work) -> Result<Option<Arc<Event>>> {
+        self.check_on_host()?;
         how.wait_list.iter().try_for_each(|event| self.context.check_same(&event.context))?;
         let is_brief = match &self.pipeline {
             Some(pipeline) => pipeline.with_room(self, |stream| work.admit(stream))?,
@@ -191,6 +211,7 @@ impl Queue {
 
     /// Waits for the commands enqueued so far.
     pub fn finish(&self) -> Result<()> {
+        self.check_on_host()?;
         let mut end = u64::MAX;
         loop {
             let pending = self.pending.lock();

@@ -70,7 +70,7 @@ pub struct Settings {
     pub keep_temps: bool,
     /// Return each stage's output with the result. Only the command sets this.
     pub listings: bool,
-    /// Holds the `proc` and `sys` that tell of the process's cgroup. Only tests change this.
+    /// Holds the `proc` and `sys` that tell of the process's cgroup and of the cores' caches and nodes.
     pub system_root: PathBuf,
     pub injection: Injection,
     /// One line for each variable that was ignored because its value makes no sense.
@@ -155,7 +155,7 @@ impl Settings {
                 .or_else(|| variables.pocl_switch("POCL_LEAVE_KERNEL_COMPILER_TEMP_FILES"))
                 .unwrap_or(false),
             listings: false,
-            system_root: "/".into(),
+            system_root: variables.path("BULKHEAD_SYSTEM_ROOT").unwrap_or("/".into()),
             injection: variables.parsed("BULKHEAD_INJECT_FAULT", FAULTS).unwrap_or_default(),
             log,
             strict: variables.parsed("BULKHEAD_STRICT", SWITCH).unwrap_or(false),

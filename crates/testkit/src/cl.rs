@@ -19,6 +19,8 @@ unsafe extern "C" {
     pub fn clCreateContext(properties: Unused, count: u32, devices: *const Raw, notify: Unused, data: Unused,
         status: *mut i32) -> Raw;
     pub fn clCreateCommandQueue(context: Raw, device: Raw, properties: u64, status: *mut i32) -> Raw;
+    pub fn clCreateCommandQueueWithProperties(context: Raw, device: Raw, properties: *const u64, status: *mut i32) -> Raw;
+    pub fn clCreatePipe(context: Raw, flags: u64, packet_bytes: u32, packets: u32, properties: Unused, status: *mut i32) -> Raw;
     pub fn clFlush(queue: Raw) -> i32;
     pub fn clFinish(queue: Raw) -> i32;
 

@@ -38,9 +38,9 @@ pub use driver::{built_file, install};
 pub use gpu::{build_mocks, is_on_gpu, mock_environment, with_gpus};
 pub use host::HostMemory;
 pub use isa::{ALL_ISAS, for_each_isa, for_each_plan, for_each_plan_applying, isas, known_isas};
-pub use memory::{Buffer, Image, ImageShape, Local, Plain, Sampler};
+pub use memory::{Buffer, Handle, Image, ImageShape, Local, Plain, Sampler};
 pub use program::{Argument, Kernel, Program};
-pub use skipped::record_skip;
+pub use skipped::{record_skip, skip_part};
 
 /// An OpenCL call that failed.
 #[derive(Clone, PartialEq, Eq)]

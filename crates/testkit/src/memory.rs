@@ -115,7 +115,31 @@ impl<T: Plain> Image<T> {
 #[derive(Debug)]
 pub struct Sampler(pub(crate) Owned);
 
+/// A pipe or an on-device queue.
+pub struct Handle(pub(crate) Owned);
+
 impl Device {
+    pub fn pipe<T>(&self, packets: u32) -> Handle {
+        // SAFETY: the context is live.
+        let object = Owned::create("clCreatePipe", cl::clReleaseMemObject, |status| unsafe {
+            cl::clCreatePipe(self.context(), 0, size_of::<T>() as u32, packets, Default::default(), status)
+        });
+        Handle(object.unwrap())
+    }
+
+    pub fn device_queue(&self, is_default: bool, bytes: u64) -> Handle {
+        const PROPERTIES: u64 = 0x1093;
+        const SIZE: u64 = 0x1094;
+        const OUT_OF_ORDER_ON_DEVICE: u64 = 0b101;
+        let properties = [PROPERTIES, OUT_OF_ORDER_ON_DEVICE | u64::from(is_default) << 3, SIZE, bytes, 0];
+        // SAFETY: the context is live, and the list ends with a zero.
+        let object =
+            Owned::create("clCreateCommandQueueWithProperties", cl::clReleaseCommandQueue, |status| unsafe {
+                cl::clCreateCommandQueueWithProperties(self.context(), self.id(), properties.as_ptr(), status)
+            });
+        Handle(object.unwrap())
+    }
+
     /// A buffer that holds a copy of `values`.
     pub fn buffer<T: Plain>(&self, values: &[T]) -> Buffer<T> {
         let (bytes, from) = (size_of_val(values), values.as_ptr().cast());
@@ -136,17 +160,30 @@ impl Device {
 
     /// An image with this channel order and channel type. `data` has to hold all its pixels, tightly packed.
     pub fn image<T: Plain>(&self, shape: ImageShape, format: [u32; 2], data: &[T]) -> Result<Image<T>> {
+        self.image_with(MEM_COPY_HOST_PTR, shape, format, data)
+    }
+
+    pub fn read_only_image<T: Plain>(
+        &self,
+        shape: ImageShape,
+        format: [u32; 2],
+        data: &[T],
+    ) -> Result<Image<T>> {
+        const READ_ONLY: u64 = 1 << 2;
+        self.image_with(MEM_COPY_HOST_PTR | READ_ONLY, shape, format, data)
+    }
+
+    fn image_with<T: Plain>(
+        &self,
+        flags: u64,
+        shape: ImageShape,
+        format: [u32; 2],
+        data: &[T],
+    ) -> Result<Image<T>> {
         let (description, region) = shape.describe();
         // SAFETY: the test passes enough data.
         let object = Owned::create("clCreateImage", cl::clReleaseMemObject, |status| unsafe {
-            cl::clCreateImage(
-                self.context(),
-                MEM_COPY_HOST_PTR,
-                &format,
-                &description,
-                data.as_ptr().cast(),
-                status,
-            )
+            cl::clCreateImage(self.context(), flags, &format, &description, data.as_ptr().cast(), status)
         })?;
         Ok(Image { object, device: self.clone(), region, count: data.len(), element: PhantomData })
     }

@@ -4,7 +4,7 @@ use std::ffi::CString;
 use std::ptr::{self, null, null_mut};
 
 use crate::cl::{self, Owned, Raw, check};
-use crate::{Buffer, Device, Error, Image, Local, Plain, Result, Sampler};
+use crate::{Buffer, Device, Error, Handle, Image, Local, Plain, Result, Sampler};
 
 const PROGRAM_BINARY_SIZES: u32 = 0x1165;
 const PROGRAM_BINARIES: u32 = 0x1166;
@@ -39,6 +39,12 @@ impl<T> Argument for Image<T> {
 }
 
 impl Argument for Sampler {
+    fn value(&self) -> (usize, *const u8) {
+        place_of(&self.0.raw)
+    }
+}
+
+impl Argument for Handle {
     fn value(&self) -> (usize, *const u8) {
         place_of(&self.0.raw)
     }

@@ -16,7 +16,7 @@ pub fn record_skip(test: &str, lacked: &str) {
 }
 
 /// Records and prints that the running test leaves out `lacked`.
-pub(crate) fn skip_part(lacked: &str) {
+pub fn skip_part(lacked: &str) {
     let test = std::thread::current().name().unwrap_or("a test").to_owned();
     record_skip(&test, lacked);
     // The harness does not capture this.

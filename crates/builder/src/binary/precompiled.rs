@@ -2,7 +2,7 @@
 //!
 //! It is a sequence of [named fields](crate::fields): `abi`, `globals-bytes`, a group that begins with `signature`
 //! for each kernel, and a group that begins with `code` for each object. Version 3 adds named variables, the fields
-//! of structs, sub-group requirements, and facts for each pointer.
+//! of structs, sub-group requirements, pipes, blocks, and facts for each pointer.
 
 use std::str::FromStr;
 
@@ -99,6 +99,8 @@ fn write_signature(file: &mut Writer, kernel: &KernelSignature) {
         private_bytes,
         uniform_groups,
         flushes_denormals,
+        enqueues,
+        block_number,
         // These concern only GPUs, whose code is not stored.
         brings_assembly: _,
         is_verbose: _,
@@ -112,6 +114,10 @@ fn write_signature(file: &mut Writer, kernel: &KernelSignature) {
     required_local_size.iter().for_each(|size| file.words("required-local-size", size));
     required_sub_group_size.iter().for_each(|size| file.words("required-sub-group-size", [size]));
     required_sub_groups.iter().for_each(|count| file.words("required-sub-groups", [count]));
+    if *enqueues {
+        file.words("enqueues", [true]);
+    }
+    block_number.iter().for_each(|number| file.words("block-number", [number]));
     write_slots(file, "argument", arguments);
     write_slots(file, "field", fields);
 }
@@ -139,6 +145,8 @@ fn read_signature(file: &mut Reader<'_>, name: &[u8]) -> Parsed<KernelSignature>
         required_local_size: file.words("required-local-size")?,
         required_sub_group_size: file.words("required-sub-group-size")?.map(|[size]| size),
         required_sub_groups: file.words("required-sub-groups")?.map(|[count]| count),
+        enqueues: file.words("enqueues")? == Some([true]),
+        block_number: file.words("block-number")?.map(|[number]| number),
         arguments: read_slots(file, "argument")?,
         fields: read_slots(file, "field")?,
         attributes,
@@ -168,12 +176,15 @@ fn read_slots(file: &mut Reader<'_>, name: &'static str) -> Parsed<Vec<Argument>
 
 /// Every kind of argument, with its name in the file.
 fn kinds() -> impl Iterator<Item = (String, ArgumentKind)> {
-    const PLAIN: [(&str, ArgumentKind); 5] = [
+    const PLAIN: [(&str, ArgumentKind); 8] = [
         ("value", ArgumentKind::Value),
         ("global", ArgumentKind::Global),
         ("constant", ArgumentKind::Constant),
         ("local", ArgumentKind::Local),
         ("sampler", ArgumentKind::Sampler),
+        ("read_only pipe", ArgumentKind::Pipe(Access::Read)),
+        ("write_only pipe", ArgumentKind::Pipe(Access::Write)),
+        ("queue", ArgumentKind::Queue),
     ];
     const IMAGES: [(&str, ImageKind); 8] = [
         ("image1d", ImageKind::Line),

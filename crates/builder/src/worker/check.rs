@@ -81,6 +81,10 @@ pub fn check_signature(program: &ProgramSignature) -> Verdict {
 }
 
 fn check_kernel(kernel: &KernelSignature) -> Verdict {
+    let mut kinds = kernel.arguments.iter().map(|argument| argument.kind);
+    let takes_a_literal =
+        kinds.next() == Some(ArgumentKind::Value) && kinds.all(|kind| kind == ArgumentKind::Local);
+    require(kernel.block_number.is_none() || takes_a_literal, "a block has other arguments than a block's")?;
     kernel.slots().try_for_each(|argument| {
         let end = argument.offset.checked_add(argument.bytes);
         require(end.is_some_and(|end| end <= kernel.argument_bytes), "an argument lies outside its block")?;

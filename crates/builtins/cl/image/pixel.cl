@@ -1,5 +1,6 @@
 // The formats of `IMAGE_FORMATS` in `crates/protocol/src/features.rs`.
 #include "pixel.h"
+#include "srgb.h"
 
 #ifndef LOAD_WORDS
 #define LOADS_PAIRS true
@@ -7,6 +8,30 @@
 #define STORE_WORDS(N, x, p) vstore##N(x, 0, p)
 #define SHORTS_TO_FLOATS(x) CAST(float, 4, as_int4(x))
 #endif
+
+static bool is_srgb(Image image) {
+    return (image->channel_order == CLK_sRGBA) | (image->channel_order == CLK_sBGRA);
+}
+
+static bool is_packed_in_short(uint type) { return (type == CLK_UNORM_SHORT_565) | (type == CLK_UNORM_SHORT_555); }
+
+// All the channels of a pixel share one word.
+static bool is_packed(uint type) {
+    return is_packed_in_short(type) | (type == CLK_UNORM_INT_101010) | (type == CLK_UNORM_INT_101010_2);
+}
+
+// The lowest bit of each channel of such a word, and the channel's greatest value.
+static uint4 packed_shifts(uint type) {
+    if (is_packed_in_short(type))
+        return (uint4)(type == CLK_UNORM_SHORT_565 ? 11 : 10, 5, 0, 0);
+    return type == CLK_UNORM_INT_101010 ? (uint4)(20, 10, 0, 0) : (uint4)(22, 12, 2, 0);
+}
+
+static uint4 packed_units(uint type) {
+    if (is_packed_in_short(type))
+        return (uint4)(31, type == CLK_UNORM_SHORT_565 ? 63 : 31, 31, 0);
+    return (uint4)(1023, 1023, 1023, type == CLK_UNORM_INT_101010 ? 0 : 3);
+}
 
 static uint channel_bits(Image image) {
     uint type = image->channel_type;
@@ -19,7 +44,10 @@ static uint channel_bits(Image image) {
 // Unlike the descriptor's field, this is constant wherever the format is.
 static uint pixel_bytes(Image image) {
     uint order = image->channel_order;
-    bool four = (order == CLK_RGBA) | (order == CLK_BGRA) | (order == CLK_ARGB) | (order == CLK_ABGR);
+    if (is_packed(image->channel_type))
+        return is_packed_in_short(image->channel_type) ? 2 : 4;
+    bool four = (order == CLK_RGBA) | (order == CLK_BGRA) | (order == CLK_ARGB) | (order == CLK_ABGR) |
+                is_srgb(image);
     return (four ? 4 : order == CLK_RG || order == CLK_RA ? 2 : 1) * channel_bits(image) / 8;
 }
 
@@ -85,8 +113,18 @@ static float unit(uint type) {
     return type == CLK_SNORM_INT8 ? CHAR_MAX : SHRT_MAX;
 }
 
-static float4 to_floats(Image image, uint4 channels) {
+static float4 to_floats(Image image, uint4 words, bool inside) {
     uint type = image->channel_type;
+    if (is_packed(type)) {
+        uint4 units = packed_units(type);
+        float4 colour = SHORTS_TO_FLOATS(words.xxxx >> packed_shifts(type) & units) * (1 / SHORTS_TO_FLOATS(max(units, 1u)));
+        // The padding of `CLK_RGBx` stands for an alpha that is 0 only on the border.
+        return (float4)(colour.xyz, units.w == 0 ? inside : colour.w);
+    }
+    uint4 channels = unpack(image, words);
+    if (is_srgb(image))
+        return (float4)(LINEAR_OF_SRGB[words.x & 0xff], LINEAR_OF_SRGB[words.x >> 8 & 0xff],
+                        LINEAR_OF_SRGB[words.x >> 16 & 0xff], (int)(words.x >> 24) * (1.0f / UCHAR_MAX));
     // Each unit times its rounded reciprocal is exactly 1.
     if (is_unsigned_normalised(type))
         return SHORTS_TO_FLOATS(channels) * (1 / unit(type));
@@ -98,7 +136,7 @@ static float4 to_floats(Image image, uint4 channels) {
 }
 
 float4 __image_load_float(Image image, int3 at, bool inside) {
-    return to_floats(image, __image_load_unsigned(image, at, inside));
+    return to_floats(image, inside ? load_words(image, at) : 0, inside);
 }
 
 bool __image_has_pairs(Image image) { return LOADS_PAIRS && pixel_bytes(image) == 4; }
@@ -110,14 +148,15 @@ float8 __image_load_pair(Image image, int3 low, bool has_low, int high, bool has
         pair = __builtin_expect(image->width > 1, true) ? vload2(0, UNITS(uint, 1)) : (uint2)*UNITS(uint, 1);
     uint first = !has_low ? 0 : low.x == at.x ? pair.x : pair.y;
     uint second = !has_high ? 0 : high == at.x ? pair.x : pair.y;
-    return (float8)(to_floats(image, unpack(image, (uint4)(first, 0, 0, 0))),
-                    to_floats(image, unpack(image, (uint4)(second, 0, 0, 0))));
+    return (float8)(to_floats(image, (uint4)(first, 0, 0, 0), has_low),
+                    to_floats(image, (uint4)(second, 0, 0, 0), has_high));
 }
 
 uint4 __image_colour(Image image, uint4 channels, uint opaque) {
     switch (image->channel_order) {
-    case CLK_RGBA: return channels;
-    case CLK_BGRA: return channels.zyxw;
+    case CLK_RGBA: case CLK_sRGBA: case CLK_RGBx: return channels;
+    case CLK_BGRA: case CLK_sBGRA: return channels.zyxw;
+    case CLK_RGB: return (uint4)(channels.xyz, opaque);
     case CLK_ARGB: return channels.yzwx;
     case CLK_ABGR: return channels.wzyx;
     case CLK_RG: return (uint4)(channels.xy, 0, opaque);
@@ -176,5 +215,12 @@ static uint4 encode(uint type, float4 colour) {
 }
 
 void __image_store_float(Image image, int3 at, bool inside, float4 colour) {
-    store(image, at, inside, encode(image->channel_type, colour));
+    uint type = image->channel_type;
+    if (!is_packed(type))
+        return store(image, at, inside, encode(type, colour));
+    // Not a number becomes 0.
+    float4 scaled = min(colour > 0 ? colour : 0, 1.0f) * SHORTS_TO_FLOATS(packed_units(type));
+    uint4 fields = as_uint4(convert_int4_rte(scaled)) << packed_shifts(type);
+    if (inside)
+        store_words(image, at, fields.x | fields.y | fields.z | fields.w);
 }

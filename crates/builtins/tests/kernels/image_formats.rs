@@ -18,6 +18,12 @@ const SOURCE: &str = "
             write_image##suffix(image, (int2)(i % 2 ? 5 : -1, i / 5), (T##4)1); \\
         }
     KERNELS(float, f) KERNELS(int, i) KERNELS(uint, ui)
+    kernel void read_border(read_only image2d_t image, global float4 *out) {
+        *out = read_imagef(image, CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST, (int2)(-1, 0));
+    }
+    kernel void read_between(read_only image2d_t image, global float4 *out) {
+        *out = read_imagef(image, CLK_ADDRESS_CLAMP | CLK_FILTER_LINEAR, (float2)(1, 0.5f));
+    }
     kernel void read_depth(read_only image2d_depth_t image, global float4 *out) {
         int i = get_global_id(0);
         out[i] = (float4)(read_imagef(image, (int2)(i % 5, i / 5)), 0, 0, 1);
@@ -28,6 +34,8 @@ const SOURCE: &str = "
     }";
 const PIXELS: usize = 5 * 7;
 const DEPTH: u32 = 0x10BD;
+const SRGB: [u32; 2] = [0x10C1, 0x10C2];
+const RGB: u32 = 0x10B4;
 
 /// For each stored channel, the parts of a colour that it holds.
 fn channels(order: u32) -> &'static [&'static [usize]] {
@@ -109,7 +117,9 @@ fn samples(of: Type, count: usize) -> Vec<Number> {
 fn every_format() {
     let device = Device::open();
     let program = device.build(SOURCE, "-cl-std=CL3.0").unwrap();
-    for &format in IMAGE_FORMATS {
+    for &format in
+        IMAGE_FORMATS.iter().filter(|[order, kind]| !SRGB.contains(order) && fields(*kind).is_none())
+    {
         let (channels, channel) = (channels(format[0]), Channel::new(format[1]));
         let kernel = if format[0] == DEPTH { "depth" } else { channel.seen.name() };
         let stored = samples(channel.stored, PIXELS * channels.len());
@@ -134,5 +144,83 @@ fn every_format() {
                 assert!(channel.reads_as(got, wanted), "{format:x?} reads {got:x?}, not {wanted:x?}");
             }
         }
+    }
+}
+
+/// The lowest bit and the width of each channel of a packed type.
+fn fields(kind: u32) -> Option<&'static [(u32, u32)]> {
+    Some(match kind {
+        0x10D4 => &[(11, 5), (5, 6), (0, 5)],
+        0x10D5 => &[(10, 5), (5, 5), (0, 5)],
+        0x10D6 => &[(20, 10), (10, 10), (0, 10)],
+        0x10E0 => &[(22, 10), (12, 10), (2, 10), (0, 2)],
+        _ => return None,
+    })
+}
+
+#[test]
+fn packed_formats() {
+    let device = Device::open();
+    let program = device.build(SOURCE, "-cl-std=CL3.0").unwrap();
+    for (&format, fields) in IMAGE_FORMATS.iter().filter_map(|format| Some((format, fields(format[1])?))) {
+        let bytes = if fields[0].1 == 5 { 2 } else { 4 };
+        let words = Vec::from_iter(
+            (0..PIXELS).map(|pixel| if pixel == 0 { u32::MAX } else { scramble(pixel) as u32 }),
+        );
+        let stored = Vec::from_iter(words.iter().flat_map(|word| word.to_le_bytes().into_iter().take(bytes)));
+        let written =
+            Vec::from_iter(samples(Float(32), PIXELS * 4).iter().map(|sample| sample.float() as f32));
+        let image = device.image(ImageShape::Plane(5, 7), format, &stored).unwrap();
+        let [read, input, border] = [(); 3].map(|()| device.buffer(&written));
+        program.launch("read_float", &[PIXELS], &[], &[&image, &read]).unwrap();
+        program.launch("read_border", &[1], &[], &[&image, &border]).unwrap();
+        program.launch("write_float", &[PIXELS], &[], &[&image, &input]).unwrap();
+        assert_eq!(border.read()[..4], [0.0, 0.0, 0.0, f32::from(format[0] == RGB)], "{format:x?}");
+
+        let (read, after) = (read.read(), image.read());
+        assert_eq!(read[..4], [1.0; 4], "{format:x?}");
+        for (pixel, word) in words.iter().enumerate() {
+            let mut packed = 0;
+            for (channel, (shift, width)) in (4 * pixel..).zip(fields) {
+                let unit = (1 << width) - 1;
+                let wanted = (word >> shift & unit) as f32 / unit as f32;
+                assert!(
+                    read[channel].to_bits().abs_diff(wanted.to_bits()) <= 1,
+                    "{format:x?} reads {word:x}"
+                );
+                packed |=
+                    ((written[channel].clamp(0.0, 1.0) * unit as f32).round_ties_even() as u32) << shift;
+            }
+            assert_eq!(after[pixel * bytes..][..bytes], packed.to_le_bytes()[..bytes], "{format:x?}");
+        }
+    }
+}
+
+#[test]
+fn srgb_is_decoded_before_it_is_filtered_and_alpha_is_linear() {
+    let device = Device::open();
+    let program = device.build(SOURCE, "-cl-std=CL3.0").unwrap();
+    let linear = |byte: u8| match f64::from(byte) / 255.0 {
+        dark @ ..=0.04045 => dark / 12.92,
+        light => ((light + 0.055) / 1.055).powf(2.4),
+    };
+    let pixels = Vec::from_iter((0..260).map(|pixel: u32| [1, 171, 77, 3].map(|step| (pixel * step) as u8)));
+    for (order, [red, blue]) in SRGB.into_iter().zip([[0, 2], [2, 0]]) {
+        let colour = |pixel: [u8; 4]| {
+            [linear(pixel[red]), linear(pixel[1]), linear(pixel[blue]), f64::from(pixel[3]) / 255.0]
+        };
+        let image =
+            device.read_only_image(ImageShape::Plane(5, 52), [order, 0x10D2], pixels.as_flattened()).unwrap();
+        let read = device.buffer(&[0f32; 4 * 260]);
+        let agrees = |wanted: &[f64]| {
+            wanted
+                .iter()
+                .zip(read.read())
+                .all(|(wanted, got)| (f64::from(got) - wanted).abs() <= wanted * 2e-7)
+        };
+        program.launch("read_float", &[260], &[], &[&image, &read]).unwrap();
+        assert!(agrees(&Vec::from_iter(pixels.iter().copied().flat_map(colour))));
+        program.launch("read_between", &[1], &[], &[&image, &read]).unwrap();
+        assert!(agrees(&colour(pixels[1]).map(|channel| channel / 2.0)));
     }
 }

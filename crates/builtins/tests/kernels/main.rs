@@ -3,6 +3,7 @@
 mod atomics;
 mod conversions;
 mod elementwise;
+mod extensions;
 mod floats;
 mod groups;
 mod image_formats;

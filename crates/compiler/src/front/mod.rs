@@ -7,12 +7,12 @@ mod prelude;
 mod text;
 
 use bulkhead_kernel_ir::space;
-use bulkhead_llvm::{Context, Linkage, Module};
+use bulkhead_llvm::{Builder, Context, Linkage, Module, Opcode, TypeKind, Value};
 use bulkhead_protocol::capabilities::Capability;
 use bulkhead_protocol::features::MAX_CONSTANT_BYTES;
 use bulkhead_protocol::job::{self, Compile, ModuleKind, Reply};
 
-use crate::portable::{self};
+use crate::portable;
 use crate::progress::{Progress, Result, Stop};
 use files::Files;
 
@@ -30,6 +30,7 @@ pub fn compile(context: &Context, job: &Compile, progress: &mut Progress) -> Res
     let uses_clock =
         files.mention_the_clock() || job.arguments.iter().any(|word| files::mentions_the_clock(word));
     let files = files.used;
+    compare_handles_as_integers(&module);
     if job.output == ModuleKind::Executable {
         hide_read_only_variables(&module);
     }
@@ -70,6 +71,22 @@ fn parse<'a>(context: &Context, job: &Compile, mut files: Files<'a>) -> Result<(
         is_cut = true;
     }
     Err(Stop::Rejected(logs.into_iter().min_by_key(|log| log.matches("error: ").count()).unwrap_or_default()))
+}
+
+/// Clang compares queues and events as if they were pointers, which their types do not allow.
+fn compare_handles_as_integers(module: &Module) {
+    let is_wrong = |at: &Value| at.is(Opcode::LLVMICmp) && at.operand(0).ty().kind() == TypeKind::Target;
+    for comparison in
+        Vec::from_iter(module.functions().into_iter().flat_map(Value::instructions).filter(is_wrong))
+    {
+        let builder = Builder::before(comparison);
+        let [left, right] = [0, 1].map(|side| {
+            let copy = builder.variable(comparison.operand(side).ty());
+            builder.store(comparison.operand(side), copy);
+            builder.load(builder.types.int(64), copy)
+        });
+        comparison.replace_with(builder.compare(comparison.int_predicate(), left, right));
+    }
 }
 
 /// A `const` table at program scope can then be treated as a `constant` one, which the optimiser reads.

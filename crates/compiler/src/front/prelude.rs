@@ -12,12 +12,42 @@ pub const END: &str = "#pragma bulkhead end_of_prelude\n";
 /// Other drivers need no pragma for this, so programs have none.
 const ENABLE_HALF: &str = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n";
 
+/// Clang cannot make code of its own definitions of these.
+const NULL_HANDLES: &str = "\
+#ifdef __cplusplus
+#define __BH_PLAIN extern \"C\"
+#else
+#define __BH_PLAIN
+#endif
+#ifdef __opencl_c_pipes
+__BH_PLAIN reserve_id_t __bh_null_reserve_id(void);
+#undef CLK_NULL_RESERVE_ID
+#define CLK_NULL_RESERVE_ID __bh_null_reserve_id()
+#endif
+#ifdef __opencl_c_device_enqueue
+__BH_PLAIN queue_t __bh_null_queue(void);
+__BH_PLAIN clk_event_t __bh_null_event(void);
+#undef CLK_NULL_QUEUE
+#define CLK_NULL_QUEUE __bh_null_queue()
+#undef CLK_NULL_EVENT
+#define CLK_NULL_EVENT __bh_null_event()
+#endif
+";
+
 /// Defining this macro adds the built-ins that Clang does not know. They are slow to parse, and few programs use them.
 pub const FURTHER_BUILT_INS: &str = "-D__bh_further_built_ins";
 
 /// Whether a log may be about one of those.
 pub fn misses_further_built_ins(log: &str) -> bool {
-    ["'intel_sub_group_", "'work_group_reduce_", "'work_group_scan_"].iter().any(|name| log.contains(name))
+    [
+        "'async_work_group_copy_",
+        "'intel_convert_",
+        "'intel_sub_group_",
+        "'work_group_reduce_",
+        "'work_group_scan_",
+    ]
+    .iter()
+    .any(|name| log.contains(name))
 }
 
 pub fn text(capabilities: Capabilities) -> String {
@@ -37,6 +67,7 @@ pub fn text(capabilities: Capabilities) -> String {
     text.push_str("#endif\n");
     text + include_str!(env!("CLANG_BASE_HEADER"))
         + ENABLE_HALF
+        + NULL_HANDLES
         + "#ifdef __bh_further_built_ins\n"
         + bulkhead_builtins::FURTHER_DECLARATIONS
         + "#endif\n"

@@ -46,6 +46,7 @@ pub fn generate(context: &Context, job: &Generate, progress: &mut Progress) -> R
     let sub_group_size = signature.sub_group_size(sub_group_sizes(job.processor)).map_err(Stop::rejected)?;
     calls::answer(&module, "__bh_sub_group_size", sub_group_size);
     calls::answer(&module, "__bh_required_sub_group_size", signature.required_sub_group_size.unwrap_or(0));
+    calls::answer(&module, "__bh_is_debugged", job.debug.into());
     shim::lower_opaque_types(&module);
     attributes::normalise(&module);
     library::lower_casts(&module);

@@ -3,9 +3,11 @@
 //! It is spir64 IR as Clang writes it, before any pass. Kernels have the `spir_kernel` convention and
 //! describe their parameters in `!kernel_arg_*` nodes. Built-ins are declarations with Clang's mangled
 //! names. A constant with the attachment `!bulkhead.escapes` lies among the program's variables.
-//! An image, sampler or event may have a `target` type, or be a pointer or an integer.
+//! An executable has a kernel for each of its [`blocks`].
+//! An image, sampler, pipe, queue or event may have a `target` type, or be a pointer or an integer.
 
 pub mod assembly;
+pub mod blocks;
 pub mod c_math;
 mod check;
 mod escapes;
@@ -38,6 +40,9 @@ pub fn finish(module: &Module, output: ModuleKind, progress: &mut Progress) -> R
     keep_inline_definitions(module);
     verify(module)?;
     progress.advance(module, "check");
+    if output == ModuleKind::Executable {
+        blocks::lower(module)?;
+    }
     let block_bytes = globals::Block::of(module).bytes;
     let signature = match output {
         ModuleKind::Executable => program_signature(module)?,

@@ -8,8 +8,8 @@ use bulkhead_protocol::signature::{
     Access, Argument, ArgumentInfo, ArgumentKind, ImageKind, KernelSignature,
 };
 
-use super::globals;
 use super::references::References;
+use super::{blocks, globals};
 use crate::progress::{Result, Stop};
 
 const HANDLE_BYTES: u64 = 8;
@@ -26,8 +26,9 @@ pub fn of(module: &Module, kernel: Value, references: &References) -> Result<Ker
     if name.is_empty() || kernel.value_type().is_variadic() || !kernel.value_type().return_type().is_void() {
         return Err(refuse("needs a name, a fixed list of parameters and the return type void"));
     }
-    let (mut local_bytes, mut private_bytes) = (0, 0u64);
+    let (mut local_bytes, mut private_bytes, mut enqueues) = (0, 0u64, false);
     for symbol in references.reached_from(kernel) {
+        enqueues |= blocks::needs_an_enqueuer(symbol);
         private_bytes = private_bytes.saturating_add(references.of(symbol).frame_bytes);
         if symbol.is_global_variable() && symbol.ty().address_space() == space::LOCAL {
             globals::reserve(&mut local_bytes, symbol, module.layout());
@@ -51,6 +52,8 @@ pub fn of(module: &Module, kernel: Value, references: &References) -> Result<Ker
             .is_some_and(|mode| mode.starts_with("preserve-sign")),
         brings_assembly: false,
         is_verbose: kernel.text_attribute(nvidia_options::VERBOSE).is_some(),
+        enqueues,
+        block_number: kernel.text_attribute(blocks::BLOCK_NUMBER).and_then(|number| number.parse().ok()),
         name,
     })
 }
@@ -70,6 +73,12 @@ fn arguments(kernel: Value, layout: Layout) -> std::result::Result<(Vec<Argument
         let base_type = text(if base_types.is_empty() { &type_names } else { &base_types });
         let kind = match by_value {
             Some(_) => Some(ArgumentKind::Value),
+            None if qualified("pipe") => Some(ArgumentKind::Pipe(if text(&accesses) == "write_only" {
+                Access::Write
+            } else {
+                Access::Read
+            }))
+            .filter(|_| is_handle(parameter.ty())),
             None => kind_of(parameter.ty(), &base_type, &text(&accesses)),
         };
         let kind =
@@ -96,8 +105,15 @@ fn arguments(kernel: Value, layout: Layout) -> std::result::Result<(Vec<Argument
     Ok((arguments, end))
 }
 
+fn is_handle(ty: Type) -> bool {
+    matches!(ty.kind(), TypeKind::Target | TypeKind::Pointer)
+}
+
 fn kind_of(ty: Type, base_type: &str, access: &str) -> Option<ArgumentKind> {
-    let is_handle = matches!(ty.kind(), TypeKind::Target | TypeKind::Pointer);
+    let is_handle = is_handle(ty);
+    if base_type == "queue_t" && is_handle {
+        return Some(ArgumentKind::Queue);
+    }
     if let Some(image) = image_kind(base_type).filter(|_| is_handle) {
         let access = match access {
             "write_only" => Access::Write,

@@ -1,10 +1,11 @@
 //! Calls into the library, and the variables through which SPIR-V asks where a work-item is.
 
 use bulkhead_llvm::{IntPredicate, Type, Value};
+use bulkhead_protocol::capabilities::Capability;
 use spirv::{BuiltIn, Op};
 
-use super::Translator;
 use super::reader::{Id, Instruction};
+use super::{Made, Translator};
 use crate::portable::mangling::{CType, mangle};
 use crate::progress::{Result, Stop};
 
@@ -91,7 +92,41 @@ impl Translator<'_> {
             signs.iter().find_map(|signed| overload(*signed, false).or_else(|| overload(*signed, true)));
         let symbol = symbol
             .ok_or_else(|| Stop::rejected(format!("SPIR-V: OpenCL has no built-in {name} for {types:?}")))?;
-        Ok(self.builder.call(self.module.declare(&symbol, result.function(&types)), &values))
+        Ok(self.by_name(&symbol, result, &values))
+    }
+
+    /// For a function that has no overloads.
+    pub(super) fn by_name(&self, symbol: &str, result: Type, values: &[Value]) -> Value {
+        let types: Vec<Type> = values.iter().map(|value| value.ty()).collect();
+        self.builder.call(self.module.declare(symbol, result.function(&types)), values)
+    }
+
+    /// Clocks and bfloat16.
+    pub(super) fn of_small_extension(&self, instruction: &Instruction) -> Result<Option<Made>> {
+        let convert = |name: fn(String) -> String| {
+            let operand = self.operand(instruction, 0)?;
+            self.numeric(
+                &name(lanes_suffix(operand.ty())),
+                self.ty(instruction.ty)?,
+                &[operand],
+                Sign::Unsigned,
+            )
+        };
+        Ok(Some(Made::Value(match instruction.op {
+            Op::ReadClockKHR => {
+                self.require(Capability::KernelClock, instruction)?;
+                let ticks =
+                    self.numeric("clock_read_device", self.builder.types.int(64), &[], Sign::Unsigned)?;
+                self.builder.bitcast(ticks, self.ty(instruction.ty)?)
+            }
+            Op::ConvertFToBF16INTEL => {
+                convert(|lanes| format!("intel_convert_bfloat16{lanes}_as_ushort{lanes}"))?
+            }
+            Op::ConvertBF16ToFINTEL => {
+                convert(|lanes| format!("intel_convert_as_bfloat16{lanes}_float{lanes}"))?
+            }
+            _ => return Ok(None),
+        })))
     }
 
     pub(super) fn numeric(&self, name: &str, result: Type, numbers: &[Value], sign: Sign) -> Result<Value> {

@@ -81,7 +81,16 @@ impl Translator<'_> {
                 _ => return definition.unsupported("this storage class"),
             }),
             (Op::TypeFunction, [result, parameters @ ..]) => self.ty(*result)?.function(&all(parameters)?),
-            (Op::TypeImage | Op::TypeSampler | Op::TypeEvent, _) => handle,
+            (
+                Op::TypeImage
+                | Op::TypeSampler
+                | Op::TypeEvent
+                | Op::TypePipe
+                | Op::TypeReserveId
+                | Op::TypeQueue
+                | Op::TypeDeviceEvent,
+                _,
+            ) => handle,
             (Op::TypeSampledImage, _) => types.structure(&[handle, handle], false),
             _ => return definition.unsupported("this type"),
         })

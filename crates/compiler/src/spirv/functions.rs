@@ -1,10 +1,12 @@
 //! Functions, calls and entry points.
 
-use super::words::kernels_reaching;
+use bulkhead_kernel_ir::space;
 use bulkhead_llvm::{Builder, Lines, Linkage, Place, Value};
 use spirv::{Decoration, ExecutionMode, ExecutionModel, FunctionParameterAttribute, Op, StorageClass};
 
+use super::pipes::is_read_only;
 use super::reader::Instruction;
+use super::words::kernels_reaching;
 use super::{Made, Translator};
 use crate::portable::{KERNEL_CONVENTION, signature};
 use crate::progress::{Result, Stop};
@@ -95,6 +97,18 @@ impl Translator<'_> {
             return entry.unsupported("an execution model other than Kernel");
         }
         let (name, function) = (entry.text(2), self.value(entry.words[1])?);
+        // Translators list blocks too, which no host could launch.
+        if function
+            .parameters()
+            .next()
+            .is_some_and(|first| first.ty() == self.module.types().pointer(space::GENERIC))
+            && self
+                .spirv
+                .declared(Op::Capability)
+                .any(|at| at.words[0] == spirv::Capability::DeviceEnqueue as u32)
+        {
+            return Ok(());
+        }
         if let Some(namesake) = self.module.function(&name).or(self.module.global(&name)) {
             namesake.set_name(&format!("%{name}"));
             if !namesake.is_declaration() {
@@ -126,18 +140,23 @@ impl Translator<'_> {
     }
 
     fn describe_handles(&self, kernel: Value, instructions: &[Instruction]) -> Result<()> {
-        let (types, mut names, mut accesses) = (self.module.types(), Vec::new(), Vec::new());
+        let types = self.module.types();
+        let [mut names, mut accesses, mut qualifiers] = [(); 3].map(|()| Vec::new());
         for ty in parameters(instructions).map(|parameter| self.spirv.definition(parameter.ty)) {
             let (name, access) = match ty.op {
                 Op::TypeImage => super::images::Image::of(ty)
                     .map(|image| (format!("{}_t", image.name), image.access_name()))?,
                 Op::TypeSampler => ("sampler_t".into(), "none"),
+                Op::TypeQueue => ("queue_t".into(), "none"),
+                Op::TypePipe => (String::new(), if is_read_only(ty) { "read_only" } else { "write_only" }),
                 _ => (String::new(), "none"),
             };
             names.push(types.string_node(&name));
+            qualifiers.push(types.string_node(if ty.op == Op::TypePipe { "pipe" } else { "" }));
             accesses.push(types.string_node(access));
         }
         kernel.set_attachment("kernel_arg_base_type", &names);
+        kernel.set_attachment("kernel_arg_type_qual", &qualifiers);
         kernel.set_attachment("kernel_arg_access_qual", &accesses);
         Ok(())
     }

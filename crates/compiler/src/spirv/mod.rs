@@ -10,6 +10,7 @@ mod builtins;
 mod composites;
 mod control;
 mod declarations;
+mod enqueue;
 mod extended;
 mod functions;
 mod groups;
@@ -17,6 +18,7 @@ mod hints;
 mod images;
 mod intel_sub_groups;
 mod memory;
+mod pipes;
 mod reader;
 mod repair;
 mod words;
@@ -118,6 +120,9 @@ impl Translator<'_> {
             Self::intel_sub_group,
             Self::image,
             Self::call,
+            Self::pipe,
+            Self::enqueue,
+            Self::of_small_extension,
         ];
         for family in families {
             if let Some(made) = family(self, instruction)? {
@@ -152,7 +157,13 @@ fn knows_extension_instruction(op: Op) -> bool {
         || is_between(Op::AssumeTrueKHR, Op::MemberDecorateString)
         || matches!(
             op,
-            Op::GroupNonUniformRotateKHR | Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT
+            Op::GroupNonUniformRotateKHR
+                | Op::ReadClockKHR
+                | Op::ConvertFToBF16INTEL
+                | Op::ConvertBF16ToFINTEL
+                | Op::AtomicFAddEXT
+                | Op::AtomicFMinEXT
+                | Op::AtomicFMaxEXT
         )
 }
 

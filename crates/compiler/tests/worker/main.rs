@@ -1,6 +1,7 @@
 //! The worker, tested through its socket and through the whole driver.
 
 mod assembled;
+mod blocks;
 mod client;
 mod compiled;
 mod components;
@@ -8,6 +9,7 @@ mod constants;
 mod files;
 mod front;
 mod lenient;
+mod pipes;
 mod repeatable;
 mod senseless;
 mod server;

@@ -1,13 +1,14 @@
 //! Matches helpers with tasks and with seats in jobs, and starts or wakes no more of them than are needed.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use bulkhead_os::cores::Binding;
 use bulkhead_os::sync::Mutex;
-use bulkhead_os::{PerProcess, threads};
+use bulkhead_os::threads;
 use bulkhead_runtime::device::Task;
 
 use super::Order;
@@ -44,6 +45,7 @@ pub struct Crew {
     open_seats: AtomicUsize,
     /// Changes whenever sleepers are to look at the board again.
     bell: AtomicU32,
+    cores: OnceLock<&'static [usize]>,
     capacity: AtomicUsize,
     helpers: AtomicUsize,
     /// Helpers that will look at the board without being woken.
@@ -54,14 +56,12 @@ pub struct Crew {
 }
 
 impl Crew {
-    /// This process's crew, allowed at least `capacity` helpers. It takes no lock that a fork could copy.
-    pub fn get(capacity: usize) -> &'static Self {
-        static CREW: PerProcess<Crew> = PerProcess::new();
-        let crew = CREW.get();
-        if crew.capacity.load(Relaxed) < capacity {
-            crew.capacity.fetch_max(capacity, Relaxed);
+    /// Allows it at least `capacity` helpers, which keep to `cores`.
+    pub fn equip(&self, capacity: usize, cores: Option<&'static [usize]>) {
+        cores.into_iter().for_each(|cores| _ = self.cores.set(cores));
+        if self.capacity.load(Relaxed) < capacity {
+            self.capacity.fetch_max(capacity, Relaxed);
         }
-        crew
     }
 
     pub fn spawn(&'static self, task: Task) {
@@ -139,6 +139,7 @@ impl Crew {
 
     /// The life of a helper, which starts as a watcher.
     fn help(&'static self) -> ! {
+        let _binding = self.cores.get().map(|cores| Binding::to(cores));
         // One that was woken for nothing is one too many for the cores, and does not spin.
         let mut patience = Duration::ZERO;
         loop {

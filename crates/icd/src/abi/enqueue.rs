@@ -15,8 +15,22 @@ pub struct Enqueue {
     pub queue: Arc<Queue>,
     pub wait_list: SmallVec<[Arc<Event>; 4]>,
     pub event: Option<ArrayMut<cl_event>>,
-    /// Takes the command in place of the queue, with the place for its synchronisation point.
-    pub recording: Option<(Arc<CommandBuffer>, ArrayMut<cl_sync_point_khr>)>,
+    pub recording: Option<Recording>,
+}
+
+/// What takes a command in place of the queue.
+pub struct Recording {
+    pub buffer: Arc<CommandBuffer>,
+    pub point: ArrayMut<cl_sync_point_khr>,
+    /// Only a launch takes these two.
+    pub properties: Array<cl_command_properties_khr>,
+    pub handle: ArrayMut<cl_mutable_command_khr>,
+}
+
+impl Recording {
+    pub fn is_plain(&self) -> bool {
+        self.properties.first().unwrap_or(0) == 0 && self.handle.is_null()
+    }
 }
 
 impl Enqueue {
@@ -59,7 +73,7 @@ impl Enqueue {
         Ok(Self { queue, wait_list, event: Some(event).filter(|event| !event.is_null()), recording: None })
     }
 
-    /// The queue, the properties and the handle belong to other extensions, and have to be absent.
+    /// The queue belongs to another extension, and has to be absent.
     ///
     /// # Safety
     /// As for [`Parameter::accept`].
@@ -72,20 +86,16 @@ impl Enqueue {
         handle: *mut cl_mutable_command_khr,
     ) -> Result<Self> {
         // SAFETY: the caller's promise is the same.
-        let (buffer, properties, wait_list, point): (Arc<CommandBuffer>, _, _, _) = unsafe {
+        let (buffer, properties, wait_list, point, handle): (Arc<CommandBuffer>, _, _, _, _) = unsafe {
             (
                 Parameter::accept(buffer)?,
                 Array::accept(properties)?,
                 Array::accept(wait_list)?,
                 ArrayMut::accept(point)?,
+                ArrayMut::accept(handle)?,
             )
         };
         require(queue.is_null(), CL_INVALID_COMMAND_QUEUE, "a recorded command takes no queue")?;
-        require(
-            properties.first().unwrap_or(0) == 0 && handle.is_null(),
-            CL_INVALID_VALUE,
-            "a recorded command takes no properties and gives no handle",
-        )?;
         require(
             wait_list.is_null() == (count == 0),
             CL_INVALID_SYNC_POINT_WAIT_LIST_KHR,
@@ -94,7 +104,7 @@ impl Enqueue {
         // SAFETY: `count` is that of the wait list.
         buffer.check_recording(unsafe { wait_list.slice(count as usize) }.unwrap_or_default())?;
         let queue = buffer.queue.clone();
-        Ok(Self { recording: Some((buffer, point)), ..Self::on(queue) })
+        Ok(Self { recording: Some(Recording { buffer, point, properties, handle }), ..Self::on(queue) })
     }
 
     /// Checks that the object belongs to the queue's context.
@@ -145,9 +155,14 @@ impl Enqueue {
         usage: Usage,
         work: impl Work,
     ) -> Result<()> {
-        if let Some((buffer, point)) = &self.recording {
+        if let Some(recording @ Recording { buffer, point, .. }) = &self.recording {
+            require(
+                recording.is_plain(),
+                CL_INVALID_VALUE,
+                "only a launch takes properties and gives a handle",
+            )?;
             let work = self.queue.timed(command_type, kernel, Box::new(work));
-            return buffer.record(work, &usage).map(|number| point.set(number));
+            return buffer.record(work, usage).map(|number| point.set(number));
         }
         let how = Submission {
             command_type,

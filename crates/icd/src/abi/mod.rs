@@ -7,6 +7,6 @@ pub mod handle;
 mod info;
 mod parameter;
 
-pub use enqueue::Enqueue;
+pub use enqueue::{Enqueue, Recording};
 pub use info::Info;
-pub use parameter::{Array, ArrayMut, Buffer, Text, UserData};
+pub use parameter::{Array, ArrayMut, Buffer, Parameter, Text, UserData};

@@ -81,7 +81,7 @@ impl Parameter for Buffer {
     unsafe fn accept(raw: Handle) -> Result<Self> {
         // SAFETY: the application passes null or a live object.
         let memory: Arc<Memory> = unsafe { handle::resolve(raw) }?;
-        require(memory.image.is_none(), CL_INVALID_MEM_OBJECT, "an image was given for a buffer")?;
+        require(memory.is_buffer(), CL_INVALID_MEM_OBJECT, "an image or a pipe was given for a buffer")?;
         Ok(Self(memory))
     }
 }
@@ -111,6 +111,7 @@ impl Text {
 }
 
 /// Null, or elements that the application lets us read. Another argument says how many.
+#[derive(Clone, Copy)]
 pub struct Array<T>(*const T);
 
 impl<T> Array<T> {

@@ -47,7 +47,10 @@ pub fn divide(
         [CL_DEVICE_PARTITION_BY_COUNTS, counts @ .., 0] => {
             Partition::ByCounts(counts.iter().map(units).collect::<Result<_>>()?)
         }
-        _ => return Err(Error::new(CL_INVALID_VALUE, "the partition is neither equal nor by counts")),
+        [CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN, domain, 0] => Partition::ByDomain(*domain as u64),
+        _ => {
+            return Err(Error::new(CL_INVALID_VALUE, "the partition is not equal, by counts or by a domain"));
+        }
     };
     // SAFETY: `capacity` is that of `sub_devices`.
     unsafe { give_all(device.divide(&partition)?, capacity, sub_devices, count) }
@@ -57,6 +60,7 @@ pub fn divide(
 pub fn spell(partition: &Partition) -> Vec<cl_device_partition_property> {
     match partition {
         Partition::Equally(each) => vec![CL_DEVICE_PARTITION_EQUALLY, *each as isize, 0],
+        Partition::ByDomain(domain) => vec![CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN, *domain as isize, 0],
         Partition::ByCounts(counts) => {
             let counts = counts.iter().map(|count| *count as isize);
             let end = [CL_DEVICE_PARTITION_BY_COUNTS_LIST_END, 0];

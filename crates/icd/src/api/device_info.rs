@@ -15,7 +15,7 @@ use opencl_sys::*;
 
 use super::device::spell;
 use super::platform::{self, PLATFORM, extensions, with_version};
-use super::{command_buffer, spirv_info, usm};
+use super::{command_buffer, device_queue, pipe, spirv_info, usm};
 use crate::abi::Info;
 
 const FP_BASICS: cl_device_fp_config = CL_FP_DENORM
@@ -30,11 +30,16 @@ const CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT: cl_device_info = 0x4233;
 /// Loads and stores, sums, and minima and maxima, in global memory and then in local.
 const FP_ATOMICS: cl_bitfield = 0b111 | 0b111 << 16;
 
+/// Of each kind that has a limit. They leave room for a few others in `CL_DEVICE_MAX_PARAMETER_SIZE`.
+pub const MOST_ARGUMENTS: cl_uint = 480;
+
 pub fn info(device: Arc<ComputeDevice>, name: cl_device_info) -> Result<Info> {
     let groups = [identity, hardware, partitions, execution, numbers, language, images];
     let core = groups.iter().find_map(|group| group(&device, name));
     core.or_else(|| spirv_info::device_info(device.description().capabilities, name))
-        .or_else(|| command_buffer::device_info(name))
+        .or_else(|| command_buffer::device_info(device.description(), name))
+        .or_else(|| pipe::device_info(device.description(), name))
+        .or_else(|| device_queue::device_info(device.description(), name))
         .or_else(|| usm::device_info(device.description(), name))
         .ok_or_else(|| Error::unknown_query(name))
 }
@@ -123,9 +128,13 @@ fn partitions(device: &ComputeDevice, name: cl_device_info) -> Option<Info> {
             Info::of::<cl_device_partition_property>(0)
         }
         CL_DEVICE_PARTITION_PROPERTIES => {
-            Info::list([CL_DEVICE_PARTITION_EQUALLY, CL_DEVICE_PARTITION_BY_COUNTS])
+            let by_domain =
+                (device.affinity_domains() != 0).then_some(CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN);
+            Info::list(
+                [CL_DEVICE_PARTITION_EQUALLY, CL_DEVICE_PARTITION_BY_COUNTS].into_iter().chain(by_domain),
+            )
         }
-        CL_DEVICE_PARTITION_AFFINITY_DOMAIN => Info::of::<cl_device_affinity_domain>(0),
+        CL_DEVICE_PARTITION_AFFINITY_DOMAIN => Info::of(device.affinity_domains()),
         CL_DEVICE_PARTITION_TYPE => Info::list(origin.map_or(vec![0], |origin| spell(&origin.partition))),
         CL_DEVICE_REFERENCE_COUNT if origin.is_none() => Info::of::<cl_uint>(1),
         CL_DEVICE_REFERENCE_COUNT => Info::reference_count(device),
@@ -152,23 +161,18 @@ fn execution(device: &ComputeDevice, name: cl_device_info) -> Option<Info> {
             Info::list(device.description().sub_group_sizes.iter().map(|size| *size as usize))
         }
         CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT | CL_DEVICE_PREFERRED_INTEROP_USER_SYNC => Info::flag(true),
-        CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS | CL_DEVICE_PIPE_SUPPORT => Info::flag(false),
+        CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => Info::flag(false),
         CL_DEVICE_MAX_PARAMETER_SIZE => Info::of::<usize>(4096),
-        CL_DEVICE_MAX_CONSTANT_ARGS => Info::of::<cl_uint>(64),
+        CL_DEVICE_MAX_CONSTANT_ARGS => Info::of(MOST_ARGUMENTS),
+        CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR if device.description().has(KernelClock) => Info::of(
+            CL_DEVICE_KERNEL_CLOCK_SCOPE_DEVICE_KHR
+                | CL_DEVICE_KERNEL_CLOCK_SCOPE_WORK_GROUP_KHR
+                | CL_DEVICE_KERNEL_CLOCK_SCOPE_SUB_GROUP_KHR,
+        ),
         CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => Info::of::<cl_ulong>(MAX_CONSTANT_BYTES),
         CL_DEVICE_PRINTF_BUFFER_SIZE => Info::of(device.description().printf_buffer_bytes as usize),
         CL_DEVICE_BUILT_IN_KERNELS => Info::text(""),
         CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => Info::versions([]),
-        CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => {
-            Info::of::<cl_bitfield>(0)
-        }
-        CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE
-        | CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE
-        | CL_DEVICE_MAX_ON_DEVICE_QUEUES
-        | CL_DEVICE_MAX_ON_DEVICE_EVENTS
-        | CL_DEVICE_MAX_PIPE_ARGS
-        | CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS
-        | CL_DEVICE_PIPE_MAX_PACKET_SIZE => Info::of::<cl_uint>(0),
         _ => return None,
     })
 }
@@ -219,18 +223,22 @@ fn language(device: &ComputeDevice, name: cl_device_info) -> Option<Info> {
         | with("__opencl_c_atomic_order_seq_cst", CL_DEVICE_ATOMIC_ORDER_SEQ_CST)
         | with("__opencl_c_atomic_scope_device", CL_DEVICE_ATOMIC_SCOPE_DEVICE)
         | with("__opencl_c_atomic_scope_all_devices", CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES);
+    let has_all_of_2_0 = device.description().has(Pipes) && device.description().has(DeviceEnqueue);
+    let (major, minor) = if has_all_of_2_0 { (2, 0) } else { (1, 2) };
     Some(match name {
         // A 3.x device names here the latest version that has no optional features.
-        CL_DEVICE_OPENCL_C_VERSION => Info::text("OpenCL C 1.2 Bulkhead"),
+        CL_DEVICE_OPENCL_C_VERSION => Info::text(format!("OpenCL C {major}.{minor} Bulkhead")),
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => Info::versions(
-            [(1, 0), (1, 1), (1, 2), (3, 0), (3, 1)]
+            [(1, 0), (1, 1), (1, 2), (2, 0), (3, 0), (3, 1)]
+                .into_iter()
+                .filter(|version| version.0 != 2 || major == 2)
                 .map(|(major, minor)| ("OpenCL C", make_version(major, minor, 0))),
         ),
         CL_DEVICE_OPENCL_C_FEATURES => Info::versions(
             language_features(device.description().capabilities)
                 .map(|feature| (feature, make_version(3, 0, 0))),
         ),
-        CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => Info::of(make_version(1, 2, 0)),
+        CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => Info::of(make_version(major, minor, 0)),
         CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT if offers("cl_ext_cxx_for_opencl") => {
             Info::of(make_version(1, 0, 0))
         }
@@ -261,9 +269,11 @@ fn language(device: &ComputeDevice, name: cl_device_info) -> Option<Info> {
     })
 }
 
-fn images(_: &ComputeDevice, name: cl_device_info) -> Option<Info> {
+fn images(device: &ComputeDevice, name: cl_device_info) -> Option<Info> {
     let size = |value: usize| Info::of(with("__opencl_c_images", value));
     let count = |feature, value: cl_uint| Info::of(with(feature, value));
+    // A GPU gets each image's whole description among its parameters.
+    let [read, written] = if device.description().has(HostMemory) { [MOST_ARGUMENTS; 2] } else { [128, 64] };
     Some(match name {
         CL_DEVICE_IMAGE_SUPPORT => Info::flag(has_images()),
         CL_DEVICE_IMAGE2D_MAX_WIDTH | CL_DEVICE_IMAGE2D_MAX_HEIGHT => size(MAX_PLANE_EXTENT),
@@ -272,10 +282,10 @@ fn images(_: &ComputeDevice, name: cl_device_info) -> Option<Info> {
         }
         CL_DEVICE_IMAGE_MAX_BUFFER_SIZE => size(MAX_BUFFER_PIXELS),
         CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => size(MAX_IMAGE_LAYERS),
-        CL_DEVICE_MAX_READ_IMAGE_ARGS => count("__opencl_c_images", 128),
-        CL_DEVICE_MAX_WRITE_IMAGE_ARGS => count("__opencl_c_images", 64),
-        CL_DEVICE_MAX_SAMPLERS => count("__opencl_c_images", 16),
-        CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS => count("__opencl_c_read_write_images", 64),
+        CL_DEVICE_MAX_READ_IMAGE_ARGS => count("__opencl_c_images", read),
+        CL_DEVICE_MAX_WRITE_IMAGE_ARGS => count("__opencl_c_images", written),
+        CL_DEVICE_MAX_SAMPLERS => count("__opencl_c_images", MOST_ARGUMENTS),
+        CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS => count("__opencl_c_read_write_images", written),
         CL_DEVICE_IMAGE_PITCH_ALIGNMENT | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT => {
             count("cl_khr_image2d_from_buffer", 1)
         }

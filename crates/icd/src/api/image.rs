@@ -56,7 +56,7 @@ pub fn create_with_properties(
     description: Array<cl_image_desc>,
     host: ArrayMut<c_void>,
 ) -> Result<Arc<Memory>> {
-    let properties = memory::read_properties(properties)?;
+    let properties = memory::read_properties(properties, &[])?;
     make(MemoryRequest { properties, ..memory::request(context, flags, host) }, format, description.first())
 }
 

@@ -66,9 +66,14 @@ pub fn set_argument(kernel: Arc<Kernel>, index: cl_uint, bytes: usize, value: Ar
             kernel.set_local(index, bytes)
         }
         ArgumentKind::Global | ArgumentKind::Constant if object()?.is_null() => kernel.set_pointer(index, 0),
-        ArgumentKind::Global | ArgumentKind::Constant | ArgumentKind::Image(..) => {
+        ArgumentKind::Global | ArgumentKind::Constant | ArgumentKind::Image(..) | ArgumentKind::Pipe(_) => {
             // SAFETY: the application passes null or a live object.
             kernel.set_memory(index, &unsafe { handle::resolve(object()?) }?)
+        }
+        ArgumentKind::Queue => {
+            // SAFETY: as above.
+            let queue = unsafe { handle::resolve(object()?) };
+            kernel.set_queue(index, &queue.map_err(|error| error.with_code(CL_INVALID_DEVICE_QUEUE))?)
         }
         ArgumentKind::Sampler => {
             // SAFETY: as above.
@@ -79,6 +84,19 @@ pub fn set_argument(kernel: Arc<Kernel>, index: cl_uint, bytes: usize, value: Ar
 
 pub fn set_pointer_argument(kernel: Arc<Kernel>, index: cl_uint, pointer: Array<c_void>) -> Result<()> {
     kernel.set_pointer(index, pointer.address())
+}
+
+fn check_device_addresses(kernel: &Kernel) -> Result<()> {
+    let is_able = kernel.program().context.has(HostMemory);
+    require(is_able, CL_INVALID_OPERATION, "no device of the context has cl_ext_buffer_device_address")
+}
+
+pub fn set_device_address(kernel: Arc<Kernel>, index: cl_uint, address: cl_ulong) -> Result<()> {
+    check_device_addresses(&kernel)?;
+    kernel.set_pointer(index, address as usize).map_err(|error| match error.code() {
+        CL_INVALID_ARG_VALUE => error.with_code(CL_INVALID_ARG_INDEX),
+        _ => error,
+    })
 }
 
 pub fn set_execution_info(
@@ -99,6 +117,15 @@ pub fn set_execution_info(
     match name {
         // Kernels reach all SVM anyway, and the compiler sees for itself which follow pointers.
         CL_KERNEL_EXEC_INFO_SVM_PTRS => _ = is_list_empty()?,
+        CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT => {
+            check_device_addresses(&kernel)?;
+            is_list_empty()?;
+            let list = value.cast::<usize>();
+            // SAFETY: `bytes` is the size of `value`.
+            kernel.set_indirect_addresses(
+                unsafe { list.slice(bytes / size_of::<usize>()) }.unwrap_or_default().to_vec(),
+            );
+        }
         CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => {
             let is_able = kernel.program().devices.iter().any(|device| device.description().has(HostMemory));
             require(!flag()? || is_able, CL_INVALID_OPERATION, "no device of the program has system SVM")?;

@@ -29,17 +29,28 @@ pub fn argument_info(kernel: Arc<Kernel>, index: cl_uint, name: cl_kernel_arg_in
     let (argument, info) = (kernel.argument(index)?, kernel.argument_info(index)?);
     Ok(match name {
         CL_KERNEL_ARG_ADDRESS_QUALIFIER => Info::of(match argument.kind {
-            ArgumentKind::Global | ArgumentKind::Image(..) => CL_KERNEL_ARG_ADDRESS_GLOBAL,
+            ArgumentKind::Global | ArgumentKind::Image(..) | ArgumentKind::Pipe(_) => {
+                CL_KERNEL_ARG_ADDRESS_GLOBAL
+            }
             ArgumentKind::Constant => CL_KERNEL_ARG_ADDRESS_CONSTANT,
             ArgumentKind::Local => CL_KERNEL_ARG_ADDRESS_LOCAL,
-            ArgumentKind::Value | ArgumentKind::Sampler => CL_KERNEL_ARG_ADDRESS_PRIVATE,
+            ArgumentKind::Value | ArgumentKind::Sampler | ArgumentKind::Queue => {
+                CL_KERNEL_ARG_ADDRESS_PRIVATE
+            }
         }),
         CL_KERNEL_ARG_ACCESS_QUALIFIER => Info::of(match argument.kind {
-            ArgumentKind::Image(_, Access::Read) => CL_KERNEL_ARG_ACCESS_READ_ONLY,
-            ArgumentKind::Image(_, Access::Write) => CL_KERNEL_ARG_ACCESS_WRITE_ONLY,
+            ArgumentKind::Image(_, Access::Read) | ArgumentKind::Pipe(Access::Read) => {
+                CL_KERNEL_ARG_ACCESS_READ_ONLY
+            }
+            ArgumentKind::Image(_, Access::Write) | ArgumentKind::Pipe(Access::Write) => {
+                CL_KERNEL_ARG_ACCESS_WRITE_ONLY
+            }
             ArgumentKind::Image(_, Access::ReadWrite) => CL_KERNEL_ARG_ACCESS_READ_WRITE,
             _ => CL_KERNEL_ARG_ACCESS_NONE,
         }),
+        CL_KERNEL_ARG_TYPE_QUALIFIER if matches!(argument.kind, ArgumentKind::Pipe(_)) => {
+            Info::of(u64::from(CL_KERNEL_ARG_TYPE_PIPE))
+        }
         CL_KERNEL_ARG_TYPE_QUALIFIER => Info::of(
             (u64::from(info.is_const) * u64::from(CL_KERNEL_ARG_TYPE_CONST))
                 | (u64::from(info.is_restrict) * u64::from(CL_KERNEL_ARG_TYPE_RESTRICT))

@@ -12,6 +12,7 @@ use bulkhead_runtime::work::{HostCall, Nothing};
 use bulkhead_runtime::{Error, Kernel, Memory, Queue, Result, Shape, require};
 use opencl_sys::*;
 
+use super::mutable_dispatch;
 use crate::abi::{Array, ArrayMut, Enqueue};
 
 fn submit(enqueue: &Enqueue, command_type: cl_command_type, kernel: &Kernel, shape: Shape) -> Result<()> {
@@ -50,7 +51,10 @@ pub fn nd_range(
 ) -> Result<()> {
     // SAFETY: `dimensions` is the length of all three lists.
     let (shape, local) = unsafe { (shape(dimensions, &offset, &global)?, local.slice(dimensions as usize)) };
-    submit(enqueue, CL_COMMAND_NDRANGE_KERNEL, &kernel, Shape { local, ..shape })
+    match enqueue.recording.as_ref().filter(|recording| !recording.is_plain()) {
+        Some(recording) => mutable_dispatch::record(recording, kernel, Shape { local, ..shape }),
+        None => submit(enqueue, CL_COMMAND_NDRANGE_KERNEL, &kernel, Shape { local, ..shape }),
+    }
 }
 
 pub fn task(enqueue: &Enqueue, kernel: Arc<Kernel>) -> Result<()> {
@@ -100,7 +104,7 @@ pub fn native(
         (block, buffers.objects::<Memory>(count)?, places.slice(count as usize).unwrap_or_default())
     };
     for (buffer, place) in zip(&buffers, places) {
-        require(buffer.image.is_none(), CL_INVALID_MEM_OBJECT, "an image was given for a buffer")?;
+        require(buffer.is_buffer(), CL_INVALID_MEM_OBJECT, "an image or a pipe was given for a buffer")?;
         enqueue.admit(buffer)?;
         let field = block.get_mut((*place as usize).wrapping_sub(arguments.address())..);
         *field

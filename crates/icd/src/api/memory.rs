@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::sync::Arc;
 
-use bulkhead_runtime::memory::{Map, MemoryRequest, Migration, Rectangle, Use, View};
+use bulkhead_runtime::memory::{ADDRESS_PROPERTY, Map, MemoryRequest, Migration, Rectangle, Use, View};
 use bulkhead_runtime::{Context, Error, Memory, Result, require};
 use opencl_sys::*;
 
@@ -15,10 +15,12 @@ pub fn request(context: Arc<Context>, flags: cl_mem_flags, host: ArrayMut<c_void
     MemoryRequest { context, flags, properties: Vec::new(), host: host.as_const().host().ok() }
 }
 
-/// Only extensions that the driver lacks define any.
-pub fn read_properties(properties: Array<cl_mem_properties>) -> Result<Vec<cl_mem_properties>> {
+pub fn read_properties(
+    properties: Array<cl_mem_properties>,
+    known: &[cl_mem_properties],
+) -> Result<Vec<cl_mem_properties>> {
     // SAFETY: it is a property list.
-    Ok(unsafe { Properties::read(properties, &[], CL_INVALID_PROPERTY) }?.0)
+    Ok(unsafe { Properties::read(properties, known, CL_INVALID_PROPERTY) }?.0)
 }
 
 pub fn create_buffer(
@@ -37,7 +39,11 @@ pub fn create_buffer_with_properties(
     bytes: usize,
     host: ArrayMut<c_void>,
 ) -> Result<Arc<Memory>> {
-    MemoryRequest { properties: read_properties(properties)?, ..request(context, flags, host) }.buffer(bytes)
+    MemoryRequest {
+        properties: read_properties(properties, &[ADDRESS_PROPERTY])?,
+        ..request(context, flags, host)
+    }
+    .buffer(bytes)
 }
 
 pub fn create_sub_buffer(
@@ -59,6 +65,7 @@ pub fn create_sub_buffer(
 pub fn info(memory: Arc<Memory>, name: cl_mem_info) -> Result<Info> {
     let start = memory.addresses().start;
     Ok(match name {
+        CL_MEM_TYPE if memory.pipe.is_some() => Info::of(CL_MEM_OBJECT_PIPE),
         CL_MEM_TYPE => {
             Info::of(memory.image.as_ref().map_or(CL_MEM_OBJECT_BUFFER, |image| image.image_type as u32))
         }
@@ -71,14 +78,10 @@ pub fn info(memory: Arc<Memory>, name: cl_mem_info) -> Result<Info> {
         CL_MEM_ASSOCIATED_MEMOBJECT => Info::handle_or_null(memory.parent()),
         CL_MEM_OFFSET => Info::of(memory.parent().map_or(0, |parent| start - parent.addresses().start)),
         CL_MEM_USES_SVM_POINTER => Info::flag(memory.uses_svm()),
+        CL_MEM_DEVICE_ADDRESS_EXT => Info::list(vec![memory.device_address()?; memory.context.devices.len()]),
         CL_MEM_PROPERTIES => Info::list(memory.properties.iter().copied()),
         _ => return Err(Error::unknown_query(name)),
     })
-}
-
-/// No object is a pipe.
-pub fn pipe_info(_: Arc<Memory>, _: cl_pipe_info) -> Result<Info> {
-    Err(Error::new(CL_INVALID_MEM_OBJECT, "the object is not a pipe"))
 }
 
 pub fn set_destructor(memory: Arc<Memory>, notify: Notify, data: UserData) -> Result<()> {

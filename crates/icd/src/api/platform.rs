@@ -15,7 +15,9 @@ use bulkhead_settings::Settings;
 use bulkhead_settings::log::Topic;
 use opencl_sys::*;
 
-use super::{command_buffer, enumerate, kernel_info, launch, program, queue, usm, variable};
+use super::{
+    command_buffer, enumerate, kernel, kernel_info, launch, mutable_dispatch, program, queue, usm, variable,
+};
 use crate::abi::entry::{creation, look_up, plain, query};
 use crate::abi::{ArrayMut, Info, Text, handle};
 use crate::dispatch::DISPATCH;
@@ -26,6 +28,7 @@ pub const VERSION: &str = concat!("OpenCL 3.1 Bulkhead ", env!("CARGO_PKG_VERSIO
 pub const NUMERIC_VERSION: cl_version = make_version(3, 1, 0);
 
 const FURTHER_EXTENSIONS: &[(Capability, &[&str])] = &[
+    (Capability::HostMemory, &["cl_ext_buffer_device_address"]),
     (Capability::HostVariables, &["cl_intel_global_variable_access"]),
     (Capability::IntelSubGroups, &["cl_intel_spirv_subgroups"]),
     (Capability::UnifiedSharedMemory, &["cl_intel_unified_shared_memory"]),
@@ -34,6 +37,7 @@ const FURTHER_EXTENSIONS: &[(Capability, &[&str])] = &[
 pub fn extensions(capabilities: Capabilities) -> impl Iterator<Item = &'static str> {
     let always = [
         command_buffer::EXTENSION,
+        mutable_dispatch::EXTENSION,
         "cl_khr_create_command_queue",
         "cl_khr_device_uuid",
         "cl_khr_extended_versioning",
@@ -64,6 +68,8 @@ pub static PLATFORM: LazyLock<Arc<Platform>> = LazyLock::new(|| {
 pub fn with_version(extension: &str) -> (&str, cl_version) {
     let version = match extension {
         command_buffer::EXTENSION => command_buffer::VERSION,
+        mutable_dispatch::EXTENSION => mutable_dispatch::VERSION,
+        "cl_ext_buffer_device_address" => make_version(1, 0, 2),
         "cl_khr_integer_dot_product" => make_version(2, 0, 0),
         _ => make_version(1, 0, 0),
     };
@@ -101,8 +107,14 @@ pub fn function_address(name: Text) -> Result<*mut c_void> {
         clCreateProgramWithILKHR: creation(program::create_with_il),
         clGetKernelSubGroupInfoKHR: plain(kernel_info::sub_group_info),
         clGetKernelSuggestedLocalWorkSizeKHR: plain(launch::suggest_local_size),
+        clSetKernelArgDevicePointerEXT: plain(kernel::set_device_address),
     };
-    let extensions = [command_buffer::function_address, usm::function_address, variable::function_address];
+    let extensions = [
+        command_buffer::function_address,
+        mutable_dispatch::function_address,
+        usm::function_address,
+        variable::function_address,
+    ];
     Ok(own.or_else(|| extensions.iter().find_map(|find| find(name))).unwrap_or_default())
 }
 

@@ -26,9 +26,9 @@ pub fn create_with_properties(
     // SAFETY: it is a property list.
     let properties = unsafe { Properties::read(properties, &[modes, size], CL_INVALID_VALUE) }?;
     let modes = properties.get(modes).unwrap_or(0);
-    let on_device = CL_QUEUE_ON_DEVICE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
-    let is_valid_on_device = modes & !(CL_QUEUE_ON_DEVICE_DEFAULT | CL_QUEUE_PROFILING_ENABLE) == on_device;
-    require(!is_valid_on_device, CL_INVALID_QUEUE_PROPERTIES, "there are no on-device queues")?;
+    if modes & CL_QUEUE_ON_DEVICE != 0 {
+        return Queue::on_device(context, device, modes, properties.get(size), properties.0);
+    }
     require(properties.get(size).is_none(), CL_INVALID_VALUE, "CL_QUEUE_SIZE is only for on-device queues")?;
     Queue::new(context, device, modes, properties.0)
 }
@@ -40,10 +40,14 @@ pub fn info(queue: Arc<Queue>, name: cl_command_queue_info) -> Result<Info> {
         CL_QUEUE_REFERENCE_COUNT => Info::reference_count(&*queue),
         CL_QUEUE_PROPERTIES => Info::of(queue.modes()),
         CL_QUEUE_PROPERTIES_ARRAY => Info::list(queue.properties.iter().copied()),
-        CL_QUEUE_DEVICE_DEFAULT => Info::handle_or_null::<Queue>(None),
-        CL_QUEUE_SIZE => {
-            return Err(Error::new(CL_INVALID_COMMAND_QUEUE, "only an on-device queue has a size"));
+        CL_QUEUE_DEVICE_DEFAULT => {
+            Info::handle_or_null(queue.context.default_device_queue(&queue.device).as_ref())
         }
+        CL_QUEUE_SIZE => Info::of(
+            queue
+                .device_bytes
+                .ok_or_else(|| Error::new(CL_INVALID_COMMAND_QUEUE, "only an on-device queue has a size"))?,
+        ),
         _ => return Err(Error::unknown_query(name)),
     })
 }
@@ -58,8 +62,8 @@ pub fn set_property(
 }
 
 /// A queue holds nothing back.
-pub fn flush(_: Arc<Queue>) -> Result<()> {
-    Ok(())
+pub fn flush(queue: Arc<Queue>) -> Result<()> {
+    queue.check_on_host()
 }
 
 pub fn finish(queue: Arc<Queue>) -> Result<()> {

@@ -14,6 +14,7 @@ use crate::abi::Info;
 const INSTRUCTION_SETS: &[&CStr] = &[c"OpenCL.std"];
 
 const EXTENSIONS: &[&CStr] = &[
+    c"SPV_INTEL_bfloat16_conversion",
     c"SPV_KHR_bit_instructions",
     c"SPV_KHR_expect_assume",
     c"SPV_KHR_integer_dot_product",
@@ -26,6 +27,7 @@ const CAPABILITIES: &[Capability] = {
     use Capability::*;
     &[
         Addresses,
+        BFloat16ConversionINTEL,
         BitInstructions,
         DotProduct,
         DotProductInput4x8Bit,
@@ -73,6 +75,7 @@ const FURTHER_EXTENSIONS: &[(Needs, &[&CStr])] = &[
         ],
     ),
     (IntelSubGroups, &[c"SPV_INTEL_subgroups"]),
+    (Needs::KernelClock, &[c"SPV_KHR_shader_clock"]),
     (UniformArithmetic, &[c"SPV_KHR_uniform_group_instructions"]),
 ];
 const FURTHER_CAPABILITIES: &[(Needs, &[Capability])] = {
@@ -90,6 +93,9 @@ const FURTHER_CAPABILITIES: &[(Needs, &[Capability])] = {
             ],
         ),
         (IntelSubGroups, &[SubgroupBufferBlockIOINTEL, SubgroupImageBlockIOINTEL, SubgroupShuffleINTEL]),
+        (Needs::DeviceEnqueue, &[DeviceEnqueue]),
+        (Needs::KernelClock, &[ShaderClockKHR]),
+        (Needs::Pipes, &[Pipes]),
         (UniformArithmetic, &[GroupUniformArithmeticKHR]),
     ]
 };

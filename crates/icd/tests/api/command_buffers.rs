@@ -12,11 +12,11 @@ fn command_buffer(device: &Device) -> Raw {
     )
 }
 
-fn finalise(commands: Raw) -> cl_int {
+pub fn finalise(commands: Raw) -> cl_int {
     extension!(c"clFinalizeCommandBufferKHR" as clFinalizeCommandBufferKHR_t, commands)
 }
 
-fn replay(commands: Raw, queues: &mut [Raw], wait_list: &[Raw]) -> cl_int {
+pub fn replay(commands: Raw, queues: &mut [Raw], wait_list: &[Raw]) -> cl_int {
     let list = |handles: &[Raw]| if handles.is_empty() { null_mut() } else { handles.as_ptr().cast_mut() };
     let (count, events) = (queues.len() as u32, wait_list.len() as u32);
     extension!(

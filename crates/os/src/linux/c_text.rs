@@ -33,7 +33,7 @@ pub unsafe fn format(
         match number {
             Number::Integer(value) => libc::snprintf(text, bytes, format, width, precision, value),
             Number::Float(value) => {
-                let plain = libc::newlocale(libc::LC_ALL_MASK, c"C".as_ptr(), ptr::null_mut());
+                let plain = libc::newlocale(libc::LC_NUMERIC_MASK, c"C".as_ptr(), ptr::null_mut());
                 let (locale, rounding) = (libc::uselocale(plain), fegetround());
                 fesetround(TO_NEAREST);
                 let length = libc::snprintf(text, bytes, format, width, precision, value);

@@ -61,6 +61,27 @@ pub fn with_all<T>(start: impl FnOnce() -> T) -> T {
     started
 }
 
+pub fn list() -> Vec<usize> {
+    all().into_iter().flat_map(members).collect()
+}
+
+/// Keeps this thread on these cores until it is dropped.
+pub struct Binding(Option<CpuSet>);
+
+impl Binding {
+    pub fn to(cores: &[usize]) -> Self {
+        let (before, mut wanted) = (sched_getaffinity(None).ok(), CpuSet::new());
+        cores.iter().for_each(|core| wanted.set(*core));
+        Self(before.filter(|before| *before != wanted && sched_setaffinity(None, &wanted).is_ok()))
+    }
+}
+
+impl Drop for Binding {
+    fn drop(&mut self) {
+        self.0.iter().for_each(|before| _ = sched_setaffinity(None, before));
+    }
+}
+
 /// The least that affinity and the CPU quotas of cgroups allow.
 pub fn usable() -> usize {
     with_all(std::thread::available_parallelism).map_or(1, usize::from)

@@ -16,4 +16,5 @@ pub mod process;
 pub mod signals;
 pub mod streams;
 pub mod threads;
+pub mod topology;
 pub mod worker;

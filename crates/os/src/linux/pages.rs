@@ -77,6 +77,25 @@ impl Mapping {
         Ok(())
     }
 
+    /// Has the pages come from this node for as long as it has any.
+    pub fn prefer_node(&self, node: u32) {
+        const PREFERRED: libc::c_long = 1;
+        let mut nodes = [0u64; 16];
+        nodes.get_mut(node as usize / 64).into_iter().for_each(|word| *word = 1 << (node % 64));
+        // SAFETY: a policy changes no memory's content, and the mask has the bits that the call is told of.
+        unsafe {
+            libc::syscall(
+                libc::SYS_mbind,
+                self.start,
+                self.bytes,
+                PREFERRED,
+                nodes.as_ptr(),
+                64 * nodes.len(),
+                0usize,
+            )
+        };
+    }
+
     pub fn start(&self) -> *mut u8 {
         self.start
     }

@@ -8,7 +8,7 @@ use bulkhead_protocol::signature::{Argument, KernelSignature};
 use opencl_sys::cl_kernel_exec_info;
 use smallvec::SmallVec;
 
-use crate::Memory;
+use crate::{Memory, Queue};
 
 #[derive(Clone, Copy)]
 #[repr(C, align(128))]
@@ -25,6 +25,7 @@ pub(super) enum Binding {
     Memory(Weak<Memory>),
     /// An address that is not null.
     Pointer,
+    Queue(Weak<Queue>),
 }
 
 /// Launches that have yet to run share this with the kernel, which copies it before a change.
@@ -39,6 +40,8 @@ pub(super) struct Arguments {
     pub padded_local_bytes: u64,
     /// The settings of `clSetKernelExecInfo` by which it may reach any USM.
     pub indirect_settings: SmallVec<[cl_kernel_exec_info; 4]>,
+    /// Addresses in buffers that it reaches only through pointers in memory.
+    pub indirect_addresses: Vec<usize>,
 }
 
 impl Arguments {
@@ -51,6 +54,7 @@ impl Arguments {
             local_bytes: 0,
             padded_local_bytes: 0,
             indirect_settings: SmallVec::new(),
+            indirect_addresses: Vec::new(),
         }
     }
 
@@ -59,11 +63,15 @@ impl Arguments {
         unsafe { slice::from_raw_parts(self.chunks.as_ptr().cast(), self.length) }
     }
 
-    pub fn write(&mut self, argument: &Argument, bytes: &[u8]) {
+    pub fn place_of(&mut self, argument: &Argument) -> &mut [u8] {
         // SAFETY: as in `block`.
         let block: &mut [u8] =
             unsafe { slice::from_raw_parts_mut(self.chunks.as_mut_ptr().cast(), self.length) };
-        block[argument.offset as usize..][..bytes.len()].copy_from_slice(bytes);
+        &mut block[argument.offset as usize..][..argument.bytes as usize]
+    }
+
+    pub fn write(&mut self, argument: &Argument, bytes: &[u8]) {
+        self.place_of(argument).copy_from_slice(bytes);
     }
 
     /// Gives each `local` argument its offset. Sums saturate, and a launch then refuses them.

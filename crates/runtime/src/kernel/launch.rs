@@ -1,4 +1,4 @@
-//! From a kernel and a range to work for a queue.
+//! From arguments and a range to a launch that is ready to run.
 
 use std::fmt;
 use std::sync::Arc;
@@ -8,15 +8,14 @@ use bulkhead_settings::trace::{Detail, Details};
 use opencl_sys::*;
 use smallvec::SmallVec;
 
-use super::Kernel;
-use super::arguments::{Arguments, Binding};
+use super::arguments::Arguments;
 use super::pointers::Reach;
 use super::relocation::{self, Relocated, Uses};
 use crate::device::{Description, Device, Failure, Launch, LaunchRequest, NdRange, Prepared};
+use crate::enqueuer::Enqueuer;
 use crate::memory::{Place, Usage};
 use crate::program::Executable;
 use crate::stream::Stream;
-use crate::work::Work;
 use crate::{Error, Memory, Queue, Result, require};
 
 /// A range as the application gives it. All its lists have the same length, from 1 to 3.
@@ -33,7 +32,7 @@ fn padded(values: &[usize], filler: u64) -> [u64; 3] {
 
 impl Shape<'_> {
     /// Gives `None` if there are no work-items.
-    fn range(&self) -> Result<Option<NdRange>> {
+    pub(super) fn range(&self) -> Result<Option<NdRange>> {
         let (size, offset) = (padded(self.global, 1), padded(self.offset.unwrap_or_default(), 0));
         if size.contains(&0) {
             return Ok(None);
@@ -51,7 +50,7 @@ impl Shape<'_> {
         Ok(Some(NdRange { dimensions: self.global.len() as u32, size, offset }))
     }
 
-    fn local_size(
+    pub(super) fn local_size(
         &self,
         signature: &KernelSignature,
         range: &NdRange,
@@ -102,7 +101,7 @@ impl Shape<'_> {
     }
 }
 
-fn check_local_memory(
+pub(super) fn check_local_memory(
     signature: &KernelSignature,
     arguments: &Arguments,
     device: &Description,
@@ -118,82 +117,31 @@ fn check_local_memory(
     )))
 }
 
-struct KernelLaunch {
+pub(super) struct KernelLaunch {
     prepared: Prepared,
     range: NdRange,
     arguments: Arc<Arguments>,
     memory: SmallVec<[Arc<Memory>; 8]>,
+    _addressed: Vec<Arc<Memory>>,
     /// One for each object, or none if the context has no GPU.
     uses: Uses,
     relocated: Option<Relocated>,
 }
 
 impl KernelLaunch {
-    fn bring_memory(&self, place: Place) -> std::result::Result<(), Failure> {
-        self.uses
-            .iter()
-            .zip(&self.memory)
-            .try_for_each(|(how, memory)| memory.bring(place, memory.addresses(), *how))
-    }
-}
-
-impl Work for KernelLaunch {
-    fn is_brief(&self) -> bool {
-        self.prepared.brief
-    }
-
-    fn admit(&self, _: &dyn Stream) -> std::result::Result<bool, Failure> {
-        Ok(self.prepared.brief)
-    }
-
-    fn can_be_recorded(&self, _: &dyn Stream) -> bool {
-        self.prepared.brief
-    }
-
-    fn gather(&self, stream: &dyn Stream) -> std::result::Result<(), Failure> {
-        self.bring_memory(Place::Gpu(stream.gpu()))
-    }
-
-    fn details(&self) -> Details {
-        let used = |sizes: [u64; 3]| Detail::Numbers(sizes[..self.range.dimensions as usize].to_vec());
-        vec![("global size", used(self.range.size)), ("local size", used(self.prepared.local_size))]
-    }
-
-    fn run(&mut self, device: &dyn Device) -> std::result::Result<(), Failure> {
-        if !self.uses.is_empty() {
-            self.bring_memory(Place::of(device.stream()))?;
-        }
-        let launch = Launch {
-            device,
-            range: self.range,
-            local_size: self.prepared.local_size,
-            arguments: self.relocated.as_ref().map_or(self.arguments.block(), |relocated| &relocated.block),
-            local_argument_bytes: self.arguments.padded_local_bytes,
-        };
-        // SAFETY: the code was prepared for this range and these arguments, whose objects `memory` holds.
-        unsafe { self.prepared.code.run(&launch) }
-    }
-}
-
-impl Kernel {
-    fn target_of(&self, queue: &Queue) -> Result<(&Executable, usize)> {
-        queue.context.check_same(&self.program().context)?;
-        self.target(&queue.device).ok_or_else(|| {
-            Error::new(CL_INVALID_PROGRAM_EXECUTABLE, "the program has not been built for the queue's device")
-        })
-    }
-
-    /// Captures the arguments and gets the code, which may take a compile. An empty range gives no work.
-    pub fn launch(&self, queue: &Queue, shape: Shape) -> Result<Option<(impl Work + use<>, Usage)>> {
-        let (executable, kernel) = self.target_of(queue)?;
+    /// Gets the code, which may take a compile. An empty range gives no work.
+    pub(super) fn new(
+        queue: &Queue,
+        (executable, kernel): (&Executable, usize),
+        arguments: Arc<Arguments>,
+        shape: Shape,
+        refuse: impl Fn(Failure) -> Error + Copy,
+    ) -> Result<Option<(Self, Usage)>> {
         let signature = &executable.built.signature.kernels[kernel];
-        let arguments = self.arguments.lock().clone();
-
         let mut reach = Reach::default();
         reach.fill(queue, signature, &arguments)?;
         let Some(range) = shape.range()? else { return Ok(None) };
         let local_size = shape.local_size(signature, &range, queue.device.description())?;
-        let refuse = |failure| self.program().refuse(&queue.device, &failure);
         check_local_memory(signature, &arguments, queue.device.description()).map_err(refuse)?;
         let (mut uses, mut relocated) = Default::default();
         if queue.context.streams().next().is_some() {
@@ -215,27 +163,52 @@ impl Kernel {
         };
         let prepared = executable.loaded.prepare(&request).map_err(refuse)?;
         Ok(Some((
-            KernelLaunch { prepared, range, arguments, memory: reach.objects, uses, relocated },
+            Self {
+                _addressed: reach.addressed,
+                prepared,
+                range,
+                arguments,
+                memory: reach.objects,
+                uses,
+                relocated,
+            },
             reach.usage,
         )))
     }
 
-    /// The local size that a launch of this shape would get.
-    pub fn suggest_local_size(&self, queue: &Queue, shape: Shape) -> Result<[u64; 3]> {
-        let (executable, kernel) = self.target_of(queue)?;
-        let is_set = |binding: &Binding| !matches!(binding, Binding::Unset);
-        require(
-            self.arguments.lock().bindings.iter().all(is_set),
-            CL_INVALID_KERNEL_ARGS,
-            "an argument has not been set",
-        )?;
-        let range =
-            shape.range()?.ok_or_else(|| Error::new(CL_INVALID_GLOBAL_WORK_SIZE, "the range is empty"))?;
-        let fixed = shape.local_size(
-            &executable.built.signature.kernels[kernel],
-            &range,
-            queue.device.description(),
-        )?;
-        Ok(fixed.unwrap_or_else(|| executable.loaded.choose_local_size(kernel, &range)))
+    pub(super) fn run(
+        &self,
+        device: &dyn Device,
+        enqueuer: Option<&dyn Enqueuer>,
+    ) -> std::result::Result<(), Failure> {
+        if !self.uses.is_empty() {
+            self.bring_memory(Place::of(device.stream()))?;
+        }
+        let launch = Launch {
+            device,
+            range: self.range,
+            local_size: self.prepared.local_size,
+            arguments: self.relocated.as_ref().map_or(self.arguments.block(), |relocated| &relocated.block),
+            local_argument_bytes: self.arguments.padded_local_bytes,
+            enqueuer,
+        };
+        // SAFETY: the code was prepared for this range and these arguments, whose objects `memory` holds.
+        unsafe { self.prepared.code.run(&launch) }
+    }
+
+    pub(super) fn bring_memory(&self, place: Place) -> std::result::Result<(), Failure> {
+        self.uses
+            .iter()
+            .zip(&self.memory)
+            .try_for_each(|(how, memory)| memory.bring(place, memory.addresses(), *how))
+    }
+
+    pub(super) fn is_brief(&self) -> bool {
+        self.prepared.brief
+    }
+
+    pub(super) fn details(&self) -> Details {
+        let used = |sizes: [u64; 3]| Detail::Numbers(sizes[..self.range.dimensions as usize].to_vec());
+        vec![("global size", used(self.range.size)), ("local size", used(self.prepared.local_size))]
     }
 }

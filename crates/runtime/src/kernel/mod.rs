@@ -2,6 +2,9 @@
 
 mod arguments;
 mod extents;
+mod family;
+mod graph;
+mod host_launch;
 mod launch;
 mod pointers;
 mod relocation;
@@ -17,7 +20,7 @@ use opencl_sys::*;
 use self::arguments::{Arguments, Binding};
 use crate::object::object;
 use crate::program::{Attachment, Executable};
-use crate::{ComputeDevice, Error, Header, Memory, Program, Result, Sampler, require};
+use crate::{ComputeDevice, Error, Header, Memory, Program, Queue, Result, Sampler, require};
 
 pub use self::launch::Shape;
 
@@ -41,7 +44,7 @@ impl Kernel {
                 .kernels
                 .iter()
                 .enumerate()
-                .find(|(_, kernel)| kernel.name.as_bytes() == name)
+                .find(|(_, kernel)| kernel.name.as_bytes() == name && kernel.block_number.is_none())
         });
         let (indices, signatures): (Vec<_>, Vec<_>) = found.unzip();
         let first = *signatures.first().ok_or_else(|| {
@@ -133,6 +136,23 @@ impl Kernel {
         self.arguments.lock().local_bytes
     }
 
+    /// What its arguments are now, for a holder that keeps them alive.
+    pub(crate) fn memory_objects(&self) -> Vec<Arc<Memory>> {
+        let arguments = self.arguments.lock();
+        arguments
+            .bindings
+            .iter()
+            .filter_map(|binding| match binding {
+                Binding::Memory(memory) => memory.upgrade(),
+                _ => None,
+            })
+            .collect()
+    }
+
+    pub fn has_all_arguments(&self) -> bool {
+        self.arguments.lock().bindings.iter().all(|binding| !matches!(binding, Binding::Unset))
+    }
+
     fn change(&self, change: impl FnOnce(&mut Arguments)) {
         change(Arc::make_mut(&mut self.arguments.lock()));
     }
@@ -180,6 +200,17 @@ impl Kernel {
         self.bind(index, &sampler.bits.to_ne_bytes(), Binding::Plain)
     }
 
+    pub fn set_queue(&self, index: u32, queue: &Arc<Queue>) -> Result<()> {
+        self.expect(index, |kind| kind == ArgumentKind::Queue)?;
+        require(
+            queue.device_bytes.is_some(),
+            CL_INVALID_DEVICE_QUEUE,
+            format_args!("argument {index} takes an on-device queue"),
+        )?;
+        self.program().context.check_same(&queue.context)?;
+        self.bind(index, &family::handle_of(queue).to_ne_bytes(), Binding::Queue(Arc::downgrade(queue)))
+    }
+
     /// Sets a pointer to SVM, USM or other memory of the host, or to null.
     pub fn set_pointer(&self, index: u32, address: usize) -> Result<()> {
         self.expect(index, |kind| matches!(kind, ArgumentKind::Global | ArgumentKind::Constant))?;
@@ -189,7 +220,10 @@ impl Kernel {
     pub fn set_memory(&self, index: u32, memory: &Arc<Memory>) -> Result<()> {
         self.program().context.check_same(&memory.context)?;
         let address = match (self.argument(index)?.kind, &memory.image) {
-            (ArgumentKind::Global | ArgumentKind::Constant, None) => memory.addresses().start,
+            (ArgumentKind::Global | ArgumentKind::Constant, None) if memory.is_buffer() => {
+                memory.addresses().start
+            }
+            (ArgumentKind::Pipe(_), _) if memory.pipe.is_some() => memory.addresses().start,
             (ArgumentKind::Image(kind, access), Some(image)) => {
                 let excluded = match access {
                     Access::Read => CL_MEM_WRITE_ONLY,
@@ -216,6 +250,10 @@ impl Kernel {
             }
         };
         self.bind(index, &address.to_ne_bytes(), Binding::Memory(Arc::downgrade(memory)))
+    }
+
+    pub fn set_indirect_addresses(&self, addresses: Vec<usize>) {
+        self.change(|arguments| arguments.indirect_addresses = addresses);
     }
 
     /// Says whether, by this setting, the kernel follows pointers to USM that is not among its arguments.

@@ -16,6 +16,8 @@ use crate::{Error, Memory, Queue, Result, require};
 pub(super) struct Reach {
     /// The memory objects, in the order of the arguments.
     pub objects: SmallVec<[Arc<Memory>; 8]>,
+    /// Those that it reaches by their addresses.
+    pub addressed: Vec<Arc<Memory>>,
     pub pointers: SmallVec<[Pointer; 8]>,
     pub image_formats: SmallVec<[(u32, [u32; 2]); 4]>,
     pub usage: Usage,
@@ -26,10 +28,12 @@ impl Reach {
     pub fn fill(&mut self, queue: &Queue, signature: &KernelSignature, arguments: &Arguments) -> Result<()> {
         let invalid = |fault: std::fmt::Arguments<'_>| Error::new(CL_INVALID_KERNEL_ARGS, fault);
         self.usage.is_indirect = !arguments.indirect_settings.is_empty();
+        let listed = arguments.indirect_addresses.iter();
+        self.addressed.extend(listed.filter_map(|address| queue.context.addressed_buffers.around(*address)));
         for ((slot, binding), argument) in (0..).zip(&arguments.bindings).zip(&signature.arguments) {
             match binding {
                 Binding::Unset => return Err(invalid(format_args!("argument {slot} has not been set"))),
-                Binding::Plain | Binding::LocalBytes(_) => {}
+                Binding::Plain | Binding::LocalBytes(_) | Binding::Queue(_) => {}
                 Binding::Pointer => require(
                     self.add_pointer(queue, slot, argument, arguments),
                     CL_INVALID_OPERATION,
@@ -69,6 +73,7 @@ impl Reach {
         if address == 0 {
             return true;
         }
+        self.addressed.extend(queue.context.addressed_buffers.around(address));
         let allocation = queue.context.allocations.reached_by(address);
         allocation.iter().for_each(|allocation| self.usage.add(allocation));
         let gpu = allocation.as_ref().and_then(Allocation::gpu);

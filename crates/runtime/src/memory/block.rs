@@ -2,9 +2,12 @@
 
 use std::alloc::{self, Layout};
 use std::ops::Range;
+use std::ptr::NonNull;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
+use bulkhead_os::pages::Mapping;
 use bulkhead_protocol::abi::ALIGNMENT;
 
 use crate::device::{Device, Failure};
@@ -15,7 +18,7 @@ const HUGE_PAGE: usize = 2 << 20;
 /// From this size up, a block is big enough for a page of padding not to matter.
 const STAGGERED_BYTES: usize = 64 << 10;
 
-/// Memory that is not initialised, aligned to [`ALIGNMENT`] at least.
+/// Memory that need not be initialised, aligned to [`ALIGNMENT`] at least.
 pub struct Block {
     allocation: usize,
     source: Source,
@@ -24,8 +27,17 @@ pub struct Block {
 
 enum Source {
     Heap(Layout),
-    Pinned { _memory: Box<dyn Allocation> },
-    Gpu { _memory: Box<dyn Allocation>, home: Arc<dyn Device> },
+    /// Pages of its own, since a policy would stay on the heap's.
+    OnNode {
+        _pages: Mapping,
+    },
+    Pinned {
+        _memory: Box<dyn Allocation>,
+    },
+    Gpu {
+        _memory: Box<dyn Allocation>,
+        home: Arc<dyn Device>,
+    },
 }
 
 /// A different offset for each big block. Kernels walk several buffers in step, and equal offsets within
@@ -36,8 +48,8 @@ fn stagger() -> usize {
 }
 
 impl Block {
-    /// `alignment` is a power of two.
-    pub fn new(bytes: usize, alignment: usize) -> Option<Self> {
+    /// `alignment` is a power of two. A block of many pages lies on `node`.
+    pub fn new(bytes: usize, alignment: usize, node: Option<u32>) -> Option<Self> {
         let (boundary, offset) = match bytes {
             HUGE_PAGE.. => (HUGE_PAGE, stagger()),
             STAGGERED_BYTES.. => (PAGE, stagger() % PAGE),
@@ -47,21 +59,25 @@ impl Block {
         // Aligning by hand keeps to malloc's fast paths, which reuse memory; padding is never touched.
         // The slack at the end spares the heap from kernels that overrun a buffer by a vector.
         let layout = Layout::from_size_align(bytes.checked_add(boundary + offset + ALIGNMENT)?, 1).ok()?;
-        // SAFETY: the size is not zero.
-        let allocation = unsafe { alloc::alloc(layout) } as usize;
-        if allocation == 0 {
-            return None;
-        }
+        let (allocation, source) = match node.filter(|_| bytes >= STAGGERED_BYTES) {
+            Some(node) => {
+                let pages = Mapping::new(layout.size()).ok()?;
+                pages.prefer_node(node);
+                (pages.start() as usize, Source::OnNode { _pages: pages })
+            }
+            // SAFETY: the size is not zero.
+            None => (NonNull::new(unsafe { alloc::alloc(layout) })?.as_ptr() as usize, Source::Heap(layout)),
+        };
         let base = allocation.next_multiple_of(boundary);
-        if bytes >= HUGE_PAGE {
+        if bytes <= PAGE {
+            // Programs forget to clear a flag or a counter, and on a GPU's fresh memory they get away with it.
+            // SAFETY: the bytes lie within the new allocation.
+            unsafe { ((base + offset) as *mut u8).write_bytes(0, bytes) };
+        } else if bytes >= HUGE_PAGE {
             let whole_pages = (offset + bytes) / HUGE_PAGE * HUGE_PAGE;
             bulkhead_os::pages::prefer_huge(base..base + whole_pages);
         }
-        Some(Self {
-            allocation,
-            source: Source::Heap(layout),
-            addresses: base + offset..base + offset + bytes,
-        })
+        Some(Self { allocation, source, addresses: base + offset..base + offset + bytes })
     }
 
     /// Memory that GPUs reach too.
@@ -83,7 +99,7 @@ impl Block {
     }
 
     pub fn is_on_heap(&self) -> bool {
-        matches!(self.source, Source::Heap(_))
+        matches!(self.source, Source::Heap(_) | Source::OnNode { .. })
     }
 
     pub fn home(&self) -> Option<&Arc<dyn Device>> {
@@ -115,7 +131,7 @@ mod tests {
     fn blocks_are_aligned_and_inside_their_allocation() {
         for bytes in [1, PAGE, STAGGERED_BYTES, HUGE_PAGE + 1] {
             for alignment in [1, 256, 2 * PAGE] {
-                let block = Block::new(bytes, alignment).unwrap();
+                let block = Block::new(bytes, alignment, None).unwrap();
                 let Range { start, end } = block.addresses();
                 assert_eq!((start % alignment.max(ALIGNMENT), end - start), (0, bytes));
                 let Source::Heap(layout) = block.source else { panic!("the block is pinned") };
@@ -126,12 +142,12 @@ mod tests {
 
     #[test]
     fn big_blocks_do_not_all_share_an_offset() {
-        let blocks = [(); 4].map(|()| Block::new(HUGE_PAGE, 1).unwrap());
+        let blocks = [(); 4].map(|()| Block::new(HUGE_PAGE, 1, None).unwrap());
         assert!(blocks.iter().any(|block| block.addresses.start % PAGE != blocks[0].addresses.start % PAGE));
     }
 
     #[test]
     fn an_impossible_size_is_refused() {
-        assert!(Block::new(usize::MAX - 1, 1).is_none());
+        assert!(Block::new(usize::MAX - 1, 1, None).is_none());
     }
 }

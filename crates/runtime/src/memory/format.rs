@@ -90,7 +90,7 @@ impl Format {
             offered
                 && match format.order {
                     CL_DEPTH => has_depth,
-                    _ if format.is_srgb() => !writes || limits::offers("cl_khr_srgb_image_writes"),
+                    _ if format.is_srgb() => !writes,
                     _ => true,
                 }
         };

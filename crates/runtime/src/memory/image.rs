@@ -91,13 +91,14 @@ impl ImageRequest {
         require(
             slice_units as u64 <= abi::Image::MOST_SLICE_UNITS,
             CL_INVALID_IMAGE_SIZE,
-            "a slice is too large",
+            "a slice has 2^31 words or more, which kernels cannot index",
         )?;
         Ok(whole)
     }
 
     /// The layout within the parent's memory.
     fn layout_in(&self, parent: &Arc<Memory>) -> Result<Rectangle> {
+        require(parent.pipe.is_none(), CL_INVALID_IMAGE_DESCRIPTOR, "an image cannot be made from a pipe")?;
         let whole = match (&parent.image, self.image_type) {
             (None, LineBuffer) => self.layout([0; 2])?,
             (None, Plane) if limits::offers("cl_khr_image2d_from_buffer") => {
@@ -240,7 +241,7 @@ impl MemoryRequest {
             self.flags = flags::inherit(parent.flags, self.flags)?;
             let (pitches, start) = (request.layout_in(parent)?.pitches(), parent.addresses.start);
             let place = (start..start + pitches[1], Storage::Parent(parent.clone()));
-            return Ok(self.into_memory(place, Some(Image::new(request, pitches, start))));
+            return Ok(self.into_memory(place, Some(Image::new(request, pitches, start)), None));
         }
         let has_stray_pitch = self.host.is_none() && request.pitches != [0; 2];
         require(
@@ -264,7 +265,7 @@ impl MemoryRequest {
         })?)?;
         let (shape, content) =
             (Image::new(request, own.pitches(), place.0.start), self.host_with(CL_MEM_COPY_HOST_PTR));
-        let image = self.into_memory(place, Some(shape));
+        let image = self.into_memory(place, Some(shape), None);
         if let Some(content) = content {
             image.initialise(image.context.view(content, &given)?, image.view(&own)?)?;
         }

@@ -1,6 +1,7 @@
 //! Memory objects. Each is one range of the host's addresses, which the CPU and maps use in place.
 //! A GPU gets a copy when it first needs one.
 
+mod addressed;
 mod allocation;
 mod block;
 mod flags;
@@ -8,6 +9,7 @@ mod format;
 mod image;
 mod maps;
 mod migration;
+pub mod pipe;
 mod residence;
 mod spares;
 mod svm;
@@ -26,11 +28,14 @@ use opencl_sys::*;
 
 use self::allocation::Lease;
 use self::block::Block;
+use self::pipe::Pipe;
 use self::residence::Residence;
 use crate::device::Device;
 use crate::object::object;
 use crate::{Context, Destructors, Error, Header, Result, require};
 
+pub use self::addressed::ADDRESS_PROPERTY;
+pub(crate) use self::addressed::AddressedBuffers;
 pub(crate) use self::allocation::AddressMap;
 pub use self::allocation::{Allocation, Kind};
 pub use self::flags::{check_flags, check_map_flags};
@@ -47,7 +52,7 @@ pub(crate) use self::usm::PendingUses;
 pub use self::usm::Usage;
 pub use self::view::{HostMemory, Rectangle, View};
 
-/// A buffer or an image.
+/// A buffer, an image or a pipe.
 #[repr(C)]
 pub struct Memory {
     header: Header,
@@ -57,6 +62,7 @@ pub struct Memory {
     /// As the application gave them.
     pub properties: Vec<cl_mem_properties>,
     pub image: Option<Image>,
+    pub pipe: Option<Pipe>,
     addresses: Range<usize>,
     /// Dropped before the storage.
     _unset: Option<unset::Tracked>,
@@ -100,7 +106,7 @@ impl MemoryRequest {
             // Applications ask for host memory to get the fastest transfers.
             let stream = self.context.streams().next().filter(|_| self.flags & CL_MEM_ALLOC_HOST_PTR != 0);
             let pinned = stream.and_then(|stream| Block::pinned(stream, bytes, ALIGNMENT));
-            let block = pinned.or_else(|| Block::new(bytes, ALIGNMENT));
+            let block = pinned.or_else(|| Block::new(bytes, ALIGNMENT, self.context.node()));
             let block = block.ok_or_else(|| {
                 Error::new(
                     CL_MEM_OBJECT_ALLOCATION_FAILURE,
@@ -136,8 +142,14 @@ impl MemoryRequest {
         Ok(room.is_some())
     }
 
-    fn into_memory(self, (addresses, storage): (Range<usize>, Storage), image: Option<Image>) -> Arc<Memory> {
+    fn into_memory(
+        self,
+        (addresses, storage): (Range<usize>, Storage),
+        image: Option<Image>,
+        pipe: Option<Pipe>,
+    ) -> Arc<Memory> {
         let residence = match &storage {
+            _ if pipe.is_some() => None,
             Storage::Parent(parent) => parent.residence.clone(),
             Storage::Host { is_svm: true } => None,
             _ => self.context.streams().next().map(|_| {
@@ -153,7 +165,7 @@ impl MemoryRequest {
         };
         // Only the CPU's kernels say what they set, and only in buffers.
         let is_tracked = self.context.builder.settings().check == Some(Level::All)
-            && matches!((&storage, &image, &residence), (Storage::Own { .. }, None, None));
+            && matches!((&storage, &image, &pipe, &residence), (Storage::Own { .. }, None, None, None));
         if image.is_some() {
             unset::note_set(addresses.clone());
         }
@@ -167,6 +179,7 @@ impl MemoryRequest {
             flags: self.flags,
             properties: self.properties,
             image,
+            pipe,
             addresses,
             storage,
             maps: Mutex::default(),
@@ -186,7 +199,8 @@ impl MemoryRequest {
         let content = self.host_with(CL_MEM_COPY_HOST_PTR);
         content.map(|host| self.check_svm(host, bytes)).transpose()?;
         let place = self.place(bytes)?;
-        let buffer = self.into_memory(place, None);
+        let buffer = self.into_memory(place, None, None);
+        buffer.publish_address()?;
         if let Some(content) = content {
             let whole = Rectangle::line(0, bytes);
             buffer.initialise(buffer.context.view(content, &whole)?, buffer.view(&whole)?)?;
@@ -208,9 +222,9 @@ impl Memory {
         bytes: usize,
     ) -> Result<Arc<Self>> {
         require(
-            self.image.is_none() && self.parent().is_none(),
+            self.is_buffer() && self.parent().is_none(),
             CL_INVALID_MEM_OBJECT,
-            "an image or a sub-buffer has no sub-buffers",
+            "an image, a pipe or a sub-buffer has no sub-buffers",
         )?;
         let flags = flags::inherit(self.flags, flags)?;
         require(bytes != 0, CL_INVALID_BUFFER_SIZE, "the size is 0")?;
@@ -222,7 +236,11 @@ impl Memory {
         )?;
         let request =
             MemoryRequest { context: self.context.clone(), flags, properties: Vec::new(), host: None };
-        Ok(request.into_memory((start..start + bytes, Storage::Parent(self.clone())), None))
+        Ok(request.into_memory((start..start + bytes, Storage::Parent(self.clone())), None, None))
+    }
+
+    pub fn is_buffer(&self) -> bool {
+        self.image.is_none() && self.pipe.is_none()
     }
 
     pub fn addresses(&self) -> Range<usize> {

@@ -19,13 +19,15 @@ const MOST_BLOCKS: usize = 8;
 pub(crate) struct Spares(Mutex<VecDeque<Block>>);
 
 impl Spares {
-    pub(super) fn take_or_allocate(&self, bytes: usize) -> Option<Block> {
+    pub(super) fn take_or_allocate(&self, bytes: usize, node: Option<u32>) -> Option<Block> {
         let mut blocks = self.0.lock();
         let found = blocks.iter().rposition(|block| block.addresses().len() == bytes);
-        found.and_then(|index| blocks.remove(index)).or_else(|| Block::new(bytes, ALIGNMENT)).or_else(|| {
-            blocks.clear();
-            Block::new(bytes, ALIGNMENT)
-        })
+        found.and_then(|index| blocks.remove(index)).or_else(|| Block::new(bytes, ALIGNMENT, node)).or_else(
+            || {
+                blocks.clear();
+                Block::new(bytes, ALIGNMENT, node)
+            },
+        )
     }
 
     pub(super) fn keep(&self, block: Block) {

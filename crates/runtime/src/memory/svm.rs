@@ -34,7 +34,7 @@ impl Context {
         };
         let block = valid.then(|| match self.streams().next() {
             Some(stream) => mirrored().or_else(|| Block::pinned(stream, bytes, alignment)),
-            None => Block::new(bytes, alignment),
+            None => Block::new(bytes, alignment, self.node()),
         })??;
         Some(self.allocations.insert(block, Kind::Svm, flags, None))
     }

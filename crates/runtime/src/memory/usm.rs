@@ -94,7 +94,7 @@ impl Context {
                 (Block::on_gpu(gpu, bytes, |stream| stream.allocate(bytes)), CL_OUT_OF_RESOURCES)
             }
             (Kind::Device, None, _) | (_, _, None) => {
-                (self.spares.take_or_allocate(bytes), CL_OUT_OF_HOST_MEMORY)
+                (self.spares.take_or_allocate(bytes, self.node()), CL_OUT_OF_HOST_MEMORY)
             }
             (_, _, Some(stream)) => (Block::pinned(stream, bytes, ALIGNMENT), CL_OUT_OF_HOST_MEMORY),
         };
