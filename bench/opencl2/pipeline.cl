@@ -1,4 +1,4 @@
-// A producer keeps the values that pass a test, and a consumer writes what it makes of each to that value's place.
+// A producer sends each value with its place, and a consumer writes what it makes of each there.
 typedef struct {
     int place;
     float value;
@@ -6,8 +6,7 @@ typedef struct {
 
 kernel void produce(global const float *values, write_only pipe Packet to) {
     Packet packet = {get_global_id(0), values[get_global_id(0)]};
-    if (packet.value > -0.5f)
-        write_pipe(to, &packet);
+    write_pipe(to, &packet);
 }
 
 kernel void consume(read_only pipe Packet from, global float *results) {
@@ -16,7 +15,7 @@ kernel void consume(read_only pipe Packet from, global float *results) {
         results[packet.place] = 2 * packet.value;
 }
 
-// The same for all values, with one reservation for each group.
+// The same, with one reservation for each group.
 kernel void produce_in_groups(global const float *values, write_only pipe Packet to) {
     Packet packet = {get_global_id(0), values[get_global_id(0)]};
     reserve_id_t slots = work_group_reserve_write_pipe(to, get_local_size(0));

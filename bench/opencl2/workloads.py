@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from benchmark.workload import Array, In, InOut, Launch, Out, Pipe, Size, Temp, uniform, workload
+from benchmark.workload import Array, In, Launch, Out, Pipe, Size, Temp, uniform, workload
 
 OPTIONS = "-cl-std=CL2.0"
 
@@ -36,8 +36,8 @@ def search_grid(size: Size, rng: Generator) -> list[Launch]:
     return search(np.stack([np.roll(grid, step, axis).ravel() for axis in (0, 1) for step in (-1, 1)], axis=1))
 
 
-def pipeline(values: Array, expect: Array, suffix: str) -> list[Launch]:
-    pipe, results = Pipe(8, values.size), InOut(np.zeros_like(values), expect)
+def pipeline(values: Array, suffix: str) -> list[Launch]:
+    pipe, results = Pipe(8, values.size), Out(np.float32, 2 * values)
     return [
         Launch(f"produce{suffix}", values.size, 256, In(values), pipe),
         Launch(f"consume{suffix}", values.size, 256, pipe, results),
@@ -46,11 +46,9 @@ def pipeline(values: Array, expect: Array, suffix: str) -> list[Launch]:
 
 @workload("pipeline.cl", OPTIONS)
 def pipe_by_items(size: Size, rng: Generator) -> list[Launch]:
-    values = uniform(rng, size(1 << 20))
-    return pipeline(values, np.where(values > -0.5, 2 * values, 0), "")
+    return pipeline(uniform(rng, size(1 << 20)), "")
 
 
 @workload("pipeline.cl", OPTIONS)
 def pipe_by_groups(size: Size, rng: Generator) -> list[Launch]:
-    values = uniform(rng, size(4 << 20))
-    return pipeline(values, 2 * values, "_in_groups")
+    return pipeline(uniform(rng, size(4 << 20)), "_in_groups")

@@ -19,6 +19,13 @@ pub fn run_all() -> Result {
         run(on_driver("./saxpy".as_ref())?.arg(program))?;
     }
     run(on_driver(&packages::python_environment("pyopencl", &[clients::PYOPENCL])?)?.arg("histogram.py"))?;
+    packages::install(&[&["libopenmpi-dev", "openmpi-bin"]])?;
+    run(command("mpicc -Wall -Wextra -Werror -o ranks")
+        .arg(source("ranks.c"))
+        .arg("-lOpenCL")
+        .current_dir(&folder))?;
+    let binding = "--allow-run-as-root --oversubscribe -n 2 --map-by numa --bind-to numa ./ranks";
+    run(on_driver("mpirun".as_ref())?.args(binding.split(' ')))?;
     let mut cargo = on_driver("cargo".as_ref())?;
     cargo.args(["run", "--quiet", "--locked", "--target-dir", ".", "--manifest-path"]);
     run(cargo.arg(source("mandelbrot/Cargo.toml")))

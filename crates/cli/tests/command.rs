@@ -290,7 +290,7 @@ fn the_doctor_says_what_is_wrong_with_a_gpu() {
 fn run_passes_on_a_choice_of_devices() {
     let shell = Shell::new();
     shell.check("run --devices gpu1,cpu -- printenv BULKHEAD_DEVICES", 0, "gpu1,cpu");
-    shell.check("run --devices GPU -- true", 2, "a list of cpu, gpu");
+    shell.check("run --devices fpga -- true", 2, "a list of cpu, gpu");
 }
 
 fn helpers(count: u32) -> String {

@@ -1,6 +1,7 @@
 // Runs Clang on files that Rust supplies. `src/front/clang.rs` declares the other side.
 
 #include "clang/AST/Attr.h"
+#include "clang/AST/Expr.h"
 #include "clang/Basic/Stack.h"
 #include "clang/Basic/TargetInfo.h"
 #include "clang/CodeGen/ModuleBuilder.h"
@@ -136,6 +137,28 @@ class KeepBodies final : public clang::ASTConsumer {
     }
 };
 
+// Where a queue is compared with 0 or is assigned it, Clang asks for a null pointer of a type that is no pointer.
+class NullQueues final : public clang::ASTConsumer {
+    bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
+        SmallVector<clang::Stmt *> waiting;
+        for (clang::Decl *declaration : group)
+            if (declaration->getLangOpts().Blocks || declaration->getLangOpts().OpenCLCPlusPlus)
+                waiting.push_back(declaration->getBody());
+        while (!waiting.empty()) {
+            clang::Stmt *statement = waiting.pop_back_val();
+            if (!statement)
+                continue;
+            auto *cast = dyn_cast<clang::CastExpr>(statement);
+            if (cast && cast->getCastKind() == clang::CK_NullToPointer && cast->getType()->isQueueT())
+                cast->setCastKind(clang::CK_ZeroToOCLOpaqueType);
+            if (auto *block = dyn_cast<clang::BlockExpr>(statement))
+                waiting.push_back(block->getBody());
+            append_range(waiting, statement->children());
+        }
+        return true;
+    }
+};
+
 // Unlike Clang's own action, this sets up no pass pipeline.
 class EmitModule final : public clang::ASTFrontendAction {
     LLVMContext &context;
@@ -153,6 +176,7 @@ class EmitModule final : public clang::ASTFrontendAction {
         generator = consumer.get();
         std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
         consumers.push_back(std::make_unique<KeepBodies>());
+        consumers.push_back(std::make_unique<NullQueues>());
         consumers.push_back(std::move(consumer));
         return std::make_unique<clang::MultiplexConsumer>(std::move(consumers));
     }

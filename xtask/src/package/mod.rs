@@ -79,7 +79,7 @@ fn lay_out_tree(built: &Path) -> Result {
         .arg(tree.join("share")))?;
     run(command("cp -r README.md CHANGELOG.md docs").arg(&documents))?;
     let examples = "examples/README.md examples/saxpy.c examples/saxpy.cl examples/histogram.py \
-                    examples/histogram.cl examples/mandelbrot/Cargo.toml examples/mandelbrot/src";
+                    examples/histogram.cl examples/ranks.c examples/mandelbrot/Cargo.toml examples/mandelbrot/src";
     run(command(&format!("cp -r --parents {examples}")).arg(&documents))?;
     gather_licences(&licences)
 }

@@ -25,10 +25,7 @@ __BH_PLAIN reserve_id_t __bh_null_reserve_id(void);
 #define CLK_NULL_RESERVE_ID __bh_null_reserve_id()
 #endif
 #ifdef __opencl_c_device_enqueue
-__BH_PLAIN queue_t __bh_null_queue(void);
 __BH_PLAIN clk_event_t __bh_null_event(void);
-#undef CLK_NULL_QUEUE
-#define CLK_NULL_QUEUE __bh_null_queue()
 #undef CLK_NULL_EVENT
 #define CLK_NULL_EVENT __bh_null_event()
 #endif

@@ -129,7 +129,7 @@ fn a_refused_enqueue_names_its_cause_only_when_built_for_debugging() {
         v[4] = enqueue_kernel(queue, 0, ndrange_1D(1), ^(local void *p) {}, 0u);
         v[5] = enqueue_kernel(queue, 0, ndrange_1D(1), ^(local void *p) {}, 1u << 30);
         while (!(v[6] = enqueue_kernel(queue, 0, ndrange_1D(1), count))) v[7]++;
-        v[8] = queue != CLK_NULL_QUEUE && queue == get_default_queue() && none == CLK_NULL_EVENT;
+        v[8] = queue != CLK_NULL_QUEUE && ^{ return 0 != queue; }() && queue == get_default_queue() && none == CLK_NULL_EVENT;
     }";
     let device = Device::open();
     let _queue = device.device_queue(true, 4096);

@@ -26,10 +26,10 @@ fn property_lists_are_checked_and_kept() {
         create!(clCreateCommandQueueWithProperties(made, device.id(), list.as_ptr()))
     };
     assert_eq!(queue(1 << 30), Err(CL_INVALID_VALUE));
-    assert_eq!(
-        queue(CL_QUEUE_ON_DEVICE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE),
-        Err(CL_INVALID_QUEUE_PROPERTIES)
-    );
+    assert_eq!(queue(CL_QUEUE_ON_DEVICE), Err(CL_INVALID_VALUE));
+    let default = CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+    assert_eq!(queue(default), queue(default));
+    assert_eq!(cl!(clFinish(queue(default).unwrap())), CL_INVALID_COMMAND_QUEUE);
 }
 
 #[test]

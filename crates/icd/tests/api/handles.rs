@@ -31,7 +31,7 @@ fn a_handle_of_the_wrong_kind_gets_the_code_of_the_right_one() {
 #[test]
 fn absent_features_are_refused() {
     let device = Device::open();
-    assert_eq!(create!(clCreatePipe(device.context(), 0, 4, 4, null())), Err(CL_INVALID_OPERATION));
+    assert_eq!(create!(clCreateFromGLBuffer(device.context(), 0, 1)), Err(CL_INVALID_OPERATION));
     assert_eq!(enqueue!(clEnqueueAcquireGLObjects(device.queue(), 0, null())), CL_INVALID_OPERATION);
 }
 

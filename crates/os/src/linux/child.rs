@@ -9,9 +9,13 @@ use std::path::Path;
 use std::process::ExitStatus;
 use std::ptr::null_mut;
 
+#[cfg(target_os = "linux")]
+use libc as spawn;
 use rustix::io::{Errno, retry_on_intr};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, getpgid, kill_process, waitid};
 
+#[cfg(target_os = "android")]
+use super::bionic as spawn;
 use super::channel::Descriptor;
 use super::fork::Generation;
 use super::worker::SOCKET;
@@ -35,7 +39,7 @@ fn succeeded(code: c_int) -> io::Result<()> {
 fn spawn(program: &Path, socket: c_int, output: c_int) -> io::Result<Pid> {
     let program = CString::new(program.as_os_str().as_bytes())?;
     let arguments = [program.as_ptr().cast_mut(), null_mut()];
-    let flags = libc::POSIX_SPAWN_SETPGROUP | libc::POSIX_SPAWN_SETSIGMASK | libc::POSIX_SPAWN_SETSIGDEF;
+    let flags = spawn::POSIX_SPAWN_SETPGROUP | spawn::POSIX_SPAWN_SETSIGMASK | spawn::POSIX_SPAWN_SETSIGDEF;
     let mut id = 0;
     // SAFETY: each structure is initialised before its use and destroyed after it, and the argument
     // and environment lists end with a null pointer.
@@ -44,20 +48,20 @@ fn spawn(program: &Path, socket: c_int, output: c_int) -> io::Result<Pid> {
         libc::sigemptyset(&mut none);
         libc::sigfillset(&mut all);
         let prepared = [
-            libc::posix_spawn_file_actions_init(&mut actions),
-            libc::posix_spawn_file_actions_adddup2(&mut actions, output, libc::STDIN_FILENO),
-            libc::posix_spawn_file_actions_adddup2(&mut actions, output, libc::STDOUT_FILENO),
-            libc::posix_spawn_file_actions_adddup2(&mut actions, output, libc::STDERR_FILENO),
-            libc::posix_spawn_file_actions_adddup2(&mut actions, socket, SOCKET),
-            libc::posix_spawnattr_init(&mut attributes),
-            libc::posix_spawnattr_setpgroup(&mut attributes, 0),
-            libc::posix_spawnattr_setsigmask(&mut attributes, &none),
-            libc::posix_spawnattr_setsigdefault(&mut attributes, &all),
-            libc::posix_spawnattr_setflags(&mut attributes, flags as libc::c_short),
+            spawn::posix_spawn_file_actions_init(&mut actions),
+            spawn::posix_spawn_file_actions_adddup2(&mut actions, output, libc::STDIN_FILENO),
+            spawn::posix_spawn_file_actions_adddup2(&mut actions, output, libc::STDOUT_FILENO),
+            spawn::posix_spawn_file_actions_adddup2(&mut actions, output, libc::STDERR_FILENO),
+            spawn::posix_spawn_file_actions_adddup2(&mut actions, socket, SOCKET),
+            spawn::posix_spawnattr_init(&mut attributes),
+            spawn::posix_spawnattr_setpgroup(&mut attributes, 0),
+            spawn::posix_spawnattr_setsigmask(&mut attributes, &none),
+            spawn::posix_spawnattr_setsigdefault(&mut attributes, &all),
+            spawn::posix_spawnattr_setflags(&mut attributes, flags as libc::c_short),
         ];
         let spawned = prepared.into_iter().try_for_each(succeeded).and_then(|()| {
             let (arguments, environment) = (arguments.as_ptr(), arguments[1..].as_ptr());
-            succeeded(libc::posix_spawn(
+            succeeded(spawn::posix_spawn(
                 &mut id,
                 program.as_ptr(),
                 &actions,
@@ -66,8 +70,8 @@ fn spawn(program: &Path, socket: c_int, output: c_int) -> io::Result<Pid> {
                 environment,
             ))
         });
-        libc::posix_spawnattr_destroy(&mut attributes);
-        libc::posix_spawn_file_actions_destroy(&mut actions);
+        spawn::posix_spawnattr_destroy(&mut attributes);
+        spawn::posix_spawn_file_actions_destroy(&mut actions);
         spawned?;
     }
     Pid::from_raw(id).ok_or_else(|| Errno::SRCH.into())

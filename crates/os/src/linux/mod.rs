@@ -1,5 +1,7 @@
 //! Linux, with glibc, musl or Android's Bionic.
 
+#[cfg(target_os = "android")]
+mod bionic;
 pub mod c_text;
 pub mod channel;
 pub mod child;

@@ -108,7 +108,7 @@ impl Family {
         let (started, outcome) = (Instant::now(), launch.run(device, Some(parent)));
         self.host_queue.trace().record(started, || Span {
             category: "kernel",
-            name: name.clone().into(),
+            name: name.clone(),
             details: launch.details(),
         });
         outcome

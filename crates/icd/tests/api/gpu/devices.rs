@@ -59,7 +59,7 @@ fn the_user_chooses_and_orders_the_devices() {
         (&[("BULKHEAD_DEVICES", "GPU1, cpu, gpu")], "1 cpu 0", "1"),
         (&[("BULKHEAD_DEVICES", "gpu7,cpu")], "cpu", "cpu"),
         (&[("BULKHEAD_DEVICES", "gpu,cpu"), ("BULKHEAD_GPU", "0")], "cpu", "cpu"),
-        (&[("BULKHEAD_DEVICES", "gpu")], "cpu 0 1", "cpu"),
+        (&[("BULKHEAD_DEVICES", "fpga")], "cpu 0 1", "cpu"),
     ] {
         in_child(&on_mocks(variables), || {
             assert_eq!([CL_DEVICE_TYPE_DEFAULT, CL_DEVICE_TYPE_ALL].map(names_of), [default, all]);
@@ -204,5 +204,23 @@ fn inline_ptx_builds_for_a_gpu_alone() {
         ));
         let (status, log) = build(moved.unwrap(), cpu);
         assert!(status == CL_BUILD_PROGRAM_FAILURE && log.contains("inline PTX"), "{log}");
+    });
+}
+
+#[test]
+fn a_gpu_refuses_pipes_and_device_side_enqueue() {
+    in_child(&on_mocks(&[("TESTKIT_DEVICE", "gpu")]), || {
+        let device = Device::open();
+        assert_eq!(create!(clCreatePipe(device.context(), 0, 4, 4, null())), Err(CL_INVALID_OPERATION));
+        for (source, cause) in [
+            ("kernel void k(read_only pipe int p, global int *v) { read_pipe(p, v); }", "uses pipes"),
+            (
+                "kernel void k(void) { enqueue_kernel(get_default_queue(), 0, ndrange_1D(1), ^{}); }",
+                "uses device-side",
+            ),
+        ] {
+            let error = device.build(source, "-cl-std=CL2.0").err().unwrap().to_string();
+            assert!(error.contains(cause), "{error}");
+        }
     });
 }
