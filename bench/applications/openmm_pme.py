@@ -70,7 +70,7 @@ def check_state(state: Any, reference: Any, energy: float) -> Errors:
 def main() -> None:
     box = WaterBox()
     reference = box.context("Reference") if SCALE == 1 else box.context("CPU", Threads=str(THREADS))
-    properties = OPENCL | {"Precision": precision for precision in sys.argv[1:]}
+    properties = OPENCL | ({"Precision": sys.argv[1]} if sys.argv[1:] else {})
 
     def set_up() -> tuple[Any, float]:
         context = box.context("OpenCL", **properties)

@@ -25,6 +25,7 @@ typedef private void *Handle;
     BITS_OF(handle) = bits;   \
     return handle;
 
+Handle __bh_null_queue(void) { return 0; }
 Handle __bh_null_event(void) { return 0; }
 
 OVERLOAD queue_t get_default_queue(void) { RETURN_AS(queue_t, __bh_default_queue(__bh_launch())) }

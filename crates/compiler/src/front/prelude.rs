@@ -12,7 +12,7 @@ pub const END: &str = "#pragma bulkhead end_of_prelude\n";
 /// Other drivers need no pragma for this, so programs have none.
 const ENABLE_HALF: &str = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n";
 
-/// Clang cannot make code of its own definitions of these.
+/// Clang cannot make code of its own definitions of these, or does not take them as arguments.
 const NULL_HANDLES: &str = "\
 #ifdef __cplusplus
 #define __BH_PLAIN extern \"C\"
@@ -25,7 +25,10 @@ __BH_PLAIN reserve_id_t __bh_null_reserve_id(void);
 #define CLK_NULL_RESERVE_ID __bh_null_reserve_id()
 #endif
 #ifdef __opencl_c_device_enqueue
+__BH_PLAIN queue_t __bh_null_queue(void);
 __BH_PLAIN clk_event_t __bh_null_event(void);
+#undef CLK_NULL_QUEUE
+#define CLK_NULL_QUEUE __bh_null_queue()
 #undef CLK_NULL_EVENT
 #define CLK_NULL_EVENT __bh_null_event()
 #endif

@@ -216,7 +216,7 @@ fn a_gpu_refuses_pipes_and_device_side_enqueue() {
             ("kernel void k(read_only pipe int p, global int *v) { read_pipe(p, v); }", "uses pipes"),
             (
                 "kernel void k(void) { enqueue_kernel(get_default_queue(), 0, ndrange_1D(1), ^{}); }",
-                "uses device-side",
+                "get_default_queue",
             ),
         ] {
             let error = device.build(source, "-cl-std=CL2.0").err().unwrap().to_string();
