@@ -138,7 +138,6 @@ mod formats {
     const ARGB: u32 = 0x10B7;
     const INTENSITY: u32 = 0x10B8;
     const LUMINANCE: u32 = 0x10B9;
-    const RGBX: u32 = 0x10BC;
     const DEPTH: u32 = 0x10BD;
     const SRGBA: u32 = 0x10C1;
     const SBGRA: u32 = 0x10C2;
@@ -172,11 +171,11 @@ mod formats {
         (&[BGRA, ARGB, ABGR], &[UNORM_INT8, SNORM_INT8, UNSIGNED_INT8, SIGNED_INT8]),
         (&[DEPTH], &[UNORM_INT16, FLOAT]),
         (&[SRGBA, SBGRA], &[UNORM_INT8]),
-        (&[RGB, RGBX], &[UNORM_SHORT_565, UNORM_SHORT_555, UNORM_INT_101010]),
+        (&[RGB], &[UNORM_SHORT_565, UNORM_SHORT_555, UNORM_INT_101010]),
         (&[RGBA], &[UNORM_INT_101010_2]),
     ];
 
-    pub const ALL: [[u32; 2]; 95] = {
+    pub const ALL: [[u32; 2]; 92] = {
         let mut all = [[0; 2]; _];
         let (mut family, mut count) = (0, 0);
         while family < FAMILIES.len() {

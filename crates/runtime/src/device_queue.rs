@@ -35,12 +35,6 @@ impl Context {
     }
 
     pub fn set_default_device_queue(&self, device: &Arc<ComputeDevice>, queue: &Arc<Queue>) -> Result<()> {
-        self.check_device(device)?;
-        require(
-            device.description().has(DeviceEnqueue),
-            CL_INVALID_OPERATION,
-            "the device has no on-device queues",
-        )?;
         let fits = queue.device_bytes.is_some()
             && Arc::ptr_eq(&queue.device, device)
             && self.check_same(&queue.context).is_ok();

@@ -113,13 +113,11 @@ static float unit(uint type) {
     return type == CLK_SNORM_INT8 ? CHAR_MAX : SHRT_MAX;
 }
 
-static float4 to_floats(Image image, uint4 words, bool inside) {
+static float4 to_floats(Image image, uint4 words) {
     uint type = image->channel_type;
     if (is_packed(type)) {
         uint4 units = packed_units(type);
-        float4 colour = SHORTS_TO_FLOATS(words.xxxx >> packed_shifts(type) & units) * (1 / SHORTS_TO_FLOATS(max(units, 1u)));
-        // The padding of `CLK_RGBx` stands for an alpha that is 0 only on the border.
-        return (float4)(colour.xyz, units.w == 0 ? inside : colour.w);
+        return SHORTS_TO_FLOATS(words.xxxx >> packed_shifts(type) & units) * (1 / SHORTS_TO_FLOATS(max(units, 1u)));
     }
     uint4 channels = unpack(image, words);
     if (is_srgb(image))
@@ -136,7 +134,7 @@ static float4 to_floats(Image image, uint4 words, bool inside) {
 }
 
 float4 __image_load_float(Image image, int3 at, bool inside) {
-    return to_floats(image, inside ? load_words(image, at) : 0, inside);
+    return to_floats(image, inside ? load_words(image, at) : 0);
 }
 
 bool __image_has_pairs(Image image) { return LOADS_PAIRS && pixel_bytes(image) == 4; }
@@ -148,13 +146,13 @@ float8 __image_load_pair(Image image, int3 low, bool has_low, int high, bool has
         pair = __builtin_expect(image->width > 1, true) ? vload2(0, UNITS(uint, 1)) : (uint2)*UNITS(uint, 1);
     uint first = !has_low ? 0 : low.x == at.x ? pair.x : pair.y;
     uint second = !has_high ? 0 : high == at.x ? pair.x : pair.y;
-    return (float8)(to_floats(image, (uint4)(first, 0, 0, 0), has_low),
-                    to_floats(image, (uint4)(second, 0, 0, 0), has_high));
+    return (float8)(to_floats(image, (uint4)(first, 0, 0, 0)),
+                    to_floats(image, (uint4)(second, 0, 0, 0)));
 }
 
 uint4 __image_colour(Image image, uint4 channels, uint opaque) {
     switch (image->channel_order) {
-    case CLK_RGBA: case CLK_sRGBA: case CLK_RGBx: return channels;
+    case CLK_RGBA: case CLK_sRGBA: return channels;
     case CLK_BGRA: case CLK_sBGRA: return channels.zyxw;
     case CLK_RGB: return (uint4)(channels.xyz, opaque);
     case CLK_ARGB: return channels.yzwx;

@@ -21,6 +21,7 @@ mod memory;
 mod pipes;
 mod reader;
 mod repair;
+mod stand_ins;
 mod words;
 
 use std::cell::RefCell;

@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::ffi::{CStr, c_char};
 use std::slice;
 
-use super::hints;
-use super::words::{self, Words};
 use spirv::{Decoration, Op};
 
 use super::repair::repair;
+use super::words::{self, Words};
+use super::{hints, stand_ins};
 use crate::progress::{Result, Stop};
 
 pub type Id = u32;
@@ -81,8 +81,13 @@ impl Spirv {
         let words: Vec<u32> = words.iter().copied().map(decode).collect();
         let (words, host_names) =
             hints::strip(&words).map_or((words, Vec::new()), |at| (at.words, at.host_names));
-        let module = Self::validate(&words).or_else(|why| Self::validate(&repair(&words)).map_err(|_| why));
-        let module = module.map_err(|why| foreign_instruction(&words).unwrap_or(why))?;
+        let (readable, replaced) = stand_ins::put_in(&words);
+        let module =
+            Self::validate(&readable).or_else(|why| Self::validate(&repair(&readable)).map_err(|_| why));
+        let mut module = module.map_err(|why| foreign_instruction(&words).unwrap_or(why))?;
+        for (id, op) in replaced {
+            module.instructions[module.definitions[&id]].op = op;
+        }
         Ok(Self { words, host_names, ..module })
     }
 

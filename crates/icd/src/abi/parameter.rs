@@ -86,6 +86,16 @@ impl Parameter for Buffer {
     }
 }
 
+/// For a handle whose error has to wait for other checks.
+impl<T: Object> Parameter for Result<Arc<T>> {
+    type Raw = Handle;
+
+    unsafe fn accept(raw: Handle) -> Result<Self> {
+        // SAFETY: the application passes null or a live object.
+        Ok(unsafe { handle::resolve(raw) })
+    }
+}
+
 /// A pointer that is only passed back to the application, perhaps on another thread.
 #[derive(Clone, Copy)]
 pub struct UserData(usize);

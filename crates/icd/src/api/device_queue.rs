@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bulkhead_protocol::capabilities::Capability::DeviceEnqueue;
 use bulkhead_runtime::device::Description;
 use bulkhead_runtime::device_queue::{MOST_BYTES, MOST_EVENTS, MOST_QUEUES, PREFERRED_BYTES};
-use bulkhead_runtime::{ComputeDevice, Context, QUEUE_MODES, Queue, Result};
+use bulkhead_runtime::{ComputeDevice, Context, QUEUE_MODES, Queue, Result, require};
 use opencl_sys::*;
 
 use crate::abi::Info;
@@ -26,6 +26,16 @@ pub fn device_info(device: &Description, name: cl_device_info) -> Option<Info> {
     })
 }
 
-pub fn set_default(context: Arc<Context>, device: Arc<ComputeDevice>, queue: Arc<Queue>) -> Result<()> {
-    context.set_default_device_queue(&device, &queue)
+pub fn set_default(
+    context: Arc<Context>,
+    device: Arc<ComputeDevice>,
+    queue: Result<Arc<Queue>>,
+) -> Result<()> {
+    context.check_device(&device)?;
+    require(
+        device.description().has(DeviceEnqueue),
+        CL_INVALID_OPERATION,
+        "the device has no on-device queues",
+    )?;
+    context.set_default_device_queue(&device, &queue?)
 }

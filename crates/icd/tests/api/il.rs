@@ -66,3 +66,47 @@ fn a_module_that_breaks_a_rule_is_refused_by_its_build_with_a_log() {
     let log = text!(clGetProgramBuildInfo(broken, device.id(), CL_PROGRAM_BUILD_LOG));
     assert!(log.contains("invalid SPIR-V at instruction"), "{log}");
 }
+
+/// `kernel void k(global float *v, global ulong *time)`, which rounds `*v` to a bfloat16 and reads the clock.
+#[rustfmt::skip]
+const YOUNG_EXTENSIONS: &[u32] = &[
+    0x0723_0203, 0x0001_0000, 0, 20, 0,
+    0x2_0011, 4, 0x2_0011, 6,           // OpCapability Addresses, Kernel
+    0x2_0011, 11, 0x2_0011, 22,         // OpCapability Int64, Int16
+    0x2_0011, 5055, 0x2_0011, 6115,     // OpCapability ShaderClockKHR, BFloat16ConversionINTEL
+    0x7_000a, 0x5f56_5053, 0x5f52_484b, 0x6461_6873, 0x635f_7265, 0x6b63_6f6c, 0, // "SPV_KHR_shader_clock"
+    0x3_000e, 2, 2,                     // OpMemoryModel Physical64 OpenCL
+    0x4_000f, 6, 1, 0x6b,               // OpEntryPoint Kernel %1 "k"
+    0x2_0013, 2,                        // %2 = OpTypeVoid
+    0x3_0016, 3, 32,                    // %3 = OpTypeFloat 32
+    0x4_0015, 4, 16, 0,                 // %4 = OpTypeInt 16 0
+    0x4_0015, 5, 32, 0,                 // %5 = OpTypeInt 32 0
+    0x4_0015, 6, 64, 0,                 // %6 = OpTypeInt 64 0
+    0x4_0020, 7, 5, 3,                  // %7 = OpTypePointer CrossWorkgroup %3
+    0x4_0020, 8, 5, 6,                  // %8 = OpTypePointer CrossWorkgroup %6
+    0x5_0021, 9, 2, 7, 8,               // %9 = OpTypeFunction %2 %7 %8
+    0x4_002b, 5, 10, 2,                 // %10 = OpConstant %5 Workgroup
+    0x5_0036, 2, 1, 0, 9,               // %1 = OpFunction %2 None %9
+    0x3_0037, 7, 11, 0x3_0037, 8, 12,   // %11, %12 = OpFunctionParameter
+    0x2_00f8, 13,                       // %13 = OpLabel
+    0x4_003d, 3, 14, 11,                // %14 = OpLoad %3 %11
+    0x4_17e4, 4, 15, 14,                // %15 = OpConvertFToBF16INTEL %4 %14
+    0x4_17e5, 3, 16, 15,                // %16 = OpConvertBF16ToFINTEL %3 %15
+    0x3_003e, 11, 16,                   // OpStore %11 %16
+    0x4_13c0, 6, 17, 10,                // %17 = OpReadClockKHR %6 %10
+    0x3_003e, 12, 17,                   // OpStore %12 %17
+    0x1_00fd, 0x1_0038,                 // OpReturn, OpFunctionEnd
+];
+
+#[test]
+fn bfloat16_and_the_clock_are_read_from_spir_v() {
+    let device = Device::open();
+    let built =
+        device.build_il(&Vec::from_iter(YOUNG_EXTENSIONS.iter().flat_map(|word| word.to_le_bytes())), "");
+    if !device.text_info(CL_DEVICE_EXTENSIONS).contains("cl_khr_kernel_clock") {
+        return assert!(built.err().unwrap().to_string().contains("OpReadClockKHR"));
+    }
+    let (value, time) = (device.buffer(&[1.006f32]), device.buffer(&[0u64]));
+    built.unwrap().launch("k", &[1], &[], &[&value, &time]).unwrap();
+    assert!(value.read() == [1.0 + 1.0 / 128.0] && time.read() != [0], "{:?}", value.read());
+}

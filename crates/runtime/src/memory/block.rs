@@ -15,6 +15,7 @@ use crate::stream::{Allocation, Stream};
 
 const PAGE: usize = 4 << 10;
 const HUGE_PAGE: usize = 2 << 20;
+const CLEARED_BYTES: usize = 256;
 /// From this size up, a block is big enough for a page of padding not to matter.
 const STAGGERED_BYTES: usize = 64 << 10;
 
@@ -69,7 +70,7 @@ impl Block {
             None => (NonNull::new(unsafe { alloc::alloc(layout) })?.as_ptr() as usize, Source::Heap(layout)),
         };
         let base = allocation.next_multiple_of(boundary);
-        if bytes <= PAGE {
+        if bytes <= CLEARED_BYTES {
             // Programs forget to clear a flag or a counter, and on a GPU's fresh memory they get away with it.
             // SAFETY: the bytes lie within the new allocation.
             unsafe { ((base + offset) as *mut u8).write_bytes(0, bytes) };
