@@ -3,10 +3,13 @@
 //! The variant goes to the cache, where the next launch finds it or waits for it. No lock is held meanwhile, so a fork
 //! is harmless. The compiler makes a stopgap only of a long kernel whose loops have bounds.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
+use bulkhead_os::PerProcess;
+use bulkhead_os::sync::Mutex;
 use bulkhead_os::threads::spawn_with;
 use bulkhead_protocol::code::Variant;
 use bulkhead_protocol::signature::KernelSignature;
@@ -19,6 +22,8 @@ use crate::module::Module;
 const MOST_UNDER_WAY: u32 = 6;
 
 static UNDER_WAY: AtomicU32 = AtomicU32::new(0);
+/// The names of the kernels that have had a stopgap.
+static SERVED: PerProcess<Mutex<HashSet<String>>> = PerProcess::new();
 
 /// A core that is reserved for one compile.
 struct Core;
@@ -54,9 +59,12 @@ pub fn make(
     let code = module.load_kernel(signature, urgent)?;
     if !code.about.is_stopgap {
         return Ok(code);
-    } else if code.is_cached {
-        // An application that builds its program anew for each launch must not get the stopgap for ever.
-        return module.load_kernel(signature, variant);
+    }
+    let is_first = SERVED.get().lock().insert(signature.name.clone());
+    if code.is_cached {
+        // The process that made it ended before the variant was ready, and so will this one unless it launches again.
+        // But an application that builds its program anew for each launch must not get the stopgap for ever.
+        return if is_first { Ok(code) } else { module.load_kernel(signature, variant) };
     }
     let (module, signature) = (Arc::clone(module), signature.clone());
     let compile = move || {

@@ -153,8 +153,7 @@ fn plans_that_compete_give_one_result_and_a_warm_run_starts_hot() {
     );
 }
 
-#[test]
-fn a_long_kernel_starts_on_a_stopgap_once() {
+fn launch_a_long_kernel(launches: usize) {
     let steps = "x = (x ^ x >> 7) * 5 + y; y += x >> 3;".repeat(80);
     let source = format!(
         "kernel void k(global uint *v) {{ uint x = get_global_id(0), y = 1; {steps} v[get_global_id(0)] = x; }}"
@@ -163,15 +162,26 @@ fn a_long_kernel_starts_on_a_stopgap_once() {
         let x = (x ^ x >> 7).wrapping_mul(5).wrapping_add(y);
         (x, y.wrapping_add(x >> 3))
     };
-    let run = || {
-        let device = Device::open();
-        let program = device.build(&source, "").unwrap();
-        for _ in 0..2 {
-            let values = device.buffer(&[0u32; 200]);
-            program.launch("k", &[200], &[], &[&values]).unwrap();
-            assert_eq!(values.read(), Vec::from_iter((0..200).map(|id| (0..80).fold((id, 1), step).0)));
-        }
-    };
+    let device = Device::open();
+    let program = device.build(&source, "").unwrap();
+    for _ in 0..launches {
+        let values = device.buffer(&[0u32; 200]);
+        program.launch("k", &[200], &[], &[&values]).unwrap();
+        assert_eq!(values.read(), Vec::from_iter((0..200).map(|id| (0..80).fold((id, 1), step).0)));
+    }
+}
+
+#[test]
+fn a_process_that_launches_once_leaves_nothing_for_the_next_to_compile() {
+    let run = || launch_a_long_kernel(1);
+    cold_then_warm("once", run, run, |cold, warm| {
+        assert!(cold.contains("stopgap") && !warm.contains("started"), "{cold}{warm}")
+    });
+}
+
+#[test]
+fn a_long_kernel_starts_on_a_stopgap_once() {
+    let run = || launch_a_long_kernel(2);
     cold_then_warm("stopgap", run, run, |cold, warm| {
         let first = cold.lines().find(|line| line.contains("kernel k: ")).unwrap();
         assert!(first.contains("stopgap") && cold.matches("stopgap").count() == 1, "{cold}");
