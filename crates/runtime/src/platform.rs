@@ -67,7 +67,7 @@ impl Platform {
     pub fn devices(&self, types: cl_device_type) -> Result<Vec<Arc<ComputeDevice>>> {
         const KNOWN: cl_device_type = (CL_DEVICE_TYPE_CUSTOM << 1) - 1;
         require(
-            types == CL_DEVICE_TYPE_ALL || (types != 0 && types & !KNOWN == 0),
+            [CL_DEVICE_TYPE_ALL, cl_device_type::MAX].contains(&types) || (types != 0 && types & !KNOWN == 0),
             CL_INVALID_DEVICE_TYPE,
             format_args!("the device type {types:#x} is unknown"),
         )?;

@@ -63,6 +63,7 @@ fn the_user_chooses_and_orders_the_devices() {
     ] {
         in_child(&on_mocks(variables), || {
             assert_eq!([CL_DEVICE_TYPE_DEFAULT, CL_DEVICE_TYPE_ALL].map(names_of), [default, all]);
+            assert_eq!(names_of(cl_device_type::MAX), all);
             assert_eq!(names_of(CL_DEVICE_TYPE_CPU), if all.contains("cpu") { "cpu" } else { "" });
         });
     }
