@@ -31,9 +31,9 @@ def environment(platform: Platform, device: str, host_threads: int, scale: float
         "PYTHONPATH": str(ROOT),
         "PYTHONPYCACHEPREFIX": str(packages.BYTECODE),
         "PYTHONWARNINGS": "ignore",
-        "YARDSTICK_DEVICE": device,
-        "YARDSTICK_REFERENCES": str(packages.REFERENCES),
-        "YARDSTICK_SCALE": str(scale),
+        "BENCHMARK_DEVICE": device,
+        "BENCHMARK_REFERENCES": str(packages.REFERENCES),
+        "BENCHMARK_SCALE": str(scale),
     }
 
 

@@ -19,7 +19,7 @@ from .probe import EXIT_STATUSES
 T = TypeVar("T")
 THREADS = len(os.sched_getaffinity(0))
 # The workloads that use it grow with --scale, as they must to fill a GPU.
-SCALE = max(1, round(float(os.environ["YARDSTICK_SCALE"])))
+SCALE = max(1, round(float(os.environ["BENCHMARK_SCALE"])))
 
 
 class Error(NamedTuple):
@@ -61,7 +61,7 @@ def new_queue() -> Any:
 def kept_reference(make: Callable[[], T]) -> T:
     """A workload's slow reference, which must not use OpenCL. It is kept until the workload's file changes."""
     digest = hashlib.sha256(Path(sys.argv[0]).read_bytes()).hexdigest()
-    path = Path(os.environ["YARDSTICK_REFERENCES"], f"{digest}-{SCALE}")
+    path = Path(os.environ["BENCHMARK_REFERENCES"], f"{digest}-{SCALE}")
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
         draft = path.with_suffix(f".{os.getpid()}")
@@ -85,7 +85,7 @@ def require(errors: Errors) -> None:
 
 def report(**values: float) -> None:
     """Applications take the first device that they find, so the values count only if that is the one to measure."""
-    device, wanted = Device("any"), os.environ["YARDSTICK_DEVICE"]
+    device, wanted = Device("any"), os.environ["BENCHMARK_DEVICE"]
     if device.describe() != wanted:
         fail("error", f"the first device is {device.describe()}, not {wanted}")
     if pyopencl := sys.modules.get("pyopencl"):  # It brings its own ICD loader.
