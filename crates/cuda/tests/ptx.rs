@@ -146,7 +146,12 @@ fn the_programs_of_the_other_tests_are_accepted() {
     check_files(&[kept.into()], "bin", |bytes| {
         let built = Binary::import(bytes).and_then(|binary| builder.build_binary(&binary, b""));
         let built = built.map_err(|error| error.log)?;
-        generate(&builder, &built, HOPPER, &Variant::default())
+        let is_for_cpus =
+            built.signature.kernels.iter().any(|kernel| kernel.check_against(Capabilities::GPU).is_err());
+        match generate(&builder, &built, HOPPER, &Variant::default()) {
+            Err(log) if is_for_cpus && log.contains("which only the CPU device has") => Ok(Vec::new()),
+            outcome => outcome,
+        }
     });
 }
 

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::capabilities::{Capabilities, Capability};
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ProgramSignature {
     pub kernels: Vec<KernelSignature>,
@@ -59,6 +61,21 @@ impl KernelSignature {
 
     pub fn slot(&self, slot: u32) -> Option<&Argument> {
         self.arguments.get(slot as usize).or_else(|| self.fields.get(slot as usize - self.arguments.len()))
+    }
+
+    /// The error is a line of the log.
+    pub fn check_against(&self, device: Capabilities) -> Result<(), String> {
+        let has_pipes = self.arguments.iter().any(|argument| matches!(argument.kind, ArgumentKind::Pipe(_)));
+        let uses = [
+            (has_pipes, Capability::Pipes, "pipes"),
+            (self.enqueues, Capability::DeviceEnqueue, "device-side enqueue"),
+        ];
+        match uses.into_iter().find(|(is_used, capability, _)| *is_used && !device.has(*capability)) {
+            Some((.., what)) => {
+                Err(format!("kernel '{}' uses {what}, which only the CPU device has", self.name))
+            }
+            None => Ok(()),
+        }
     }
 
     /// Its sub-group size on a device that offers these, the default first. The error is a line of the log.

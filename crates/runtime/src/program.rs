@@ -9,10 +9,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use bulkhead_builder::{Binary, Built, ErrorKind, Il, Source};
 use bulkhead_os::sync::Mutex;
 use bulkhead_protocol::capabilities::Capabilities;
-use bulkhead_protocol::capabilities::Capability::{DeviceEnqueue, NvidiaDialect, Pipes};
+use bulkhead_protocol::capabilities::Capability::NvidiaDialect;
 use bulkhead_protocol::job::ModuleKind;
 use bulkhead_protocol::memory::{self, OutOfMemory};
-use bulkhead_protocol::signature::ArgumentKind;
 use opencl_sys::*;
 
 use crate::device::{Failure, LoadedProgram};
@@ -341,18 +340,7 @@ impl Program {
             let refuse =
                 |why| bulkhead_builder::Error { kind: ErrorKind::Rejected, log: format!("error: {why}\n") };
             kernel.sub_group_size(device.description().sub_group_sizes).map_err(refuse)?;
-            let has_pipes =
-                kernel.arguments.iter().any(|argument| matches!(argument.kind, ArgumentKind::Pipe(_)));
-            for (is_used, capability, what) in
-                [(has_pipes, Pipes, "pipes"), (kernel.enqueues, DeviceEnqueue, "device-side enqueue")]
-            {
-                if is_used && !device.description().has(capability) {
-                    return Err(refuse(format!(
-                        "kernel '{}' uses {what}, which only the CPU device has",
-                        kernel.name
-                    )));
-                }
-            }
+            kernel.check_against(device.description().capabilities).map_err(refuse)?;
             if kernel.brings_assembly && !device.description().has(NvidiaDialect) {
                 return Err(refuse(format!(
                     "kernel '{}' has inline PTX, which only an NVIDIA GPU runs",

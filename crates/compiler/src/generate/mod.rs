@@ -12,15 +12,16 @@ mod target;
 use bulkhead_checks as checks;
 use bulkhead_kernel_ir::{KERNEL, calls, fast_math, unset, unspecified, wrapper};
 use bulkhead_llvm::{Context, Module, Output, TargetMachine, Value};
-use bulkhead_protocol::capabilities::sub_group_sizes;
+use bulkhead_protocol::capabilities::{Capabilities, sub_group_sizes};
 use bulkhead_protocol::code::{Isa, KernelCode, Processor, Rung};
 use bulkhead_protocol::job::{EntryPoint, Generate, Reply};
 use bulkhead_protocol::tuning::Optimisation;
 
-pub use self::attributes::distrust;
 use crate::portable::{assembly, c_math, mismatches};
 use crate::progress::{Progress, Result, Stop, verify};
 use crate::shim;
+
+pub use self::attributes::distrust;
 
 pub fn generate(context: &Context, job: &Generate, progress: &mut Progress) -> Result<KernelCode> {
     progress.begin("load");
@@ -29,6 +30,7 @@ pub fn generate(context: &Context, job: &Generate, progress: &mut Progress) -> R
         context.discard_names();
     }
     let (module, mut signature) = load::entry(context, job)?;
+    signature.check_against(Capabilities::of(job.processor)).map_err(Stop::rejected)?;
     // What concerns only the program's own code comes before the library joins it.
     c_math::lower(&module);
     if matches!(job.processor, Processor::Gpu(_)) {

@@ -108,3 +108,40 @@ fn an_image_argument_takes_only_its_own_type() {
     assert_eq!(set(&image(ImageShape::Line(4))), Err(CL_INVALID_MEM_OBJECT));
     assert_eq!(set(&device.buffer(&[0])), Err(CL_INVALID_MEM_OBJECT));
 }
+
+/// Only the pages that the kernels touch take memory.
+#[test]
+fn kernels_reach_the_far_corner_of_the_largest_image() {
+    let device = Device::open();
+    let side = info!(usize, clGetDeviceInfo(device.id(), CL_DEVICE_IMAGE2D_MAX_WIDTH));
+    let format = cl_image_format { image_channel_order: CL_R, image_channel_data_type: CL_UNSIGNED_INT8 };
+    let image =
+        create!(clCreateImage2D(device.context(), 0, input(&format).cast(), side, side, 0, null_mut()))
+            .unwrap();
+    let source = "kernel void k(global uint *out, read_write image2d_t image) {
+        int2 corner = get_image_dim(image) - (int2)(1 + get_global_id(0), 1);
+        write_imageui(image, corner, (uint4)(7 + get_global_id(0)));
+        atomic_work_item_fence(CLK_IMAGE_MEM_FENCE, memory_order_acq_rel, memory_scope_work_item);
+        out[get_global_id(0)] = read_imageui(image, corner).x;
+    }";
+    let (program, out, mut last) =
+        (device.build(source, "-cl-std=CL3.0").unwrap(), device.buffer(&[0; 20]), [0u8]);
+    let mut kernel = program.kernel("k").unwrap();
+    ok!(clSetKernelArg(kernel.raw(), 1, 8, input(&image)));
+    kernel.set(&[&out]).unwrap().launch(&[], &[20], &[]).unwrap();
+    after!(
+        [],
+        clEnqueueReadImage(
+            device.queue(),
+            image,
+            CL_TRUE,
+            [side - 1, side - 1, 0].as_ptr(),
+            [1; 3].as_ptr(),
+            0,
+            0,
+            output(&mut last)
+        )
+    );
+    assert!(side == 32768 && last == [7] && out.read().into_iter().eq(7..27));
+    ok!(clReleaseMemObject(image));
+}
