@@ -30,6 +30,12 @@ fn cores_of(thread: libc::pid_t) -> Vec<usize> {
     }
 }
 
+/// QEMU, a kernel without NUMA and a container's default filter all refuse these calls.
+fn has_memory_policies() -> bool {
+    // SAFETY: with no pointers, the call writes nothing.
+    unsafe { libc::syscall(libc::SYS_get_mempolicy, 0usize, 0usize, 0usize, 0usize, 0usize) == 0 }
+}
+
 /// A bit for each node on which a helper thread may run, for each such thread.
 fn nodes_of_helpers() -> Vec<u32> {
     let threads = fs::read_dir("/proc/self/task").unwrap().flatten();
@@ -97,10 +103,11 @@ fn a_sub_device_keeps_its_threads_and_memory_on_its_node() {
                 !nodes_of_helpers().is_empty() && nodes_of_helpers().iter().all(|nodes| *nodes == 1)
             });
             assert_eq!(cores_of(0), before);
-            // Only a kernel with NUMA has this file.
-            assert!(
-                fs::read_to_string("/proc/self/numa_maps").map_or(true, |maps| maps.contains("prefer:0"))
-            );
+            if has_memory_policies() {
+                assert!(fs::read_to_string("/proc/self/numa_maps").unwrap().contains("prefer:0"));
+            } else {
+                bulkhead_testkit::skip_part("memory policies");
+            }
         },
     );
 }
