@@ -88,7 +88,7 @@ impl Info {
         )?;
         size.set(self.0.len());
         // SAFETY: the room was checked above.
-        unsafe { value.cast().fill(self.0) };
+        unsafe { value.fill_bytes(self.0) };
         Ok(())
     }
 }

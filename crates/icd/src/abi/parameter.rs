@@ -120,6 +120,14 @@ impl Text {
     }
 }
 
+/// # Safety
+/// `start` is null, or `count` elements stay there for `'a`.
+unsafe fn slice_at<'a, T>(start: *const T, count: usize) -> Option<&'a [T]> {
+    let is_possible = !start.is_null() && start.is_aligned() && count <= isize::MAX as usize / size_of::<T>();
+    // SAFETY: the caller vouches for the elements.
+    is_possible.then(|| unsafe { slice::from_raw_parts(start, count) })
+}
+
 /// Null, or elements that the application lets us read. Another argument says how many.
 #[derive(Clone, Copy)]
 pub struct Array<T>(*const T);
@@ -132,10 +140,8 @@ impl<T> Array<T> {
     /// # Safety
     /// `count` is the number that the application gave for this array.
     pub unsafe fn slice(&self, count: usize) -> Option<&[T]> {
-        let is_possible =
-            !self.is_null() && self.0.is_aligned() && count <= isize::MAX as usize / size_of::<T>();
         // SAFETY: the application has that many elements there.
-        is_possible.then(|| unsafe { slice::from_raw_parts(self.0, count) })
+        unsafe { slice_at(self.0, count) }
     }
 
     /// A list that has to be present and not empty.
@@ -176,16 +182,24 @@ impl<T: Copy + Default + PartialEq> Array<T> {
 }
 
 impl Array<c_void> {
-    pub fn cast<T>(&self) -> Array<T> {
-        Array(self.0.cast())
+    /// # Safety
+    /// The specification has the application pass null or a `T` here.
+    pub unsafe fn value<T: Copy>(&self) -> Option<T> {
+        Array(self.0.cast()).first()
+    }
+
+    /// # Safety
+    /// The application has said that `count` values of `T` are there.
+    pub unsafe fn values<T>(&self, count: usize) -> Option<&[T]> {
+        // SAFETY: the caller's promise is the same, and the memory outlives `self`.
+        unsafe { slice_at(self.0.cast(), count) }
     }
 
     /// # Safety
     /// As for [`Self::slice`].
     pub unsafe fn bytes(&self, count: usize) -> Option<&[u8]> {
         // SAFETY: the application has that many bytes there.
-        (!self.is_null() && count <= isize::MAX as usize)
-            .then(|| unsafe { slice::from_raw_parts(self.0.cast(), count) })
+        unsafe { self.values(count) }
     }
 
     pub fn address(&self) -> usize {
@@ -249,7 +263,10 @@ impl<T> ArrayMut<T> {
 }
 
 impl ArrayMut<c_void> {
-    pub fn cast<T>(&self) -> ArrayMut<T> {
-        ArrayMut(self.0.cast())
+    /// # Safety
+    /// As for [`Self::fill`].
+    pub unsafe fn fill_bytes(&self, bytes: impl IntoIterator<Item = u8>) {
+        // SAFETY: the caller's promise is the same.
+        unsafe { ArrayMut(self.0.cast()).fill(bytes) }
     }
 }

@@ -117,10 +117,12 @@ pub fn fill(
 ) -> Result<()> {
     let to = pixels(enqueue, &image, origin, region)?;
     let format = image.as_image()?.format;
-    // The colour of a depth image is a single float.
-    let colour = match format.order {
-        CL_DEPTH => colour.cast().first().map(|depth: u32| [depth; 4]),
-        _ => colour.cast().first(),
+    // SAFETY: the colour is four words, or a single float for a depth image.
+    let colour = unsafe {
+        match format.order {
+            CL_DEPTH => colour.value().map(|depth: u32| [depth; 4]),
+            _ => colour.value(),
+        }
     };
     let pixel = format.pack(colour.ok_or_else(|| Error::new(CL_INVALID_VALUE, "the colour is null"))?);
     enqueue.submit(CL_COMMAND_FILL_IMAGE, Fill::new(to, &pixel)?)

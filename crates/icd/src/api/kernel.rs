@@ -44,7 +44,8 @@ pub fn set_argument(kernel: Arc<Kernel>, index: cl_uint, bytes: usize, value: Ar
     };
     let object = || -> Result<Handle> {
         check_size(size_of::<Handle>())?;
-        Ok(value.cast::<Handle>().first().unwrap_or_default())
+        // SAFETY: `bytes` is the size of `value`.
+        Ok(unsafe { value.value::<Handle>() }.unwrap_or_default())
     };
     match argument.kind {
         ArgumentKind::Value => {
@@ -111,7 +112,8 @@ pub fn set_execution_info(
     };
     let flag = || {
         require(bytes == size_of::<cl_bool>(), CL_INVALID_VALUE, "the value is not a cl_bool")?;
-        let flag = value.cast::<cl_bool>().first().map(|flag| flag != CL_FALSE);
+        // SAFETY: `bytes` is the size of `value`.
+        let flag = unsafe { value.value::<cl_bool>() }.map(|flag| flag != CL_FALSE);
         flag.ok_or_else(|| Error::new(CL_INVALID_VALUE, "the value is null"))
     };
     match name {
@@ -120,11 +122,9 @@ pub fn set_execution_info(
         CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT => {
             check_device_addresses(&kernel)?;
             is_list_empty()?;
-            let list = value.cast::<usize>();
             // SAFETY: `bytes` is the size of `value`.
-            kernel.set_indirect_addresses(
-                unsafe { list.slice(bytes / size_of::<usize>()) }.unwrap_or_default().to_vec(),
-            );
+            let list = unsafe { value.values(bytes / size_of::<usize>()) };
+            kernel.set_indirect_addresses(list.unwrap_or_default().to_vec());
         }
         CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => {
             let is_able = kernel.program().devices.iter().any(|device| device.description().has(HostMemory));

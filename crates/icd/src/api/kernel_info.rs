@@ -109,9 +109,8 @@ pub fn sub_group_info(
     let required_width = signature.required_sub_group_size.unwrap_or(0) as usize;
     require(max_sub_groups(device) != 0, CL_INVALID_OPERATION, "the device has no sub-groups")?;
     let dimensions = |bytes: usize| (1..=3).find(|count| count * size_of::<usize>() == bytes);
-    let input = input.cast::<usize>();
     // SAFETY: `input_bytes` is the size of `input`.
-    let input = dimensions(input_bytes).and_then(|count| unsafe { input.slice(count) });
+    let input = dimensions(input_bytes).and_then(|count| unsafe { input.values::<usize>(count) });
     let product = |sizes: &[usize]| sizes.iter().copied().fold(1, usize::saturating_mul);
     let info = match (name, input) {
         (CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, Some(local)) => {

@@ -57,8 +57,9 @@ pub fn create_sub_buffer(
         CL_INVALID_VALUE,
         "the type is not CL_BUFFER_CREATE_TYPE_REGION",
     )?;
-    let region: cl_buffer_region =
-        region.cast().first().ok_or_else(|| Error::new(CL_INVALID_VALUE, "the region is null"))?;
+    // SAFETY: that type says what `region` points to.
+    let region = unsafe { region.value::<cl_buffer_region>() }
+        .ok_or_else(|| Error::new(CL_INVALID_VALUE, "the region is null"))?;
     buffer.sub_buffer(flags, region.origin, region.size)
 }
 

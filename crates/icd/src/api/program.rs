@@ -211,7 +211,7 @@ pub fn info(
         return unsafe { plain_info(&program, name)?.deliver(capacity, value, size) };
     }
     // Here the value is an input: a place for each device's binary.
-    let (binaries, places) = (program.binaries(), value.as_const().cast::<*mut u8>());
+    let (binaries, places) = (program.binaries(), value.as_const());
     let bytes = binaries.len() * size_of::<*mut u8>();
     require(
         places.is_null() || capacity >= bytes,
@@ -223,7 +223,8 @@ pub fn info(
         program.expect_binaries_back();
     }
     // SAFETY: the capacity was checked above.
-    for (place, binary) in zip(unsafe { places.slice(binaries.len()) }.unwrap_or_default(), &binaries) {
+    let places = unsafe { places.values::<*mut u8>(binaries.len()) };
+    for (place, binary) in zip(places.unwrap_or_default(), &binaries) {
         if let (false, Some(binary)) = (place.is_null(), binary.as_ref().map(Binary::export)) {
             // SAFETY: the application has made the place as big as `CL_PROGRAM_BINARY_SIZES` said.
             unsafe { place.copy_from_nonoverlapping(binary.as_ptr(), binary.len()) };
