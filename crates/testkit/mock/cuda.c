@@ -40,12 +40,12 @@ static size_t used[GPUS];
 static int faults[GPUS];
 static __thread int contexts[16], depth;
 
-#define GPU contexts[depth - 1]
+#define CARD contexts[depth - 1]
 static void unlock(int *held) { pthread_mutex_unlock(&lock); }
 #define ENTER                                                             \
     __attribute__((cleanup(unlock))) int held = pthread_mutex_lock(&lock); \
     if (!depth) return NO_CONTEXT;                                        \
-    if (faults[GPU]) return faults[GPU]
+    if (faults[CARD]) return faults[CARD]
 
 static char *within(size_t address, size_t bytes, int gpu) {
     char *start = (char *)(address - ((size_t)(gpu + 1) << TAG_SHIFT));
@@ -79,7 +79,7 @@ static void run(Stream *stream, size_t end) {
 }
 
 static int push(Stream *stream, Operation operation) {
-    if (stream->gpu != GPU || (operation.kind <= SET && !operation.to) || (operation.kind == COPY && !operation.from))
+    if (stream->gpu != CARD || (operation.kind <= SET && !operation.to) || (operation.kind == COPY && !operation.from))
         return INVALID;
     stream->operations = realloc(stream->operations, (stream->count + 1) * sizeof operation);
     stream->operations[stream->count++] = operation;
@@ -137,22 +137,22 @@ int cuDevicePrimaryCtxRetain(size_t *context, int device) {
 int cuDevicePrimaryCtxRelease_v2(int device) { return 0; }
 int cuCtxSynchronize(void) {
     ENTER;
-    for (Stream *stream = streams; stream; stream = stream->next) run(stream, stream->gpu == GPU ? stream->count : 0);
-    return faults[GPU];
+    for (Stream *stream = streams; stream; stream = stream->next) run(stream, stream->gpu == CARD ? stream->count : 0);
+    return faults[CARD];
 }
 int cuCtxPushCurrent_v2(size_t context) { return contexts[depth++] = context - 1, 0; }
 int cuCtxPopCurrent_v2(size_t *context) { return *context = contexts[--depth] + 1, 0; }
 
 int cuMemAlloc_v2(size_t *address, size_t bytes) {
     ENTER;
-    return used[GPU] + bytes > GPU_BYTES ? NO_MEMORY : (used[GPU] += bytes, allocate(address, bytes, GPU));
+    return used[CARD] + bytes > GPU_BYTES ? NO_MEMORY : (used[CARD] += bytes, allocate(address, bytes, CARD));
 }
-int cuMemFree_v2(size_t address) { ENTER; return release(address, GPU); }
+int cuMemFree_v2(size_t address) { ENTER; return release(address, CARD); }
 int cuMemHostAlloc(size_t *address, size_t bytes, unsigned flags) { ENTER; return allocate(address, bytes, -1); }
 int cuMemFreeHost(size_t address) { ENTER; return release(address, -1); }
 int cuPointerGetAttribute(size_t *value, int which, size_t address) {
     ENTER;
-    return *value = address, within(address, 1, GPU) || within(address, 1, -1) ? 0 : INVALID;
+    return *value = address, within(address, 1, CARD) || within(address, 1, -1) ? 0 : INVALID;
 }
 
 int cuMemGetAllocationGranularity(size_t *bytes, void *request, int option) { return *bytes = 2 << 20, 0; }
@@ -165,12 +165,12 @@ int cuMemCreate(size_t *memory, size_t bytes, void *request, uint64_t flags) { r
 int cuMemRelease(size_t memory) { return 0; }
 int cuMemMap(size_t address, size_t bytes, size_t offset, size_t memory, uint64_t flags) {
     ENTER;
-    char *start = within(memory, bytes, GPU);
+    char *start = within(memory, bytes, CARD);
     for (int i = 0; start && i < MOST_BLOCKS; i++)
         if (blocks[i].start == start) return blocks[i].mapped = address, 0;
     return INVALID;
 }
-int cuMemUnmap(size_t address, size_t bytes) { ENTER; return within(address, bytes, GPU) ? release(address, GPU) : INVALID; }
+int cuMemUnmap(size_t address, size_t bytes) { ENTER; return within(address, bytes, CARD) ? release(address, CARD) : INVALID; }
 int cuMemSetAccess(size_t address, size_t bytes, void *permissions, size_t count) { return 0; }
 int cuTexObjectCreate(uint64_t *object, void *resource, void *sampling, void *view) { return *object = 1, 0; }
 int cuTexObjectDestroy(uint64_t object) { return 0; }
@@ -181,7 +181,7 @@ static char *end_of_copy(size_t address, size_t bytes, int is_on_device, int gpu
     return is_on_device ? on_gpu : on_gpu ? NULL : (char *)address;
 }
 static int copy(size_t to, int is_to_device, size_t from, int is_from_device, size_t bytes, Stream *stream) {
-    char *target = end_of_copy(to, bytes, is_to_device, GPU), *source = end_of_copy(from, bytes, is_from_device, GPU);
+    char *target = end_of_copy(to, bytes, is_to_device, CARD), *source = end_of_copy(from, bytes, is_from_device, CARD);
     return push(stream, (Operation){COPY, target, source, bytes});
 }
 int cuMemcpyHtoDAsync_v2(size_t to, size_t from, size_t bytes, Stream *stream) { ENTER; return copy(to, 1, from, 0, bytes, stream); }
@@ -199,17 +199,17 @@ int cuMemcpy2DAsync_v2(const PlaneCopy *plane, Stream *stream) {
 }
 static int set(size_t to, uint32_t value, size_t bytes, Stream *stream) {
     ENTER;
-    return push(stream, (Operation){SET, within(to, bytes, GPU), .count = bytes, .value = value});
+    return push(stream, (Operation){SET, within(to, bytes, CARD), .count = bytes, .value = value});
 }
 int cuMemsetD8Async(size_t to, uint8_t value, size_t count, Stream *stream) { return set(to, value * 0x01010101u, count, stream); }
 int cuMemsetD32Async(size_t to, uint32_t value, size_t count, Stream *stream) { return to % 4 ? INVALID : set(to, value, 4 * count, stream); }
 
 int cuStreamCreate(Stream **stream, unsigned flags) {
     ENTER;
-    *(*stream = malloc(sizeof **stream)) = (Stream){.gpu = GPU, .next = streams};
+    *(*stream = malloc(sizeof **stream)) = (Stream){.gpu = CARD, .next = streams};
     return streams = *stream, 0;
 }
-int cuStreamSynchronize(Stream *stream) { ENTER; return run(stream, stream->count), faults[GPU]; }
+int cuStreamSynchronize(Stream *stream) { ENTER; return run(stream, stream->count), faults[CARD]; }
 int cuStreamQuery(Stream *stream) { return cuStreamSynchronize(stream); }
 int cuStreamDestroy_v2(Stream *stream) { return cuStreamSynchronize(stream); }
 int cuStreamWaitEvent(Stream *stream, Event *event, unsigned flags) { ENTER; return push(stream, (Operation){WAIT, .awaited = *event}); }
@@ -243,7 +243,7 @@ int cuEventRecord(Event *event, Stream *stream) {
     *event = (Event){stream, stream->count + 1};
     return push(stream, (Operation){RECORD, .recorded = event});
 }
-int cuEventSynchronize(Event *event) { ENTER; return run(event->stream, event->position), faults[GPU]; }
+int cuEventSynchronize(Event *event) { ENTER; return run(event->stream, event->position), faults[CARD]; }
 int cuEventQuery(Event *event) { return cuEventSynchronize(event); }
 int cuEventElapsedTime(float *time, Event *start, Event *end) { return *time = end->time - start->time, start->time && end->time ? 0 : INVALID; }
 
@@ -261,6 +261,6 @@ int cuLaunchKernel(size_t function, unsigned blocks, unsigned rows, unsigned sli
     size_t count = (size_t)blocks * threads < grid->row_length ? (size_t)blocks * threads : grid->row_length;
     count += 3 * grid->item_stride;
     size_t address = *(size_t *)parameters[1] + 4 * grid->first_id[0];
-    char *values = within(address, 4 * count, GPU) ?: within(address, 4 * count, -1);
+    char *values = within(address, 4 * count, CARD) ?: within(address, 4 * count, -1);
     return push(stream, (Operation){ADD, values, .count = count, .value = *(uint32_t *)parameters[2]});
 }
